@@ -1,0 +1,88 @@
+"""Gets kernels ready without holding anyone up.
+
+Compiling in a thread would stall the window, so a child process, which is this module, fills the disk
+cache. The thread only reads the result.
+"""
+
+import logging
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from tdsim.engine.kernel import Kernel, kernel_for
+
+_log = logging.getLogger(__name__)
+
+
+class BackgroundCompiler:
+    """Prepares one kernel at a time, the one last asked for first."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._waiting: list[Kernel] = []
+        self._failed: set[Kernel] = set()
+        self._thread: threading.Thread | None = None
+        self._child: subprocess.Popen[bytes] | None = None
+        self._closed = False
+
+    def request(self, kernel: Kernel) -> None:
+        with self._lock:
+            if kernel.ready or kernel in self._failed or self._closed:
+                return
+            self._waiting = [other for other in self._waiting if other is not kernel] + [kernel]
+            if self._thread is None:
+                self._thread = threading.Thread(target=self._work, name="tdsim-compiler", daemon=True)
+                self._thread.start()
+
+    def has_failed(self, kernel: Kernel) -> bool:
+        return kernel in self._failed
+
+    def close(self, seconds: float) -> bool:
+        """Stop, and say whether the thread has ended. It cannot be interrupted while it reads the cache."""
+        with self._lock:
+            self._closed = True
+            thread = self._thread
+            if self._child is not None:
+                self._child.kill()
+        if thread is not None:
+            thread.join(seconds)
+        return thread is None or not thread.is_alive()
+
+    def _work(self) -> None:
+        while True:
+            with self._lock:
+                if self._closed or not self._waiting:
+                    self._thread = None
+                    return
+                kernel = self._waiting.pop()
+            try:
+                if not kernel.ready and not kernel.cached:
+                    self._fill_cache(kernel)
+                if not self._closed:
+                    kernel.load()
+            except Exception:
+                self._failed.add(kernel)
+                _log.exception("The fast loop could not be compiled")
+
+    def _fill_cache(self, kernel: Kernel) -> None:
+        # -P keeps the working folder, where a student may well have a random.py, off the child's path.
+        paths = [str(Path(__file__).parents[2]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        with self._lock:
+            if self._closed:
+                return
+            self._child = child = subprocess.Popen(
+                [sys.executable, "-P", "-m", __name__],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+            )
+        child.communicate(pickle.dumps((kernel.function, kernel.sample), protocol=5))
+
+
+if __name__ == "__main__":
+    function, sample = pickle.load(sys.stdin.buffer)
+    kernel_for(function, *sample).load()

@@ -1,0 +1,59 @@
+"""All that is known of numba: how the marked parts become one compiled, cached function."""
+
+import inspect
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.compiler_lock import global_compiler_lock
+from numba.extending import overload_method, register_jitable
+
+from tdsim.engine.parts import PARTS
+
+# Without the first two, counting references to the arrays that parts pass around costs ten times the
+# work itself. `_nrt` is private to numba, and is why parts cannot allocate.
+_OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+
+_registered: set[object] = set()
+
+
+def build(
+    function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path | None
+) -> Callable[..., Any]:
+    """`function` compiled for arguments of these types, read from `folder` or saved there."""
+    with global_compiler_lock:
+        _register_parts()
+        dispatcher = numba.njit(function, nogil=True, _nrt=False, error_model="numpy")
+        if folder is not None:
+            folder.mkdir(parents=True, exist_ok=True)
+            usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            try:
+                dispatcher.enable_caching()
+            finally:
+                numba.config.CACHE_DIR = usual
+        # Calling what `compile` returns skips the dispatcher's slow look at the types of the arguments.
+        compiled: Callable[..., Any] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+    return compiled
+
+
+def _register_parts() -> None:
+    for marked in PARTS:
+        if inspect.isclass(marked):
+            for name, method in vars(marked).items():
+                if inspect.isfunction(method) and not name.startswith("_") and name not in _registered:
+                    _register_method(name, method)
+                    _registered.add(name)
+        elif marked not in _registered:
+            register_jitable(**_OPTIONS)(marked)
+            _registered.add(marked)
+
+
+def _register_method(name: str, example: Callable[..., Any]) -> None:
+    """Let a named tuple's own method of this name be called in compiled code."""
+
+    def find(self: Any, *_: Any) -> Any:
+        return getattr(self.instance_class, name, None)
+
+    find.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
+    overload_method(numba.types.BaseNamedTuple, name, jit_options=_OPTIONS, strict=False)(find)

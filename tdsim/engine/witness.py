@@ -1,0 +1,22 @@
+"""The witness of a run that nobody is watching. It compiles to nothing."""
+
+from typing import NamedTuple
+
+from tdsim.engine.agent import Agent, Target, Transition
+from tdsim.engine.parts import part
+
+
+@part
+class Nobody(NamedTuple):
+    unused: None = None
+
+    def see_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
+        pass
+
+    def see_move(self, outcome: int, step: Transition) -> None:
+        pass
+
+    def see_update(
+        self, state: int, action: int, old: float, target: Target, alpha: float, new: float
+    ) -> None:
+        pass

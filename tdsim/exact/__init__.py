@@ -1,0 +1,1 @@
+"""What can be known of an MDP without sampling it."""

@@ -1,0 +1,11 @@
+"""The files that come with tdsim."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+# A wheel has them inside the package, and a checkout beside it.
+ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
+
+
+def presets() -> dict[str, Path]:
+    return dict(sorted((path.stem, path) for path in (ASSETS / "presets").glob("*.toml")))

@@ -1,0 +1,47 @@
+"""Finds the line of a file that an error is about."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+from tdsim.errors import TdsimError
+
+_MARK = "tdsim-was-here"
+_SEARCH_CHARACTERS = 2_000_000  # each guess parses the text again, and an error must come quickly
+
+
+@contextmanager
+def placed(name: str, text: str) -> Iterator[None]:
+    """Put the file's name, and the line where it can be found, before any error raised within."""
+    try:
+        yield
+    except TdsimError as error:
+        line = _line_of(text, error.key, error.row)
+        raise TdsimError(f"{name}{f', line {line}' if line else ''}: {error}") from None
+
+
+def _line_of(text: str, key: tuple[str, ...], row: int | None) -> int | None:
+    """The parser keeps no positions, so each mention of the key is renamed until the right one changes."""
+    if not key:
+        return None
+    mentions = re.finditer(rf"(?<![\w-]){re.escape(key[-1])}(?=[\"']?[ \t]*[=.\]])", text)
+    named = (found for found in mentions if not _inside_map_row(text, found.end()))
+    for found in islice(named, _SEARCH_CHARACTERS // (len(text) + 1)):
+        try:
+            table: Any = tomllib.loads(text[: found.start()] + _MARK + text[found.end() :])
+            for name in (*key[:-1], _MARK):
+                table = table[name]
+        except (tomllib.TOMLDecodeError, KeyError, TypeError):
+            continue
+        opening = re.compile(r"""["']?\s*=\s*("{3}|'{3})\s*""").match(text, found.end())
+        if row is not None and opening:
+            return text.count("\n", 0, opening.end()) + 1 + row
+        return text.count("\n", 0, found.start()) + 1
+    return _line_of(text, key[:-1], None)
+
+
+def _inside_map_row(text: str, position: int) -> bool:
+    return not re.compile(r".*[=\]]").match(text, position)

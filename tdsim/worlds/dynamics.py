@@ -1,0 +1,190 @@
+"""The rules of a grid, worked out for all its cells at once."""
+
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdsim.errors import TdsimError
+from tdsim.worlds.grid import MAP, Grid
+from tdsim.worlds.mdp import Flags, Floats, Indices, Ints, Mdp, build_mdp
+from tdsim.worlds.moves import COMPASS, Move, slipped_moves, weighted_moves
+from tdsim.worlds.tiles import Cell, Tile
+
+MAX_OUTCOMES = 25_000_000
+_NOWHERE, _TO_START = -1, -2
+
+
+class Dynamics(NamedTuple):
+    """A grid's MDP, and what each of its outcomes looks like on the map."""
+
+    mdp: Mdp
+    made: NDArray[np.int8]  # the move really made, as a place in COMPASS
+    reached: Indices  # the cell where move and wind left the agent, before any goto
+
+
+class _Footing(NamedTuple):
+    """All about a cell that decides how many outcomes its actions have."""
+
+    slip: float | None
+    wind: Cell
+    gusts: bool
+    held: bool  # acting here ends the episode or teleports, so no move is made
+
+
+class _Branch(NamedTuple):
+    move: Move
+    push: Cell
+    chance: float
+
+
+@lru_cache(maxsize=2)  # not kept on the grid: an undo history holds many grids, and these arrays are large
+def dynamics(grid: Grid) -> Dynamics:
+    """Compile a grid, or raise its first problem."""
+    for problem in grid.problems():
+        raise problem
+    cells = _Cells(grid)
+    groups = [
+        (states, [list(_branches(grid, footing, move)) for move in grid.move_set])
+        for footing, states in cells.by_footing()
+    ]
+    counts = np.zeros((cells.count, len(grid.move_set)), np.int64)
+    for states, by_action in groups:
+        counts[states] = [len(branches) for branches in by_action]
+    total = _within_limit(counts.sum())
+    first = (np.cumsum(counts) - counts.ravel()).reshape(counts.shape)
+
+    chance, reward, noise = np.empty(total), np.empty(total), np.empty(total)
+    made, reached, landing = np.empty(total, np.int8), np.empty(total, np.uint32), np.empty(total, np.int32)
+    ends = np.empty(total, bool)
+    for states, by_action in groups:
+        for action, branches in enumerate(by_action):
+            for offset, branch in enumerate(branches):
+                at = first[states, action] + offset
+                there, blocked = cells.travel(states, branch)
+                chance[at], made[at], reached[at] = branch.chance, COMPASS.index(branch.move), there
+                reward[at], noise[at] = cells.pay(states, there, blocked)
+                landing[at], ends[at] = cells.land(states, there)
+
+    to_start = landing == _TO_START
+    if len(cells.starts) > 1 and to_start.any():  # such an outcome splits into one for each start
+        copies = np.where(to_start, len(cells.starts), 1)
+        _within_limit(copies.sum())
+        counts[counts > 0] = np.add.reduceat(copies, first[counts > 0])
+        chance, reward, noise, made, reached, landing, ends = (
+            np.repeat(column, copies)
+            for column in (chance / copies, reward, noise, made, reached, landing, ends)
+        )
+    landing[landing == _TO_START] = np.tile(cells.starts, np.count_nonzero(to_start))
+
+    mdp = build_mdp(
+        discount=grid.discount,
+        starts=cells.starts,
+        terminal=cells.terminal & ~cells.on_leave,
+        counts=counts,
+        chance=chance,
+        next_state=landing.view(np.uint32),
+        reward=reward,
+        noise=noise,
+        ends=ends,
+    )
+    return Dynamics(mdp, made, reached)
+
+
+def _within_limit(outcomes: int) -> int:
+    if outcomes > MAX_OUTCOMES:
+        raise TdsimError(
+            f"This world's moves have {outcomes:,} outcomes in all; the limit is {MAX_OUTCOMES:,}. "
+            "Use a smaller map, or fewer moves, gusts or starts.",
+            MAP,
+        )
+    return int(outcomes)
+
+
+def _branches(grid: Grid, footing: _Footing, move: Move) -> Iterator[_Branch]:
+    """Each way that an action can go: the move made, the wind's push and their joint chance."""
+    if footing.held:
+        yield _Branch(COMPASS[-1], (0, 0), 1.0)
+        return
+    if footing.slip is None and grid.slip_weights is not None:
+        moves = weighted_moves(move, dict(grid.slip_weights))
+    else:
+        slip = grid.slip if footing.slip is None else footing.slip
+        moves = slipped_moves(move, slip, grid.slip_mode, grid.move_set)
+    down, right = ((part - 1, part, part + 1) if part and footing.gusts else (part,) for part in footing.wind)
+    for (made, chance), push in product(moves.items(), product(down, right)):
+        yield _Branch(made, push, chance / (len(down) * len(right)))
+
+
+class _Cells:
+    """A grid's tiles as arrays by state."""
+
+    def __init__(self, grid: Grid) -> None:
+        self.grid = grid
+        self.kinds = grid.kinds.ravel()
+        self.count = len(self.kinds)
+        self.open = np.pad(self._each(lambda tile: not tile.wall).reshape(grid.shape), 1)
+        self.starts = np.flatnonzero(self._each(lambda tile: tile.start))
+        self.on_leave: Flags = self._each(lambda tile: tile.on_leave)
+        self.terminal: Flags = self._each(lambda tile: tile.terminal)
+        self.pays = self._each(lambda tile: tile.reward is not None)
+        self.reward = self._each(lambda tile: tile.reward or 0.0)
+        self.noise = self._each(lambda tile: tile.noise)
+        self.goto = self._each(self._target)
+
+    def _each(self, read: Callable[[Tile], object]) -> NDArray[Any]:
+        return np.array([read(tile) for tile in self.grid.legend.values()])[self.kinds]
+
+    def _target(self, tile: Tile) -> int:
+        if isinstance(tile.goto, tuple):
+            return self.grid.state_of(tile.goto)
+        return _NOWHERE if tile.goto is None else _TO_START
+
+    def by_footing(self) -> Iterator[tuple[_Footing, Ints]]:
+        """The states where an agent can act, in groups whose actions branch alike."""
+        groups: dict[_Footing, list[int]] = {}
+        for kind, tile in enumerate(self.grid.legend.values()):
+            if tile.standable:
+                held = tile.terminal or tile.goto is not None
+                footing = _Footing(0.0 if tile.on_leave else tile.slip, tile.wind, tile.gusts, held)
+                groups.setdefault(footing, []).append(kind)
+        for footing, kinds in groups.items():
+            yield footing, np.flatnonzero(np.isin(self.kinds, kinds))
+
+    def travel(self, states: Ints, branch: _Branch) -> tuple[Ints, Flags]:
+        """Where the move and then the wind leave the agent, and whether the move was blocked."""
+        row, column = np.divmod(states, self.grid.shape[1])
+
+        def shift(down: int, right: int, willing: Flags) -> Flags:
+            going: Flags = willing & self.open[row + 1 + down, column + 1 + right]
+            row[...] += down * going
+            column[...] += right * going
+            return going
+
+        blown = np.ones(len(states), bool)
+        blocked = ~shift(*branch.move.vector, blown)
+        for gone in range(max(map(abs, branch.push))):
+            down, right = (int(np.sign(part)) * (abs(part) > gone) for part in branch.push)
+            blown = shift(down, right, blown)
+        return row * self.grid.shape[1] + column, blocked
+
+    def pay(self, here: Ints, there: Ints, blocked: Flags) -> tuple[Floats, Floats]:
+        """The mean reward and its noise. A reward for leaving and one for entering add up."""
+        grid = self.grid
+        leaving, entering = self.on_leave[here], (there != here) & ~self.on_leave[there]
+        bump = grid.step_reward if grid.bump_reward is None else grid.bump_reward
+        reward = np.where(
+            (leaving & self.pays[here]) | (entering & self.pays[there]),
+            leaving * self.reward[here] + entering * self.reward[there],
+            np.where(blocked & (there == here), bump, grid.step_reward),
+        )
+        return reward, np.hypot(leaving * self.noise[here], entering * self.noise[there])
+
+    def land(self, here: Ints, there: Ints) -> tuple[Ints, Flags]:
+        """The next state after any goto, and whether the episode ends."""
+        applies = (there == here) == self.on_leave[there]  # a tile acts on those who enter, or who act in it
+        teleports = applies & (self.goto[there] != _NOWHERE)
+        return np.where(teleports, self.goto[there], there), applies & self.terminal[there]

@@ -1,0 +1,152 @@
+"""A gridworld as its author describes it: a map, its tiles and the rules of moving."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdsim.errors import TdsimError
+from tdsim.worlds import checks
+from tdsim.worlds.moves import MOVE_SETS, SLIP_MODES, SLIP_WAYS, Move
+from tdsim.worlds.tiles import BUILT_IN, FIXED, MAX_SIDE, Cell, Tile
+
+MAP = ("world", "map")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """An immutable grid. It may be unfinished (see `problems`), so that any drawing can be saved."""
+
+    rows: tuple[str, ...]
+    tiles: tuple[Tile, ...] = ()
+    discount: float = 0.95
+    moves: str = "four"
+    step_reward: float = 0.0
+    bump_reward: float | None = None
+    slip: float = 0.0
+    slip_mode: str = "sideways"
+    slip_weights: tuple[tuple[str, float], ...] | None = None
+
+    def __post_init__(self) -> None:
+        values: dict[str, object] = {
+            "tiles": tuple(sorted(self.tiles, key=lambda tile: tile.symbol)),
+            "discount": checks.number(("world", "discount"), self.discount, 0, 1),
+            "moves": checks.choice(("world", "moves"), self.moves, MOVE_SETS),
+            "step_reward": checks.number(("world", "step_reward"), self.step_reward),
+            "slip": checks.number(("world", "slip"), self.slip, 0, 1),
+            "slip_mode": checks.choice(("world", "slip_mode"), self.slip_mode, SLIP_MODES),
+        }
+        if self.bump_reward is not None:
+            values["bump_reward"] = checks.number(("world", "bump_reward"), self.bump_reward)
+        if self.slip_weights is not None:
+            values["slip_weights"] = _checked_weights(dict(self.slip_weights))
+        for name, value in values.items():
+            object.__setattr__(self, name, value)
+        self._check_map()
+
+    def _check_map(self) -> None:
+        for tile in self.tiles:
+            if tile.symbol in FIXED:
+                raise TdsimError(
+                    f"The symbol {tile.symbol!r} cannot be redefined. Give this tile another symbol.",
+                    ("world", "tiles", tile.symbol),
+                )
+        if not any(self.rows):
+            raise TdsimError("The map is empty. Give it at least one cell, such as S.", MAP)
+        height, width = len(self.rows), max(map(len, self.rows))
+        if max(height, width) > MAX_SIDE:
+            raise TdsimError(f"The map is {height} × {width}; the limit is {MAX_SIDE} cells a side.", MAP)
+        for index, row in enumerate(self.rows):
+            if unknown := set(row).difference(self.legend):
+                column = min(map(row.index, unknown))
+                cure = (
+                    "One character is one cell, so take out the spaces between them."
+                    if row[column].isspace()
+                    else f"Define it in [world.tiles], or use one of {' '.join(list(self.legend)[:20])}"
+                )
+                raise TdsimError(
+                    f"Unknown symbol {row[column]!r} in the map at row {index}, column {column}. {cure}",
+                    MAP,
+                    index,
+                )
+            if len(row) != len(self.rows[0]):
+                raise TdsimError(
+                    f"Row {index} of the map has {len(row)} cells and row 0 has {len(self.rows[0])}. "
+                    "Make all rows the same length.",
+                    MAP,
+                    index,
+                )
+
+    @property
+    def shape(self) -> Cell:
+        return len(self.rows), len(self.rows[0])
+
+    @property
+    def states(self) -> tuple[Cell, ...]:
+        """The (row, column) of each state, walls included."""
+        return tuple(product(*map(range, self.shape)))
+
+    @property
+    def actions(self) -> tuple[str, ...]:
+        return tuple(move.name for move in self.move_set)
+
+    @property
+    def move_set(self) -> tuple[Move, ...]:
+        return MOVE_SETS[self.moves]
+
+    @cached_property
+    def legend(self) -> dict[str, Tile]:
+        """Every symbol that the map may use, in the order that `kinds` counts them."""
+        return BUILT_IN | {tile.symbol: tile for tile in self.tiles}
+
+    @property
+    def kinds(self) -> NDArray[np.int32]:
+        """(rows, columns): the place of each cell's tile in `legend`."""
+        codes = np.array(self.rows).view(np.uint32).reshape(self.shape)
+        known = [ord(symbol) for symbol in self.legend]
+        places = np.zeros(max(known) + 1, np.int32)
+        places[known] = np.arange(len(known))
+        return places[codes]
+
+    def contains(self, cell: Cell) -> bool:
+        return 0 <= cell[0] < self.shape[0] and 0 <= cell[1] < self.shape[1]
+
+    def tile_at(self, cell: Cell) -> Tile:
+        return self.legend[self.rows[cell[0]][cell[1]]]
+
+    def cell_of(self, state: int) -> Cell:
+        return divmod(state, self.shape[1])
+
+    def state_of(self, cell: Cell) -> int:
+        return cell[0] * self.shape[1] + cell[1]
+
+    def tiles_in_use(self) -> list[Tile]:
+        symbols = set("".join(self.rows))
+        return [tile for symbol, tile in self.legend.items() if symbol in symbols]
+
+    def problems(self) -> Iterator[TdsimError]:
+        """What keeps an agent from running in this grid."""
+        tiles = self.tiles_in_use()
+        if not any(tile.start for tile in tiles):
+            yield TdsimError("The map has no start. Put an S where the agent begins.", MAP)
+        for tile in tiles:
+            if isinstance(tile.goto, tuple):
+                inside = self.contains(tile.goto)
+                if not inside or not self.tile_at(tile.goto).standable:
+                    why = "where no agent can stand" if inside else "which is outside the map"
+                    yield TdsimError(
+                        f"Tile {tile.symbol!r} leads to {tile.goto}, {why}. Point its goto at an open cell.",
+                        ("world", "tiles", tile.symbol, "goto"),
+                    )
+
+
+def _checked_weights(weights: dict[str, float]) -> tuple[tuple[str, float], ...]:
+    key = ("world", "slip_weights")
+    checks.table(key, weights, SLIP_WAYS)
+    checked = {way: checks.number((*key, way), weights[way], 0, 1) for way in SLIP_WAYS if way in weights}
+    if abs(sum(checked.values()) - 1) > 1e-6:
+        raise TdsimError(f"slip_weights add up to {sum(checked.values()):.7g}. Make them add up to 1.", key)
+    return tuple(checked.items())

@@ -1,0 +1,106 @@
+"""The arrays that every world becomes. Learners see these and nothing else of a world."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Indices = NDArray[np.uint32]
+Flags = NDArray[np.bool_]
+
+
+class Mdp(NamedTuple):
+    """A finite Markov decision process.
+
+    The outcomes of a state and an action are numbered from `first[pair]` up to `first[pair + 1]`, where
+    `pair = state * actions + action`. Indices are unsigned, which spares the compiled loop Python's
+    test for a negative index.
+    """
+
+    discount: float
+    starts: Indices  # equally likely
+    # By state:
+    terminal: Flags
+    choices: Indices  # how many actions it offers: 0 where no agent can act
+    offered: Indices  # (states, actions): those actions, then the others
+    # By pair:
+    first: Indices
+    # By outcome:
+    chance: Floats
+    next_state: Indices
+    reward: Floats
+    noise: Floats
+    ends: Flags
+    # Walker's alias table: an outcome picked uniformly stands with chance `keep`, or gives way to `alias`.
+    keep: Floats
+    alias: Indices
+
+    @property
+    def available(self) -> Flags:
+        """(states, actions): whether the state offers the action."""
+        return (self.first[1:] > self.first[:-1]).reshape(self.offered.shape)
+
+
+def build_mdp(
+    *,
+    discount: float,
+    starts: Ints,
+    terminal: Flags,
+    counts: Ints,
+    chance: Floats,
+    next_state: Indices,
+    reward: Floats,
+    noise: Floats,
+    ends: Flags,
+) -> Mdp:
+    """An MDP from its outcomes in order of pair; `counts` is (states, actions) and says how many each has."""
+    first = np.concatenate([[0], np.cumsum(counts)])
+    arrays = (
+        starts.astype(np.uint32),
+        terminal,
+        np.count_nonzero(counts, axis=1).astype(np.uint32),
+        np.argsort(counts == 0, axis=1, kind="stable").astype(np.uint32),
+        first.astype(np.uint32),
+        chance,
+        next_state,
+        reward,
+        noise,
+        ends,
+        *_alias_table(first, chance),
+    )
+    for array in arrays:
+        array.flags.writeable = False
+    return Mdp(float(discount), *arrays)
+
+
+def _alias_table(first: Ints, chance: Floats) -> tuple[Floats, Indices]:
+    keep = np.ones(len(chance))
+    alias = np.arange(len(chance), dtype=np.uint32)
+    counts = np.diff(first)
+    for count in np.unique(counts[counts > 1]):
+        begin = first[:-1][counts == count, None]
+        outcomes = begin + np.arange(count)
+        chances = chance[outcomes]
+        # Neighbouring pairs mostly share their chances, so each stretch of them is worked out once.
+        fresh = np.concatenate([[True], (chances[1:] != chances[:-1]).any(axis=1)])
+        stretch = np.cumsum(fresh) - 1
+        kept, given = _level(chances[fresh] * count)
+        keep[outcomes] = kept[stretch]
+        alias[outcomes] = begin + given[stretch]
+    return keep, alias
+
+
+def _level(share: Floats) -> tuple[Floats, Ints]:
+    """Top up the poorest column of each row from its richest, until every column holds 1."""
+    rows, count = np.arange(len(share)), share.shape[1]
+    keep = np.ones_like(share)
+    alias = np.tile(np.arange(count), (len(share), 1))
+    for _ in range(count - 1):
+        poorest, richest = np.nanargmin(share, axis=1), np.nanargmax(share, axis=1)
+        keep[rows, poorest] = share[rows, poorest]
+        alias[rows, poorest] = richest
+        share[rows, richest] -= 1 - share[rows, poorest]
+        share[rows, poorest] = np.nan
+    return keep, alias

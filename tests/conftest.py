@@ -1,0 +1,50 @@
+import os
+import threading
+
+import pytest
+from hypothesis import settings
+
+import tdsim
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_folders(tmp_path_factory):
+    """Keep compiled code, preferences and logs out of the home folder."""
+    home = tmp_path_factory.mktemp("home")
+    os.environ["TDSIM_CACHE_DIR"] = str(home / "cache")
+    os.environ["XDG_CONFIG_HOME"] = str(home / "config")
+    os.environ["XDG_STATE_HOME"] = str(home / "state")
+
+
+@pytest.fixture(autouse=True)
+def no_leaked_worker():
+    yield
+    assert "tdsim-worker" not in [thread.name for thread in threading.enumerate()]
+
+
+@pytest.fixture
+def written(tmp_path):
+    """Write an experiment file and give its path."""
+
+    def write(text, name="world.toml"):
+        path = tmp_path / name
+        path.write_bytes(text if isinstance(text, bytes) else text.encode())
+        return path
+
+    return write
+
+
+@pytest.fixture
+def experiment(written):
+    """An experiment from rows of a map and further lines of its file."""
+
+    def make(rows, more="", **settings):
+        drawn = "\n".join(rows.split())
+        return tdsim.load(written(f'[world]\nmap = """\n{drawn}\n"""\n{more}'), **settings)
+
+    return make

@@ -1,0 +1,52 @@
+"""Plain, slow and independent ways to get the answers that tests expect."""
+
+from collections import defaultdict
+
+import numpy as np
+
+UP, RIGHT, DOWN, LEFT = range(4)
+
+
+def outcomes(exp, cell, action):
+    """{(next cell, reward, ends): chance} of one action."""
+    mdp, grid = exp.mdp, exp.world
+    pair = grid.state_of(cell) * len(grid.actions) + grid.actions.index(action)
+    found = defaultdict(float)
+    for k in range(mdp.first[pair], mdp.first[pair + 1]):
+        found[grid.cell_of(int(mdp.next_state[k])), float(mdp.reward[k]), bool(mdp.ends[k])] += mdp.chance[k]
+    return dict(found)
+
+
+def optimal_q(mdp, sweeps=3000):
+    """Textbook value iteration with dense matrices. States where no agent acts get 0."""
+    states, actions = mdp.offered.shape
+    chance, pay = np.zeros((states * actions, states)), np.zeros(states * actions)
+    for pair in range(states * actions):
+        for k in range(mdp.first[pair], mdp.first[pair + 1]):
+            pay[pair] += mdp.chance[k] * mdp.reward[k]
+            chance[pair, mdp.next_state[k]] += mdp.chance[k] * (not mdp.ends[k])
+    q = np.zeros((states, actions))
+    for _ in range(sweeps):
+        v = np.where(mdp.available, q, -np.inf).max(axis=1)
+        q = (pay + mdp.discount * chance @ np.where(np.isfinite(v), v, 0)).reshape(states, actions)
+    return q
+
+
+def greedy_walk(grid, q):
+    """The cells that following the arrows passes, from S until G or a cell seen before."""
+    path = [divmod("".join(grid.rows).index("S"), grid.shape[1])]
+    while grid.rows[path[-1][0]][path[-1][1]] != "G" and path[-1] not in path[:-1]:
+        row, column = path[-1]
+        down, right = [(-1, 0), (0, 1), (1, 0), (0, -1)][np.argmax(q[row * grid.shape[1] + column])]
+        blocked = (
+            not grid.contains((row + down, column + right)) or grid.rows[row + down][column + right] == "#"
+        )
+        path.append((row, column) if blocked else (row + down, column + right))
+    return path
+
+
+def assert_same(run, other):
+    """Bit for bit."""
+    assert (run.steps, run.episodes, run.state) == (other.steps, other.episodes, other.state)
+    for name in ("q", "visits", "returns", "lengths", "cut_off"):
+        assert getattr(run, name).tobytes() == getattr(other, name).tobytes(), name
