@@ -6,7 +6,7 @@ import numpy as np
 
 from tdsim.worlds.mdp import Floats, Ints, Mdp
 
-NO_ACTION = -1
+NO_ACTION = NO_STATE = -1
 
 # Why an action was taken.
 GREEDY, TIE, EXPLORED, FORCED = range(4)
@@ -34,7 +34,7 @@ class Target(NamedTuple):
     reward: float
     weight: float
     bootstrap: float
-    state: int  # where the bootstrap was read
+    state: int  # where the bootstrap was read; NO_STATE if the episode ended
     action: int  # NO_ACTION if it came from the state as a whole
 
 
@@ -53,6 +53,9 @@ class Rule(Protocol):
     def look_ahead(self, agent: "Agent", state: int, action: int) -> float:
         """The estimate of all that follows `state`, where `action` is the one chosen there, if any."""
 
+    def list_sources(self, agent: "Agent", target: Target) -> tuple[int, ...]:
+        """The actions whose values `look_ahead` read. Only a record asks, so this is never compiled."""
+
 
 class Learner(Protocol):
     def learn(self, agent: "Agent", step: Transition) -> None:
@@ -67,8 +70,9 @@ class Witness(Protocol):
     def see_move(self, outcome: int, step: Transition) -> None: ...
 
     def see_update(
-        self, state: int, action: int, old: float, target: Target, alpha: float, new: float
-    ) -> None: ...
+        self, agent: "Agent", state: int, action: int, target: Target, alpha: float, new: float
+    ) -> None:
+        """Called while the table still holds the old value."""
 
 
 class Agent(NamedTuple):

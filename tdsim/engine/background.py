@@ -4,23 +4,22 @@ Compiling in a thread would stall the window, so a child process, which is this 
 cache. The thread only reads the result.
 """
 
-import logging
 import os
 import pickle
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from pathlib import Path
 
 from tdsim.engine.kernel import Kernel, kernel_for
-
-_log = logging.getLogger(__name__)
 
 
 class BackgroundCompiler:
     """Prepares one kernel at a time, the one last asked for first."""
 
-    def __init__(self) -> None:
+    def __init__(self, on_failure: Callable[[Exception], object]) -> None:
+        self._on_failure = on_failure
         self._lock = threading.Lock()
         self._waiting: list[Kernel] = []
         self._failed: set[Kernel] = set()
@@ -37,19 +36,12 @@ class BackgroundCompiler:
                 self._thread = threading.Thread(target=self._work, name="tdsim-compiler", daemon=True)
                 self._thread.start()
 
-    def has_failed(self, kernel: Kernel) -> bool:
-        return kernel in self._failed
-
-    def close(self, seconds: float) -> bool:
-        """Stop, and say whether the thread has ended. It cannot be interrupted while it reads the cache."""
+    def close(self) -> None:
+        """Cancel what can be. A thread that is reading the cache ends only after that."""
         with self._lock:
             self._closed = True
-            thread = self._thread
             if self._child is not None:
                 self._child.kill()
-        if thread is not None:
-            thread.join(seconds)
-        return thread is None or not thread.is_alive()
 
     def _work(self) -> None:
         while True:
@@ -63,9 +55,9 @@ class BackgroundCompiler:
                     self._fill_cache(kernel)
                 if not self._closed:
                     kernel.load()
-            except Exception:
+            except Exception as error:
                 self._failed.add(kernel)
-                _log.exception("The fast loop could not be compiled")
+                self._on_failure(error)
 
     def _fill_cache(self, kernel: Kernel) -> None:
         # -P keeps the working folder, where a student may well have a random.py, off the child's path.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tdsim.engine.agent import LARGEST, OVERFLOWED, Agent, Target, Transition
+from tdsim.engine.agent import LARGEST, NO_STATE, OVERFLOWED, Agent, Target, Transition
 from tdsim.engine.parts import part
 
 
@@ -12,8 +12,8 @@ def update(agent: Agent, state: int, action: int, target: Target) -> None:
     old = agent.q[state, action]
     new = old + agent.alpha * (target.reward + target.weight * target.bootstrap - old)
     if abs(new) <= LARGEST:
+        agent.witness.see_update(agent, state, action, target, agent.alpha, new)
         agent.q[state, action] = new
-        agent.witness.see_update(state, action, old, target, agent.alpha, new)
     else:
         agent.cursor[OVERFLOWED] = 1
 
@@ -26,5 +26,6 @@ class OneStep(NamedTuple):
 
     def learn(self, agent: Agent, step: Transition) -> None:
         ahead = 0.0 if step.terminated else agent.rule.look_ahead(agent, step.next_state, step.next_action)
-        target = Target(step.reward, agent.mdp.discount, ahead, step.next_state, step.next_action)
+        source = NO_STATE if step.terminated else step.next_state
+        target = Target(step.reward, agent.mdp.discount, ahead, source, step.next_action)
         update(agent, step.state, step.action, target)

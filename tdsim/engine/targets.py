@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from tdsim.engine.agent import Agent
+from tdsim.engine.agent import Agent, Target
 from tdsim.engine.explore import best_of
 from tdsim.engine.parts import part
 
@@ -20,6 +20,9 @@ class Sarsa(NamedTuple):
         value: float = agent.q[state, action]
         return value
 
+    def list_sources(self, agent: Agent, target: Target) -> tuple[int, ...]:
+        return (target.action,)
+
 
 @part
 class QLearning(NamedTuple):
@@ -32,3 +35,8 @@ class QLearning(NamedTuple):
 
     def look_ahead(self, agent: Agent, state: int, action: int) -> float:
         return best_of(agent.q, state)[0]
+
+    def list_sources(self, agent: Agent, target: Target) -> tuple[int, ...]:
+        return tuple(
+            action for action, value in enumerate(agent.q[target.state]) if value == target.bootstrap
+        )

@@ -17,6 +17,6 @@ class Nobody(NamedTuple):
         pass
 
     def see_update(
-        self, state: int, action: int, old: float, target: Target, alpha: float, new: float
+        self, agent: Agent, state: int, action: int, target: Target, alpha: float, new: float
     ) -> None:
         pass

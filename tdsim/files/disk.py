@@ -25,7 +25,11 @@ def read_text(path: Path) -> str:
 
 
 def write_text(path: Path, text: str) -> None:
-    """Replace a file all at once: whatever goes wrong, it holds the old text or the new."""
+    write_bytes(path, text.encode())
+
+
+def write_bytes(path: Path, content: bytes) -> None:
+    """Replace a file all at once: whatever goes wrong, it holds the old content or the new."""
     target = path.resolve()
     draft = target.parent / f".tdsim-{secrets.token_hex(6)}.tmp"
     try:
@@ -34,8 +38,8 @@ def write_text(path: Path, text: str) -> None:
         if target.exists() and not target.is_file():
             raise OSError(errno.EINVAL, "It is not an ordinary file")
         try:
-            with draft.open("x", encoding="utf-8", newline="") as file:
-                file.write(text)
+            with draft.open("xb") as file:
+                file.write(content)
                 file.flush()
                 os.fsync(file.fileno())
             if target.exists():

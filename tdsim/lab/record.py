@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tdsim.engine.agent import NO_ACTION, Agent, Target, Transition
+from tdsim.engine.agent import NO_ACTION, NO_STATE, Agent, Target, Transition
 
 REASONS = ("greedy", "tie", "explored", "forced")
 
@@ -22,8 +22,8 @@ class Update:
     reward: float
     weight: float
     bootstrap: float
-    bootstrap_state: int
-    bootstrap_action: int | None
+    bootstrap_state: int | None  # None where the episode ended
+    bootstrap_actions: tuple[int, ...]  # the entries there that it was read from
 
 
 @dataclass(frozen=True)
@@ -61,13 +61,23 @@ class Recorder:
         self._outcome, self._move = outcome, step
 
     def see_update(
-        self, state: int, action: int, old: float, target: Target, alpha: float, new: float
+        self, agent: Agent, state: int, action: int, target: Target, alpha: float, new: float
     ) -> None:
         reward, weight, bootstrap = float(target.reward), float(target.weight), float(target.bootstrap)
+        ended = target.state == NO_STATE
         self._updates.append(
             Update(
-                *(int(state), int(action), float(old), reward + weight * bootstrap, float(alpha), float(new)),
-                *(reward, weight, bootstrap, int(target.state), _optional(target.action)),
+                state=int(state),
+                action=int(action),
+                old=float(agent.q[state, action]),
+                target=reward + weight * bootstrap,
+                alpha=float(alpha),
+                new=float(new),
+                reward=reward,
+                weight=weight,
+                bootstrap=bootstrap,
+                bootstrap_state=None if ended else int(target.state),
+                bootstrap_actions=() if ended else agent.rule.list_sources(agent, target),
             )
         )
 
@@ -79,7 +89,7 @@ class Recorder:
             action=move.action,
             reward=float(move.reward),
             next_state=move.next_state,
-            next_action=None if move.terminated else _optional(move.next_action),
+            next_action=None if move.terminated or move.next_action == NO_ACTION else move.next_action,
             terminated=bool(move.terminated),
             truncated=bool(move.truncated),
             updates=tuple(self._updates),
@@ -90,7 +100,3 @@ class Recorder:
             outcome=self._outcome,
             chance=float(agent.mdp.chance[self._outcome]),
         )
-
-
-def _optional(action: int) -> int | None:
-    return None if action == NO_ACTION else int(action)

@@ -136,7 +136,7 @@ class Run:
         return [int(self._log.trail[step % loop.TRAIL]) for step in range(first, self.steps)]
 
     def advance(self, *, episodes: int | None = None, steps: int | None = None) -> None:
-        """Go on for exactly this many more. With both, the first reached stops it; with neither, the budget."""
+        """Go on for exactly this many more. Of both, the first reached counts; of neither, the budget."""
         if episodes is None and steps is None:
             episodes = self.experiment.settings["episodes"]
             if not episodes:

@@ -14,3 +14,29 @@ def signed(value: float, digits: int = 4) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def short(value: float, digits: int = 6) -> str:
+    """As `number`, with k, M and G for large sizes."""
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if 1e4 <= abs(value) < 1e12 and abs(value) >= size:
+            return number(value / size, digits) + suffix
+    return number(value, digits)
+
+
+def place(cell: tuple[int, int]) -> str:
+    return f"({cell[0]}, {cell[1]})"
+
+
+def fitted(value: float, room: int) -> str:
+    """As many digits as fit in about `room` characters. A value that is not 0 is never written as 0."""
+    if value == 0:
+        return "0"
+    if not 1e-3 <= abs(value) < 1e4:
+        return short(value, 2) if 1e4 <= abs(value) < 1e12 else number(value, 1)
+    for decimals in range(min(room - 1, 4), -1, -1):
+        text = f"{value:.{decimals}f}"
+        text = text.replace("0.", ".", 1) if abs(value) < 0.1 or -1 < value < 0 else text
+        if len(text) <= room and float(text) != 0:
+            return text.replace("-", "−")
+    return number(value, 1).replace("0.", ".", 1)

@@ -74,10 +74,9 @@ def dynamics(grid: Grid) -> Dynamics:
         copies = np.where(to_start, len(cells.starts), 1)
         _within_limit(copies.sum())
         counts[counts > 0] = np.add.reduceat(copies, first[counts > 0])
-        chance, reward, noise, made, reached, landing, ends = (
-            np.repeat(column, copies)
-            for column in (chance / copies, reward, noise, made, reached, landing, ends)
-        )
+        chance, reward, noise = (chance / copies).repeat(copies), reward.repeat(copies), noise.repeat(copies)
+        made, reached = made.repeat(copies), reached.repeat(copies)
+        landing, ends = landing.repeat(copies), ends.repeat(copies)
     landing[landing == _TO_START] = np.tile(cells.starts, np.count_nonzero(to_start))
 
     mdp = build_mdp(

@@ -87,7 +87,7 @@ class Grid:
     @property
     def states(self) -> tuple[Cell, ...]:
         """The (row, column) of each state, walls included."""
-        return tuple(product(*map(range, self.shape)))
+        return tuple(product(range(self.shape[0]), range(self.shape[1])))
 
     @property
     def actions(self) -> tuple[str, ...]:

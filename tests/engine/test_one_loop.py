@@ -71,9 +71,9 @@ def test_the_cache_is_filled_by_a_child_process_and_survives_damage(tmp_path):
     background = """
 import time
 from tdsim.engine.background import BackgroundCompiler
-compiler = BackgroundCompiler()
-compiler.request(run.kernel)
-while not (run.kernel.ready or compiler.has_failed(run.kernel)):
+failures = []
+BackgroundCompiler(failures.append).request(run.kernel)
+while not (run.kernel.ready or failures):
     time.sleep(0.05)
 """
     said = python(background, tmp_path)

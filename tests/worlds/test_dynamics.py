@@ -119,7 +119,8 @@ def test_outcomes_starts_and_noise_are_drawn_as_often_as_they_should_be(experime
     exp = experiment(
         ".a.a. dSbSb .c.c.",
         "slip_weights = { forward = 0.55, left = 0.3, right = 0.1, back = 0.05 }\n[world.tiles]\n"
-        "a = { terminal = true, reward = 100, noise = 2 }\nb.terminal = true\nc.terminal = true\nd.terminal = true",
+        "a = { terminal = true, reward = 100, noise = 2 }\n"
+        "b.terminal = true\nc.terminal = true\nd.terminal = true",
     )
     run = tdsim.Run(exp)
     steps = [run.step(action=0) for _ in range(6000)]

@@ -1,0 +1,48 @@
+# Each target does all of its own set-up.
+
+PYTHON ?= $(shell for python in python3 python3.14 python3.13 python3.12 python3.11; do \
+	$$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$python && break; done)
+BIN := .venv/bin
+
+# Installs the Debian packages named in the shell variable `packages`, saying so first.
+APT_INSTALL = \
+	echo "tdsim needs these system packages, and will now install them with apt-get: $$packages"; \
+	sudo=; [ "$$(id -u)" = 0 ] || sudo=sudo; \
+	$$sudo apt-get update -qq; $$sudo env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $$packages
+
+.PHONY: run test lint benchmark libraries
+
+run: .venv/.has-app libraries
+	$(BIN)/tdsim $(SOURCE)
+
+test: .venv/.has-test libraries
+	$(BIN)/python -m pytest
+
+lint: .venv/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+benchmark: .venv/.has-benchmarks libraries
+	@for benchmark in tests/benchmarks/bench_*.py; do \
+		$(BIN)/python -m tests.benchmarks.$$(basename $$benchmark .py) || exit; done
+
+libraries: .venv/.has-app
+	@packages=$$($(BIN)/python -m tdsim.gui.preflight); \
+	if [ -n "$$packages" ] && [ -f /etc/debian_version ]; then $(APT_INSTALL); fi
+
+$(BIN)/pip:
+	@[ -n "$(PYTHON)" ] || { echo "tdsim needs Python 3.11 or later. Name one with: make PYTHON=/path/to/python"; exit 1; }
+	@if ! $(PYTHON) -c 'import ensurepip' 2>/dev/null && [ -f /etc/debian_version ]; then \
+		packages=$$(basename $(PYTHON))-venv; $(APT_INSTALL); fi
+	$(PYTHON) -m venv .venv
+
+.venv/.has-app: pyproject.toml | $(BIN)/pip
+	@echo "Installing tdsim and what it needs into .venv. The first time, this takes a minute or two."
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/.has-%: .venv/.has-app
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[$*]'
+	@touch $@

@@ -1,0 +1,81 @@
+"""The layers that show the map itself: cells, tiles and rulers."""
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
+
+from tdsim.gui import theme
+from tdsim.gui.canvas.scale import ramp
+from tdsim.gui.canvas.scene import Frame, Scene
+from tdsim.gui.canvas.stamps import stamp
+from tdsim.gui.canvas.tile_art import draw_badge, draw_face, look_of
+from tdsim.worlds.tiles import FLOOR
+
+RULER_LEFT, RULER_TOP = 28, 20
+
+
+def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    """One colour a cell: its value if it has been visited, else that of its tile."""
+    fills = np.array([QColor(look_of(tile).fill).rgba() for tile in scene.grid.legend.values()], np.uint32)
+    colours = fills[scene.kinds[frame.window]]
+    if scene.snapshot is not None:
+        heat = ramp()[scene.scale.levels(scene.v[frame.window])]
+        colours[scene.standable[frame.window]] = QColor(theme.current().floor).rgba()
+        colours = np.where(scene.visited[frame.window], heat, colours)
+    image = QImage(colours.data, len(frame.columns), len(frame.rows), QImage.Format.Format_RGB32)
+    painter.drawImage(frame.bounds, image)
+
+
+def draw_lines(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    if frame.size < 7:
+        return
+    bounds = frame.bounds
+    painter.setPen(
+        QPen(theme.faded(theme.current().card, 1 if frame.size >= 14 else 0.45), 1 + (frame.size >= 48))
+    )
+    across = (round(frame.top + row * frame.size) for row in range(frame.rows.start, frame.rows.stop + 1))
+    down = (round(frame.left + at * frame.size) for at in range(frame.columns.start, frame.columns.stop + 1))
+    lines = [QLineF(bounds.left(), y, bounds.right(), y) for y in across]
+    painter.drawLines(lines + [QLineF(x, bounds.top(), x, bounds.bottom()) for x in down])
+
+
+def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    kinds, tiles = scene.kinds[frame.window], list(scene.grid.legend.values())
+    for kind in np.flatnonzero(np.bincount(kinds.ravel())):
+        tile = tiles[kind]
+        if tile.wall or tile == FLOOR:
+            continue
+        if frame.size < 11:
+            if (tile.start or tile.terminal) and np.count_nonzero(kinds == kind) <= 12:
+                stamp(painter, frame.centres(kinds == kind), 18, _draw_beacon, look_of(tile).ink)
+        else:
+            glyph = draw_badge if tile.standable and scene.snapshot is not None else draw_face
+            stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile)
+
+
+def _draw_beacon(painter: QPainter, size: float, ink: str) -> None:
+    """A ring by which a start or an end can be found among cells too small for marks."""
+    for colour, width in ((theme.current().card, 4), (ink, 2)):
+        painter.setPen(QPen(QColor(colour), width))
+        painter.drawEllipse(QRectF(2.5 - size / 2, 2.5 - size / 2, size - 5, size - 5))
+
+
+def draw_rulers(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    """Row and column numbers, beside the map or, when that is out of view, along the edge."""
+    view, colours = frame.view, theme.current()
+    top, left = max(frame.top, view.top() + RULER_TOP), max(frame.left, view.left() + RULER_LEFT)
+    painter.fillRect(QRectF(view.left(), top - RULER_TOP, view.width(), RULER_TOP), QColor(colours.card))
+    painter.fillRect(QRectF(left - RULER_LEFT, view.top(), RULER_LEFT, view.height()), QColor(colours.card))
+    painter.setFont(theme.font(11))
+    painter.setPen(QColor(colours.muted))
+    room = 8 + 7 * len(str(max(scene.grid.shape) - 1))
+    every = next((step for step in (1, 2, 5, 10, 20, 50) if step * frame.size >= room), 100)
+    for column in range(0, frame.columns.stop, every):
+        if (x := frame.centre((0, column)).x()) >= left:
+            painter.drawText(
+                QRectF(x - 20, top - RULER_TOP, 40, 18), Qt.AlignmentFlag.AlignCenter, str(column)
+            )
+    for row in range(0, frame.rows.stop, every):
+        if (y := frame.centre((row, 0)).y()) >= top:
+            box = QRectF(left - RULER_LEFT, y - 9, RULER_LEFT - 5, 18)
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(row))

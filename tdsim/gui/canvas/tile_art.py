@@ -1,0 +1,139 @@
+"""How each tile looks. Each kind has a mark of its own, so none is known by colour alone."""
+
+import math
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QIcon, QPainter, QPen
+
+from tdsim.gui import theme
+from tdsim.gui.canvas.stamps import rendered
+from tdsim.lab.wording import number, place, signed
+from tdsim.worlds.moves import COMPASS
+from tdsim.worlds.tiles import FLOOR, GOAL, Tile
+
+_SMALLEST_TEXT = 8
+
+
+class Look(NamedTuple):
+    name: str
+    fill: str
+    ink: str
+    icon: str = ""
+    amount: str = ""  # the reward
+    note: str = ""
+
+
+def look_of(tile: Tile) -> Look:
+    colours = theme.current()
+    reward = tile.reward or 0
+    amount = "" if tile.reward is None else signed(reward, 3)
+    fill, ink = (colours.bad, colours.bad_ink) if reward < 0 else (colours.good, colours.reward)
+    if tile.wall:
+        look = Look("Wall", colours.wall, colours.card)
+    elif tile.terminal and (
+        tile.symbol == GOAL.symbol or tile.name == "Goal" or (reward > 0 and tile.name != "Pit")
+    ):
+        look = Look("Goal", colours.goal, colours.goal_ink, "flag", amount)
+    elif tile.terminal:
+        look = Look("Pit", colours.bad, colours.bad_ink, "close-octagon", amount)
+    elif tile.goto is not None:
+        note = f"→ {place(tile.goto)}" if isinstance(tile.goto, tuple) else "→ start"
+        fill, ink = (fill, ink) if reward < 0 else (colours.portal, colours.portal_ink)
+        look = Look(
+            "Cliff" if reward < 0 else "Teleport",
+            fill,
+            ink,
+            "" if amount else "debug-step-over",
+            amount,
+            note,
+        )
+    elif tile.start:
+        look = Look("Start", colours.accent_wash, colours.accent, "home", amount, "Start")
+    elif tile.wind != (0, 0):
+        way = tuple((part > 0) - (part < 0) for part in tile.wind)
+        note = next(move.arrow for move in COMPASS if move.vector == way) + str(max(map(abs, tile.wind)))
+        look = Look("Wind", colours.ice, colours.accent, "weather-windy", amount, note + " ±1" * tile.gusts)
+    elif tile.slip is not None:
+        look = Look("Ice", colours.ice, colours.accent, "snowflake", amount, number(100 * tile.slip, 2) + "%")
+    elif amount:
+        look = Look("Reward", fill, ink, "", amount)
+    else:
+        look = Look("Floor", colours.floor, colours.muted, note="" if tile == FLOOR else tile.symbol)
+    return look._replace(name=tile.name or look.name)
+
+
+def draw_face(painter: QPainter, size: float, tile: Tile) -> None:
+    """The mark that fills a cell with no values to show."""
+    look = look_of(tile)
+    lines = [part for part in (look.icon, look.amount, look.note) if part][: 2 if size >= 34 else 1]
+    if not lines:
+        return
+    painter.setPen(QColor(look.ink))
+    unit = min(size, 84)
+    if len(lines) == 1:
+        boxes = [QRectF(-size / 2, -unit * 0.34, size, unit * 0.68)]
+    else:
+        boxes = [
+            QRectF(-size / 2, -unit * 0.36, size, unit * 0.42),
+            QRectF(-size / 2, unit * 0.06, size, unit * 0.28),
+        ]
+    for text, box in zip(lines, boxes, strict=True):
+        if text is look.icon:
+            _draw_icon(painter, look, box)
+        else:
+            _draw_text(painter, text, box, min(box.height() * 0.7, max(unit * 0.24, 11)), text is look.amount)
+
+
+def draw_badge(painter: QPainter, size: float, tile: Tile) -> None:
+    """The mark in the corner of a cell that is filled with its values."""
+    look = look_of(tile)
+    if not (look.icon or look.amount):
+        return
+    if size < 34:  # a badge would hide the arrow
+        for colour, width in ((look.fill, size * 0.28), (look.ink, 2.5)):
+            painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.MiterJoin))
+            painter.drawRect(QRectF(-size / 2, -size / 2, size, size))
+        return
+    side = min(max(size * 0.24, 11), 20)
+    text = (
+        look.amount if side >= 13 and look.amount else look.note if side >= 13 and look.name == "Wind" else ""
+    )
+    box = QRectF(-size / 2 + 1.5, -size / 2 + 1.5, side * max(1, len(text) * 0.42) if text else side, side)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(look.fill))
+    painter.drawRoundedRect(box, side / 4, side / 4)
+    painter.setPen(QColor(look.ink))
+    if text:
+        _draw_text(painter, text, box, side * 0.62, True)
+    else:
+        _draw_icon(painter, look._replace(icon=look.icon or ("minus" if "−" in look.amount else "plus")), box)
+
+
+def swatch(tile: Tile) -> QIcon:
+    return QIcon(rendered(_draw_swatch, 24, 2.0, theme.current(), tile))
+
+
+def _draw_swatch(painter: QPainter, size: float, tile: Tile) -> None:
+    look = look_of(tile)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(look.fill))
+    painter.drawRoundedRect(QRectF(-size / 2, -size / 2, size, size), 5, 5)
+    usual = "eraser" if tile == FLOOR else "debug-step-over" if tile.goto else "plus-minus-variant"
+    if not tile.wall:
+        _draw_icon(painter, look._replace(icon=look.icon or usual), QRectF(-8, -8, 16, 16))
+
+
+def _draw_icon(painter: QPainter, look: Look, box: QRectF) -> None:
+    side = math.floor(box.height())
+    square = QRectF(box.center().x() - side / 2, box.top(), side, side)
+    theme.icon(look.icon, look.ink).paint(painter, square.toRect())
+
+
+def _draw_text(painter: QPainter, text: str, box: QRectF, pixels: float, bold: bool) -> None:
+    painter.setFont(theme.font(pixels, bold))
+    pixels *= min(1, box.width() * 0.9 / max(painter.fontMetrics().horizontalAdvance(text), 1))
+    if pixels < _SMALLEST_TEXT - 1:  # too small to read, so at least its sign
+        text, pixels = text[0], box.height()
+    painter.setFont(theme.font(pixels, bold))
+    painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)

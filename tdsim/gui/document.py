@@ -1,0 +1,85 @@
+"""The open experiment: its edits, their undoing, and the file that it came from."""
+
+import time
+from dataclasses import replace
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoCommand, QUndoStack
+
+from tdsim.lab.experiment import Experiment, is_preset, path_of
+from tdsim.worlds.grid import Grid
+
+_MERGE_SECONDS = 1.0
+
+
+class Document(QObject):
+    changed = Signal()  # edited, undone or redone
+    opened = Signal()  # another experiment took its place
+    saved = Signal()
+
+    def __init__(self, experiment: Experiment, source: str | None) -> None:
+        super().__init__()
+        self.undo_stack = QUndoStack(self)
+        self.open(experiment, source)
+
+    def open(self, experiment: Experiment, source: str | None) -> None:
+        """`source` is a preset's name or a file; None for a new world."""
+        self.experiment = self._kept = experiment
+        self.preset = source if source and is_preset(source) else None
+        self.path = path_of(source).absolute() if source and not self.preset else None
+        self.undo_stack.clear()
+        self.opened.emit()
+
+    @property
+    def name(self) -> str:
+        return " ".join(self.experiment.title.split()) or (self.path.stem if self.path else "Untitled")
+
+    @property
+    def modified(self) -> bool:
+        """Whether closing would lose work. Trying out settings is not work until a file holds them."""
+        now, kept = self.experiment, self._kept
+        if self.path is None:
+            return (now.world, now.title, now.notes) != (kept.world, kept.title, kept.notes)
+        return now != kept
+
+    def edit(self, experiment: Experiment, what: str, continuous: bool = False) -> None:
+        """Edits that are `continuous`, of the same thing and close in time, undo as one."""
+        if experiment != self.experiment:
+            self.undo_stack.push(_Edit(self, experiment, what, continuous))
+
+    def edit_world(self, world: Grid, what: str, continuous: bool = False) -> None:
+        self.edit(replace(self.experiment, world=world), what, continuous)
+
+    def save(self, path: Path) -> None:
+        self.experiment.save(path)
+        self._kept, self.path, self.preset = self.experiment, path.absolute(), None
+        self.undo_stack.setClean()  # so that the next edit is not merged into one already saved
+        self.saved.emit()
+
+    def become(self, experiment: Experiment) -> None:
+        self.experiment = experiment
+        self.changed.emit()
+
+
+class _Edit(QUndoCommand):
+    def __init__(self, document: Document, after: Experiment, what: str, continuous: bool) -> None:
+        super().__init__(what)
+        self._document, self._before, self._after = document, document.experiment, after
+        self._continuous, self._time = continuous, time.monotonic()
+
+    def id(self) -> int:
+        return 1 if self._continuous else -1
+
+    def mergeWith(self, other: QUndoCommand) -> bool:
+        assert isinstance(other, _Edit)
+        if other.text() != self.text() or other._time - self._time > _MERGE_SECONDS:
+            return False
+        self._after, self._time = other._after, other._time
+        return True
+
+    def redo(self) -> None:
+        self._document.become(self._after)
+
+    def undo(self) -> None:
+        self._document.become(self._before)

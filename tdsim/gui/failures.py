@@ -1,0 +1,77 @@
+"""Tells the user what went wrong: their own mistakes plainly, and tdsim's with a log."""
+
+import logging
+import traceback
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+
+import platformdirs
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+_log = logging.getLogger("tdsim")
+
+
+def message_box(parent: QWidget, icon: QMessageBox.Icon, headline: str, detail: str) -> QMessageBox:
+    """Only the main text of such a box can be kept from being read as HTML, so it holds both."""
+    box = QMessageBox(icon, "tdsim", f"{headline}\n\n{detail}", parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    return box
+
+
+def tell(parent: QWidget, headline: str, detail: str) -> None:
+    box = message_box(parent, QMessageBox.Icon.Warning, headline, detail)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()
+
+
+class FailureReporter(QObject):
+    """Logs an unexpected exception and shows it, in a box that leaves the window free to save."""
+
+    _arrived = Signal(object)
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        self._window = window
+        self._seen: set[str] = set()
+        self._box: QMessageBox | None = None
+        # Queued, since it may come from another thread or from the middle of painting.
+        self._arrived.connect(self._show, Qt.ConnectionType.QueuedConnection)
+
+    def report(self, error: BaseException) -> None:
+        self._arrived.emit(error)
+
+    def _show(self, error: BaseException) -> None:
+        where = "".join(traceback.format_tb(error.__traceback__))
+        if where in self._seen:  # one raised by each frame would otherwise bury the window in boxes
+            return
+        self._seen.add(where)
+        logged = _write_log(error)
+        if self._box is not None:
+            self._box.deleteLater()
+        self._box = message_box(
+            self._window,
+            QMessageBox.Icon.Critical,
+            "Something went wrong in tdsim. Your work is still open, and you can save it.",
+            f"{type(error).__name__}: {str(error)[:500]}{logged}",
+        )
+        self._box.setDetailedText("".join(traceback.format_exception(error)))
+        self._box.setStandardButtons(QMessageBox.StandardButton.Close)
+        self._box.setDefaultButton(QMessageBox.StandardButton.Close)
+        self._box.setModal(False)
+        self._box.show()
+
+
+def _write_log(error: BaseException) -> str:
+    traceback.print_exception(error)
+    with suppress(OSError):
+        path = platformdirs.user_log_path("tdsim", appauthor=False, ensure_exists=True) / "tdsim.log"
+        handler = RotatingFileHandler(path, maxBytes=10**6, backupCount=1, encoding="utf-8")
+        handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+        _log.addHandler(handler)
+        _log.error("Unexpected exception", exc_info=error)
+        _log.removeHandler(handler)
+        handler.close()
+        return f"\n\nThe details are in {path}"
+    return ""

@@ -1,0 +1,35 @@
+"""Opens the window, and leaves promptly when it closes."""
+
+import os
+import signal
+import sys
+import threading
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from tdsim.files.assets import ASSETS
+from tdsim.gui.window import MainWindow
+from tdsim.lab.experiment import Experiment
+
+# Painting gives up Python's lock many times a frame. At the usual 5 ms, getting it back would add up.
+SWITCH_SECONDS = 0.0002
+
+
+def launch(experiment: Experiment, source: str) -> int:
+    sys.setswitchinterval(SWITCH_SECONDS)
+    app = QApplication.instance() or QApplication(["tdsim"])
+    QApplication.setWindowIcon(QIcon(str(ASSETS / "icons" / "tdsim.svg")))
+    window = MainWindow(experiment, source)
+    sys.excepthook = lambda _kind, error, _trace: window.failures.report(error)
+    signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
+    window.show()
+    status = app.exec()
+    window.shut_down()
+    if any(thread.name.startswith("tdsim-") for thread in threading.enumerate()):
+        # It is inside LLVM or NumPy, where it can neither be stopped nor survive the interpreter's teardown.
+        for stream in filter(None, (sys.stdout, sys.stderr)):
+            stream.flush()
+        os._exit(status)
+    return status

@@ -1,0 +1,1 @@
+"""The cards around the canvas."""

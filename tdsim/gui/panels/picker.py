@@ -1,0 +1,39 @@
+"""Names the open experiment, and offers the presets."""
+
+from PySide6.QtWidgets import QWidget
+
+from tdsim.files.assets import presets
+from tdsim.gui.document import Document
+from tdsim.gui.fields import combo_box
+from tdsim.gui.filing import Filing
+from tdsim.gui.widgets import describe, row
+from tdsim.lab.experiment import load
+
+
+class Picker(QWidget):
+    def __init__(self, document: Document, filing: Filing) -> None:
+        super().__init__()
+        self._document, self._filing = document, filing
+        self._titles = {name: load(name).title for name in presets()}
+        self.box = combo_box()
+        self.box.setObjectName("presets")
+        describe(self.box, "Experiment", "Open a preset.")
+        self.box.activated.connect(self._open)
+        self.setLayout(row(self.box))
+        for signal in (document.opened, document.changed, document.saved):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _open(self) -> None:
+        name = self.box.currentData()
+        if name and name != self._document.preset:
+            self._filing.open(name)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.box.clear()
+        if self._document.preset is None:
+            self.box.addItem(self._document.name)
+        for name, title in self._titles.items():
+            self.box.addItem(title, name)
+        self.box.setCurrentIndex(self.box.findData(self._document.preset) if self._document.preset else 0)

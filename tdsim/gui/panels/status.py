@@ -1,0 +1,44 @@
+"""The line at the foot of the window."""
+
+import time
+
+from PySide6.QtWidgets import QStatusBar
+
+from tdsim.gui.link import RunLink
+from tdsim.gui.widgets import label
+from tdsim.lab.wording import short
+
+_RATE_SECONDS = 0.5
+
+
+class StatusLine(QStatusBar):
+    def __init__(self, link: RunLink) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._link = link
+        self._since = (time.perf_counter(), 0)
+        self._rate = ""
+        self.state, self.step_count = label(look="muted"), label("Step 0")
+        self.step_count.setObjectName("step_count")
+        self.setContentsMargins(10, 0, 12, 2)
+        self.addWidget(self.state, 1)
+        self.addPermanentWidget(self.step_count)
+        link.reported.connect(self._refresh)
+        link.playing_changed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        status, playing, now = self._link.status, self._link.playing, time.perf_counter()
+        steps, episodes = (status.snapshot.steps, status.snapshot.episodes) if status.snapshot else (0, 0)
+        if not playing:
+            self._since, self._rate = (now, steps), ""
+        elif now - self._since[0] >= _RATE_SECONDS and steps - self._since[1] >= 20:
+            self._rate = f"{short(float(f'{(steps - self._since[1]) / (now - self._since[0]):.2g}'))} steps/s"
+            self._since = now, steps
+        spent = not playing and status.budget_end is not None and episodes >= status.budget_end
+        parts = (
+            "Running" if playing else "Stopped" if status.problem else "Paused" if steps else "Ready",
+            f"{episodes:,}{f' of {status.budget_end:,}' if status.budget_end else ''} episodes",
+            "the budget is spent; Run goes on for another" if spent else self._rate,
+            "getting the fast loop ready" if playing and not status.compiled else "",
+        )
+        self.state.setText("  ·  ".join(filter(None, parts)))
+        self.step_count.setText(f"Step {steps:,}")

@@ -1,0 +1,161 @@
+"""Colours, light and dark, and the style that the whole window takes from them."""
+
+from dataclasses import asdict, dataclass
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QIcon, QPalette
+from PySide6.QtWidgets import QApplication
+
+from tdsim.files.assets import ASSETS
+
+
+@dataclass(frozen=True)
+class Theme:
+    window: str
+    card: str
+    sunken: str
+    border: str
+    text: str
+    muted: str
+    accent: str
+    accent_fill: str  # behind white text
+    accent_wash: str
+    # The terms of an update, in the equation and on the grid.
+    updated: str
+    ahead: str
+    reward: str
+    # Cells.
+    floor: str
+    wall: str
+    goal: str
+    goal_ink: str
+    bad: str
+    bad_ink: str
+    good: str
+    portal: str
+    portal_ink: str
+    ice: str
+    trail: str
+
+
+LIGHT = Theme(
+    window="#eef0f4",
+    card="#ffffff",
+    sunken="#e7eaf0",
+    border="#d9dde6",
+    text="#1b2233",
+    muted="#626c82",
+    accent="#2c5fdb",
+    accent_fill="#2c5fdb",
+    accent_wash="#e6edfd",
+    updated="#d14a10",
+    ahead="#b32b9b",
+    reward="#12794f",
+    floor="#e9ecf2",
+    wall="#2e3547",
+    goal="#ffe7a3",
+    goal_ink="#7d5800",
+    bad="#f7d9d6",
+    bad_ink="#a62318",
+    good="#d3f0df",
+    portal="#e7defb",
+    portal_ink="#5b3bb0",
+    ice="#d3ebf8",
+    trail="#9dbaff",
+)
+DARK = Theme(
+    window="#12151c",
+    card="#1c212c",
+    sunken="#2a3140",
+    border="#343c4e",
+    text="#e6e9f0",
+    muted="#9aa4b9",
+    accent="#7ba2ff",
+    accent_fill="#3b6ce6",
+    accent_wash="#243252",
+    updated="#ff8f55",
+    ahead="#f27ddc",
+    reward="#55d39c",
+    floor="#2d3444",
+    wall="#a3abbd",
+    goal="#5e4a14",
+    goal_ink="#ffd766",
+    bad="#50262a",
+    bad_ink="#ffa69e",
+    good="#1d4634",
+    portal="#3a2f60",
+    portal_ink="#c8b5ff",
+    ice="#22435a",
+    trail="#b9ceff",
+)
+CHOICES = ("system", "light", "dark")
+
+
+class _Signals(QObject):
+    changed = Signal()
+
+
+signals = _Signals()
+_current = LIGHT
+
+
+def current() -> Theme:
+    return _current
+
+
+def apply(choice: str) -> None:
+    """Style the application. Fusion with a palette of our own looks the same on every platform."""
+    global _current
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    theme = DARK if choice == "dark" or (choice != "light" and system_is_dark) else LIGHT
+    if app.styleSheet() and theme is _current:
+        return
+    if not app.styleSheet():
+        app.setStyle("Fusion")
+    _current = theme
+    app.setPalette(_palette(theme))
+    style = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
+    app.setStyleSheet(style.substitute(asdict(theme), icons=(ASSETS / "icons").as_posix()))
+    signals.changed.emit()
+
+
+def icon(name: str, colour: str = "") -> QIcon:
+    drawn: QIcon = qtawesome.icon(
+        f"mdi6.{name}", color=colour or _current.text, color_disabled=_current.muted
+    )
+    return drawn
+
+
+def font(pixels: float, bold: bool = False) -> QFont:
+    sized = QFont(QApplication.font())
+    sized.setPixelSize(max(1, round(pixels)))
+    sized.setBold(bold)
+    return sized
+
+
+def faded(colour: str, opacity: float) -> QColor:
+    result = QColor(colour)
+    result.setAlphaF(opacity)
+    return result
+
+
+def _palette(theme: Theme) -> QPalette:
+    palette, role = QPalette(QColor(theme.card), QColor(theme.window)), QPalette.ColorRole
+    for colour, roles in (
+        (theme.card, (role.Base, role.ToolTipBase)),
+        (theme.sunken, (role.AlternateBase,)),
+        (theme.text, (role.Text, role.WindowText, role.ButtonText, role.ToolTipText)),
+        (theme.muted, (role.PlaceholderText,)),
+        (theme.accent, (role.Link,)),
+        (theme.accent_fill, (role.Highlight, role.Accent)),
+        ("#ffffff", (role.HighlightedText,)),
+    ):
+        for each in roles:
+            palette.setColor(each, QColor(colour))
+    for each in (role.Text, role.WindowText, role.ButtonText):
+        palette.setColor(QPalette.ColorGroup.Disabled, each, faded(theme.muted, 0.7))
+    return palette

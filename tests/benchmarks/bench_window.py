@@ -1,0 +1,72 @@
+"""The window at full speed: gaps in its event loop, its share of the bare loop's speed, and its memory.
+
+Usage: python -m tests.benchmarks.bench_window [SECONDS [WORLD ...]]
+"""
+
+import sys
+import time
+
+import numpy as np
+import psutil
+from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtWidgets import QApplication
+
+import tdsim
+from tdsim.gui.launch import SWITCH_SECONDS
+from tdsim.gui.window import MainWindow
+from tdsim.lab.history import BoundedHistory
+from tests.benchmarks.worlds import named
+
+
+def spin(until):
+    """Run the event loop, and give the times at which a 1 ms timer got its turn."""
+    loop, timer, ticks = QEventLoop(), QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer), []
+
+    def tick():
+        ticks.append(time.perf_counter())
+        if until():
+            loop.quit()
+
+    timer.timeout.connect(tick)
+    timer.start()
+    loop.exec()
+    timer.stop()
+    return np.array(ticks)
+
+
+def measure(name, seconds):
+    exp = named(name).replace(episodes=0)
+    window = MainWindow(exp)
+    window.show()
+    link = window.link
+    window.transport.slider.setValue(window.transport.slider.maximum())
+    window.transport.run.trigger()
+    spin(lambda: link.status.compiled)
+
+    began, first, gaps, memory = time.perf_counter(), link.status.snapshot.steps, [], []
+    for part in range(1, 6):
+        end = began + seconds * part / 5
+        gaps.append(np.diff(spin(lambda end=end: time.perf_counter() > end)).astype(np.float32) * 1000)
+        memory.append(psutil.Process().memory_info().rss / 1e6)
+    rate = (link.status.snapshot.steps - first) / (time.perf_counter() - began)
+    asked = time.perf_counter()
+    window.transport.run.trigger()
+    pause = (spin(lambda: link.settled)[-1] - asked) * 1000
+    window.close()
+
+    bare, steps = tdsim.Run(exp, compiled=True, history=BoundedHistory()), int(rate * min(seconds, 5))
+    began = time.perf_counter()
+    bare.advance(steps=steps)
+    share = rate * (time.perf_counter() - began) / steps
+    gaps = np.concatenate(gaps)
+    print(
+        f"{name:16} {rate / 1e6:5.1f}M steps/s ({share:.0%} of bare)  gaps: 99% {np.quantile(gaps, 0.99):.0f} ms, "
+        f"worst {gaps.max():.0f} ms  pause {pause:.0f} ms  MB by fifths: {' '.join(f'{m:.0f}' for m in memory)}"
+    )
+
+
+if __name__ == "__main__":
+    sys.setswitchinterval(SWITCH_SECONDS)
+    app = QApplication([])
+    for world in sys.argv[2:] or ("cliff", "maze-21", "slippery-50", "slippery-500"):
+        measure(world, float(sys.argv[1]) if sys.argv[1:] else 10)

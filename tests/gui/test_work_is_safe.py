@@ -1,0 +1,87 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import tdsim
+from tdsim.lab.player import Player
+
+
+@pytest.fixture
+def user(opened):
+    """Someone with unsaved work."""
+    user = opened()
+    user.click("Design")
+    user.drag((0, 0), (0, 2))
+    return user
+
+
+def test_save_as_then_save_then_open(user, tmp_path):
+    user.answering(user.naming("mine"))
+    user.press("Ctrl+S")
+    user.focus()
+    assert tdsim.load(tmp_path / "mine.toml").world.rows[0] == "###........."
+    assert not user.window.isWindowModified() and "mine.toml" in user.window.windowTitle()
+    user.type("discount", 0.5, enter=False)
+    user.press("Ctrl+S")
+    saved = user.experiment
+    assert saved.world.discount == 0.5
+    user.choose("presets", "Navigation")
+    assert user.experiment == tdsim.load("navigation")
+    user.answering(user.naming("mine.toml"))
+    user.press("Ctrl+O")
+    assert user.experiment == saved
+
+
+@pytest.mark.parametrize(
+    ("answers", "closes"), [(["Cancel"], False), (["Discard"], True), (["Save", "Cancel"], False)]
+)
+def test_closing_asks_first(user, answers, closes):
+    unanswered = user.answering(*answers)
+    user.press("Ctrl+Q")
+    assert not unanswered and user.window.isVisible() != closes
+
+
+def test_closing_can_save(user, tmp_path):
+    user.answering("Save", user.naming("kept.toml"))
+    assert user.window.close()
+    assert tdsim.load(tmp_path / "kept.toml") == user.experiment
+
+
+def test_a_preset_does_not_replace_work_unasked(user):
+    work = user.experiment
+    user.answering("Cancel")
+    user.choose("presets", "Frozen lake")
+    assert user.experiment == work and user.control("presets").currentText() == "Cliff walking"
+
+
+def test_a_wrong_file_leaves_the_document_untouched(user, written):
+    work = user.experiment
+    user.answering(user.naming(written('[world]\nmap = "SG"\nslipp = 1')))
+    user.press("Ctrl+O")
+    assert "world.toml, line 3: Unknown key 'slipp'" in user.message()
+    assert user.experiment == work and user.window.document.undo_stack.canUndo()
+
+
+def test_a_failed_save_keeps_the_window_open(user, monkeypatch):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr(os, "fsync", full)
+    user.answering("Save", user.naming("lost.toml"))
+    assert not user.window.close()
+    assert "No space left" in user.message() and user.window.isWindowModified()
+
+
+def test_an_unexpected_exception_is_shown_and_logged_and_work_can_still_be_saved(user, monkeypatch, tmp_path):
+    monkeypatch.setattr(Player, "step", lambda _: 1 / 0)
+    user.click("step")
+    message = user.message()
+    assert "ZeroDivisionError" in message and isinstance(user.failures.pop(), ZeroDivisionError)
+    assert "1 / 0" in Path(message.rpartition("are in ")[2]).read_text()
+    user.answering(user.naming("rescued.toml"))
+    user.press("Ctrl+S")
+    assert tdsim.load(tmp_path / "rescued.toml") == user.experiment
+    user.click("episode")
+    user.settle()
+    assert user.snapshot.episodes == 1  # the worker lives on
