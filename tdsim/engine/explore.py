@@ -16,13 +16,19 @@ def pick(draw: float, count: int) -> int:
 @part
 def best_of(q: Floats, state: int) -> tuple[float, int, int]:
     """The best value in a state, the first action that has it, and how many have it."""
+    # Told that there are four actions, as there mostly are, the compiler unrolls the loops.
+    return _best_among(q, state, 4) if q.shape[1] == 4 else _best_among(q, state, q.shape[1])
+
+
+@part
+def _best_among(q: Floats, state: int, actions: int) -> tuple[float, int, int]:
     best, first = q[state, 0], 0
-    for action in range(1, q.shape[1]):
+    for action in range(1, actions):
         value = q[state, action]
         first = action if value > best else first
         best = value if value > best else best
     ties = 0
-    for action in range(q.shape[1]):
+    for action in range(actions):
         ties += 1 if q[state, action] == best else 0
     return best, first, ties
 

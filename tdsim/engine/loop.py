@@ -20,10 +20,10 @@ from tdsim.engine.agent import (
 )
 from tdsim.engine.explore import pick
 from tdsim.engine.parts import part
-from tdsim.worlds.mdp import Floats, Indices, Mdp
+from tdsim.worlds.mdp import SLOT, SLOT_BITS, Floats, Indices, Mdp
 
 NO_LIMIT = 2**62
-TRAIL = 32
+TRAIL = 32  # a power of two
 
 # The figures kept of each episode.
 RETURN, DURATION, CUT_OFF = FIGURES = range(3)
@@ -58,10 +58,11 @@ def draw_outcome(mdp: Mdp, rng: np.random.Generator, state: int, action: int) ->
     first, last = int(mdp.first[pair]), int(mdp.first[pair + 1]) - 1
     if first == last:
         return first
-    draw = rng.random() * (last - first + 1)
-    place = int(draw)
-    alias = int(mdp.alias[first + place])
-    return first + place if draw - place < mdp.keep[first + place] else alias
+    # The high bits of one draw pick a slot and the low bits a side of it. Whole numbers are quicker here,
+    # and so is an index in place of an `if`, which the processor would often guess wrong.
+    draw = int(rng.random() * SLOT) * (last - first + 1)
+    slot = int(mdp.lottery[pair]) + (draw >> SLOT_BITS)
+    return first + int(mdp.winner[slot, int(draw & (SLOT - 1) >= mdp.divide[slot])])
 
 
 @part
@@ -87,7 +88,7 @@ def advance(agent: Agent, log: Log, orders: Orders) -> None:
         reward, next_state, terminated = mdp.reward[outcome], int(mdp.next_state[outcome]), mdp.ends[outcome]
         if mdp.noise[outcome] > 0:
             reward += mdp.noise[outcome] * agent.rng.standard_normal()
-        log.trail[steps % TRAIL] = outcome
+        log.trail[steps & (TRAIL - 1)] = outcome
         earned += reward
         length += 1
         truncated = length >= orders.max_steps and not terminated

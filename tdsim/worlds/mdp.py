@@ -10,6 +10,9 @@ Ints = NDArray[np.int64]
 Indices = NDArray[np.uint32]
 Flags = NDArray[np.bool_]
 
+SLOT_BITS = 40
+SLOT = 2**SLOT_BITS
+
 
 class Mdp(NamedTuple):
     """A finite Markov decision process.
@@ -33,9 +36,11 @@ class Mdp(NamedTuple):
     reward: Floats
     noise: Floats
     ends: Flags
-    # Walker's alias table: an outcome picked uniformly stands with chance `keep`, or gives way to `alias`.
-    keep: Floats
-    alias: Indices
+    # Walker's alias method draws an outcome in constant time. A pair has as many slots as outcomes, from
+    # `lottery[pair]` on; pairs with the same chances share them. A slot is divided between two outcomes.
+    lottery: Indices
+    divide: Ints  # out of SLOT
+    winner: Indices  # (slots, 2): the outcome below the divide and the one above, counted from `first`
 
     @property
     def available(self) -> Flags:
@@ -68,28 +73,30 @@ def build_mdp(
         reward,
         noise,
         ends,
-        *_alias_table(first, chance),
+        *_lotteries(first, chance),
     )
     for array in arrays:
         array.flags.writeable = False
     return Mdp(float(discount), *arrays)
 
 
-def _alias_table(first: Ints, chance: Floats) -> tuple[Floats, Indices]:
-    keep = np.ones(len(chance))
-    alias = np.arange(len(chance), dtype=np.uint32)
+def _lotteries(first: Ints, chance: Floats) -> tuple[Indices, Ints, Indices]:
     counts = np.diff(first)
+    lottery = np.zeros(len(counts), np.uint32)
+    divides, winners = [np.empty(0)], [np.empty((0, 2), np.int64)]
     for count in np.unique(counts[counts > 1]):
-        begin = first[:-1][counts == count, None]
-        outcomes = begin + np.arange(count)
-        chances = chance[outcomes]
-        # Neighbouring pairs mostly share their chances, so each stretch of them is worked out once.
+        pairs = np.flatnonzero(counts == count)
+        chances = chance[first[pairs, None] + np.arange(count)]
+        # Sorting a million rows would be slow, so they are told apart by their bytes in a dictionary.
         fresh = np.concatenate([[True], (chances[1:] != chances[:-1]).any(axis=1)])
-        stretch = np.cumsum(fresh) - 1
-        kept, given = _level(chances[fresh] * count)
-        keep[outcomes] = kept[stretch]
-        alias[outcomes] = begin + given[stretch]
-    return keep, alias
+        known: dict[bytes, int] = {}
+        kinds = np.array([known.setdefault(row.tobytes(), len(known)) for row in chances[fresh]])
+        lottery[pairs] = sum(map(len, divides)) + kinds[np.cumsum(fresh) - 1] * count
+        keep, alias = _level(np.frombuffer(b"".join(known)).reshape(-1, count) * count)
+        divides.append(keep.ravel())
+        winners.append(np.column_stack([np.tile(np.arange(count), len(known)), alias.ravel()]))
+    divide = (np.concatenate(divides) * SLOT).round().astype(np.int64)
+    return lottery, divide, np.concatenate(winners).astype(np.uint32)
 
 
 def _level(share: Floats) -> tuple[Floats, Ints]:

@@ -67,6 +67,7 @@ def compare(name):
     seconds = {who: [] for who in contenders}
     for seed in range(ROUNDS + 1):
         for who, train in contenders.items():
+            time.sleep(0.05)  # JAX frees its buffers in a thread, which must not be charged to the next
             began = time.perf_counter()
             train(seed)
             seconds[who].append(time.perf_counter() - began)

@@ -3,6 +3,7 @@
 Usage: python -m tests.benchmarks.bench_window [SECONDS [WORLD ...]]
 """
 
+import subprocess
 import sys
 import time
 
@@ -60,13 +61,19 @@ def measure(name, seconds):
     share = rate * (time.perf_counter() - began) / steps
     gaps = np.concatenate(gaps)
     print(
-        f"{name:16} {rate / 1e6:5.1f}M steps/s ({share:.0%} of bare)  gaps: 99% {np.quantile(gaps, 0.99):.0f} ms, "
-        f"worst {gaps.max():.0f} ms  pause {pause:.0f} ms  MB by fifths: {' '.join(f'{m:.0f}' for m in memory)}"
+        f"{name:16} {rate / 1e6:5.1f}M steps/s ({share:.0%} of bare) ",
+        f"gaps: 99% {np.quantile(gaps, 0.99):.0f} ms, worst {gaps.max():.0f} ms  pause {pause:.0f} ms ",
+        "MB by fifths:",
+        *map(round, memory),
     )
 
 
 if __name__ == "__main__":
-    sys.setswitchinterval(SWITCH_SECONDS)
-    app = QApplication([])
-    for world in sys.argv[2:] or ("cliff", "maze-21", "slippery-50", "slippery-500"):
-        measure(world, float(sys.argv[1]) if sys.argv[1:] else 10)
+    duration, *worlds = sys.argv[1:] or ["10"]
+    if len(worlds) == 1:
+        sys.setswitchinterval(SWITCH_SECONDS)
+        app = QApplication([])
+        measure(worlds[0], float(duration))
+    else:  # a process each, so that memory is counted apart
+        for world in worlds or ("cliff", "maze-21", "slippery-50", "slippery-500"):
+            subprocess.run([sys.executable, "-m", __spec__.name, duration, world], check=True)

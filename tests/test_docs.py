@@ -1,0 +1,41 @@
+"""The manual's examples work."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import tdsim
+from tdsim.lab.settings_page import page
+
+ROOT = Path(__file__).parent.parent
+PAGES = {
+    path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+
+
+def examples(language):
+    return [
+        pytest.param(code, id=name)
+        for name, text in sorted(PAGES.items())
+        for code in re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
+    ]
+
+
+@pytest.mark.parametrize("code", examples("python"))
+def test_python_examples_run(code, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(code, names)
+    assert names["run"].steps > 0
+
+
+@pytest.mark.parametrize("text", examples("toml"))
+def test_file_examples_train(text, written):
+    run = tdsim.Run(tdsim.load(written(text)))
+    run.advance(episodes=3)
+    assert len(run.returns) == 3
+
+
+def test_the_page_of_settings_is_current():
+    assert PAGES["settings.md"] == page()
