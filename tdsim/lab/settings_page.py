@@ -4,8 +4,8 @@ from tdsim.lab.settings import SETTINGS
 
 _HEAD = """# Settings
 
-Each is a key of the [experiment file](files.md), a keyword in Python and a flag (`max_steps` is `--max-steps`).
-Those marked *live* can change in mid-run.
+Each is a key of the [experiment file](files.md), a keyword in Python and a flag
+(`max_steps` is `--max-steps`). Those marked *live* can change in mid-run.
 """
 
 
