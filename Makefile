@@ -16,7 +16,7 @@ run: .venv/.has-app libraries
 	$(BIN)/tdsim $(SOURCE)
 
 test: .venv/.has-test libraries
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4
 
 lint: .venv/.has-lint
 	$(BIN)/ruff check .

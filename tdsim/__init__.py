@@ -1,8 +1,37 @@
 """tdsim: a simulator for tabular reinforcement learning."""
 
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 from tdsim.errors import TdsimError
+from tdsim.lab.breakpoints import Breakpoint
 from tdsim.lab.experiment import Experiment, load
 from tdsim.lab.record import Step, Update
 from tdsim.lab.run import Run
 
-__all__ = ["Experiment", "Run", "Step", "TdsimError", "Update", "load"]
+if TYPE_CHECKING:
+    from tdsim.lab.answers import Answer, reference, solve
+    from tdsim.lab.judge import measure
+
+__all__ = [
+    "Answer",
+    "Breakpoint",
+    "Experiment",
+    "Run",
+    "Step",
+    "TdsimError",
+    "Update",
+    "load",
+    "measure",
+    "reference",
+    "solve",
+]
+
+# These need SciPy, which takes longer to import than a short run takes.
+_ON_DEMAND = {"Answer": "answers", "reference": "answers", "solve": "answers", "measure": "judge"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _ON_DEMAND:
+        raise AttributeError(f"module 'tdsim' has no attribute {name!r}")
+    return getattr(import_module(f"tdsim.lab.{_ON_DEMAND[name]}"), name)

@@ -38,9 +38,7 @@ def greedy_walk(grid, q):
     while grid.rows[path[-1][0]][path[-1][1]] != "G" and path[-1] not in path[:-1]:
         row, column = path[-1]
         down, right = [(-1, 0), (0, 1), (1, 0), (0, -1)][np.argmax(q[row * grid.shape[1] + column])]
-        blocked = (
-            not grid.contains((row + down, column + right)) or grid.rows[row + down][column + right] == "#"
-        )
+        blocked = not grid.contains((row + down, column + right)) or grid.rows[row + down][column + right] == "#"
         path.append((row, column) if blocked else (row + down, column + right))
     return path
 

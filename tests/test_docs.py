@@ -9,9 +9,7 @@ import tdsim
 from tdsim.lab.settings_page import page
 
 ROOT = Path(__file__).parent.parent
-PAGES = {
-    path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
-}
+PAGES = {path.name: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
 
 
 def examples(language):

@@ -4,20 +4,25 @@ import io
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
-from tdsim.cli.arguments import parse
-from tdsim.errors import TdsimError
+from tdsim.errors import TdsimError, suggestion
+
+# Each is a module of this package.
+COMMANDS = {
+    "run": "trains, then prints the arrows, the values and a summary",
+    "solve": "prints the optimal values and policy",
+    "compare": "makes many runs, and says which differences are real",
+    "list": "lists the presets, the lessons and the methods",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(
-                encoding="utf-8", errors="backslashreplace"
-            )  # arrows and Greek, also in a pipe
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # arrows and Greek, also in a pipe
     try:
-        options = parse(sys.argv[1:] if argv is None else argv)
-        status: int = options.command(options)
+        status = _dispatch(sys.argv[1:] if argv is None else argv)
         sys.stdout.flush()
         return status
     except TdsimError as error:
@@ -28,3 +33,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def _dispatch(argv: Sequence[str]) -> int:
+    named = bool(argv) and argv[0] in COMMANDS
+    if not named and len(argv) > 1 and not any(word.startswith("-") for word in argv[:2]):
+        raise TdsimError(f"There is no command {argv[0]!r}. {suggestion(argv[0], COMMANDS)}")
+    status: int = import_module(f"tdsim.cli.{argv[0] if named else 'window'}").main(argv[named:])
+    return status

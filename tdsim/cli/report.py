@@ -1,12 +1,11 @@
 """Results as text, JSON and CSV."""
 
 import json
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from tdsim.lab.greedy import greedy_actions
+from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.run import Run
 from tdsim.lab.wording import counted, number
 from tdsim.worlds.grid import Grid
@@ -14,11 +13,6 @@ from tdsim.worlds.mdp import Flags, Floats
 
 _WIDEST_ARROWS, _WIDEST_VALUES = 101, 25
 _TIES = {"←→": "↔", "→←": "↔", "↑↓": "↕"}
-
-
-def listing(heading: str, entries: Mapping[str, str]) -> str:
-    width = max(map(len, entries))
-    return "\n".join([heading, *(f"  {name:<{width}}  {about}" for name, about in entries.items())])
 
 
 def as_json(run: Run) -> str:
@@ -29,8 +23,7 @@ def as_json(run: Run) -> str:
 def as_csv(run: Run) -> str:
     columns = run.returns.tolist(), run.lengths.tolist(), run.cut_off.tolist()
     rows = (
-        f"{n},{earned!r},{length},{cut:d}\n"
-        for n, (earned, length, cut) in enumerate(zip(*columns, strict=True), 1)
+        f"{n},{earned!r},{length},{cut:d}\n" for n, (earned, length, cut) in enumerate(zip(*columns, strict=True), 1)
     )
     return "episode,return,length,cut_off\n" + "".join(rows)
 
@@ -39,9 +32,7 @@ def as_text(run: Run, source: str) -> str:
     experiment = run.experiment
     title = "".join(letter if letter.isprintable() else " " for letter in experiment.title or source)
     settings = {**experiment.settings, "discount": experiment.world.discount}
-    shown = ", ".join(
-        f"{name} {value}" for name, value in settings.items() if name not in ("method", "episodes")
-    )
+    shown = ", ".join(f"{name} {value}" for name, value in settings.items() if name not in ("method", "episodes"))
     return "\n\n".join(
         [
             f"{title}: {experiment.method.title}\n{shown}",
@@ -65,22 +56,17 @@ def _arrows(grid: Grid, q: Floats, visited: Flags) -> str:
         tile = grid.tile_at(grid.cell_of(state))
         if not tile.standable:
             return tile.symbol
-        best = "".join(
-            move.arrow for move, is_best in zip(grid.move_set, greedy[state], strict=True) if is_best
-        )
+        best = "".join(move.arrow for move, is_best in zip(grid.move_set, greedy[state], strict=True) if is_best)
         return "·" if not visited[state] else best if len(best) == 1 else _TIES.get(best, "*")
 
-    return "Greedy actions (↔ ↕ * tied, · never visited)\n" + _table(
-        grid, [mark(state) for state in range(len(q))]
-    )
+    return "Greedy actions (↔ ↕ * tied, · never visited)\n" + _table(grid, [mark(state) for state in range(len(q))])
 
 
 def _values(grid: Grid, v: Floats) -> str:
     if grid.shape[1] > _WIDEST_VALUES:
         return "The values are too wide to print. Use --json."
     cells = [
-        symbol if np.isnan(value) else f" {value:.4g}"
-        for symbol, value in zip("".join(grid.rows), v, strict=True)
+        symbol if np.isnan(value) else f" {value:.4g}" for symbol, value in zip("".join(grid.rows), v, strict=True)
     ]
     return "Values\n" + _table(grid, cells)
 

@@ -4,18 +4,27 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from tdsim.worlds.mdp import Floats, Ints, Mdp
+from tdsim.worlds.mdp import Floats, Indices, Ints, Mdp
 
 NO_ACTION = NO_STATE = -1
 
 # Why an action was taken.
-GREEDY, TIE, EXPLORED, FORCED = range(4)
+GREEDY, TIE, EXPLORED, FORCED, OPENING = range(5)
+
+# What an update learned from: this step, a stored one, a path of them, a trace, or a model.
+STEP, REPLAY, PATH, TRACE, PLAN = range(5)
 
 # The places of `Agent.cursor`. ACTION is one already chosen for STATE, if any, and WHY is the reason.
-STEPS, EPISODES, STATE, ACTION, WHY, LENGTH, OVERFLOWED = CURSOR = range(7)
+STEPS, EPISODES, STATE, ACTION, WHY, LENGTH, LAST_LENGTH, HALTED = CURSOR = range(8)
+
+# The bits that say why the loop has HALTED, if it has. HIT is a breakpoint.
+NEEDS_ROOM, OVERFLOWED, HIT = 1, 2, 4
 
 # A value past this size counts as overflowed. Its square is still finite, as statistics and plots need.
 LARGEST = 1e150
+
+# Computed values tie when they are this close, relative to their size.
+TIE_TOLERANCE = 1e-9
 
 
 class Transition(NamedTuple):
@@ -26,6 +35,7 @@ class Transition(NamedTuple):
     next_action: int  # NO_ACTION unless the method chooses it before its update
     terminated: bool
     truncated: bool
+    kind: int  # STEP or REPLAY
 
 
 class Target(NamedTuple):
@@ -34,8 +44,26 @@ class Target(NamedTuple):
     reward: float
     weight: float
     bootstrap: float
-    state: int  # where the bootstrap was read; NO_STATE if the episode ended
-    action: int  # NO_ACTION if it came from the state as a whole
+    state: int  # where the bootstrap was read; NO_STATE if the episode ended, or if it was not one state
+    action: int  # the one chosen there, or NO_ACTION
+    kind: int
+    place: int  # in a PATH, how far along it the entry is; with two tables, which is updated
+
+
+class Schedule(Protocol):
+    def counts_visits(self) -> bool: ...
+
+    def evaluate(self, agent: "Agent", visit: int) -> float:
+        """The value now, where this is the `visit`th visit to the state or update of the entry."""
+
+
+class Ranking(Protocol):
+    @property
+    def rows(self) -> Floats:
+        """What each action is judged by; minus infinity if it is not on offer."""
+
+    def rank(self, agent: "Agent", state: int) -> int:
+        """Which of `rows` is now this state's. (A part cannot return an array.)"""
 
 
 class Explorer(Protocol):
@@ -59,7 +87,7 @@ class Rule(Protocol):
 
 class Learner(Protocol):
     def learn(self, agent: "Agent", step: Transition) -> None:
-        """Make the updates that this step allows."""
+        """Make the updates that this step allows. One whose buffers are now full halts with NEEDS_ROOM."""
 
 
 class Witness(Protocol):
@@ -67,23 +95,31 @@ class Witness(Protocol):
 
     def see_choice(self, agent: "Agent", state: int, action: int, why: int) -> None: ...
 
-    def see_move(self, outcome: int, step: Transition) -> None: ...
+    def see_move(self, agent: "Agent", outcome: int, step: Transition) -> None: ...
 
     def see_update(
-        self, agent: "Agent", state: int, action: int, target: Target, alpha: float, new: float
+        self, agent: "Agent", state: int, column: int, old: float, target: Target, alpha: float, new: float
     ) -> None:
         """Called while the table still holds the old value."""
+
+    def see_change(self, agent: "Agent", state: int) -> None:
+        """Called once it holds the new one."""
 
 
 class Agent(NamedTuple):
     """An agent in its world. Its arrays and its generator change as it learns; nothing else does."""
 
     mdp: Mdp
-    q: Floats  # (states, actions); minus infinity where the state does not offer the action
+    # Q is (states, actions), with minus infinity where an action is not offered. V is (states, 1).
+    values: Floats
+    updates: Ints  # of each entry of `values`, counted only if α depends on it
     visits: Ints  # (states, actions): real steps taken
     cursor: Ints
+    scratch: Floats  # (actions,)
+    openings: Indices  # with exploring starts, the pairs that an episode may begin with
     rng: np.random.Generator
-    alpha: float
+    alpha: Schedule
+    ranking: Ranking
     explorer: Explorer
     rule: Rule
     learner: Learner

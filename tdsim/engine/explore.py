@@ -1,63 +1,111 @@
 """Ways of choosing an action."""
 
+import math
 from typing import NamedTuple
 
-from tdsim.engine.agent import EXPLORED, GREEDY, TIE, Agent
-from tdsim.engine.parts import part
+from tdsim.engine.agent import EXPLORED, GREEDY, TIE, Agent, Schedule
+from tdsim.engine.parts import part, whole
+from tdsim.engine.ranking import best_of, break_tie, pick
 from tdsim.worlds.mdp import Floats
 
 
 @part
-def pick(draw: float, count: int) -> int:
-    """One of `count` things, each as likely, from a draw between 0 and 1."""
-    return min(int(draw * count), count - 1)
+def visits_to(agent: Agent, state: int) -> int:
+    count = 0
+    for action in range(agent.visits.shape[1]):
+        count += agent.visits[state, action]
+    return count
 
 
 @part
-def best_of(q: Floats, state: int) -> tuple[float, int, int]:
-    """The best value in a state, the first action that has it, and how many have it."""
-    # Told that there are four actions, as there mostly are, the compiler unrolls the loops.
-    return _best_among(q, state, 4) if q.shape[1] == 4 else _best_among(q, state, q.shape[1])
+def value_in(schedule: Schedule, agent: Agent, state: int) -> float:
+    """A schedule's value for the choice about to be made in this state."""
+    return schedule.evaluate(agent, visits_to(agent, state) + 1 if schedule.counts_visits() else 0)
 
 
 @part
-def _best_among(q: Floats, state: int, actions: int) -> tuple[float, int, int]:
-    best, first = q[state, 0], 0
-    for action in range(1, actions):
-        value = q[state, action]
-        first = action if value > best else first
-        best = value if value > best else best
-    ties = 0
-    for action in range(actions):
-        ties += 1 if q[state, action] == best else 0
-    return best, first, ties
+def reason_for(row: Floats, action: int) -> int:
+    best, _, ties = best_of(row)
+    return EXPLORED if row[action] < best else GREEDY if ties == 1 else TIE
 
 
 @part
 class EpsilonGreedy(NamedTuple):
     """With chance ε any action, otherwise a best one. Ties are broken uniformly."""
 
-    epsilon: float
+    epsilon: Schedule
 
     def choose(self, agent: Agent, state: int) -> tuple[int, int]:
         # One draw serves twice: which side of ε it falls on, then where within that side.
-        draw = agent.rng.random()
-        if draw < self.epsilon:
-            place = pick(draw / self.epsilon, int(agent.mdp.choices[state]))
-            return int(agent.mdp.offered[state, place]), EXPLORED
-        best, action, ties = best_of(agent.q, state)
+        epsilon, draw = value_in(self.epsilon, agent, state), agent.rng.random()
+        if draw < epsilon:
+            place = pick(draw / epsilon, whole(agent.mdp.choices[state]))
+            return whole(agent.mdp.offered[state, place]), EXPLORED
+        row = agent.ranking.rows[agent.ranking.rank(agent, state)]
+        _, first, ties = best_of(row)
         if ties == 1:
-            return action, GREEDY
-        skip = pick((draw - self.epsilon) / (1 - self.epsilon), ties)
-        while skip > 0:
-            action += 1
-            skip -= 1 if agent.q[state, action] == best else 0
-        return action, TIE
+            return first, GREEDY
+        return break_tie(row, first, ties, (draw - epsilon) / (1 - epsilon)), TIE
 
     def weigh(self, agent: Agent, state: int, out: Floats) -> None:
-        best, _, ties = best_of(agent.q, state)
-        choices = int(agent.mdp.choices[state])
-        for place in range(agent.q.shape[1]):
-            action = agent.mdp.offered[state, place]
-            by_chance = self.epsilon / choices if place < choices else 0.0
-            out[action] = by_chance + ((1 - self.epsilon) / ties if agent.q[state, action] == best else 0.0)
+        epsilon, row = (value_in(self.epsilon, agent, state), agent.ranking.rows[agent.ranking.rank(agent, state)])
+        best, _, ties = best_of(row)
+        by_chance, by_merit = epsilon / whole(agent.mdp.choices[state]), (1 - epsilon) / ties
+        for action in range(len(row)):
+            out[action] = (by_chance if row[action] > -math.inf else 0.0) + (by_merit if row[action] == best else 0.0)
+
+
+@part
+class Softmax(NamedTuple):
+    """Chances in proportion to exp(Q / temperature)."""
+
+    temperature: Schedule
+
+    def choose(self, agent: Agent, state: int) -> tuple[int, int]:
+        row, chances = agent.ranking.rows[agent.ranking.rank(agent, state)], agent.scratch
+        self.spread(row, value_in(self.temperature, agent, state), chances)
+        draw, below, chosen = agent.rng.random(), 0.0, 0
+        for action in range(len(row)):  # the last that begins at or below the draw, and has any chance
+            chosen = action if below <= draw and chances[action] > 0 else chosen
+            below += chances[action]
+        return chosen, reason_for(row, chosen)
+
+    def weigh(self, agent: Agent, state: int, out: Floats) -> None:
+        self.spread(agent.ranking.rows[agent.ranking.rank(agent, state)], value_in(self.temperature, agent, state), out)
+
+    def spread(self, row: Floats, temperature: float, out: Floats) -> None:
+        # Measured from the best, no exponent is above 0, so nothing can overflow.
+        best, total = best_of(row)[0], 0.0
+        for action in range(len(row)):
+            out[action] = math.exp((row[action] - best) / max(temperature, 5e-324))
+            total += out[action]
+        for action in range(len(row)):
+            out[action] /= total
+
+
+@part
+class Ucb(NamedTuple):
+    """Untried actions first, then the largest Q + sqrt(c ln N(s) / N(s, a))."""
+
+    c: float
+
+    def choose(self, agent: Agent, state: int) -> tuple[int, int]:
+        row, scores = agent.ranking.rows[agent.ranking.rank(agent, state)], agent.scratch
+        self.score(agent, state, row, scores)
+        _, action, ties = best_of(scores)
+        if ties > 1:
+            action = break_tie(scores, action, ties, agent.rng.random())
+        return action, reason_for(row, action)
+
+    def weigh(self, agent: Agent, state: int, out: Floats) -> None:
+        self.score(agent, state, agent.ranking.rows[agent.ranking.rank(agent, state)], out)
+        best, _, ties = best_of(out)
+        for action in range(len(out)):
+            out[action] = 1 / ties if out[action] == best else 0.0
+
+    def score(self, agent: Agent, state: int, row: Floats, out: Floats) -> None:
+        boldness = self.c * math.log(max(visits_to(agent, state), 1))
+        for action in range(len(row)):
+            tried = agent.visits[state, action]
+            untried = math.inf if row[action] > -math.inf else -math.inf
+            out[action] = row[action] + math.sqrt(boldness / tried) if tried else untried

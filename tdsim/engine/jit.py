@@ -7,9 +7,9 @@ from typing import Any
 
 import numba
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import overload_method, register_jitable
+from numba.extending import overload, overload_method
 
-from tdsim.engine.parts import PARTS
+from tdsim.engine.parts import PARTS, STAND_INS
 
 # Without the first two, counting references to the arrays that parts pass around costs ten times the
 # work itself. `_nrt` is private to numba, and is why parts cannot allocate.
@@ -18,9 +18,7 @@ _OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
 _registered: set[object] = set()
 
 
-def build(
-    function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path | None
-) -> Callable[..., Any]:
+def build(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path | None) -> Callable[..., Any]:
     """`function` compiled for arguments of these types, read from `folder` or saved there."""
     with global_compiler_lock:
         _register_parts()
@@ -45,8 +43,12 @@ def _register_parts() -> None:
                     _register_method(name, method)
                     _registered.add(name)
         elif marked not in _registered:
-            register_jitable(**_OPTIONS)(marked)
+            _register_function(marked, STAND_INS.get(marked, marked))
             _registered.add(marked)
+
+
+def _register_function(function: Callable[..., Any], body: Callable[..., Any]) -> None:
+    overload(function, jit_options=_OPTIONS, strict=False)(lambda *_: body)
 
 
 def _register_method(name: str, example: Callable[..., Any]) -> None:

@@ -13,10 +13,13 @@ class Nobody(NamedTuple):
     def see_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
         pass
 
-    def see_move(self, outcome: int, step: Transition) -> None:
+    def see_move(self, agent: Agent, outcome: int, step: Transition) -> None:
         pass
 
     def see_update(
-        self, agent: Agent, state: int, action: int, target: Target, alpha: float, new: float
+        self, agent: Agent, state: int, column: int, old: float, target: Target, alpha: float, new: float
     ) -> None:
+        pass
+
+    def see_change(self, agent: Agent, state: int) -> None:
         pass

@@ -1,40 +1,104 @@
-"""Where an agent can get to, and whether its episodes end."""
+"""Where an agent can get to, and whether its episodes end. `actions` are those that it may take."""
 
 import numpy as np
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import breadth_first_order, connected_components
 
-from tdsim.worlds.mdp import Flags, Ints, Mdp
-
-
-def origins(mdp: Mdp) -> Ints:
-    """The state that each outcome leaves."""
-    return np.repeat(np.arange(len(mdp.terminal)), np.diff(mdp.first[:: mdp.offered.shape[1]]))
+from tdsim.exact.greedy import across
+from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
 
 
-def _graph(mdp: Mdp, edges: Flags) -> csr_array:
+def pairs_of(mdp: Mdp) -> Ints:
+    """The pair that each outcome belongs to."""
+    return np.repeat(np.arange(mdp.offered.size), np.diff(mdp.first))
+
+
+def some(actions: Flags) -> Flags:
+    """The states that have any of these actions."""
+    return across(np.logical_or, actions).astype(bool)
+
+
+def _graph(mdp: Mdp, actions: Flags | None, ends: bool = False) -> csr_array:
+    """A link for each outcome. One more node follows the states: with `ends`, endings lead to it."""
     size = len(mdp.terminal)
-    links = (origins(mdp)[edges], mdp.next_state[edges])
-    return csr_array((np.ones(len(links[0])), links), shape=(size, size))
+    linked = np.ones(len(mdp.ends), bool) if actions is None else np.repeat(actions.ravel(), np.diff(mdp.first))
+    linked &= ends | ~mdp.ends
+    rows = np.concatenate([[0], np.cumsum(linked)])[mdp.first[:: mdp.offered.shape[1]]]
+    targets = np.where(mdp.ends, size, mdp.next_state)[linked]
+    return csr_array((np.ones(len(targets)), targets, np.append(rows, rows[-1])), shape=(size + 1, size + 1))
 
 
-def _spread(graph: csr_array, sources: Ints) -> Flags:
-    reached: Flags = np.isfinite(dijkstra(graph, indices=sources, unweighted=True, min_only=True))
-    return reached
+def _steps_from(graph: csr_array, sources: Ints) -> Floats:
+    """The fewest links from the last node to each other, once it is also linked to the sources."""
+    last = graph.shape[0] - 1
+    targets, rows = np.concatenate([graph.indices, sources]), graph.indptr.copy()
+    rows[-1] = len(targets)
+    order, parent = breadth_first_order(csr_array((np.ones(len(targets)), targets, rows), graph.shape), last)
+    steps = np.full(last + 1, np.inf)
+    steps[order] = 1
+    steps[last] = 0
+    parent[parent < 0] = last
+    while (parent != last).any():  # each round doubles how far up the tree has been counted
+        steps, parent = steps + steps[parent], parent[parent]
+    return steps[:last]
 
 
-def reachable(mdp: Mdp) -> Flags:
+def steps_from_start(mdp: Mdp, actions: Flags | None = None) -> Floats:
+    """The earliest step of an episode that can be made in each state; infinite if none can."""
+    return _steps_from(_graph(mdp, actions), mdp.starts.astype(np.int64))
+
+
+def reachable(mdp: Mdp, actions: Flags | None = None) -> Flags:
     """The states in which an agent can find itself, with a choice to make."""
-    return _spread(_graph(mdp, ~mdp.ends), mdp.starts.astype(np.int64))
+    return np.isfinite(steps_from_start(mdp, actions))
 
 
-def can_end(mdp: Mdp) -> Flags:
-    """The states from which some path ends the episode."""
-    return _spread(_graph(mdp, ~mdp.ends).T, np.unique(origins(mdp)[mdp.ends]))
+def steps_to_end(mdp: Mdp, actions: Flags | None = None, or_to: Flags | None = None) -> Floats:
+    """The fewest steps, with luck, until the episode ends or one of the states `or_to` is reached."""
+    sources = np.empty(0, np.int64) if or_to is None else np.flatnonzero(or_to)
+    return _steps_from(_graph(mdp, actions, ends=True).T.tocsr(), sources)
 
 
-def on_a_loop(mdp: Mdp) -> Flags:
+def can_end(mdp: Mdp, actions: Flags | None = None) -> Flags:
+    return np.isfinite(steps_to_end(mdp, actions))
+
+
+def can_reach(mdp: Mdp, states: Flags, actions: Flags | None = None) -> Flags:
+    """These states, and those from which some path leads to them."""
+    if not states.any():
+        return states
+    return np.isfinite(_steps_from(_graph(mdp, actions).T.tocsr(), np.flatnonzero(states)))
+
+
+def staying_within(mdp: Mdp, states: Flags) -> Flags:
+    """The actions of these states that lead nowhere else, unless to an end."""
+    staying: Flags = (mdp.expected((~mdp.ends & ~states[mdp.next_state]).astype(float)) == 0) & states[:, None]
+    return staying
+
+
+def sure_to_end(mdp: Mdp) -> Flags:
+    """The actions after which an agent can still make certain that its episode ends."""
+    actions = mdp.available
+    while not np.array_equal(fewer := staying_within(mdp, can_end(mdp, actions)) & actions, actions):
+        actions = fewer
+    return actions
+
+
+def on_a_loop(mdp: Mdp, actions: Flags | None = None) -> Flags:
     """The outcomes that can happen again in the same episode."""
-    _, group = connected_components(_graph(mdp, ~mdp.ends), connection="strong")
-    looping: Flags = ~mdp.ends & (group[origins(mdp)] == group[mdp.next_state])
-    return looping
+    graph = _graph(mdp, actions)
+    graph.sum_duplicates()
+    _, group = connected_components(graph, connection="strong")
+    looping: Flags = ~mdp.ends & (group[mdp.origins] == group[mdp.next_state])
+    return looping if actions is None else looping & actions.ravel()[pairs_of(mdp)]
+
+
+def toward_an_end(mdp: Mdp, actions: Flags, or_to: Flags | None = None) -> tuple[Flags, Flags]:
+    """One of these actions for each state, chosen to reach an end, and the states where none does."""
+    steps = steps_to_end(mdp, actions, or_to)
+    stuck = np.isinf(steps)
+    steps[stuck] = len(steps) + 1
+    after = np.where(mdp.ends, 0, steps[mdp.next_state])
+    may_gain = mdp.expected((after < steps[mdp.origins]).astype(float)) > 0
+    cost = np.where(actions, mdp.expected(after) + 2 * len(steps) * ~may_gain, np.inf)
+    return actions & (np.arange(actions.shape[1]) == cost.argmin(axis=1)[:, None]), stuck & some(actions)

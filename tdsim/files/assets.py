@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+from tdsim.files.disk import read_text
+from tdsim.files.experiment_file import title_of
+
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has them inside the package, and a checkout beside it.
 ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.parent / "assets"
@@ -9,3 +12,7 @@ ASSETS = _PACKAGE / "assets" if (_PACKAGE / "assets").is_dir() else _PACKAGE.par
 
 def presets() -> dict[str, Path]:
     return dict(sorted((path.stem, path) for path in (ASSETS / "presets").glob("*.toml")))
+
+
+def preset_titles() -> dict[str, str]:
+    return {name: title_of(read_text(path)) for name, path in presets().items()}

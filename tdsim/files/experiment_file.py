@@ -6,20 +6,25 @@ from typing import Any, NamedTuple
 
 from tdsim.errors import TdsimError
 from tdsim.files.grid_table import grid_from, table_of
+from tdsim.files.transitions import find_rows, keys_of, rows_as_text, table_from
 from tdsim.worlds import checks
 from tdsim.worlds.grid import Grid
+from tdsim.worlds.table import Rows, Table
+from tdsim.worlds.world import World
 
 FORMAT = 1
+_ROWS = "tdsim puts the rows here"
 
 
 class Contents(NamedTuple):
-    """What a file says. Its `agent` and `run` tables are as yet unchecked."""
+    """What a file says. Its `agent`, `run` and `compare` tables are as yet unchecked."""
 
     title: str
     notes: str
-    world: Grid
+    world: World
     agent: dict[str, Any]
     run: dict[str, Any]
+    compare: dict[str, Any]
 
 
 def parse(text: str) -> Contents:
@@ -32,8 +37,7 @@ def parse(text: str) -> Contents:
     version = checks.whole(("format",), top.get("format", FORMAT), 1, 10**9)
     if version > FORMAT:
         raise TdsimError(
-            f"this file has format {version}, and this tdsim reads up to {FORMAT}. Upgrade tdsim.",
-            ("format",),
+            f"this file has format {version}, and this tdsim reads up to {FORMAT}. Upgrade tdsim.", ("format",)
         )
     checks.table((), top, ["format", *Contents._fields])
     if "world" not in top:
@@ -41,21 +45,38 @@ def parse(text: str) -> Contents:
     return Contents(
         title=checks.text(("title",), top.get("title", "")),
         notes=checks.text(("notes",), top.get("notes", "")),
-        world=grid_from(top["world"]),
+        world=_world_from(checks.table(("world",), top["world"])),
         agent=checks.table(("agent",), top.get("agent", {})),
         run=checks.table(("run",), top.get("run", {})),
+        compare=checks.table(("compare",), top.get("compare", {})),
     )
+
+
+def title_of(text: str) -> str:
+    """Of one of tdsim's own files, without the cost of parsing its world."""
+    return str(tomllib.loads(text.partition("\n[world]")[0])["title"])
+
+
+def _world_from(keys: dict[str, Any]) -> World:
+    if "transitions" in keys and "map" in keys:
+        raise TdsimError("[world] has both a map and transitions. Keep one of them.", ("world", "transitions"))
+    return table_from(keys) if "transitions" in keys else grid_from(keys)
 
 
 def render(contents: Contents, original: str = "") -> str:
     """The text of a file. What has not changed since `original` stays as it was typed, comments too."""
     import tomlkit  # only saving needs it
 
-    wanted = _plain(contents)
-    document = tomlkit.parse(original)
+    wanted, had = _plain(contents), _plain(parse(original)) if original else {}
+    # tomlkit would take seconds over a long list of rows, so that is set aside meanwhile.
+    begin, *_, end = list(find_rows(original)) or (0, 0)
+    document = tomlkit.parse(original[:begin] + f'"{_ROWS}"' * (end > 0) + original[end:])
     document.setdefault("format", FORMAT)
-    _revise(document, _plain(parse(original)) if original else {}, wanted, ())
+    _revise(document, had, wanted, ())
     text = tomlkit.dumps(document)
+    if isinstance(contents.world, Table):
+        same = had.get("world", {}).get("transitions") == contents.world.rows
+        text = text.replace(f'"{_ROWS}"', original[begin:end] if same else rows_as_text(contents.world.rows))
     if original and not _says(text, wanted):  # a layout that tomlkit cannot edit must not cost any content
         comments = [line + "\n" for line in original.splitlines() if line.lstrip().startswith("# ")]
         return "".join(comments) + render(contents)
@@ -63,7 +84,8 @@ def render(contents: Contents, original: str = "") -> str:
 
 
 def _plain(contents: Contents) -> dict[str, Any]:
-    plain = contents._asdict() | {"world": table_of(contents.world)}
+    world = contents.world
+    plain = contents._asdict() | {"world": table_of(world) if isinstance(world, Grid) else keys_of(world)}
     return {key: value for key, value in plain.items() if value}
 
 
@@ -74,9 +96,7 @@ def _says(text: str, wanted: dict[str, Any]) -> bool:
         return False
 
 
-def _revise(
-    table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any], key: checks.Key
-) -> None:
+def _revise(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any], key: checks.Key) -> None:
     import tomlkit
 
     for name in old.keys() - new.keys():
@@ -90,6 +110,8 @@ def _revise(
                 nested = isinstance(table, tomlkit.items.InlineTable)
                 table[name] = tomlkit.inline_table() if inline or nested else tomlkit.table()
             _revise(table[name], old.get(name, {}), value, (*key, name))
+        elif isinstance(value, Rows):
+            table[name] = _ROWS
         elif isinstance(value, str) and "\n" in value and "\r" not in value:
             escaped = tomlkit.string(value, multiline=True).as_string()[3:-3].removeprefix("\n")
             table[name] = tomlkit.value(f'"""\n{escaped}"""')

@@ -8,6 +8,8 @@ from itertools import islice
 from typing import Any
 
 from tdsim.errors import TdsimError
+from tdsim.files.transitions import find_rows
+from tdsim.worlds.table import TRANSITIONS
 
 _MARK = "tdsim-was-here"
 _SEARCH_CHARACTERS = 2_000_000  # each guess parses the text again, and an error must come quickly
@@ -19,6 +21,8 @@ def placed(name: str, text: str) -> Iterator[None]:
     try:
         yield
     except TdsimError as error:
+        if not name:
+            raise
         line = _line_of(text, error.key, error.row)
         raise TdsimError(f"{name}{f', line {line}' if line else ''}: {error}") from None
 
@@ -27,6 +31,8 @@ def _line_of(text: str, key: tuple[str, ...], row: int | None) -> int | None:
     """The parser keeps no positions, so each mention of the key is renamed until the right one changes."""
     if not key:
         return None
+    if key == TRANSITIONS and row is not None and (places := list(islice(find_rows(text), row + 1, row + 2))):
+        return text.count("\n", 0, places[0]) + 1
     mentions = re.finditer(rf"(?<![\w-]){re.escape(key[-1])}(?=[\"']?[ \t]*[=.\]])", text)
     named = (found for found in mentions if not _inside_map_row(text, found.end()))
     for found in islice(named, _SEARCH_CHARACTERS // (len(text) + 1)):

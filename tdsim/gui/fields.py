@@ -44,9 +44,7 @@ class _Manners(QObject):
         if event.type() == QEvent.Type.Wheel:
             declined = isinstance(control, QWidget) and not control.hasFocus()
         elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
-            history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(
-                QKeySequence.StandardKey.Redo
-            )
+            history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
             declined = history or event.key() == Qt.Key.Key_Space
         else:
             return False
@@ -169,9 +167,7 @@ class NumberField(Field):
 class ChoiceField(Field):
     """A list to choose from, with a label beside it unless a heading already names it."""
 
-    def __init__(
-        self, name: str, text: str, tip: str, choices: Mapping[str, str], labelled: bool = True
-    ) -> None:
+    def __init__(self, name: str, text: str, tip: str, choices: Mapping[str, str], labelled: bool = True) -> None:
         super().__init__(name)
         self.box = combo_box()
         self.box.setObjectName(name)

@@ -79,8 +79,7 @@ def _show_shortcuts(window: "MainWindow") -> None:
     }
     keys |= {"Move over the grid": "Arrows", "Paint, erase": "Enter, Delete"}
     rows = "".join(
-        f"<tr><td>{escape(what)}&nbsp;&nbsp;&nbsp;</td><td><b>{key}</b></td></tr>"
-        for what, key in keys.items()
+        f"<tr><td>{escape(what)}&nbsp;&nbsp;&nbsp;</td><td><b>{key}</b></td></tr>" for what, key in keys.items()
     )
     QMessageBox.about(window, "Shortcuts", f'<table cellspacing="3">{rows}</table>')
 

@@ -15,15 +15,11 @@ class NewDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("New world")
-        self.kind = Segmented(
-            {"Empty room": "Open floor, with a start and a goal.", "Maze": "A random maze."}
-        )
+        self.kind = Segmented({"Empty room": "Open floor, with a start and a goal.", "Maze": "A random maze."})
         self.rows, self.columns = size_fields()
         self.rows.show_value(7)
         self.columns.show_value(11)
-        self.buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
+        self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
         self.buttons.button(QDialogButtonBox.StandardButton.Ok).setText("Create")
         self.buttons.accepted.connect(self.accept)
         self.buttons.rejected.connect(self.reject)

@@ -23,9 +23,7 @@ _WIDTH, _PLOT_HEIGHT, _SHARPNESS = 1000, 250, 2
 
 def save_picture(run: Run, path: Path) -> None:
     # Only on Linux can there be no display; elsewhere Qt's offscreen platform finds no fonts.
-    app = QApplication.instance() or QApplication(
-        ["tdsim", *["-platform", "offscreen"] * (sys.platform == "linux")]
-    )
+    app = QApplication.instance() or QApplication(["tdsim", *["-platform", "offscreen"] * (sys.platform == "linux")])
     theme.apply("light")
     experiment, snapshot = run.experiment, snapshot_of(run)
     stage = Stage(experiment.world)

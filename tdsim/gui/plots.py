@@ -50,9 +50,7 @@ class EpisodePlot(Card):
         self.caption.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
 
-        self.plot = pg.PlotWidget(
-            axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False
-        )
+        self.plot = pg.PlotWidget(axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False)
         describe(self.plot, title, "Scroll to zoom, drag to pan, double-click to see every episode.")
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setMinimumHeight(70)
@@ -137,9 +135,7 @@ class EpisodePlot(Card):
         self.smooth.setData(trace.episode, trace.smooth.clip(2 * low - high, 2 * high - low))
 
         cut = np.flatnonzero(trace.cut_off)
-        _, apart = np.unique(
-            trace.episode[cut] // ((last - first) * _MARK_SPACING / columns), return_index=True
-        )
+        _, apart = np.unique(trace.episode[cut] // ((last - first) * _MARK_SPACING / columns), return_index=True)
         margin = (high - low) * 0.04
         self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), high - margin))
         self._write_legend(trace)

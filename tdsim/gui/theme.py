@@ -124,9 +124,7 @@ def apply(choice: str) -> None:
 
 
 def icon(name: str, colour: str = "") -> QIcon:
-    drawn: QIcon = qtawesome.icon(
-        f"mdi6.{name}", color=colour or _current.text, color_disabled=_current.muted
-    )
+    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or _current.text, color_disabled=_current.muted)
     return drawn
 
 

@@ -61,9 +61,7 @@ class Worker:
         while True:
             commands = self._take(wait)
             done += len(commands)
-            last_load = max(
-                (at for at, command in enumerate(commands) if command.method == "load"), default=0
-            )
+            last_load = max((at for at, command in enumerate(commands) if command.method == "load"), default=0)
             try:
                 for at, command in enumerate(commands):
                     if self._stopping:

@@ -2,90 +2,222 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from tdsim.errors import TdsimError, suggestion
-from tdsim.files import disk, experiment_file
+from tdsim.files import disk, experiment_file, run_file
 from tdsim.files.assets import presets
 from tdsim.files.places import placed
 from tdsim.lab.catalogue import METHODS, Method
-from tdsim.lab.settings import SETTINGS, find_setting
+from tdsim.lab.comparing.table import checked_table
+from tdsim.lab.resolving import check_together, find_setting, resolve
+from tdsim.lab.settings import SETTINGS
 from tdsim.worlds import checks
-from tdsim.worlds.dynamics import dynamics
-from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Mdp
+from tdsim.worlds.world import World, mdp_of, same_layout, with_policy
+
+if TYPE_CHECKING:
+    from tdsim.lab.saved_run import SavedRun
+
+Given = Mapping[str, Any]
 
 
-@dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False, eq=False)
 class Experiment:
     """Immutable. Get one from `load`, and a changed one from `replace`."""
 
-    world: Grid
+    world: World
     title: str = ""
     notes: str = ""
-    _given: Mapping[str, Any] = field(default_factory=dict)
-    _by_method: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)  # [agent.sarsa] and the like
-    _source: str = field(default="", compare=False)
-    _text: str = field(default="", compare=False)  # as it was read, for its comments and line numbers
+    # Those that the method cannot use lie dormant here, so trying another method and coming back loses nothing.
+    _given: Given = field(default_factory=dict)
+    _by_method: Mapping[str, Given] = field(default_factory=dict)  # [agent.sarsa] and the like
+    _source: str = ""
+    _text: str = ""  # as it was read, for its comments and line numbers
+    comparison: Given = field(default_factory=dict)  # the file's [compare], as plain data
+    saved: "SavedRun | None" = None  # a run of it that was saved, which `Run` goes on with
 
     def __repr__(self) -> str:
         return f"<Experiment {self.title!r}: {', '.join(f'{k}={v!r}' for k, v in self.settings.items())}>"
 
-    @property
-    def method(self) -> Method:
-        return METHODS[self._given.get("method", SETTINGS["method"].default)]
+    def __eq__(self, other: object) -> bool:
+        """Whether they would be saved alike."""
+        return isinstance(other, Experiment) and self._contents == other._contents
 
     @property
-    def settings(self) -> Mapping[str, Any]:
-        """The value in force of every setting."""
-        defaults = {name: setting.default for name, setting in SETTINGS.items()}
-        return MappingProxyType({**defaults, **self._given, **self._by_method.get(self.method.name, {})})
+    def method(self) -> Method:
+        return METHODS[self._values["method"]]
+
+    @property
+    def settings(self) -> Given:
+        """The value in force of every setting that the method can use."""
+        return MappingProxyType(self._values)
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        return resolve(self._merged(), self.world).values
+
+    def _merged(self, method: str = "") -> dict[str, Any]:
+        method = method or self._given.get("method", SETTINGS["method"].default)
+        return {**self._given, **self._by_method.get(method, {}), "method": method}
+
+    @property
+    def arms_seed(self) -> int | None:
+        """The seed that draws a bandit's means, if they are drawn."""
+        return self._values["seed"] if self._values.get("redraw_means") else None
 
     @property
     def mdp(self) -> Mdp:
         """The world as arrays. An unfinished world raises its first problem."""
-        with placed(self._source or "The world", self._text):
-            return dynamics(self.world).mdp
+        with placed(self._source, self._text):
+            return mdp_with_arms(self.world, self.arms_seed)
 
     def replace(self, **changes: Any) -> "Experiment":
-        """A copy with other settings, or another `discount`."""
+        """A copy with other settings, or another `discount`. None puts a setting back to its default."""
         world = self.world
         if "discount" in changes:
             world = dataclasses.replace(world, discount=changes.pop("discount"))
-        changes = {name: find_setting(name).check(value) for name, value in changes.items()}
-        method = changes.get("method", self.method.name)
+        settings = {name: find_setting(name) for name in changes}
+        asked = {name: settings[name].check(value) for name, value in changes.items() if value is not None}
+        for name in ("alpha", "epsilon", "temperature"):
+            if asked.get(f"{name}_decay", "none") not in ("none", self._values.get(f"{name}_decay")):
+                changes.setdefault(f"{name}_rate", None)  # a rate means something else to each kind of decay
+                if self._values.get(name) == SETTINGS[name].word:
+                    changes.setdefault(name, None)
+        method = asked.get("method", self.method.name)
         given, by_method = dict(self._given), {name: dict(own) for name, own in self._by_method.items()}
-        for name, value in changes.items():
-            (by_method[method] if name in by_method.get(method, {}) else given)[name] = value
-        return dataclasses.replace(self, world=world, _given=given, _by_method=by_method)
+        for name in changes:
+            if name in asked:
+                (by_method[method] if name in by_method.get(method, {}) else given)[name] = asked[name]
+            else:
+                for table in (given, by_method.get(method, {})):
+                    table.pop(name, None)
+        changed = dataclasses.replace(self, world=world, _given=given, _by_method=by_method)
+        changed._refuse_unusable(asked)
+        return changed._with_saved_if_it_fits()
+
+    def with_world(self, world: World) -> "Experiment":
+        changed = dataclasses.replace(self, world=world, _source="")  # its problems are no longer the file's
+        return changed._with_saved_if_it_fits()
+
+    def afresh(self) -> "Experiment":
+        """Without any saved run, so that a `Run` of it begins at step 0."""
+        return dataclasses.replace(self, saved=None) if self.saved else self
+
+    def _with_saved_if_it_fits(self) -> "Experiment":
+        return self.afresh() if self.saved and needs_new_run(self.saved.now.experiment, self) else self
+
+    def with_policy(self, actions: Mapping[Any, Any]) -> "Experiment":
+        """A copy whose drawn policy takes these actions in these states, both given by their labels."""
+        return self.with_world(with_policy(self.world, actions))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the experiment file. If that fails, a file already there is left whole."""
+        path = Path(path).expanduser()
+        if run_file.is_run_file(path):
+            raise TdsimError(
+                f"{path}: an experiment file is TOML, and would not open under this name. End it in .toml."
+            )
+        disk.write_text(path, experiment_file.render(self._contents, self._text))
+
+    def as_texts(self, stem: str) -> dict[str, str]:
+        """Its file, and any that belong beside it, by name."""
+        return {f"{stem}.toml": experiment_file.render(self._contents, self._text)}
+
+    @cached_property
+    def _contents(self) -> experiment_file.Contents:
         tables: dict[str, dict[str, Any]] = {"agent": {}, "run": {}}
         for name, value in self._given.items():
-            tables[SETTINGS[name].table][name] = value
-        tables["agent"].update(self._by_method)
-        contents = experiment_file.Contents(self.title, self.notes, self.world, **tables)
-        disk.write_text(Path(path).expanduser(), experiment_file.render(contents, self._text))
+            if name in self._values:
+                tables[SETTINGS[name].table][name] = value
+        kept = tables["agent"] | tables["run"]
+        for method, own in self._by_method.items():
+            unusable = resolve({**kept, **own, "method": method}, self.world).unusable
+            tables["agent"][method] = {name: value for name, value in own.items() if name not in unusable}
+        return experiment_file.Contents(self.title, self.notes, self.world, **tables, compare=dict(self.comparison))
+
+    def _refuse_unusable(self, asked: Given, method: str = "") -> None:
+        values, unusable = resolve(self._merged(method), self.world)
+        for name, message in unusable.items():
+            if name in asked:
+                raise TdsimError(message, (name,))
+        if not method:
+            check_together(values)
+
+
+def changed_settings(old: Experiment, new: Experiment) -> dict[str, Any]:
+    before = old.settings
+    return {name: value for name, value in new.settings.items() if before.get(name) != value}
+
+
+def needs_new_run(old: Experiment, new: Experiment) -> str:
+    """The first thing that differs and that a run cannot take in its stride, if any."""
+    if not same_layout(old.world, new.world):
+        return "The world's size or moves"
+    if new.settings.get("policy") == "drawn" and old.world.policy != new.world.policy:
+        return "The policy"
+    for name, value in changed_settings(old, new).items():
+        if not SETTINGS[name].live or SETTINGS[name].word in (value, old.settings.get(name)):
+            return name
+    return "redraw_means" if old.arms_seed != new.arms_seed else ""
+
+
+def mdp_with_arms(world: World, seed: int | None) -> Mdp:
+    mdp = mdp_of(world)
+    if seed is None:
+        return mdp
+    means = np.random.default_rng([seed, 1]).standard_normal(mdp.offered.size)
+    reward = mdp.reward + np.repeat(means - mdp.expected(mdp.reward).ravel(), np.diff(mdp.first))
+    reward.flags.writeable = False
+    return mdp._replace(reward=reward)
 
 
 def load(source: str | os.PathLike[str], **settings: Any) -> Experiment:
     """The experiment of a preset's name or a file, with any settings or the discount replaced."""
-    text = disk.read_text(path_of(source))
-    with placed(str(source), text):
+    path = path_of(source)
+    if not run_file.is_run_file(path):
+        text = disk.read_text(path)
+        return from_texts(text, str(source), lambda name: disk.read_text(path.parent / name)).replace(**settings)
+    from tdsim.lab import saved_run  # which is built on this module
+
+    saved = saved_run.read(path)
+    changed = saved.replace(**settings)
+    if name := needs_new_run(saved, changed):
+        raise TdsimError(f"{source}: {name} cannot be changed in mid-run, and this is a saved run. Leave it as it is.")
+    return changed
+
+
+def from_texts(text: str, source: str, read_beside: Callable[[str], str]) -> Experiment:
+    with placed(source, text):
         contents = experiment_file.parse(text)
         tables = {name: value for name, value in contents.agent.items() if isinstance(value, dict)}
         common = {name: value for name, value in contents.agent.items() if name not in tables}
         given = _checked(common, ("agent",)) | _checked(contents.run, ("run",))
         by_method = {name: _method_table(name, table) for name, table in tables.items()}
-    experiment = Experiment(
-        contents.world, contents.title, contents.notes, given, by_method, str(source), text
-    )
-    return experiment.replace(**settings)
+        experiment = Experiment(
+            contents.world,
+            contents.title,
+            contents.notes,
+            given,
+            by_method,
+            source,
+            text,
+            checked_table(contents.compare),
+        )
+        for method, own in (*by_method.items(), ("", given)):
+            try:
+                experiment._refuse_unusable(own, method)
+            except TdsimError as error:
+                table = ("agent", method) if method else (SETTINGS[error.key[0]].table,)
+                raise TdsimError(str(error), (*table, *error.key)) from None
+    return experiment
 
 
 def is_preset(source: str | os.PathLike[str]) -> bool:
@@ -98,20 +230,28 @@ def path_of(source: str | os.PathLike[str]) -> Path:
     path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises on an unknown user)
     if not os.path.lexists(path):
         hint = "" if path.suffix or len(path.parts) > 1 else " " + suggestion(source, presets())
+        if os.path.lexists(f"{path}.toml"):
+            hint = f" Did you mean '{source}.toml'?"
         raise TdsimError(f"{source}: there is no such file or preset.{hint}")
     return path
 
 
-def new_experiment(world: Grid) -> Experiment:
+def new_experiment(world: World) -> Experiment:
     """An experiment with a step size at which drawn and generated worlds are learned within the budget."""
     return Experiment(world).replace(method="q-learning", alpha=0.5)
 
 
-def _checked(table: Mapping[str, Any], key: checks.Key) -> dict[str, Any]:
+def required(experiment: object) -> Experiment:
+    if not isinstance(experiment, Experiment):
+        raise TdsimError(f"An experiment is needed, not {experiment!r:.60}. Get one from tdsim.load.")
+    return experiment
+
+
+def _checked(table: Given, key: checks.Key) -> dict[str, Any]:
     return {name: find_setting(name, key).check(value, key) for name, value in table.items()}
 
 
-def _method_table(name: str, table: Mapping[str, Any]) -> dict[str, Any]:
+def _method_table(name: str, table: Given) -> dict[str, Any]:
     key = ("agent", name)
     if name not in METHODS:
         raise TdsimError(f"[agent.{name}] is not named after a method. {suggestion(name, METHODS)}", key)

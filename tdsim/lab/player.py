@@ -33,9 +33,7 @@ class Status:
 class Player:
     """Its methods are the commands. `prepare` is asked to get a kernel compiled, and must not wait for it."""
 
-    def __init__(
-        self, prepare: Callable[[Kernel], None], clock: Callable[[], float] = time.perf_counter
-    ) -> None:
+    def __init__(self, prepare: Callable[[Kernel], None], clock: Callable[[], float] = time.perf_counter) -> None:
         self._prepare = prepare
         self._clock = clock
         self._run: Run | None = None
@@ -53,19 +51,17 @@ class Player:
         self.pause()
         self._run, self._last_step, self._problem, self._budget_begin, self._batch = None, None, "", 0, 16
         try:
-            dynamics(
-                experiment.world
-            )  # its problems, without the lines of a file that may have been edited since
+            dynamics(experiment.world)  # its problems, without the lines of a file that may have been edited since
             self._run = Run(experiment, compiled=False, history=BoundedHistory())
         except TdsimError as error:
             self._problem = str(error)
         else:
-            self._prepare(self._run.kernel)
+            self._prepare(self._run.driver.kernel)
 
     def change(self, settings: Mapping[str, Any]) -> None:
         if self._run is not None:
             self._run.change(**settings)
-            self._prepare(self._run.kernel)
+            self._prepare(self._run.driver.kernel)
 
     def set_speed(self, steps_per_second: float) -> None:
         self._speed = steps_per_second
@@ -120,7 +116,7 @@ class Player:
         if run is None:
             return Status(None, self._problem, False, None, False)
         snapshot = snapshot_of(run, self._last_step)
-        return Status(snapshot, self._problem, self.playing, self._budget_end(run), run.kernel.ready)
+        return Status(snapshot, self._problem, self.playing, self._budget_end(run), run.driver.kernel.ready)
 
     def _runnable(self) -> Run | None:
         return None if self._problem else self._run
@@ -131,7 +127,7 @@ class Player:
 
     def _advance(self, run: Run, steps: int, stop_episodes: int) -> None:
         """Make up to `steps` steps, and record the last, so that wherever it pauses can be explained."""
-        run.compiled = run.kernel.ready
+        run.compiled = run.driver.kernel.ready
         until, deadline = run.steps + steps, self._clock() + SLICE
         try:
             if run.episodes + 1 < stop_episodes:

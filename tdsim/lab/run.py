@@ -1,46 +1,29 @@
 """A run: one agent learning in one world."""
 
 import copy
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from tdsim.engine import loop
-from tdsim.engine.agent import (
-    ACTION,
-    CURSOR,
-    EPISODES,
-    FORCED,
-    LARGEST,
-    LENGTH,
-    NO_ACTION,
-    OVERFLOWED,
-    STATE,
-    STEPS,
-    WHY,
-    Agent,
-)
-from tdsim.engine.explore import EpsilonGreedy
-from tdsim.engine.kernel import kernel_for
-from tdsim.engine.loop import NO_LIMIT, Log, Orders
-from tdsim.engine.one_step import OneStep
-from tdsim.engine.witness import Nobody
+from tdsim.engine.agent import LARGEST, LENGTH, STATE
+from tdsim.engine.loop import NO_LIMIT
 from tdsim.errors import TdsimError
+from tdsim.lab import saved_run, searching
+from tdsim.lab.breakpoints import Breakpoint, Hit, checked
+from tdsim.lab.course import Course
+from tdsim.lab.driver import Compiling, Driver
 from tdsim.lab.endless import refuse_endless_episodes
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.greedy import best_values
+from tdsim.lab.experiment import Experiment, changed_settings, needs_new_run, required
 from tdsim.lab.history import History
-from tdsim.lab.interventions import Changed, Forced, Intervention
-from tdsim.lab.record import Recorder, Step
-from tdsim.lab.settings import SETTINGS
+from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed
+from tdsim.lab.record import Step
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Flags, Floats, Ints
-
-_LOG_ROOM = 2**14
-# Steps in one call of the loop: few enough that Ctrl+C is seen, and that compiling is reconsidered.
-_COMPILED_BATCH, _INTERPRETED_BATCH = 2**21, 2**12
-_LONG = 300_000  # steps that take as long to interpret as the loop takes to compile
+from tdsim.worlds.world import World
 
 
 class Run:
@@ -50,180 +33,204 @@ class Run:
     the same, bit for bit, and it may be changed at any time.
     """
 
-    def __init__(
-        self, experiment: Experiment, *, compiled: bool | None = None, history: History | None = None
-    ) -> None:
-        self.experiment = experiment
-        self.compiled = compiled
-        self.history = history or History()
-        self.interventions: list[Intervention] = []
-        mdp = experiment.mdp
-        rng = np.random.Generator(np.random.SFC64(experiment.settings["seed"]))
-        cursor = np.zeros(len(CURSOR), np.int64)
-        cursor[STATE], cursor[ACTION] = loop.draw_start(mdp, rng), NO_ACTION
-        q = np.where(mdp.available, 0.0, -np.inf)
-        self._agent = Agent(mdp, q, np.zeros(q.shape, np.int64), cursor, rng, **self._parts())
-        self._log = Log(
-            np.zeros(1), np.empty((len(loop.FIGURES), _LOG_ROOM)), np.zeros(loop.TRAIL, np.uint32)
-        )
-        self._max_steps = experiment.settings["max_steps"]
-        self.kernel = kernel_for(loop.advance, self._agent, self._log, self._orders(0, 0))
+    def __init__(self, experiment: Experiment, *, compiled: Compiling = None, history: History | None = None) -> None:
+        self.hit: Hit | None = None  # the breakpoint that the last step hit
+        self._breakpoints: tuple[Breakpoint, ...] = ()
+        if (saved := required(experiment).saved) is None:
+            self.course = Course(experiment, compiled, history or History())
+        else:
+            self.course = saved_run.resume(saved, compiled, history or History())
+            self.become(experiment.afresh())
 
-    def _parts(self) -> dict[str, Any]:
-        settings = self.experiment.settings
-        return {
-            "alpha": settings["alpha"],
-            "explorer": EpsilonGreedy(settings["epsilon"]),
-            "rule": self.experiment.method.rule,
-            "learner": OneStep(),
-            "witness": Nobody(),
-        }
+    @property
+    def driver(self) -> Driver:
+        return self.course.driver
+
+    @property
+    def history(self) -> History:
+        assert self.course.history is not None
+        return self.course.history
+
+    @property
+    def compiled(self) -> Compiling:
+        return self.course.compiled
+
+    @compiled.setter
+    def compiled(self, how: Compiling) -> None:
+        self.course.compiled = how
+
+    @property
+    def breakpoints(self) -> tuple[Breakpoint, ...]:
+        """`advance` stops early after a step that hits one of these."""
+        return self._breakpoints
+
+    @breakpoints.setter
+    def breakpoints(self, points: Sequence[Breakpoint]) -> None:
+        self._breakpoints = checked(points, self.experiment.world)
+        self.driver.look_out(self._breakpoints)
+
+    @property
+    def interventions(self) -> list[Intervention]:
+        """In order, with those that lie ahead after a `seek`."""
+        return list(self.course.interventions)
+
+    @property
+    def experiment(self) -> Experiment:
+        """With the settings and the world now in force."""
+        return self.driver.experiment
 
     @property
     def steps(self) -> int:
-        return int(self._agent.cursor[STEPS])
+        return self.course.steps
 
     @property
     def episodes(self) -> int:
         """How many have ended or been cut off."""
-        return int(self._agent.cursor[EPISODES])
+        return self.course.episodes
 
     @property
     def state(self) -> int:
         """Where the next step begins."""
-        return int(self._agent.cursor[STATE])
+        return int(self.driver.cursor[STATE])
 
     @property
     def episode_steps(self) -> int:
         """The steps so far of the episode under way."""
-        return int(self._agent.cursor[LENGTH])
+        return int(self.driver.cursor[LENGTH])
 
     @property
     def q(self) -> Floats:
         """(states, actions): 0 in terminal states, and NaN where the action cannot be taken."""
-        q = np.where(self._agent.mdp.available, self._agent.q, np.nan)
-        q[self._agent.mdp.terminal] = 0
-        return q
+        return self.driver.q
 
     @property
     def v(self) -> Floats:
-        """(states,): the best value in each state."""
-        return best_values(self.q)
+        """(states,): the table of V if that is learned; else the best Q or, when evaluating, the policy's mean."""
+        return self.driver.v
 
     @property
     def visits(self) -> Ints:
         """(states, actions): how often each action was taken."""
-        return self._agent.visits.copy()
+        return self.driver.visits.copy()
 
     @property
     def returns(self) -> Floats:
         """The undiscounted return of each episode."""
-        return self._figure(loop.RETURN).copy()
+        return self.history.figure(loop.RETURN, self.episodes)
+
+    @property
+    def discounted_returns(self) -> Floats:
+        return self.history.figure(loop.DISCOUNTED, self.episodes)
 
     @property
     def lengths(self) -> Ints:
         """The steps in each episode."""
-        return self._figure(loop.DURATION).astype(np.int64)
+        return self.history.figure(loop.DURATION, self.episodes).round().astype(np.int64)
 
     @property
     def cut_off(self) -> Flags:
         """Whether the step limit stopped each episode."""
-        return self._figure(loop.CUT_OFF) > 0
-
-    def recent_outcomes(self) -> list[int]:
-        """The outcomes of the last few steps of the episode that the last step was in, oldest first."""
-        first = self.steps - min(self.episode_steps or self.history.last_length, loop.TRAIL)
-        return [int(self._log.trail[step % loop.TRAIL]) for step in range(first, self.steps)]
+        return self.history.figure(loop.CUT_OFF, self.episodes) > 0
 
     def advance(self, *, episodes: int | None = None, steps: int | None = None) -> None:
         """Go on for exactly this many more. Of both, the first reached counts; of neither, the budget."""
         if episodes is None and steps is None:
             episodes = self.experiment.settings["episodes"]
             if not episodes:
-                raise TdsimError(
-                    "With episodes = 0 this would never stop. Give a number of episodes or steps."
-                )
-        stop_steps, stop_episodes = (
-            _stop("steps", steps, self.steps),
-            _stop("episodes", episodes, self.episodes),
-        )
+                raise TdsimError("With episodes = 0 this would never stop. Give a number of episodes or steps.")
+        stops = _stop("steps", steps, self.steps), _stop("episodes", episodes, self.episodes)
         if steps is None and episodes:
             refuse_endless_episodes(self.experiment)
-        long = min(stop_steps - self.steps, stop_episodes - self.episodes) >= _LONG
-        while self.steps < stop_steps and self.episodes < stop_episodes:
-            compiled = self.compiled
-            if compiled is None:
-                compiled = long or self.kernel.ready or self.kernel.worth_loading
-            batch = _COMPILED_BATCH if compiled else _INTERPRETED_BATCH
-            orders = self._orders(min(stop_steps, self.steps + batch), stop_episodes)
-            (self.kernel.compiled if compiled else self.kernel.interpreted)(self._agent, self._log, orders)
-            self._settle()
+        for _ in self.course.forward(*stops):
+            if self._note_hit():
+                break
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
         """Make one step and explain it. `action` forces its choice, and `next_action` the one after."""
-        self._settle()
-        last = self._agent.q.shape[1] - 1
-        action = None if action is None else checks.whole(("action",), action, 0, last)
-        next_action = None if next_action is None else checks.whole(("next_action",), next_action, 0, last)
-        cursor = self._agent.cursor
-        chosen_earlier = action is None and cursor[ACTION] != NO_ACTION
-        if action is not None or next_action is not None:
-            self.interventions.append(Forced(self.steps, action, next_action))
-        if action is not None:
-            cursor[ACTION], cursor[WHY] = action, FORCED
-        recorder = Recorder()
-        orders = self._orders(self.steps + 1, NO_LIMIT, NO_ACTION if next_action is None else next_action)
-        with np.errstate(all="ignore"):
-            loop.advance(self._agent._replace(witness=recorder), self._log, orders)
-        self._settle()
-        return recorder.step(self._agent, self.steps, bool(chosen_earlier))
+        step = self.course.step(action, next_action)
+        self._note_hit()
+        return step
+
+    def seek(self, step: int | None = None, *, episode: int | None = None) -> None:
+        """Be exactly as it was after this step, or at the end of this episode. Going on repeats the same future."""
+        if (step is None) == (episode is None):
+            raise TdsimError("Give seek either a step or an episode.")
+        self.hit = None
+        for _ in self.course.travel(
+            0 if episode == 0 else _stop("step", step, 0), _stop("episode", episode or None, 0)
+        ):
+            pass
+
+    def back_to_hit(self) -> Hit | None:
+        """Seek the latest earlier step that hit a breakpoint. If none did, stay."""
+        for hit in searching.finish(searching.hits_before(self.course, self._breakpoints, self.steps - 1, 1)):
+            self.seek(hit.step)
+            self.hit = hit
+            return hit
+        return None
 
     def change(self, **settings: Any) -> None:
-        """Go on from here with other values of settings, such as `alpha` and `epsilon`."""
-        experiment = self.experiment.replace(**settings)
-        for name in settings:
-            if name not in SETTINGS or not SETTINGS[name].live:
-                raise TdsimError(f"{name} cannot be changed in mid-run. Start a new Run with it.")
-        self.experiment = experiment
-        self._agent = self._agent._replace(**self._parts())
-        self._max_steps = experiment.settings["max_steps"]
-        self.interventions.append(Changed(self.steps, {name: experiment.settings[name] for name in settings}))
+        """Go on from here with other values of settings, such as `alpha` and `epsilon`, or another `discount`."""
+        self.become(self.experiment.replace(**settings))
+
+    def edit(self, world: World) -> None:
+        """Go on from here in another world, of the same size and moves."""
+        if not isinstance(world, World):
+            raise TdsimError(f"A world is needed, such as an experiment's, not {world!r:.60}.")
+        self.become(self.experiment.with_world(world))
+
+    def become(self, experiment: Experiment) -> None:
+        """Go on from here with this experiment's world and settings."""
+        if name := needs_new_run(self.experiment, experiment):
+            raise TdsimError(f"{name} cannot be changed in mid-run. Start a new Run with it.")
+        if experiment.world != self.experiment.world:
+            self.course.intervene(Edited(self.steps, experiment.world))
+        if settings := changed_settings(self.experiment, experiment):
+            self.course.intervene(Changed(self.steps, settings))
+
+    def set_value(self, state: int, action: int | None, value: float) -> None:
+        """Type a value into the table. In a table of state values the action is None."""
+        state, value = self._standable(state), checks.number(("value",), value, -LARGEST, LARGEST)
+        if self.driver.on_states != (action is None):
+            raise TdsimError("The action must be None for a table of state values, and only for that.")
+        if action is not None:
+            action = self.driver.offered(state, "action", action)
+        self.course.intervene(Typed(self.steps, state, action, value))
+
+    def move_to(self, state: int) -> None:
+        """Put the agent in another state. Its episode goes on from there."""
+        self.course.intervene(Moved(self.steps, self._standable(state)))
 
     def replay(self, interventions: Iterable[Intervention]) -> None:
         """Advance to each intervention in turn and repeat it."""
         for done in list(interventions):
-            self.advance(steps=done.steps - self.steps)
-            if isinstance(done, Changed):
-                self.change(**done.settings)
-            else:
+            self.seek(done.steps)
+            if isinstance(done, Forced):
                 self.step(done.action, done.next_action)
+            else:
+                self.course.intervene(done)
 
     def copy(self) -> "Run":
         """An independent run with the same past and, left alone, the same future."""
-        shared = (self.experiment, self._agent.mdp, self.kernel)
-        return copy.deepcopy(self, {id(thing): thing for thing in shared})
+        twin = copy.copy(self)
+        twin.course = self.course.twin(copy.deepcopy(self.history))
+        twin.breakpoints = self._breakpoints
+        return twin
 
-    def _orders(self, stop_steps: int, stop_episodes: int, next_action: int = NO_ACTION) -> Orders:
-        return Orders(
-            stop_steps, stop_episodes, self.history.episodes, self._max_steps or NO_LIMIT, next_action
-        )
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .tdrun file, from which `Run(load(path))` goes on. If that fails, a file there is left whole."""
+        saved_run.write(Path(path).expanduser(), saved_run.capture(self.course))
 
-    def _figure(self, figure: int) -> Floats:
-        self._drain()
-        values: Floats = self.history.curves.total[figure]
-        return values
+    def _note_hit(self) -> Hit | None:
+        self.hit = self.course.hits[0] if self.course.hits else None
+        return self.hit
 
-    def _drain(self) -> None:
-        if ended := self.episodes - self.history.episodes:
-            self.history.extend(self._log.episodes[:, :ended])
-
-    def _settle(self) -> None:
-        self._drain()
-        if self._agent.cursor[OVERFLOWED]:
-            raise TdsimError(
-                f"A value overflowed (past {LARGEST:g}) at step {self.steps:,}, so the run has stopped. "
-                "Use smaller rewards."
-            )
+    def _standable(self, state: int) -> int:
+        world = self.experiment.world
+        state = checks.whole(("state",), state, 0, world.size - 1)
+        if not self.driver.mdp.choices[state]:
+            raise TdsimError(f"No agent can act in {world.name_of(state)}.")
+        return state
 
 
 def _stop(name: str, more: int | None, done: int) -> int:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from tdsim.exact.greedy import best_values
 from tdsim.lab.experiment import Experiment
-from tdsim.lab.greedy import best_values
 from tdsim.lab.history import Curves
 from tdsim.lab.record import Step
 from tdsim.lab.run import Run
@@ -44,7 +44,7 @@ class Snapshot:
 
 def snapshot_of(run: Run, last_step: Step | None = None) -> Snapshot:
     mdp, made, reached = dynamics(run.experiment.world)
-    outcomes = run.recent_outcomes()
+    outcomes = run.driver.recent_outcomes
     # The numbers are given the array's own type, or NumPy would convert the whole array to theirs.
     pairs = [int(mdp.first.searchsorted(mdp.first.dtype.type(k), side="right")) - 1 for k in outcomes]
     trail = tuple(

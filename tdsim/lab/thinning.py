@@ -43,8 +43,7 @@ def thin(curves: Curves, figure: int, first: float, last: float, columns: int) -
         episode=((begins + ends) * curves.width + 1) / 2,
         least=grouped(np.minimum, curves.least[figure]),
         greatest=grouped(np.maximum, curves.greatest[figure]),
-        smooth=trailing(grouped(np.add, curves.total[figure]))
-        / trailing((ends - begins) * float(curves.width)),
+        smooth=trailing(grouped(np.add, curves.total[figure])) / trailing((ends - begins) * float(curves.width)),
         cut_off=grouped(np.add, curves.total[CUT_OFF]) > 0,
         window=span * size * curves.width,
     )

@@ -1,5 +1,7 @@
 """Numbers and names, as the window and the command line write them."""
 
+from tdsim.worlds.world import World
+
 
 def number(value: float, digits: int = 4) -> str:
     """Rounded to significant digits, with a true minus sign, and no exponent for everyday sizes."""
@@ -40,3 +42,7 @@ def fitted(value: float, room: int) -> str:
         if len(text) <= room and float(text) != 0:
             return text.replace("-", "−")
     return number(value, 1).replace("0.", ".", 1)
+
+
+def entry_name(world: World, state: int, action: int | None) -> str:
+    return world.name_of(state) + ("" if action is None else f" {world.actions[action]}")

@@ -1,11 +1,12 @@
 """Changes to a grid. Each gives a new one."""
 
 import string
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 
 from tdsim.worlds.grid import Grid
+from tdsim.worlds.moves import Move
 from tdsim.worlds.tiles import FLOOR, Cell, Tile
 
 
@@ -24,8 +25,20 @@ def paint(grid: Grid, cells: Iterable[Cell], tile: Tile) -> Grid:
 
 def resize(grid: Grid, height: int, width: int) -> Grid:
     """Cut or add floor at the bottom and the right."""
-    rows = grid.rows[:height] + ("",) * (height - len(grid.rows))
-    return replace(grid, rows=tuple(row[:width].ljust(width, FLOOR.symbol) for row in rows))
+    return replace(grid, rows=_fitted(grid.rows, height, width), policy=_fitted(grid.policy, height, width))
+
+
+def draw_arrows(grid: Grid, arrows: Mapping[Cell, Move | None]) -> Grid:
+    """Set the drawn policy's move in these cells, or with None rub it out."""
+    rows = list(_fitted(grid.policy, *grid.shape))
+    for (row, column), move in arrows.items():
+        if grid.contains((row, column)):
+            rows[row] = rows[row][:column] + (move.arrow if move else ".") + rows[row][column + 1 :]
+    return replace(grid, policy=tuple(rows))
+
+
+def _fitted(rows: tuple[str, ...], height: int, width: int) -> tuple[str, ...]:
+    return tuple(row[:width].ljust(width, ".") for row in rows[:height] + ("",) * (height - len(rows)))
 
 
 def line(begin: Cell, end: Cell) -> list[Cell]:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
-from tdsim.worlds.moves import MOVE_SETS, SLIP_MODES, SLIP_WAYS, Move
+from tdsim.worlds.moves import COMPASS, MOVE_SETS, SLIP_MODES, SLIP_WAYS, Move
 from tdsim.worlds.tiles import BUILT_IN, FIXED, MAX_SIDE, Cell, Tile
 
 MAP = ("world", "map")
@@ -29,6 +29,7 @@ class Grid:
     slip: float = 0.0
     slip_mode: str = "sideways"
     slip_weights: tuple[tuple[str, float], ...] | None = None
+    policy: tuple[str, ...] = ()  # drawn by the user: rows of arrows and dots, or none at all
 
     def __post_init__(self) -> None:
         values: dict[str, object] = {
@@ -46,6 +47,7 @@ class Grid:
         for name, value in values.items():
             object.__setattr__(self, name, value)
         self._check_map()
+        object.__setattr__(self, "policy", self._checked_policy())
 
     def _check_map(self) -> None:
         for tile in self.tiles:
@@ -68,9 +70,7 @@ class Grid:
                     else f"Define it in [world.tiles], or use one of {' '.join(list(self.legend)[:20])}"
                 )
                 raise TdsimError(
-                    f"Unknown symbol {row[column]!r} in the map at row {index}, column {column}. {cure}",
-                    MAP,
-                    index,
+                    f"Unknown symbol {row[column]!r} in the map at row {index}, column {column}. {cure}", MAP, index
                 )
             if len(row) != len(self.rows[0]):
                 raise TdsimError(
@@ -80,9 +80,28 @@ class Grid:
                     index,
                 )
 
+    def _checked_policy(self) -> tuple[str, ...]:
+        """Arrows may be typed as ^ > v <, and the map's own symbols stand for none."""
+        key = ("world", "policy")
+        if not self.policy:
+            return ()
+        if (len(self.policy), *set(map(len, self.policy))) != self.shape:
+            raise TdsimError(f"policy must have the map's {self.shape[0]} rows of {self.shape[1]} cells.", key)
+        plain = dict.fromkeys(self.legend, ".") | dict(zip("^>v<", "↑→↓←", strict=True))
+        plain |= {move.arrow: move.arrow for move in COMPASS}
+        for index, row in enumerate(self.policy):
+            for unknown in set(row).difference(plain):
+                raise TdsimError(f"{unknown!r} in policy is no arrow. Use ^ > v <, or . for none.", key, index)
+        rows = tuple(row.translate(str.maketrans(plain)) for row in self.policy)
+        return rows if "".join(rows).strip(".") else ()
+
     @property
     def shape(self) -> Cell:
         return len(self.rows), len(self.rows[0])
+
+    @property
+    def size(self) -> int:
+        return self.shape[0] * self.shape[1]
 
     @property
     def states(self) -> tuple[Cell, ...]:
@@ -119,6 +138,21 @@ class Grid:
 
     def cell_of(self, state: int) -> Cell:
         return divmod(state, self.shape[1])
+
+    def name_of(self, state: int) -> str:
+        return str(self.cell_of(state))
+
+    def drawn_actions(self) -> NDArray[np.int64]:
+        """The action that the drawn policy takes in each state, or −1."""
+        numbers = {".": -1} | {move.arrow: number for number, move in enumerate(self.move_set)}
+        marks = "".join(self.policy).ljust(self.size, ".")
+        for unknown in set(marks).difference(numbers):
+            raise TdsimError(
+                f"The policy has {unknown} in {self.name_of(marks.index(unknown))}, and this world has no such "
+                "move. Draw another arrow there.",
+                ("world", "policy"),
+            )
+        return np.array([numbers[mark] for mark in marks])
 
     def state_of(self, cell: Cell) -> int:
         return cell[0] * self.shape[1] + cell[1]

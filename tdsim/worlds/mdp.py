@@ -47,6 +47,33 @@ class Mdp(NamedTuple):
         """(states, actions): whether the state offers the action."""
         return (self.first[1:] > self.first[:-1]).reshape(self.offered.shape)
 
+    @property
+    def origins(self) -> Ints:
+        """The state that each outcome leaves."""
+        return np.repeat(np.arange(len(self.terminal)), np.diff(self.first[:: self.offered.shape[1]]))
+
+    def pair_of(self, outcome: int) -> tuple[int, int]:
+        # The number is given the array's own type, or NumPy would convert the whole array to its.
+        pair = int(self.first.searchsorted(np.uint32(outcome), side="right")) - 1
+        return divmod(pair, int(self.offered.shape[1]))
+
+    def expected(self, by_outcome: Floats) -> Floats:
+        """(states, actions): the mean of something over each pair's outcomes; NaN where there are none."""
+        means = np.full(self.offered.shape, np.nan)
+        available = self.available
+        means[available] = np.add.reduceat(self.chance * by_outcome, self.first[:-1][available.ravel()])
+        return means
+
+    def look_ahead(self, v: Floats) -> Floats:
+        """(states, actions): E[r + γ V(s′)]"""
+        return self.expected(self.reward + self.discount * np.where(self.ends, 0, v[self.next_state]))
+
+    def as_shown(self, table: Floats) -> Floats:
+        """A copy of Q or V with 0 in terminal states, and NaN where there is no action to take."""
+        shown = np.where(self.available if table.ndim == 2 else self.choices > 0, table, np.nan)
+        shown[self.terminal] = 0
+        return shown
+
 
 def build_mdp(
     *,

@@ -23,12 +23,7 @@ COMPASS = (
     Move("up-left", "↖", (-1, -1)),
     Move("stay", "•", (0, 0)),
 )
-MOVE_SETS = {
-    "four": COMPASS[0:8:2],
-    "two": (COMPASS[6], COMPASS[2]),
-    "king": COMPASS[:8],
-    "king-stay": COMPASS,
-}
+MOVE_SETS = {"four": COMPASS[0:8:2], "two": (COMPASS[6], COMPASS[2]), "king": COMPASS[:8], "king-stay": COMPASS}
 SLIP_MODES = ("sideways", "stay", "other")
 SLIP_WAYS = ("forward", "left", "right", "back", "stay")
 

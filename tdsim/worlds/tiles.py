@@ -58,8 +58,7 @@ class Tile:
             raise TdsimError("terminal ends the episode and goto carries it on. Keep one of them.", key)
         if self.start and not self.standable:
             raise TdsimError(
-                'no agent can start where entering ends or moves it. Remove start, or add when = "leave".',
-                key,
+                'no agent can start where entering ends or moves it. Remove start, or add when = "leave".', key
             )
         if self.gusts and self.wind == (0, 0):
             raise TdsimError("gusts vary a wind, and there is none. Add wind = [rows, columns].", key)

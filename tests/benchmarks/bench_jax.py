@@ -59,9 +59,7 @@ def compare(name):
     exp = named(name).replace(alpha=ALPHA, epsilon=EPSILON, discount=DISCOUNT, max_steps=MAX_STEPS)
     contenders = {
         "JAX": scan_for(exp.mdp),
-        "Q-learning": lambda seed: tdsim.Run(exp.replace(method="q-learning", seed=seed)).advance(
-            steps=STEPS
-        ),
+        "Q-learning": lambda seed: tdsim.Run(exp.replace(method="q-learning", seed=seed)).advance(steps=STEPS),
         "SARSA": lambda seed: tdsim.Run(exp.replace(method="sarsa", seed=seed)).advance(steps=STEPS),
     }
     seconds = {who: [] for who in contenders}

@@ -38,7 +38,7 @@ def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, m
         mixed.advance(steps=count)
     mixed.advance(steps=50)
 
-    assert batch.kernel.ready and 0 < batch.cut_off.sum() < batch.episodes
+    assert batch.driver.kernel.ready and 0 < batch.cut_off.sum() < batch.episodes
     np.testing.assert_array_equal(table, batch.q)
     for other in (single, interpreted, mixed):
         assert_same(batch, other)
@@ -61,10 +61,7 @@ def python(code, cache):
 
 
 def test_a_short_run_imports_neither_numba_nor_qt(tmp_path):
-    assert (
-        python("run.advance(steps=100); print({'numba', 'PySide6'} & set(sys.modules))", tmp_path)
-        == "set()\n"
-    )
+    assert python("run.advance(steps=100); print({'numba', 'PySide6'} & set(sys.modules))", tmp_path) == "set()\n"
 
 
 def test_the_cache_is_filled_by_a_child_process_and_survives_damage(tmp_path):
@@ -72,8 +69,8 @@ def test_the_cache_is_filled_by_a_child_process_and_survives_damage(tmp_path):
 import time
 from tdsim.engine.background import BackgroundCompiler
 failures = []
-BackgroundCompiler(failures.append).request(run.kernel)
-while not (run.kernel.ready or failures):
+BackgroundCompiler(failures.append).request(run.driver.kernel)
+while not (run.driver.kernel.ready or failures):
     time.sleep(0.05)
 """
     said = python(background, tmp_path)

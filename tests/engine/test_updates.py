@@ -51,9 +51,7 @@ def test_a_cut_off_bootstraps_and_an_ending_does_not(experiment, method):
 
 
 def test_nothing_flows_out_of_an_exit_that_has_a_value_of_its_own(experiment):
-    run = tdsim.Run(
-        experiment("E", 'tiles.E = { when = "leave", start = true, terminal = true, reward = 3 }')
-    )
+    run = tdsim.Run(experiment("E", 'tiles.E = { when = "leave", start = true, terminal = true, reward = 3 }'))
     assert {run.step().updates[0].target for _ in range(20)} == {3}
 
 

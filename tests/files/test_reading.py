@@ -35,14 +35,7 @@ def test_format_1_opens_whole():
 def test_defaults(experiment):
     exp = experiment("SG")
     assert (exp.world.discount, exp.world.step_reward, exp.world.slip) == (0.95, 0, 0)
-    usual = {
-        "method": "q-learning",
-        "alpha": 0.1,
-        "epsilon": 0.1,
-        "episodes": 500,
-        "max_steps": 1000,
-        "seed": 0,
-    }
+    usual = {"method": "q-learning", "alpha": 0.1, "epsilon": 0.1, "episodes": 500, "max_steps": 1000, "seed": 0}
     assert usual.items() <= exp.settings.items()
 
 
@@ -107,19 +100,7 @@ def test_what_is_no_experiment_at_all(written, tmp_path):
             tdsim.load(source)
 
 
-VALUES = [
-    "[]",
-    "{}",
-    '""',
-    "-1",
-    "1e400",
-    "9" * 400,
-    "true",
-    "[1, [2]]",
-    "1979-05-27",
-    "{ a = 1 }",
-    "[0.5, 1]",
-]
+VALUES = ["[]", "{}", '""', "-1", "1e400", "9" * 400, "true", "[1, [2]]", "1979-05-27", "{ a = 1 }", "[0.5, 1]"]
 
 
 @pytest.fixture(scope="module")

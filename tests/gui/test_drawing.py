@@ -40,12 +40,7 @@ def test_a_world_drawn_with_the_mouse_is_learned_and_its_arrows_are_in_the_pixel
     expected = {(0, 0): "↓", (1, 0): "↓", (2, 0): "→", (2, 1): "→", (2, 2): "↑", (1, 2): "↑"}
     expected |= {(0, 2): "→", (0, 3): "→", (0, 4): "↓"}
     assert {cell: arrow_in(cells[cell]) for cell in expected} == expected
-    for cell, colour in (
-        ((0, 1), LIGHT.wall),
-        ((2, 3), LIGHT.wall),
-        ((1, 4), LIGHT.goal),
-        ((2, 4), LIGHT.bad),
-    ):
+    for cell, colour in (((0, 1), LIGHT.wall), ((2, 3), LIGHT.wall), ((1, 4), LIGHT.goal), ((2, 4), LIGHT.bad)):
         assert near(cells[cell], colour).mean() > 0.6
     lightness = [cells[cell][-12:-6, -12:-6].mean(axis=(0, 1)) @ [0.2, 0.7, 0.1] for cell in expected]
     assert lightness == sorted(set(lightness))  # values rise along the path
@@ -85,13 +80,7 @@ def test_rewards_rules_and_size(opened):
     user.drag((1, 1))
     user.click("Cliff  −100")
     user.drag((1, 2))
-    for name, text in (
-        ("step_reward", "-0.001"),
-        ("slip", "0.25"),
-        ("discount", "0.9"),
-        ("rows", 6),
-        ("columns", 13),
-    ):
+    for name, text in (("step_reward", "-0.001"), ("slip", "0.25"), ("discount", "0.9"), ("rows", 6), ("columns", 13)):
         user.type(name, text)
     user.type("discount", "7")  # out of range, so not taken
     world = user.experiment.world
@@ -110,18 +99,7 @@ def test_passing_through_a_box_does_not_round_its_value(opened):
 
 def test_drawing_from_the_keyboard(opened):
     user = opened()
-    for key in (
-        "Ctrl+1",
-        "Down",
-        "Down",
-        "Return",
-        "Shift+Right",
-        "Shift+Right",
-        "Delete",
-        "2",
-        "Up",
-        "Return",
-    ):
+    for key in ("Ctrl+1", "Down", "Down", "Return", "Shift+Right", "Shift+Right", "Delete", "2", "Up", "Return"):
         user.press(key)
     assert user.experiment.world.rows[:2] == ("..S.........", "##..........")
 

@@ -10,9 +10,7 @@ import pytest
 from tdsim.errors import TdsimError
 from tdsim.gui import preflight
 
-linux_only = pytest.mark.skipif(
-    sys.platform != "linux", reason="only Linux can lack a display or Qt's libraries"
-)
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux can lack a display or Qt's libraries")
 
 # Runs `tdsim` at full speed, and closes its window as soon as the condition holds.
 DRIVER = """
@@ -59,9 +57,7 @@ def test_closing_at_any_stage_exits_with_0_within_a_second(tmp_path):
 
 @linux_only
 def test_with_no_display_it_says_so():
-    bare = {
-        key: value for key, value in os.environ.items() if "DISPLAY" not in key and key != "QT_QPA_PLATFORM"
-    }
+    bare = {key: value for key, value in os.environ.items() if "DISPLAY" not in key and key != "QT_QPA_PLATFORM"}
     done = subprocess.run([sys.executable, "-m", "tdsim"], env=bare, capture_output=True, text=True)
     assert done.returncode == 2 and done.stderr.count("\n") == 1
     assert "no display" in done.stderr and "tdsim run" in done.stderr

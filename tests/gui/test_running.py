@@ -41,9 +41,7 @@ def test_step_and_run_work_with_nothing_compiled_and_off_the_gui_thread(opened, 
     monkeypatch.setattr(kernel, "_kernels", {})
     monkeypatch.setattr(BackgroundCompiler, "request", lambda *_: None)
     monkeypatch.setattr(
-        tdsim.Run,
-        "advance",
-        lambda run, **how: (threads.add(threading.current_thread()), advance(run, **how)),
+        tdsim.Run, "advance", lambda run, **how: (threads.add(threading.current_thread()), advance(run, **how))
     )
     user = opened()
     user.click("step")

@@ -53,9 +53,7 @@ def test_untried_actions_and_ties(opened, written):
 
 def test_hover_gives_exact_values_and_keeps_names_as_text(opened, written):
     user = opened(
-        written(
-            '[world]\nmap = "SG"\n[world.tiles]\nG = { reward = 0.123456789, terminal = true, name = "<i>" }'
-        ),
+        written('[world]\nmap = "SG"\n[world.tiles]\nG = { reward = 0.123456789, terminal = true, name = "<i>" }'),
         alpha=1,
     )
     user.train()
@@ -67,8 +65,7 @@ def test_hover_gives_exact_values_and_keeps_names_as_text(opened, written):
 
 def test_zoom_brings_numbers_and_pan_and_fit_move_the_map(opened, written):
     user = opened(
-        written('[world]\nstep_reward = -1\nmap = """\nS' + ("." * 29 + "\n.") * 19 + "." * 29 + '"""'),
-        episodes=30,
+        written('[world]\nstep_reward = -1\nmap = """\nS' + ("." * 29 + "\n.") * 19 + "." * 29 + '"""'), episodes=30
     )
     user.train()
 

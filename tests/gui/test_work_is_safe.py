@@ -33,9 +33,7 @@ def test_save_as_then_save_then_open(user, tmp_path):
     assert user.experiment == saved
 
 
-@pytest.mark.parametrize(
-    ("answers", "closes"), [(["Cancel"], False), (["Discard"], True), (["Save", "Cancel"], False)]
-)
+@pytest.mark.parametrize(("answers", "closes"), [(["Cancel"], False), (["Discard"], True), (["Save", "Cancel"], False)])
 def test_closing_asks_first(user, answers, closes):
     unanswered = user.answering(*answers)
     user.press("Ctrl+Q")

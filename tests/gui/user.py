@@ -4,15 +4,7 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QAction, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import (
-    QAbstractButton,
-    QApplication,
-    QLabel,
-    QLineEdit,
-    QMessageBox,
-    QScrollArea,
-    QWidget,
-)
+from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMessageBox, QScrollArea, QWidget
 
 LEFT_BUTTON, RIGHT_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
@@ -63,9 +55,7 @@ class User:
 
     def press(self, keys):
         combination = QKeySequence(keys)[0]
-        QTest.keyClick(
-            QApplication.focusWidget() or self.window, combination.key(), combination.keyboardModifiers()
-        )
+        QTest.keyClick(QApplication.focusWidget() or self.window, combination.key(), combination.keyboardModifiers())
 
     def click(self, text, within=None):
         """The visible button with this text, or with the action of this name."""
@@ -75,8 +65,7 @@ class User:
         (button,) = (
             button
             for button in within.findChildren(QAbstractButton)
-            if button.isVisible()
-            and (button.text().replace("&", "").strip() == text or action in button.actions())
+            if button.isVisible() and (button.text().replace("&", "").strip() == text or action in button.actions())
         )
         self._reveal(button)
         QTest.mouseClick(button, LEFT_BUTTON, pos=QPoint(8, button.height() // 2))
@@ -155,12 +144,8 @@ class User:
         drawn = np.abs(picture - picture[0, 0]).max(axis=-1) > 6
         rows, columns = self.experiment.world.shape
         ys, xs = (np.flatnonzero(count > 0.8 * count.max()) for count in (drawn.sum(1), drawn.sum(0)))
-        ys, xs = (
-            np.linspace(at[0], at[-1] + 1, n + 1).round().astype(int) for at, n in ((ys, rows), (xs, columns))
-        )
-        return {
-            (r, c): picture[ys[r] : ys[r + 1], xs[c] : xs[c + 1]] for r in range(rows) for c in range(columns)
-        }
+        ys, xs = (np.linspace(at[0], at[-1] + 1, n + 1).round().astype(int) for at, n in ((ys, rows), (xs, columns)))
+        return {(r, c): picture[ys[r] : ys[r + 1], xs[c] : xs[c + 1]] for r in range(rows) for c in range(columns)}
 
     def answering(self, *answers):
         """Deal with the modal dialogs to come, in order. Each answer is a button's text or a function."""

@@ -103,11 +103,7 @@ def test_experiments_are_immutable_and_can_be_sent_to_another_process():
     exp = tdsim.load("cliff")
     changed = exp.replace(alpha=np.float32(0.25), discount=0.5, episodes=1e3)
     assert (exp.settings["alpha"], exp.world.discount) == (0.5, 1)
-    assert (changed.settings["alpha"], changed.world.discount, changed.settings["episodes"]) == (
-        0.25,
-        0.5,
-        1000,
-    )
+    assert (changed.settings["alpha"], changed.world.discount, changed.settings["episodes"]) == (0.25, 0.5, 1000)
     assert pickle.loads(pickle.dumps(changed)) == changed != exp
 
 

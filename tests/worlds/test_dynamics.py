@@ -70,9 +70,7 @@ def test_a_tile_has_its_own_slip_for_moves_out_of_it(experiment):
 
 
 def test_goto_lands_elsewhere_and_pays_nothing_more(experiment):
-    exp = experiment(
-        "STR SC.", 'tiles = { T = { goto = [0, 2], reward = 2 }, R.reward = 9, C.goto = "start" }'
-    )
+    exp = experiment("STR SC.", 'tiles = { T = { goto = [0, 2], reward = 2 }, R.reward = 9, C.goto = "start" }')
     assert outcomes(exp, (0, 0), "right") == {((0, 2), 2, False): 1}
     assert outcomes(exp, (0, 2), "left") == {((0, 2), 2, False): 1}  # judged before the goto, so not a bump
     assert outcomes(exp, (1, 2), "left") == {((0, 0), 0, False): 0.5, ((1, 0), 0, False): 0.5}

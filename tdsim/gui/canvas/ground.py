@@ -30,9 +30,7 @@ def draw_lines(painter: QPainter, frame: Frame, scene: Scene) -> None:
     if frame.size < 7:
         return
     bounds = frame.bounds
-    painter.setPen(
-        QPen(theme.faded(theme.current().card, 1 if frame.size >= 14 else 0.45), 1 + (frame.size >= 48))
-    )
+    painter.setPen(QPen(theme.faded(theme.current().card, 1 if frame.size >= 14 else 0.45), 1 + (frame.size >= 48)))
     across = (round(frame.top + row * frame.size) for row in range(frame.rows.start, frame.rows.stop + 1))
     down = (round(frame.left + at * frame.size) for at in range(frame.columns.start, frame.columns.stop + 1))
     lines = [QLineF(bounds.left(), y, bounds.right(), y) for y in across]
@@ -72,9 +70,7 @@ def draw_rulers(painter: QPainter, frame: Frame, scene: Scene) -> None:
     every = next((step for step in (1, 2, 5, 10, 20, 50) if step * frame.size >= room), 100)
     for column in range(0, frame.columns.stop, every):
         if (x := frame.centre((0, column)).x()) >= left:
-            painter.drawText(
-                QRectF(x - 20, top - RULER_TOP, 40, 18), Qt.AlignmentFlag.AlignCenter, str(column)
-            )
+            painter.drawText(QRectF(x - 20, top - RULER_TOP, 40, 18), Qt.AlignmentFlag.AlignCenter, str(column))
     for row in range(0, frame.rows.stop, every):
         if (y := frame.centre((row, 0)).y()) >= top:
             box = QRectF(left - RULER_LEFT, y - 9, RULER_LEFT - 5, 18)

@@ -5,10 +5,10 @@ from html import escape
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
+from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
 from tdsim.gui.canvas.scene import Scene
 from tdsim.gui.canvas.tile_art import look_of
-from tdsim.lab.greedy import greedy_actions
 from tdsim.lab.wording import number, place
 from tdsim.worlds.tiles import Cell, Tile
 

@@ -44,9 +44,7 @@ class Canvas(GridView):
         self.hover = HoverCard(self)
         self.setObjectName("canvas")
         self.setAccessibleName("Grid")
-        self.setAccessibleDescription(
-            "The arrow keys move between cells. In Design, Enter paints and Delete erases."
-        )
+        self.setAccessibleDescription("The arrow keys move between cells. In Design, Enter paints and Delete erases.")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.add_layer(self._draw_pointed)
 

@@ -35,11 +35,7 @@ def wedges(moves: tuple[Move, ...]) -> Floats:
         down, right = move.vector
         if down and right:
             return np.asarray(_CORNER * (right, down))
-        return (
-            turned({2: _HALF, 4: _QUARTER}.get(len(moves), _EIGHTH), move.vector)
-            if down or right
-            else _MIDDLE
-        )
+        return turned({2: _HALF, 4: _QUARTER}.get(len(moves), _EIGHTH), move.vector) if down or right else _MIDDLE
 
     return np.array([wedge(move) for move in moves])
 

@@ -31,9 +31,7 @@ def look_of(tile: Tile) -> Look:
     fill, ink = (colours.bad, colours.bad_ink) if reward < 0 else (colours.good, colours.reward)
     if tile.wall:
         look = Look("Wall", colours.wall, colours.card)
-    elif tile.terminal and (
-        tile.symbol == GOAL.symbol or tile.name == "Goal" or (reward > 0 and tile.name != "Pit")
-    ):
+    elif tile.terminal and (tile.symbol == GOAL.symbol or tile.name == "Goal" or (reward > 0 and tile.name != "Pit")):
         look = Look("Goal", colours.goal, colours.goal_ink, "flag", amount)
     elif tile.terminal:
         look = Look("Pit", colours.bad, colours.bad_ink, "close-octagon", amount)
@@ -96,9 +94,7 @@ def draw_badge(painter: QPainter, size: float, tile: Tile) -> None:
             painter.drawRect(QRectF(-size / 2, -size / 2, size, size))
         return
     side = min(max(size * 0.24, 11), 20)
-    text = (
-        look.amount if side >= 13 and look.amount else look.note if side >= 13 and look.name == "Wind" else ""
-    )
+    text = look.amount if side >= 13 and look.amount else look.note if side >= 13 and look.name == "Wind" else ""
     box = QRectF(-size / 2 + 1.5, -size / 2 + 1.5, side * max(1, len(text) * 0.42) if text else side, side)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(look.fill))

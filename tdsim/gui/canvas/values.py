@@ -7,12 +7,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
 
+from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
 from tdsim.gui.canvas import shapes
 from tdsim.gui.canvas.scale import LEVELS, ramp
 from tdsim.gui.canvas.scene import Frame, Scene
 from tdsim.gui.canvas.stamps import stamp
-from tdsim.lab.greedy import greedy_actions
 from tdsim.lab.wording import fitted
 from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.moves import Move
@@ -73,9 +73,7 @@ def _draw_arrow(painter: QPainter, size: float, best: tuple[Move, ...], visited:
             radius = reach * (0.55 if len(best) == 1 else 0.3)
             painter.drawEllipse(QPointF(), radius, radius)
         else:
-            shape = (
-                shapes.DART if len(best) == 1 else shapes.TIP * (0.46 if len(best) <= 4 else 0.3) + (0.85, 0)
-            )
+            shape = shapes.DART if len(best) == 1 else shapes.TIP * (0.46 if len(best) <= 4 else 0.3) + (0.85, 0)
             painter.drawPolygon(shapes.polygon(shapes.turned(shape * reach, move.vector)))
 
 
@@ -94,9 +92,7 @@ def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
             down, right = move.vector
             offset = QPointF(right * 0.315, down * 0.36 if down or right else 0.13) * size
             room = max(4, min(int(size * (0.58 if right or len(moves) > 4 else 0.8) / pixels), 6))
-            _write(
-                painter, frame, scene, scene.q[..., action], scene.tried[..., action], offset, pixels, room
-            )
+            _write(painter, frame, scene, scene.q[..., action], scene.tried[..., action], offset, pixels, room)
 
 
 def _write(

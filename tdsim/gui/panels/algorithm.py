@@ -5,7 +5,8 @@ from itertools import groupby
 from tdsim.gui.document import Document
 from tdsim.gui.fields import ChoiceField, Field, NumberField
 from tdsim.gui.widgets import Card, column, heading, label, rule, scrolling
-from tdsim.lab.settings import SETTINGS, Setting
+from tdsim.lab.setting import Setting
+from tdsim.lab.settings import SETTINGS
 
 
 class AlgorithmPanel(Card):
@@ -45,13 +46,9 @@ class AlgorithmPanel(Card):
 
 
 def _field_for(setting: Setting) -> Field:
-    tip = f"{setting.help}\n" + (
-        "It can be changed in mid-run." if setting.live else "A change starts a new run."
-    )
+    tip = f"{setting.help}\n" + ("It can be changed in mid-run." if setting.live else "A change starts a new run.")
     if setting.choices:
-        return ChoiceField(
-            setting.name, setting.label, tip, setting.choices, labelled=setting.label != setting.group
-        )
+        return ChoiceField(setting.name, setting.label, tip, setting.choices, labelled=setting.label != setting.group)
     whole = isinstance(setting.default, int)
     field = NumberField(setting.name, setting.label, tip, setting.low, setting.high, whole)
     field.box.setSpecialValueText(setting.zero)

@@ -107,9 +107,7 @@ class BrushPanel(Card):
         self.buttons["Wall"].click()
 
     def _list_own(self) -> None:
-        tiles = [tile for tile in self._document.experiment.world.tiles if tile.symbol != GOAL.symbol][
-            :_MOST_OWN
-        ]
+        tiles = [tile for tile in self._document.experiment.world.tiles if tile.symbol != GOAL.symbol][:_MOST_OWN]
         self._own_heading.setVisible(bool(tiles))
         if tiles == list(self._own.values()):
             return
@@ -122,9 +120,7 @@ class BrushPanel(Card):
         self._own = {}
         for tile in tiles:
             look = look_of(tile)
-            button = self._button(
-                f"{look.name[:16]}  {look.amount}", " ".join(effects(tile)) or "Plain floor."
-            )
+            button = self._button(f"{look.name[:16]}  {look.amount}", " ".join(effects(tile)) or "Plain floor.")
             self._own[button] = tile
             self._own_layout.addWidget(button)
         self._restyle()

@@ -99,9 +99,7 @@ class Explanation(QWidget):
         self._choices.show_step(step, grid.move_set)
         self.move_text.setText(_move_in_words(snapshot, step))
         entry, reward = _term("Q(s,a)", colours.updated), _term("r", colours.reward)
-        ahead = (
-            "" if step.terminated else f"+ γ {_term(snapshot.experiment.method.bootstrap, colours.ahead)} "
-        )
+        ahead = "" if step.terminated else f"+ γ {_term(snapshot.experiment.method.bootstrap, colours.ahead)} "
         self._equation.setText(f"Q(s,a) ← {entry} + α [ {reward}<br>{'&nbsp;' * 6}{ahead}− {entry} ]")
         self.sums.setText(_sums(step.updates[0]))
 
@@ -127,9 +125,7 @@ def _move_in_words(snapshot: Snapshot, step: Step) -> str:
     tile = grid.tile_at(grid.cell_of(step.state))
     slipped = stride.made != grid.move_set[step.action] and not tile.on_leave
     words = f"Slipped ({stride.made.name}). " if slipped else ""
-    words += (
-        f"{'Stayed in' if stride.reached == step.state else 'Reached'} {place(grid.cell_of(stride.reached))}"
-    )
+    words += f"{'Stayed in' if stride.reached == step.state else 'Reached'} {place(grid.cell_of(stride.reached))}"
     if stride.reached != step.next_state:
         words += f", sent to {place(grid.cell_of(step.next_state))}"
     words += f", reward {_term(number(step.reward), theme.current().reward)}."
@@ -148,8 +144,5 @@ def _sums(update: Update) -> str:
         "Error": f"{number(update.target)} − {_operand(update.old, colours.updated)} =&nbsp;{number(error)}",
         "New&nbsp;Q": f"{old} + {number(update.alpha)} × {_operand(error)} =&nbsp;{new}",
     }
-    rows = (
-        f'<tr><td style="color:{colours.muted}">{name}</td><td>{text}</td></tr>'
-        for name, text in lines.items()
-    )
+    rows = (f'<tr><td style="color:{colours.muted}">{name}</td><td>{text}</td></tr>' for name, text in lines.items())
     return f'<table cellspacing="0" cellpadding="3" style="font-size:12px">{"".join(rows)}</table>'

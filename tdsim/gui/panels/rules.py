@@ -44,9 +44,7 @@ class RulesPanel(Card):
         self._document = document
         size = size_fields()
         rules = [
-            NumberField(
-                "step_reward", "Step reward", "Paid by a move that no tile pays for.", -LARGEST, LARGEST
-            ),
+            NumberField("step_reward", "Step reward", "Paid by a move that no tile pays for.", -LARGEST, LARGEST),
             NumberField("discount", "Discount γ", "What a reward is worth if it comes one step later.", 0, 1),
             NumberField("slip", "Slip", "The chance that a move goes wrong.", 0, 1),
             ChoiceField("slip_mode", "A slip goes", "Where a move that goes wrong leads.", _SLIPS),
@@ -75,9 +73,7 @@ class RulesPanel(Card):
             self._document.edit_world(resize(world, *shape), "Resize")
         else:
             changes = {name: value, "slip_weights": None} if name.startswith("slip") else {name: value}
-            self._document.edit_world(
-                replace(world, **changes), f"Change {name.replace('_', ' ')}", continuous=True
-            )
+            self._document.edit_world(replace(world, **changes), f"Change {name.replace('_', ' ')}", continuous=True)
 
     def _edit_title(self, title: str) -> None:
         self._document.edit(replace(self._document.experiment, title=title), "Change title", continuous=True)
@@ -93,9 +89,7 @@ class RulesPanel(Card):
         for name, field in self._fields.items():
             field.show_value(values[name])
         weights = ", ".join(f"{way} {chance:g}" for way, chance in world.slip_weights or ())
-        self._weights.setText(
-            f"This world slips by its own weights ({weights}). Setting the slip replaces them."
-        )
+        self._weights.setText(f"This world slips by its own weights ({weights}). Setting the slip replaces them.")
         self._weights.setVisible(bool(weights))
         if self._title.text() != experiment.title:
             self._title.setText(experiment.title)

@@ -35,9 +35,7 @@ class SidePanel(Card):
         self._document = document
         self._markdown: str | None = None
         self.explanation, self.notes = Explanation(), _Notes()
-        self.tabs = Segmented(
-            {"Step": "The last step, explained.", "Notes": "What this experiment is about."}
-        )
+        self.tabs = Segmented({"Step": "The last step, explained.", "Notes": "What this experiment is about."})
         self._pages = QStackedWidget()
         self._pages.addWidget(self.explanation)
         self._pages.addWidget(self.notes)

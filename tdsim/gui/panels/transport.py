@@ -80,9 +80,7 @@ class Transport(QWidget):
 
     def _set_speed(self) -> None:
         speed = self.speed
-        self._speed_text.setText(
-            "No limit" if speed == math.inf else f"{short(speed)} step{'s' * (speed > 1)}/s"
-        )
+        self._speed_text.setText("No limit" if speed == math.inf else f"{short(speed)} step{'s' * (speed > 1)}/s")
         self._link.set_speed(speed)
 
     def _enable(self) -> None:

@@ -1,48 +1,40 @@
-"""What each command does."""
+"""`tdsim run`"""
 
 import signal
 import sys
-from argparse import Namespace
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from tdsim.cli import report
+from tdsim.cli.arguments import Parser, check_output, experiment_of, typed
 from tdsim.errors import TdsimError
-from tdsim.files.assets import presets
 from tdsim.files.disk import write_text
-from tdsim.lab.catalogue import METHODS
 from tdsim.lab.endless import refuse_endless_episodes
-from tdsim.lab.experiment import load, path_of
 from tdsim.lab.run import Run
+from tdsim.worlds import checks
 
 
-def open_window(options: Namespace) -> int:
-    experiment = load(options.source, **options.settings)
-    from tdsim.gui.preflight import check_for_window
-
-    check_for_window()
-    from tdsim.gui.launch import launch
-
-    return launch(experiment, options.source)
-
-
-def version(_: Namespace) -> int:
-    from importlib import metadata
-
-    print("tdsim", metadata.version("tdsim"))
-    return 0
+def _parser() -> Parser:
+    parser = Parser("tdsim run", "Train, then print the arrows, the values and a summary.")
+    parser.add_flag(
+        "--steps",
+        metavar="N",
+        type=typed(partial(checks.whole, ("steps",), low=0, high=10**18)),
+        help="Run this many steps, whatever the file's budget of episodes.",
+    )
+    parser.add_flag("--json", action="store_true", help="Print steps, episodes, returns, q and v as JSON.")
+    parser.add_flag("--csv", metavar="FILE", type=Path, help="Write each episode's return and length.")
+    parser.add_flag("--plot", metavar="FILE", type=Path, help="Draw the values and curves as a PNG file.")
+    parser.add_source()
+    return parser
 
 
-def list_all(_: Namespace) -> int:
-    print(report.listing("Presets", {name: load(name).title for name in presets()}))
-    print()
-    print(report.listing("Methods", {name: method.summary for name, method in METHODS.items()}))
-    return 0
-
-
-def run(options: Namespace) -> int:
-    experiment = load(options.source, **options.settings)
+def main(argv: Sequence[str]) -> int:
+    options = _parser().read(argv)
+    experiment = experiment_of(options)
     for path in filter(None, (options.csv, options.plot)):
-        _check_output(path, options.source)
+        check_output(path, options.source)
     if options.plot:
         from tdsim.gui.preflight import check_for_pictures
 
@@ -65,16 +57,6 @@ def run(options: Namespace) -> int:
     return 0 if finished else 130
 
 
-def _check_output(path: Path, source: str) -> None:
-    """Find out now, rather than after a long run."""
-    if path.is_dir():
-        raise TdsimError(f"{path}: this is a folder. Give a file's name.")
-    if not path.resolve().parent.is_dir():
-        raise TdsimError(f"{path}: there is no folder {path.parent}. Create it first.")
-    if path.exists() and path.samefile(path_of(source)):
-        raise TdsimError(f"{path}: this is the experiment itself. Give another name.")
-
-
 def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
     """Train with a progress bar. False if Ctrl+C cut it short, which leaves the run fit to report."""
     from tqdm import tqdm
@@ -83,11 +65,9 @@ def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
     usual = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
     unit = " steps" if steps else " episodes"
     try:
-        with tqdm(
-            total=steps or episodes, unit=unit, unit_scale=True, delay=0.5, leave=False, disable=None
-        ) as bar:
+        with tqdm(total=steps or episodes, unit=unit, unit_scale=True, delay=0.5, leave=False, disable=None) as bar:
             while learning.steps != steps and learning.episodes != episodes and not interrupts:
-                batch = 250_000 if learning.kernel.ready else 10_000
+                batch = 250_000 if (kernel := learning.driver.kernel) and kernel.ready else 10_000
                 learning.advance(
                     steps=batch if steps is None else min(batch, steps - learning.steps),
                     episodes=None if episodes is None else episodes - learning.episodes,

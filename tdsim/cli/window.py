@@ -1,0 +1,29 @@
+"""`tdsim [SOURCE]`"""
+
+from collections.abc import Sequence
+
+from tdsim.cli import COMMANDS
+from tdsim.cli.arguments import Parser, experiment_of
+
+
+def main(argv: Sequence[str]) -> int:
+    commands = "".join(f"\n  tdsim {name:<10}{about}" for name, about in COMMANDS.items())
+    parser = Parser(
+        "tdsim",
+        f"A simulator for tabular reinforcement learning. Alone, `tdsim` opens its window.\n\ncommands:{commands}",
+    )
+    parser.add_flag("--version", action="store_true", help="Print the version.")
+    parser.add_source(default="cliff")
+    options = parser.read(argv)
+    if options.version:
+        from importlib import metadata
+
+        print("tdsim", metadata.version("tdsim"))
+        return 0
+    experiment = experiment_of(options)
+    from tdsim.gui.preflight import check_for_window
+
+    check_for_window()
+    from tdsim.gui.launch import launch
+
+    return launch(experiment, options.source)

@@ -1,0 +1,63 @@
+"""Q-learning that also plans with its model. A planned update is an expected one, so its α is 1."""
+
+from typing import NamedTuple
+
+from tdsim.engine.agent import Agent, Transition
+from tdsim.engine.heap import Heap
+from tdsim.engine.model import BY, FROM, SAME_DESTINATION, Model
+from tdsim.engine.one_step import one_step_target
+from tdsim.engine.parts import part
+from tdsim.engine.ranking import best_of, pick
+from tdsim.engine.update import move, update
+
+
+@part
+class Dyna(NamedTuple):
+    """Plans for pairs drawn uniformly from those tried."""
+
+    model: Model
+    plans: int
+
+    def learn(self, agent: Agent, step: Transition) -> None:
+        model = self.model
+        update(agent, step.state, step.action, one_step_target(agent, step))
+        model.observe(agent, step)
+        for _ in range(self.plans):
+            link = model.tried[pick(agent.rng.random(), int(model.sizes[1]))]
+            state, action = model.links[link, FROM], model.links[link, BY]
+            move(agent, agent.values, state, action, model.expect(agent, state, action), 1.0)
+
+
+@part
+class PrioritizedSweeping(NamedTuple):
+    """Plans for the pairs that would change most, while any would change by more than the threshold."""
+
+    model: Model
+    plans: int
+    threshold: float
+    pending: Heap
+
+    def learn(self, agent: Agent, step: Transition) -> None:
+        self.model.observe(agent, step)
+        state, action = step.state, step.action
+        for turn in range(-1, self.plans):
+            if turn >= 0:
+                if self.pending.is_empty():
+                    break
+                state, action = divmod(self.pending.peek(), agent.values.shape[1])
+            best = best_of(agent.values[state])[0]
+            if turn < 0:
+                update(agent, state, action, one_step_target(agent, step))
+            else:
+                move(agent, agent.values, state, action, self.model.expect(agent, state, action), 1.0)
+            self.reconsider(agent, state, action)
+            # What leads here is out of date only if the state's best value has changed.
+            link = self.model.first_in[state] if best_of(agent.values[state])[0] != best else 0
+            while link:
+                self.reconsider(agent, self.model.links[link, FROM], self.model.links[link, BY])
+                link = self.model.links[link, SAME_DESTINATION]
+
+    def reconsider(self, agent: Agent, state: int, action: int) -> None:
+        target = self.model.expect(agent, state, action)
+        change = abs(target.reward + target.weight * target.bootstrap - agent.values[state, action])
+        self.pending.assign(state * agent.values.shape[1] + action, change if change > self.threshold else 0.0)

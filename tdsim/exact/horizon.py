@@ -1,0 +1,73 @@
+"""What policies earn from the start, on average, in an episode that is cut off at a step limit."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tdsim.exact import reach
+from tdsim.exact.evaluation import Equations
+from tdsim.exact.greedy import mean_under
+from tdsim.worlds.mdp import Floats
+
+_DENSE_STATES, _DENSE_ENTRIES = 100, 2**18
+_MOST_PRODUCTS = 20_000  # a longer episode counts as having no limit
+_CLOSE = 1e-13
+
+
+class Horizon:
+    """`steps` is the limit, or 0 for none. With none, at γ = 1, a policy that might never end earns NaN."""
+
+    def __init__(self, equations: Equations, steps: int) -> None:
+        self._equations, self._steps, self._mdp = equations, steps, equations.mdp
+        self._states = np.flatnonzero(reach.reachable(self._mdp))
+
+    def earned_by(self, policies: Floats) -> Floats:
+        """`policies` are (count, states, actions), as chances."""
+        if not self._steps or len(self._states) > _DENSE_STATES:
+            return np.array([self._earned_by_one(policy) for policy in policies])
+        batch, size = 1 + _DENSE_ENTRIES // len(self._states) ** 2, len(self._states)
+        earned = np.empty(len(policies))
+        for first in range(0, len(policies), batch):
+            chosen = policies[first : first + batch, self._states]
+            step = np.zeros((len(chosen), size + 1, size + 1))  # takes (V, 1) to (reward + carry V, 1)
+            step[:, :size] = (chosen.transpose(1, 0, 2) @ self._dense).transpose(1, 0, 2)
+            step[:, size, size] = 1
+            v = _repeated(step, self._steps)
+            earned[first : first + batch] = v[:, np.searchsorted(self._states, self._mdp.starts)].mean(axis=1)
+        return earned
+
+    @cached_property
+    def _dense(self) -> Floats:
+        """(states, actions, states + 1): the carry, and then the reward."""
+        states, actions = self._states, self._mdp.offered.shape[1]
+        carry = self._equations.carry[(states[:, None] * actions + np.arange(actions)).ravel()][:, states].toarray()
+        reward = np.nan_to_num(self._equations.reward[states])
+        return np.dstack([carry.reshape(len(states), actions, -1), reward])
+
+    def _earned_by_one(self, policy: Floats) -> float:
+        equations, mdp = self._equations, self._mdp
+        if not self._steps or self._steps > _MOST_PRODUCTS:
+            return float(equations.values_of(policy, from_starts_only=True)[mdp.starts].mean())
+        states = np.flatnonzero(reach.reachable(mdp, policy > 0))
+        onward: csr_array = equations.carry_under(policy, states)
+        gain, starts = mean_under(policy, equations.reward)[states], np.searchsorted(states, mdp.starts)
+        v = gain.copy()
+        for step in range(1, self._steps):
+            gain = onward @ gain
+            v += gain
+            if step % 32 == 0 and (np.abs(gain) <= _CLOSE * np.abs(v)).all():
+                break
+        return float(v[starts].mean())
+
+
+def _repeated(step: Floats, times: int) -> Floats:
+    """Each matrix applied so many times to (0, …, 0, 1), by repeated squaring."""
+    v = np.zeros((*step.shape[:2], 1))
+    v[:, -1] = 1
+    while times:
+        v = step @ v if times % 2 else v
+        if times := times // 2:
+            step = step @ step
+            step[np.abs(step) < 1e-150] = 0  # still smaller numbers are slow
+    return v[..., 0]

@@ -1,0 +1,129 @@
+"""The exact answers: the best values, and those that an experiment's own method should reach."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from tdsim.engine.agent import LARGEST, TIE_TOLERANCE
+from tdsim.errors import TdsimError
+from tdsim.exact import reach
+from tdsim.exact.evaluation import Equations
+from tdsim.exact.greedy import best_values, greedy_actions, softmax
+from tdsim.exact.optimum import optimum
+from tdsim.lab.experiment import Experiment, mdp_with_arms, required
+from tdsim.lab.policies import followed, given_policy, lasting_exploration
+from tdsim.lab.wording import counted
+from tdsim.worlds.mdp import Flags, Floats
+from tdsim.worlds.world import World
+
+_SOFTMAX_ROUNDS = 300
+
+
+class Problem(str):
+    """Why some states have no value, in words. `states` are their numbers."""
+
+    states: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """`q` and `v` are shaped and filled like a run's."""
+
+    q: Floats
+    v: Floats
+    start_value: float  # the mean over the start states
+    problems: list[Problem]
+
+    @property
+    def greedy(self) -> Flags:
+        """(states, actions): whether each action is a best one."""
+        return greedy_actions(self.q, TIE_TOLERANCE)
+
+
+def solve(experiment: Experiment) -> Answer:
+    """The optimal values."""
+    _ = required(experiment).mdp  # any problem is raised here, with its place in the file
+    return _own_copy(_best(experiment.world, experiment.arms_seed, 0.0)[0])
+
+
+def reference(experiment: Experiment) -> Answer:
+    """The values that a run of this experiment should approach."""
+    world, seed, mdp = required(experiment).world, experiment.arms_seed, experiment.mdp
+    if (policy := given_policy(experiment)) is not None:
+        equations = Equations(mdp)
+        v = equations.values_of(followed(experiment, policy))
+        return _answer(world, equations, v, {"This policy might never end the episode from": np.isnan(v)})
+    if aims_at_optimum(experiment):
+        return solve(experiment)
+    epsilon, temperature = lasting_exploration(experiment.settings)
+    answer, v = _softmax_limit(experiment, temperature) if temperature else _best(world, seed, epsilon)
+    if experiment.settings.get("table") == "v":  # there, V is the exploring policy's mean and not the best Q
+        answer = replace(answer, v=mdp.as_shown(v), start_value=float(v[mdp.starts].mean()))
+    return _own_copy(answer)
+
+
+def aims_at_optimum(experiment: Experiment) -> bool:
+    aim = experiment.method.aim
+    return aim == "optimal" or (aim == "on-policy" and not any(lasting_exploration(experiment.settings)))
+
+
+def optimal_policy(experiment: Experiment) -> Flags:
+    """One best action for each state, and of those that tie, one that reaches the end."""
+    mdp = experiment.mdp
+    chosen = reach.toward_an_end(mdp, solve(experiment).greedy & mdp.available)[0]
+    return np.where(reach.some(chosen)[:, None], chosen, mdp.available)
+
+
+@lru_cache(maxsize=3)
+def _best(world: World, arms_seed: int | None, epsilon: float) -> tuple[Answer, Floats]:
+    equations = Equations(mdp_with_arms(world, arms_seed))
+    with np.errstate(all="ignore"):  # overflow is looked for afterwards
+        v, trapped, unbounded = optimum(equations, epsilon)
+    causes = {
+        "No way is sure to end the episode from": trapped,
+        "A loop that pays for ever can be reached from": unbounded,
+    }
+    answer = _answer(world, equations, v, causes)
+    best = np.where(np.isnan(v), np.nan, best_values(answer.q))
+    return replace(answer, v=equations.mdp.as_shown(best), start_value=float(best[equations.mdp.starts].mean())), v
+
+
+def _softmax_limit(experiment: Experiment, temperature: float) -> tuple[Answer, Floats]:
+    """A Q that is the value of its own softmax policy. There may be several; this is the one nearest Q*."""
+    equations = Equations(experiment.mdp)
+    answer, v = _best(experiment.world, experiment.arms_seed, 1e-9)  # a little ε finds all that exploring risks
+    known, q, change, pace = ~np.isnan(v), answer.q, np.inf, 1.0
+    for _ in range(_SOFTMAX_ROUNDS):
+        v = np.where(known, equations.values_of(softmax(np.where(equations.available, q, np.nan), temperature)), np.nan)
+        target = equations.mdp.as_shown(equations.q_from(v))
+        change, before = np.nanmax(np.abs(target - q), initial=0), change
+        if change <= 1e-11 * np.nanmax(np.abs(target), initial=0):
+            break
+        pace = max(pace / 2, 0.05) if change > 0.9 * before else min(pace * 1.2, 1)
+        q = q + pace * (np.where(np.isnan(target), q, target) - q)
+    else:
+        answer = replace(
+            answer, problems=[*answer.problems, Problem("Softmax did not settle, so this is approximate.")]
+        )
+    best = best_values(target)
+    return Answer(target, best, float(best[equations.mdp.starts].mean()), answer.problems), v
+
+
+def _answer(world: World, equations: Equations, v: Floats, causes: dict[str, Flags]) -> Answer:
+    mdp = equations.mdp
+    if (np.abs(v) > LARGEST).any() or (np.abs(equations.reward) > LARGEST).any():
+        raise TdsimError(f"The exact values overflow (past {LARGEST:g}). Use smaller rewards.")
+    causes["An end is too unlikely to work out from"] = np.isnan(v) & ~np.any(list(causes.values()), axis=0)
+    problems = []
+    for cause, chosen in causes.items():
+        if len(states := np.flatnonzero(chosen & (mdp.choices > 0))):
+            named = ", ".join(world.name_of(state) for state in states[:4].tolist()) + ", …" * (len(states) > 4)
+            problems.append(Problem(f"{cause} {counted(len(states), 'state')}: {named}. At γ = 1 they have no value."))
+            problems[-1].states = tuple(states.tolist())
+    q = np.where(np.isnan(v)[:, None], np.nan, equations.q_from(v))
+    return Answer(mdp.as_shown(q), mdp.as_shown(v), float(v[mdp.starts].mean()), problems)
+
+
+def _own_copy(answer: Answer) -> Answer:
+    return replace(answer, q=answer.q.copy(), v=answer.v.copy(), problems=list(answer.problems))

@@ -1,0 +1,1 @@
+"""Many runs of an experiment, held against each other."""

@@ -1,0 +1,112 @@
+"""A run to and from its file."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field, replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdsim.engine.agent import EPISODES, STATE, STEPS
+from tdsim.engine.loop import FIGURES
+from tdsim.errors import TdsimError
+from tdsim.files import run_file
+from tdsim.lab.course import Course
+from tdsim.lab.driver import Checkpoint, Compiling
+from tdsim.lab.experiment import Experiment, from_texts
+from tdsim.lab.history import History, Stored
+from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after
+from tdsim.worlds.mdp import Floats
+
+_KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Changed, Edited, Typed, Moved, Forced)}
+
+
+@dataclass(frozen=True, eq=False)
+class SavedRun:
+    origin: Experiment
+    interventions: tuple[Intervention, ...]
+    now: Checkpoint
+    furthest: int
+    history: Stored
+    measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
+
+
+def capture(course: Course) -> SavedRun:
+    assert course.history is not None
+    now = course.driver.checkpoint()
+    return SavedRun(course.origin, tuple(course.interventions), now, course.furthest, course.history.store())
+
+
+def resume(saved: SavedRun, compiled: Compiling, history: History) -> Course:
+    course = Course(saved.origin, compiled, history.taking(saved.history))
+    course.interventions, course.furthest = list(saved.interventions), saved.furthest
+    course.driver.restore(saved.now)
+    course.checkpoints.pinned, course.proved = saved.now, not saved.now.steps
+    return course
+
+
+def write(path: Path, saved: SavedRun) -> None:
+    if not run_file.is_run_file(path):
+        raise TdsimError(f"{path}: the name of a saved run must end in {run_file.SUFFIX}.")
+    texts, done = saved.origin.as_texts("experiment"), []
+    for place, each in enumerate(saved.interventions):
+        if isinstance(each, Edited):
+            texts |= Experiment(each.world).as_texts(f"world-{place}")
+        fields = {"steps": each.steps} if isinstance(each, Edited) else asdict(each)
+        done.append({"kind": type(each).__name__.lower(), **fields})
+    dice = {**saved.now.dice, "state": saved.now.dice["state"]["state"].tolist()}
+    counts = {"furthest": saved.furthest, "episodes": saved.history.episodes, "width": saved.history.width}
+    arrays = {f"state/{name}": array for name, array in saved.now.arrays.items()}
+    arrays |= {f"measures/{name}": array for name, array in saved.measures.items()}
+    facts = {**counts, "random": dice, "interventions": done}
+    run_file.write(path, run_file.Archive(facts, texts, {**arrays, "curves": saved.history.points}))
+
+
+def read(path: Path) -> Experiment:
+    """The experiment as it stood, which a `Run` goes on with."""
+    archive = run_file.read(path)
+    try:
+        saved = _unpacked(archive, str(path))
+        _check(saved)
+    except TdsimError:
+        raise
+    except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
+        raise run_file.damaged(path, error) from None
+    return replace(saved.now.experiment, saved=saved)
+
+
+def _unpacked(archive: run_file.Archive, source: str) -> SavedRun:
+    facts, done = archive.facts, list[Intervention]()
+
+    def experiment(stem: str) -> Experiment:
+        return from_texts(archive.texts[f"{stem}.toml"], f"{source}, {stem}.toml", archive.texts.__getitem__)
+
+    def folder(name: str) -> dict[str, Any]:
+        return {key.partition("/")[2]: array for key, array in archive.arrays.items() if key.startswith(name + "/")}
+
+    for place, fields in enumerate(map(dict, facts["interventions"])):
+        kind = _KINDS[fields.pop("kind")]
+        done.append(kind(**fields, **({"world": experiment(f"world-{place}").world} if kind is Edited else {})))
+    origin, state = experiment("experiment"), folder("state")
+    steps, episodes = state["cursor"][[STEPS, EPISODES]].tolist()
+    dice = {**facts["random"], "state": {"state": np.array(facts["random"]["state"], np.uint64)}}
+    now = Checkpoint(
+        reduce(after, (each for each in done if each.steps <= steps), origin), state, dice, steps, episodes
+    )
+    history = Stored(facts["episodes"], facts["width"], archive.arrays["curves"])
+    return SavedRun(origin, tuple(done), now, facts["furthest"], history, folder("measures"))
+
+
+def _check(saved: SavedRun) -> None:
+    """The compiled loop trusts its arrays, so they must be those that this experiment would make."""
+    driver, history = Course(saved.now.experiment).driver, saved.history
+    for name, fresh in driver.memory.arrays.items():
+        array, rows = saved.now.arrays[name], int(driver.memory.grows(name))
+        if (array.dtype, array.shape[rows:]) != (fresh.dtype, fresh.shape[rows:]) or len(array) < len(fresh):
+            raise ValueError(f"state/{name} does not fit the experiment")
+    driver.restore(saved.now)
+    if not 0 <= driver.cursor[STATE] < len(driver.values):
+        raise ValueError("the agent is outside its world")
+    if history.points.shape[1:] != (len(FIGURES), -(-history.episodes // max(history.width, 1))):
+        raise ValueError("the curves do not fit the count of episodes")
