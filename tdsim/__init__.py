@@ -11,6 +11,9 @@ from tdsim.lab.run import Run
 
 if TYPE_CHECKING:
     from tdsim.lab.answers import Answer, reference, solve
+    from tdsim.lab.comparing.study import compare
+    from tdsim.lab.diagnosis import diagnose
+    from tdsim.lab.environment import make_env
     from tdsim.lab.judge import measure
 
 __all__ = [
@@ -21,14 +24,25 @@ __all__ = [
     "Step",
     "TdsimError",
     "Update",
+    "compare",
+    "diagnose",
     "load",
+    "make_env",
     "measure",
     "reference",
     "solve",
 ]
 
-# These need SciPy, which takes longer to import than a short run takes.
-_ON_DEMAND = {"Answer": "answers", "reference": "answers", "solve": "answers", "measure": "judge"}
+# These need SciPy or Gymnasium, which take longer to import than a short run takes.
+_ON_DEMAND = {
+    "Answer": "answers",
+    "compare": "comparing.study",
+    "diagnose": "diagnosis",
+    "make_env": "environment",
+    "measure": "judge",
+    "reference": "answers",
+    "solve": "answers",
+}
 
 
 def __getattr__(name: str) -> Any:
