@@ -1,0 +1,66 @@
+"""Why isn't it learning? Findings in plain words, of which a healthy run has none."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.history import Curves
+from tdsim.lab.judge import Judge
+from tdsim.lab.run import Run
+from tdsim.lab.symptoms.case import Case, Finding
+from tdsim.lab.symptoms.of_episodes import of_episodes
+from tdsim.lab.symptoms.of_table import of_table
+from tdsim.lab.symptoms.of_world import of_world
+from tdsim.lab.symptoms.survey import Survey
+from tdsim.worlds.mdp import Floats, Ints
+
+__all__ = ["Finding", "diagnose", "findings"]
+
+_PATIENCE = 500  # episodes before a table is judged, unless the budget is less
+_LARGE = 10_000  # states, from which judging a table takes too long to do at every call
+
+
+class _Doctor:
+    """Remembers what it has found out about one judge's world."""
+
+    def __init__(self, judge: Judge) -> None:
+        self.survey = Survey(judge)
+        self._of_world = of_world(self.survey)
+        self._last: tuple[Experiment, int, list[Finding]] | None = None
+
+    def examine(self, case: Case) -> list[Finding]:
+        if self._of_world or case.experiment.method.sweep:
+            return list(self._of_world)
+        found, large = list(of_episodes(case)), len(case.q) >= _LARGE
+        if case.episodes < min(case.budget, _PATIENCE) or (found and (large or found[0].kind == "no-reward")):
+            return found
+        if not large:
+            return found + of_table(case)
+        last = self._last
+        if last is None or last[0] is not case.experiment or not last[1] <= case.steps <= 1.25 * last[1]:
+            last = self._last = case.experiment, case.steps, of_table(case)
+        return list(last[2])
+
+
+_doctor_of = lru_cache(maxsize=2)(_Doctor)
+
+
+def findings(
+    judge: Judge,
+    q: Floats,
+    visits: Ints,
+    curves: Curves,
+    episodes: int,
+    steps: int,
+    experiment: Experiment | None = None,
+) -> list[Finding]:
+    """The weightiest first. Give the `experiment` in force if the judge was made for one with other settings."""
+    with np.errstate(all="ignore"):
+        doctor = _doctor_of(judge)
+        return doctor.examine(Case(experiment or judge.experiment, doctor.survey, q, visits, curves, episodes, steps))
+
+
+def diagnose(run: Run) -> list[Finding]:
+    """What keeps this run from learning, as it now stands."""
+    return findings(Judge(run.experiment), run.q, run.visits, run.history.curves, run.episodes, run.steps)
