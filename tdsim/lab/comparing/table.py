@@ -1,9 +1,99 @@
-"""The `[compare]` table of an experiment file."""
+"""What a comparison is to do, and the `[compare]` table of an experiment file that says so."""
 
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, fields
 from typing import Any
 
+from tdsim.errors import TdsimError
+from tdsim.lab.measures import MEASURES
+from tdsim.lab.resolving import find_setting
 from tdsim.worlds import checks
+
+RULES = ("discount", "slip")  # of the world, which can be varied like settings
+STRETCHES = {"all": "over the whole run", "end": "at the end"}
+MOST_ARMS, MOST_SEEDS = 1000, 10**9
+KEY = ("compare",)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each of `arms` is crossed with every combination in `vary`. It checks itself, and then holds plain data."""
+
+    seeds: int = 30
+    steps: int = 0  # of each run; 0 is to go by episode, for the experiment's budget of them
+    measures: list[str] = field(default_factory=lambda: ["return"])  # the first is the one shown
+    over: str = "all"  # the stretch of a run that its score is taken from
+    arms: list[dict[str, Any]] = field(default_factory=list)  # settings, and perhaps a label
+    vary: dict[str, list[Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        named, varied = _listed((*KEY, "measures"), self.measures), _table((*KEY, "vary"), self.vary)
+        arms = _listed((*KEY, "arms"), self.arms) if self.arms != [] else []
+        checked = {
+            "seeds": checks.whole((*KEY, "seeds"), self.seeds, 1, MOST_SEEDS),
+            "steps": checks.whole((*KEY, "steps"), self.steps, 0, 10**15),
+            "measures": list(dict.fromkeys(checks.choice((*KEY, "measures"), name, MEASURES) for name in named)),
+            "over": checks.choice((*KEY, "over"), self.over, STRETCHES),
+            "arms": [_arm((*KEY, "arms", str(place)), arm) for place, arm in enumerate(arms)],
+            "vary": {name: _values((*KEY, "vary"), name, values) for name, values in varied.items()},
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        if (count := math.prod(self.shape)) > MOST_ARMS:
+            raise TdsimError(f"This makes {count:,} arms, and the limit is {MOST_ARMS:,}. Vary fewer values.", KEY)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.arms) or 1, *map(len, self.vary.values())
+
+    def as_table(self) -> dict[str, Any]:
+        """The seeds, and whatever differs from its default."""
+        usual = vars(Plan())
+        return {name: value for name, value in vars(self).items() if name == "seeds" or value != usual[name]}
 
 
 def checked_table(table: dict[str, Any]) -> dict[str, Any]:
-    return checks.table(("compare",), table, ())
+    checks.table(KEY, table, (each.name for each in fields(Plan)))
+    plan = Plan(**table)
+    return {name: getattr(plan, name) for name in table}
+
+
+def _table(key: checks.Key, value: object) -> dict[str, object]:
+    return checks.table(key, dict(value) if isinstance(value, Mapping) else value)
+
+
+def _listed(key: checks.Key, values: object) -> list[Any]:
+    """A lone value counts as a list of one."""
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        return [values]
+    if not (listed := [value for value, _ in zip(values, range(MOST_ARMS + 1), strict=False)]):
+        raise TdsimError(f"{key[-1]} has no values. Give it at least one.", key)
+    if len(listed) > MOST_ARMS:
+        raise TdsimError(f"{key[-1]} has more than the limit of {MOST_ARMS:,} values. Give it fewer.", key)
+    return listed
+
+
+def _values(table: checks.Key, name: str, values: object) -> list[Any]:
+    return [_setting(table, name, value) for value in _listed((*table, name), values)]
+
+
+def _arm(key: checks.Key, arm: object) -> dict[str, Any]:
+    if not isinstance(arm, Mapping):
+        raise checks.wrong(key[:-1], 'a list of tables of settings, such as [{ method = "sarsa" }]', arm)
+    return {
+        name: checks.text((*key, name), value) if name == "label" else _setting(key, name, value)
+        for name, value in arm.items()
+    }
+
+
+def _setting(table: checks.Key, name: str, value: object) -> Any:
+    key = (*table, name)
+    if name in RULES:
+        return checks.number(key, value, 0, 1)
+    if name == "seed":
+        raise TdsimError("seed cannot differ between arms, which share their seeds. Say how many with seeds.", key)
+    try:
+        return find_setting(str(name)).check(value)
+    except TdsimError as error:
+        raise TdsimError(str(error), key) from None

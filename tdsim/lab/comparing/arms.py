@@ -1,0 +1,110 @@
+"""From a plan to the experiment of each arm."""
+
+import dataclasses
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.lab.catalogue import METHODS
+from tdsim.lab.comparing.table import KEY, Plan
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.resolving import resolve
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.mdp import Ints
+
+
+class Variant(NamedTuple):
+    label: str
+    settings: dict[str, Any]  # those of the plan that it uses
+    experiment: Experiment
+
+
+def arm_of(experiment: Experiment) -> dict[str, Any]:
+    """An experiment's settings as an arm, which keeps them when the experiment changes."""
+    arm = {name: value for name, value in experiment.settings.items() if name not in ("seed", "episodes")}
+    world = experiment.world
+    slips = {"slip": world.slip} if isinstance(world, Grid) and world.slip_weights is None else {}
+    return arm | {"discount": world.discount} | slips
+
+
+def variants_of(experiment: Experiment, plan: Plan) -> tuple[list[Variant], Ints]:
+    """The arms, and which of them stands at each place of `plan.shape`.
+
+    One that cannot use a varied setting is run once, and stands at each of that setting's values.
+    """
+    arms, places = plan.arms or [{}], np.empty(plan.shape, np.int64)
+    made: list[tuple[int, dict[str, Any], Experiment]] = []
+    numbers: dict[tuple[int, ...], int] = {}
+    refusals: dict[tuple[str, ...], str] = {}
+    for place in np.ndindex(plan.shape):
+        own = {name: value for name, value in arms[place[0]].items() if name != "label"}
+        chosen = {name: values[at] for (name, values), at in zip(plan.vary.items(), place[1:], strict=True)}
+        changed, unusable = _applied(experiment, own | chosen)
+        for name in own | chosen:
+            key = ("vary", name) if name in chosen else ("arms", str(place[0]), name)
+            in_vain = name in unusable and (name in chosen or name in _applied(experiment, own)[1])
+            refusals[key] = refusals.get(key, unusable[name]) if in_vain else ""
+        same = (place[0], *(-1 if name in unusable else at for name, at in zip(chosen, place[1:], strict=True)))
+        places[place] = numbers.setdefault(same, len(made))
+        if places[place] == len(made):
+            used = {name: value for name, value in (own | chosen).items() if name not in unusable}
+            made.append((place[0], used, changed))
+    for key, refusal in refusals.items():
+        if refusal:
+            raise TdsimError(refusal, (*KEY, *key))
+    labels = labels_for([arms[arm] for arm, _, _ in made], [used for _, used, _ in made], plan, experiment)
+    return [Variant(label, used, changed) for label, (_, used, changed) in zip(labels, made, strict=True)], places
+
+
+def labels_for(
+    arms: Sequence[Mapping[str, Any]], settings: Sequence[Mapping[str, Any]], plan: Plan, experiment: Experiment
+) -> list[str]:
+    """Each names what sets it apart. An arm's own label stands for the arm's own settings."""
+    shared = {name for name, value in settings[0].items() if all(other.get(name) == value for other in settings)}
+    labels, seen = [], Counter[str]()
+    for arm, used in zip(arms, settings, strict=True):
+        told = (name for name in used if name not in shared and (name in plan.vary or not arm.get("label")))
+        words = [arm.get("label", ""), *(_worded(name, used[name]) for name in told)]
+        label = ", ".join(filter(None, words)) or METHODS[used.get("method", experiment.method.name)].title
+        seen[label] += 1
+        labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
+    return labels
+
+
+def as_typed(value: object) -> str:
+    """A setting's value as it is written after a flag."""
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
+    return str(value).lower()
+
+
+def _worded(name: str, value: Any) -> str:
+    if name == "method":
+        return METHODS[value].title
+    return f"{name} = {f'{value:g}' if isinstance(value, float) else as_typed(value)}"
+
+
+def _applied(experiment: Experiment, settings: Mapping[str, Any]) -> tuple[Experiment, dict[str, str]]:
+    """The experiment with those of the settings that it can use, and why it cannot use the others."""
+    changes, refused = dict(settings), {}
+    if "slip" in changes:
+        world, slip = experiment.world, changes.pop("slip")
+        if not isinstance(world, Grid):
+            refused["slip"] = "slip cannot be used with a table of transitions. It is for a grid."
+        elif world.slip_weights is not None:
+            refused["slip"] = "slip cannot be used with slip_weights, which take its place. Remove them from the world."
+        else:
+            experiment = experiment.with_world(dataclasses.replace(world, slip=slip))
+    while True:
+        try:
+            return experiment.replace(**changes), refused
+        except TdsimError as error:
+            in_force = experiment.replace(method=changes.get("method", experiment.method.name)).settings
+            name = error.key[-1]
+            if name not in changes or name not in resolve({**in_force, **changes}, experiment.world).unusable:
+                raise TdsimError(str(error), KEY) from None
+            del changes[name]
+            refused[name] = str(error)

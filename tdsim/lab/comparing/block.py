@@ -1,0 +1,146 @@
+"""The unit of work: some seeds of one arm. It can be sent to another process, and so can its outcome."""
+
+import threading
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STEPS
+from tdsim.engine.loop import DURATION, NO_LIMIT
+from tdsim.errors import TdsimError
+from tdsim.exact.greedy import greedy_actions
+from tdsim.lab.comparing.repeating import Judges, drivers_for
+from tdsim.lab.driver import Driver
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.measures import MEASURES, SAMPLED
+from tdsim.lab.samples import NO_ALBUM, Forget, Sampler, Samples
+from tdsim.worlds.mdp import Floats, Ints
+
+_MOMENTS = 100
+
+
+class Task(NamedTuple):
+    """What each run of an arm is to do."""
+
+    experiment: Experiment
+    steps: int  # or 0, for its budget of episodes
+    measures: tuple[str, ...]
+
+    @property
+    def length(self) -> int:
+        return self.steps or int(self.experiment.settings["episodes"])
+
+    def points(self, measure: str) -> int:
+        return min(self.length, _MOMENTS) if self.steps or measure in SAMPLED else self.length
+
+    def moments(self, measure: str) -> Ints:
+        """After how many steps or episodes each point of a measure is taken."""
+        points = self.points(measure)
+        counted = np.arange(1, points + 1)
+        return counted if points == self.length else counted * self.length // points
+
+
+class Outcome(NamedTuple):
+    values: dict[str, Floats]  # of each measure: (runs, points), and NaN for a run that failed
+    votes: Ints  # (states, actions): in how many of the runs each action ended as a greedy one
+    failures: dict[int, str]  # by seed
+
+
+class Cancelled(Exception):
+    pass
+
+
+def run_block(task: Task, seeds: range, compiled: bool | None, stop: threading.Event | None = None) -> Outcome:
+    return _Block(task, seeds, compiled, stop).run()
+
+
+class _Block:
+    def __init__(self, task: Task, seeds: range, compiled: bool | None, stop: threading.Event | None) -> None:
+        self._task, self._seeds, self._compiled, self._stop = task, seeds, compiled, stop
+        self._values = {name: np.empty((len(seeds), task.points(name))) for name in task.measures}
+        self._figures = {name: figure for name in task.measures if (figure := MEASURES[name].figure) is not None}
+        self._sampled = [name for name in task.measures if name in SAMPLED]
+        self._moments, self._length = task.moments(SAMPLED[0]), task.length
+        self._clock = STEPS if task.steps else EPISODES
+        self._stops = (task.steps, NO_LIMIT) if task.steps else (NO_LIMIT, task.length)
+        self._pages: list[Samples | Forget] = []
+        self._sampler = Sampler(self._moments, self._pages.append, self._clock) if self._sampled else None
+        self._judges = Judges(task.experiment, self._sampled) if self._sampled else None
+
+    def run(self) -> Outcome:
+        failures, mdp = {}, self._task.experiment.mdp
+        tables = np.full((len(self._seeds), *mdp.offered.shape), np.nan)
+        for row, driver in enumerate(drivers_for(self._task.experiment, self._seeds)):
+            try:
+                (self._by_steps if self._task.steps else self._by_episode)(driver, row)
+                tables[row] = driver.q if driver.on_states else driver.values
+            except _Failed as failure:
+                failures[self._seeds[row]] = str(failure)
+                for values in self._values.values():
+                    values[row] = np.nan
+        greedy = greedy_actions(np.where(mdp.available, tables, np.nan), driver.tolerance)
+        return Outcome(self._values, greedy.sum(axis=0), failures)
+
+    def _by_episode(self, driver: Driver, row: int) -> None:
+        done = 0
+        for figures in self._pieces(driver, row):
+            for name, figure in self._figures.items():
+                self._values[name][row, done : done + figures.shape[1]] = figures[figure]
+            done += figures.shape[1]
+
+    def _by_steps(self, driver: Driver, row: int) -> None:
+        """A point is the mean of the episodes that ended since the one before; if none did, it repeats that one."""
+        points, elapsed = len(self._moments), 0.0
+        counts, totals = np.zeros(points), {name: np.zeros(points) for name in self._figures}
+        for figures in self._pieces(driver, row):
+            if figures.shape[1]:
+                ends = elapsed + figures[DURATION].cumsum()
+                places, elapsed = self._moments.searchsorted(ends), ends[-1]
+                counts += np.bincount(places, minlength=points)
+                for name, figure in self._figures.items():
+                    totals[name] += np.bincount(places, figures[figure], points)
+        latest = np.maximum.accumulate(np.where(counts > 0, np.arange(points), 0))
+        for name, total in totals.items():
+            self._values[name][row] = total[latest] / np.where(counts > 0, counts, np.nan)[latest]
+
+    def _pieces(self, driver: Driver, row: int) -> Iterator[Floats]:
+        """Run to the end, giving the figures of episodes and filling in the sampled measures on the way."""
+        cursor, sampler, judged = driver.cursor, self._sampler, 0
+        judge = self._judges and self._judges.of(self._seeds[row], driver.mdp)
+        if sampler:
+            sampler.resume(cursor)
+        while (to_go := self._length - int(cursor[self._clock])) > 0:
+            if self._stop and self._stop.is_set():
+                raise Cancelled
+            album = sampler.album_for(driver.values, driver.visits) if sampler else NO_ALBUM
+            try:
+                figures = driver.advance(*self._stops, album, self._compiled, to_go)
+            except TdsimError as error:
+                raise _Failed(str(error)) from None
+            finally:
+                pages = self._drain(driver)
+            if cursor[HALTED] & OVERFLOWED:
+                raise _Failed(
+                    f"A value overflowed (past {LARGEST:g}) at step {cursor[STEPS]:,}. "
+                    "Use smaller rewards or a smaller α."
+                )
+            yield figures
+            for samples in pages:
+                assert judge
+                for name, values in judge.measure(samples, self._sampled).items():
+                    self._values[name][row, judged : judged + len(values)] = values
+                judged += len(samples.steps)
+
+    def _drain(self, driver: Driver) -> list[Samples]:
+        if self._sampler is None:
+            return []
+        for _ in range(2):  # a full album has no page for the sample that is due
+            self._sampler.drain(driver.experiment, driver.cursor, driver.values, driver.visits)
+        pages = [page for page in self._pages if isinstance(page, Samples)]
+        self._pages.clear()
+        return pages
+
+
+class _Failed(Exception):
+    """This run cannot go on. The others can."""

@@ -1,0 +1,66 @@
+"""The drivers and judges of one experiment under seed after seed, made as cheaply as gives the same run."""
+
+import dataclasses
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tdsim.engine import loop
+from tdsim.engine.agent import ACTION, STATE
+from tdsim.lab.answers import Answer
+from tdsim.lab.course import Course
+from tdsim.lab.driver import Driver
+from tdsim.lab.experiment import Experiment, mdp_with_arms
+from tdsim.lab.judge import Judge
+from tdsim.lab.sampling import Sampling
+from tdsim.worlds.mdp import Mdp
+
+
+class Repeating(Sampling):
+    """Keeps its agent, since putting one together costs more than a short run."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self._blank = self.checkpoint().arrays
+        self._redraws = experiment.arms_seed is not None
+
+    def restart(self, seed: int) -> None:
+        for name, array in self.memory.arrays.items():
+            array[...] = 0 if self.memory.grows(name) else self._blank[name]
+        self.rng.bit_generator.state = type(self.rng.bit_generator)(seed).state
+        if self._redraws:
+            self.mdp = mdp_with_arms(self.experiment.world, seed)
+            self.agent, self._kit = self.agent._replace(mdp=self.mdp), dataclasses.replace(self._kit, mdp=self.mdp)
+        self.cursor[STATE], self.cursor[ACTION] = loop.draw_opening(self.agent)
+
+
+def drivers_for(experiment: Experiment, seeds: range) -> Iterator[Driver]:
+    """Each is at step 0, and good until the next is asked for."""
+    settings = experiment.settings
+    seed_shapes_agent = settings["initial_spread"] or (settings.get("redraw_means") and "policy" in settings)
+    if seed_shapes_agent or experiment.method.sweep:
+        yield from (Course(experiment.replace(seed=seed)).driver for seed in seeds)
+        return
+    driver = Repeating(experiment)
+    for seed in seeds:
+        driver.restart(seed)
+        yield driver
+
+
+class Judges:
+    """One judge serves all seeds, unless each has a bandit of its own."""
+
+    def __init__(self, experiment: Experiment, measures: Sequence[str]) -> None:
+        self._experiment, self._judge = experiment, Judge(experiment)
+        self._counts_only = set(measures) <= {"regret", "optimal_actions"}
+
+    def of(self, seed: int, mdp: Mdp) -> Judge:
+        if self._experiment.arms_seed is None:
+            return self._judge
+        if not self._counts_only:
+            return Judge(self._experiment.replace(seed=seed))
+        # These two need only Q*, which in a bandit is the means. The solver would take longer than the run.
+        q = mdp.as_shown(mdp.expected(mdp.reward))
+        self._judge.best = best = Answer(q, np.fmax.reduce(q, axis=1), np.nan, [])
+        self._judge.optimal = best.greedy
+        return self._judge

@@ -1,0 +1,217 @@
+"""Carries a comparison out: checks it, shares out its runs, and gathers them as they finish."""
+
+import dataclasses
+import os
+import queue
+import threading
+import warnings
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import ExitStack, closing, nullcontext, suppress
+from itertools import islice, zip_longest
+from typing import Any
+
+import psutil
+
+from tdsim.engine.background import BackgroundCompiler
+from tdsim.engine.kernel import Kernel
+from tdsim.errors import TdsimError
+from tdsim.exact.optimum import kernel_needed
+from tdsim.files.places import placed
+from tdsim.lab.comparing.arms import variants_of
+from tdsim.lab.comparing.block import Cancelled, Outcome, Task, run_block
+from tdsim.lab.comparing.result import Arm, Comparison
+from tdsim.lab.comparing.table import Plan
+from tdsim.lab.course import Course
+from tdsim.lab.endless import refuse_endless_episodes
+from tdsim.lab.experiment import Experiment, required
+from tdsim.lab.measures import SAMPLED
+from tdsim.worlds import checks
+
+# In updates, as guessed beforehand: a block that is worth handing out, and a study that is worth compiling for.
+_BLOCK, _WORTH_COMPILING = 2_000_000, 100_000
+_MOST_IN_BLOCK, _MOST_PENDING = 250, 2048
+_TABLES_AT_WORK = 12  # about how many arrays the size of Q a run needs
+_POLL = 0.05  # seconds
+
+Block = tuple[Arm, range]
+
+
+def compare(
+    experiment: Experiment,
+    vary: Mapping[str, Iterable[Any]] | None = None,
+    seeds: int | None = None,
+    *,
+    arms: Iterable[Mapping[str, Any]] | None = None,
+    steps: int | None = None,
+    measures: Iterable[str] | None = None,
+    over: str | None = None,
+    executor: Executor | None = None,
+    workers: int | None = None,
+) -> Comparison:
+    """Run each arm with each seed. Without `vary` or `arms`, the rest adjusts the experiment's own comparison."""
+    plan = plan_for(experiment, vary=vary, seeds=seeds, arms=arms, steps=steps, measures=measures, over=over)
+    study = Study(experiment, plan, executor=executor, workers=workers)
+    study.run()
+    for problem in study.result.problems:
+        warnings.warn(problem, RuntimeWarning, stacklevel=2)
+    return study.result
+
+
+def plan_for(experiment: Experiment, **asked: Any) -> Plan:
+    """What was asked for, other than None, on top of the experiment's own plan unless it brings its own arms."""
+    asked = {name: value for name, value in asked.items() if value is not None}
+    own = required(experiment).comparison
+    return Plan(**({} if asked.keys() & {"vary", "arms"} else dict(own)) | asked)
+
+
+def with_plan(experiment: Experiment, plan: Plan) -> Experiment:
+    """A copy that is saved with this comparison."""
+    return dataclasses.replace(experiment, comparison=plan.as_table())
+
+
+class Study:
+    """Making one refuses whatever cannot be run. Then either `run` it, or `start` it and look in on it."""
+
+    def __init__(
+        self, experiment: Experiment, plan: Plan, *, executor: Executor | None = None, workers: int | None = None
+    ) -> None:
+        if executor is not None and not isinstance(executor, Executor):
+            raise TdsimError("executor must be a concurrent.futures.Executor. With Dask, give client.get_executor().")
+        self._executor = executor
+        self._workers = _cores() if workers is None else checks.whole(("workers",), workers, 1, 1024)
+        experiment, own = experiment.afresh(), Plan(**experiment.comparison)
+        _ = experiment.mdp  # any problem of the world is raised here
+        from_file = (plan.arms, plan.vary) == (own.arms, own.vary)
+        with placed(experiment._source, experiment._text) if from_file else nullcontext():
+            variants, places = variants_of(experiment, plan)
+        if experiment.settings["seed"] + plan.seeds - 1 > 2**53:
+            raise TdsimError("The last of these seeds would be past the largest. Begin with a smaller seed.")
+        measures = tuple(dict.fromkeys(["return", "length", *plan.measures]))
+        tasks = [Task(variant.experiment, plan.steps, measures) for variant in variants]
+        for variant in variants if not plan.steps else ():
+            _refuse_endless(variant.experiment, variant.label)
+        _refuse_too_large(tasks, plan.seeds, self._workers)
+        arms = [Arm(variant, task, plan.seeds) for variant, task in zip(variants, tasks, strict=True)]
+        self.result = Comparison(experiment, plan, arms, places)
+        self.total, self.done = len(arms) * plan.seeds, 0  # runs
+        self.compiling = False
+        self.error: Exception | None = None  # that ended a study which was started
+        self._stop, self._ended = threading.Event(), threading.Event()
+
+    def run(self) -> None:
+        """Wait for all the runs, compiling in this process."""
+        small = sum(_guessed_work(arm.task) * len(arm.seeds) for arm in self.result.arms) < _WORTH_COMPILING
+        for kernel in () if small or self._executor else self._kernels():
+            kernel.load()
+        self._gather(None if small else True)
+
+    def start(self) -> None:
+        """Return at once. A child process compiles, so that no thread of this one is held up."""
+        threading.Thread(target=self._in_background, name="tdsim-study", daemon=True).start()
+
+    def cancel(self) -> None:
+        """Return at once. What has finished is kept."""
+        self._stop.set()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether a study that was started has ended: finished, cancelled or with an `error`."""
+        return self._ended.wait(seconds)
+
+    def _in_background(self) -> None:
+        try:
+            if self._executor is None:
+                self._await_kernels()
+            self._gather(True)
+        except Exception as error:
+            self.error = error
+        finally:
+            self._ended.set()
+
+    def _await_kernels(self) -> None:
+        def fail(error: Exception) -> None:
+            self.error = error
+            self._stop.set()
+
+        with closing(BackgroundCompiler(fail)) as compiler:
+            for kernel in self._kernels():
+                compiler.request(kernel)
+                self.compiling = not kernel.ready
+                while not kernel.ready and not self._stop.wait(_POLL):
+                    pass
+        self.compiling = False
+
+    def _kernels(self) -> Iterator[Kernel]:
+        for arm in self.result.arms:
+            solves = set(arm.task.measures) & set(SAMPLED) or arm.experiment.settings.get("policy") == "optimal"
+            if solves and (solver := kernel_needed(arm.experiment.mdp)):
+                yield solver
+            if self._stop.is_set():
+                return
+            if kernel := Course(arm.experiment).driver.kernel:
+                yield kernel
+
+    def _gather(self, compiled: bool | None) -> None:
+        blocks, pending = self._blocks(), dict[Future[Outcome], Block]()
+        ready: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+        with ExitStack() as stack:
+            executor = self._executor or stack.enter_context(ThreadPoolExecutor(self._workers, "tdsim-runs"))
+            stack.callback(lambda: [future.cancel() for future in pending])
+            stack.callback(self._stop.set)
+            stop = None if self._executor else self._stop  # which cannot be sent to another process
+            while not self._stop.is_set():
+                for arm, seeds in islice(blocks, _MOST_PENDING - len(pending)):
+                    future = executor.submit(run_block, arm.task, seeds, compiled, stop)
+                    pending[future] = arm, seeds
+                    future.add_done_callback(ready.put)
+                if not pending:
+                    return
+                with suppress(queue.Empty, Cancelled):
+                    arm, seeds = pending.pop(future := ready.get(timeout=_POLL))
+                    arm.take(seeds, future.result())
+                    self.done += len(seeds)
+
+    def _blocks(self) -> Iterator[Block]:
+        """The arms take turns, so that all fill in together. Only the plan decides where blocks are cut."""
+
+        def of(arm: Arm) -> Iterator[Block]:
+            size = min(1 + _BLOCK // _guessed_work(arm.task), 1 + (len(arm.seeds) - 1) // 4, _MOST_IN_BLOCK)
+            return ((arm, arm.seeds[first : first + size]) for first in range(0, len(arm.seeds), size))
+
+        return (block for turn in zip_longest(*map(of, self.result.arms)) for block in turn if block)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _guessed_work(task: Task) -> int:
+    settings, world = task.experiment.settings, task.experiment.world
+    steps = task.steps or task.length * min(world.size, settings["max_steps"] or world.size)
+    tables = 1 + sum(task.points(name) for name in task.measures if name in SAMPLED)
+    return int(steps * (1 + settings.get("replay", 0) + settings.get("planning", 0)) + tables * _pairs(task))
+
+
+def _pairs(task: Task) -> int:
+    return task.experiment.world.size * len(task.experiment.world.actions)
+
+
+def _refuse_endless(experiment: Experiment, label: str) -> None:
+    if not experiment.settings["episodes"]:
+        raise TdsimError("With episodes = 0 the runs would never stop. Give a number of episodes or steps.")
+    try:
+        refuse_endless_episodes(experiment)
+    except TdsimError as error:
+        raise TdsimError(f"{label}: {error}") from None
+
+
+def _refuse_too_large(tasks: list[Task], seeds: int, workers: int) -> None:
+    """Working out the statistics needs as much room again, so the results may take half of what is free."""
+    kept = sum(seeds * sum(map(task.points, task.measures)) + _pairs(task) for task in tasks)
+    at_work = max(sum(map(task.points, task.measures)) + _TABLES_AT_WORK * _pairs(task) for task in tasks)
+    needed, room = 8 * (kept + min(workers, len(tasks) * seeds) * at_work), psutil.virtual_memory().available // 2
+    if needed > room:
+        raise TdsimError(
+            f"This comparison needs {needed / 1e9:,.1f} GB of memory, and there is room for {room / 1e9:,.1f} GB. "
+            "Use fewer seeds, arms or episodes, or go by steps, which keeps 100 points of a run."
+        )

@@ -1,0 +1,81 @@
+"""The table of a comparison: each arm's score, and whether it differs from the leader's."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.lab.comparing.statistics import Estimate, differences, estimate
+from tdsim.lab.comparing.table import STRETCHES
+from tdsim.lab.measures import MEASURES
+from tdsim.lab.wording import counted, number
+from tdsim.worlds.mdp import Floats
+
+HEADINGS = ("Arm", "Runs", "Mean ± 95%", "Difference", "Verdict")
+_LOW_LEADS = ("length", "distance", "regret")
+
+
+class Row(NamedTuple):
+    label: str
+    runs: int  # that have a score
+    score: Estimate
+    difference: Estimate | None  # from the leader, seed by seed
+    verdict: str
+
+    @property
+    def cells(self) -> tuple[str, ...]:
+        """As they stand under HEADINGS."""
+        return self.label, f"{self.runs:,}", _worded(self.score), _worded(self.difference), self.verdict
+
+
+@dataclass(frozen=True, repr=False)
+class Summary:
+    title: str
+    rows: list[Row]  # in the order of the arms
+
+    def __repr__(self) -> str:
+        table = [HEADINGS, *(row.cells for row in self.rows)]
+        table = [tuple("".join(each if each.isprintable() else " " for each in cell) for cell in row) for row in table]
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        lines = ("  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in table)
+        return "\n".join([self.title, *lines]).replace("−", "-")
+
+
+def summarize(measure: str, over: str, scores: Mapping[str, Floats], failed: Mapping[str, int]) -> Summary:
+    """An arm with failed runs cannot lead, since those that are left flatter it."""
+    found = {label: estimate(own) for label, own in scores.items()}
+    fit = [label for label, score in found.items() if not failed[label] and math.isfinite(score.mean)]
+    low_leads = measure in _LOW_LEADS
+    leader = (min if low_leads else max)(fit, key=lambda label: found[label].mean, default="")
+    gaps = dict(zip(fit, differences([scores[label] for label in fit], fit.index(leader)), strict=True)) if fit else {}
+
+    def verdict(label: str) -> str:
+        if label not in fit:
+            return f"{counted(failed[label], 'run')} failed" if failed[label] else "no value"
+        if label == leader:
+            return "" if len(scores) == 1 else "lowest" if low_leads else "highest"
+        if math.isnan(gaps[label].margin):
+            return "too few runs to tell"
+        if abs(gaps[label].mean) <= gaps[label].margin:
+            return "within noise" if gaps[label].margin else "the same"
+        return "higher" if gaps[label].mean > 0 else "lower"
+
+    rows = [
+        Row(
+            label,
+            int((~np.isnan(own)).sum()),
+            found[label],
+            gaps.get(label) if label != leader else None,
+            verdict(label),
+        )
+        for label, own in scores.items()
+    ]
+    return Summary(f"{MEASURES[measure].title} {STRETCHES[over]}", rows)
+
+
+def _worded(found: Estimate | None) -> str:
+    if found is None or math.isnan(found.mean):
+        return ""
+    return number(found.mean) + ("" if math.isnan(found.margin) else f" ± {number(found.margin, 2)}")
