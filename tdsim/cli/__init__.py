@@ -26,13 +26,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
         return status
     except TdsimError as error:
-        print(f"tdsim: {error}", file=sys.stderr)
+        note(str(error))
         return 2
     except KeyboardInterrupt:
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has all that it wants
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
+
+
+def note(message: str) -> None:
+    """Tell the user, apart from the results."""
+    print(f"tdsim: {message}", file=sys.stderr)
 
 
 def _dispatch(argv: Sequence[str]) -> int:

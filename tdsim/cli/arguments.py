@@ -1,62 +1,114 @@
 """What the commands share: their parser, the SOURCE, and a flag for each setting."""
 
 import argparse
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
 from tdsim.errors import TdsimError, suggestion
+from tdsim.files.grid_table import RULE_NAMES
 from tdsim.lab.experiment import Experiment, load, path_of
+from tdsim.lab.resolving import OTHER_NAMES
+from tdsim.lab.setting import Setting
 from tdsim.lab.settings import SETTINGS
 from tdsim.worlds import checks
 
 _SOURCE = "a preset's or a lesson's name (see `tdsim list`), a file, or gym:ID"
+_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str) -> None:
-        super().__init__(
-            prog, description=description, allow_abbrev=False, formatter_class=argparse.RawDescriptionHelpFormatter
-        )
+        layout = partial(argparse.RawDescriptionHelpFormatter, max_help_position=28)
+        super().__init__(prog, description=description, allow_abbrev=False, formatter_class=layout)
         self._flags = ["--help"]
+        self._switches: list[str] = []  # the flags of yes-or-no settings
+        self._groups: dict[str, Any] = {"": self}
 
-    def add_flag(self, flag: str, **how: Any) -> None:
+    def add_flag(self, flag: str, heading: str = "", **how: Any) -> None:
         self._flags.append(flag)
-        self.add_argument(flag, **how)
+        if heading not in self._groups:
+            self._groups[heading] = self.add_argument_group(heading)
+        self._groups[heading].add_argument(flag, **how)
 
-    def add_source(self, default: str | None = None) -> None:
-        """With the flags that `experiment_of` reads. Add a command's own flags first, so that they head its help."""
+    def add_source(self, default: str | None = None, *, listing: bool = True) -> None:
+        """With the flags that `experiment_of` reads. Add a command's own flags first, so that they head its help.
+
+        Without `listing`, the help leaves out the settings.
+        """
         self.usage = f"%(prog)s {'[SOURCE]' if default else 'SOURCE'} [flags]"
         self.add_argument("source", metavar="SOURCE", nargs="?" if default else None, default=default, help=_SOURCE)
-        for setting in SETTINGS.values():
-            self.add_flag(
-                setting.flag,
-                metavar="NAME" if setting.choices else "N",
-                type=typed(setting.check),
-                help=f"{setting.help} Takes {setting.values}.",
-            )
         self.add_flag(
             "--discount",
+            "world",
             metavar="N",
             type=typed(partial(checks.number, ("discount",), low=0, high=1)),
             help="γ, in place of the world's own. Takes 0 to 1.",
         )
-        self.add_flag(
-            "--numbers", choices=("walls", "rewards", "exits"), help="What the numbers in a map of numbers mean."
-        )
+        self.add_flag("--numbers", "world", choices=("walls", "rewards", "exits"), help="What a map's numbers mean.")
+        for setting in SETTINGS.values():
+            switch = isinstance(setting.default, bool)
+            self._switches += [setting.flag] * switch
+            self.add_flag(
+                setting.flag,
+                f"schedule of {setting.under}" if setting.under else setting.group.lower(),
+                metavar="[false]" if switch else "NAME" if setting.choices else "N",
+                type=_yes_or_no if switch else typed(setting.check),
+                help=_help_of(setting) if listing else argparse.SUPPRESS,
+            )
+        if not listing:
+            self.epilog = "Every setting is a flag here too. `tdsim run --help` lists them."
 
     def read(self, argv: Sequence[str]) -> argparse.Namespace:
-        options, extra = self.parse_known_args(argv)
+        options, extra = self.parse_known_args(self._joined(argv))
         if flags := [word.partition("=")[0] for word in extra if word.startswith("-")]:
-            raise TdsimError(f"`{self.prog}` has no flag {flags[0]}. {suggestion(flags[0], self._flags)}")
+            raise TdsimError(f"`{self.prog}` has no flag {flags[0]}. {self._instead_of(flags[0])}")
         if extra:
             self.error(f"{extra[0]!r} was not expected")
         return options
 
     def error(self, message: str) -> NoReturn:
-        raise TdsimError(f"{message.rstrip('.')}. See `{self.prog} --help`.")
+        stop = "" if message.endswith((".", "?")) else "."
+        raise TdsimError(f"{message.removeprefix('argument ')}{stop} See `{self.prog} --help`.")
+
+    def _joined(self, argv: Sequence[str]) -> list[str]:
+        """As --flag=value wherever argparse would go wrong: it takes -1e3 for a flag, and SOURCE for a yes or no."""
+        joined: list[str] = []
+        for before, word in pairwise(["", *argv]):
+            if word in self._switches:
+                joined.append(f"{word}=true")
+            elif word.startswith("--no-") and (flag := f"--{word[5:]}") in self._switches:
+                joined.append(f"{flag}=false")
+            elif (before in self._switches and word.lower() in _TRUTHS) or (
+                before in self._flags and re.match(r"-\.?\d", word)
+            ):
+                joined[-1] = f"{before}={word}"
+            else:
+                joined.append(word)
+        return joined
+
+    def _instead_of(self, flag: str) -> str:
+        name = flag.lstrip("-").replace("-", "_")
+        if name in RULE_NAMES and name != "discount":
+            return f"{name} is a rule of the world, and belongs in the file's [world]."
+        hint = suggestion("--" + OTHER_NAMES.get(name, name).replace("_", "-"), self._flags)
+        return hint if hint.endswith("?") else f"See `{self.prog} --help`."
+
+
+def _yes_or_no(word: str) -> bool:
+    if word.lower() not in _TRUTHS:
+        raise argparse.ArgumentTypeError(f"it must be true or false, not {word!r}.")
+    return _TRUTHS[word.lower()]
+
+
+def _help_of(setting: Setting) -> str:
+    if isinstance(setting.default, bool):
+        return f"{setting.help} --no-{setting.flag[2:]} turns it off."
+    return f"{setting.help} Takes {setting.values}. Default: {setting.usual_in_words or setting.default}."
 
 
 def experiment_of(options: argparse.Namespace) -> Experiment:
@@ -65,13 +117,13 @@ def experiment_of(options: argparse.Namespace) -> Experiment:
     return load(options.source, **{name: given[name] for name in names if given[name] is not None})
 
 
-def check_output(path: Path, source: str) -> None:
-    """Find out now, rather than after a long run."""
+def check_output(path: Path, source: str = "") -> None:
+    """Find out now, rather than after a long run. The file of `source` must not be written over."""
     if path.is_dir():
         raise TdsimError(f"{path}: this is a folder. Give a file's name.")
     if not path.resolve().parent.is_dir():
         raise TdsimError(f"{path}: there is no folder {path.parent}. Create it first.")
-    if path.exists() and path.samefile(path_of(source)):
+    if source and not source.startswith("gym:") and path.exists() and path.samefile(path_of(source)):
         raise TdsimError(f"{path}: this is the experiment itself. Give another name.")
 
 

@@ -1,23 +1,32 @@
-"""Results as text, JSON and CSV."""
+"""A run as text, JSON and CSV."""
 
 import json
-from typing import Any
+import textwrap
+from collections.abc import Iterator
 
 import numpy as np
 
+from tdsim.cli import tables
+from tdsim.engine.loop import CUT_OFF, DURATION, RETURN
 from tdsim.exact.greedy import greedy_actions
+from tdsim.exact.optimum import kernel_needed
+from tdsim.lab.answers import aims_at_optimum
+from tdsim.lab.convergence import verdict
+from tdsim.lab.diagnosis import Finding, diagnose
+from tdsim.lab.judge import Judge, measure
 from tdsim.lab.run import Run
+from tdsim.lab.setting import Context
+from tdsim.lab.settings import SETTINGS
 from tdsim.lab.wording import counted, number
-from tdsim.worlds.grid import Grid
-from tdsim.worlds.mdp import Flags, Floats
+from tdsim.worlds.world import is_bandit
 
-_WIDEST_ARROWS, _WIDEST_VALUES = 101, 25
-_TIES = {"←→": "↔", "→←": "↔", "↑↓": "↕"}
+_ALWAYS_SHOWN = ("policy", "alpha", "exploration", "epsilon", "temperature", "c", "planning", "max_steps", "seed")
 
 
 def as_json(run: Run) -> str:
-    tables = {"returns": run.returns.tolist(), "q": _with_nulls(run.q), "v": _with_nulls(run.v)}
-    return json.dumps({"steps": run.steps, "episodes": run.episodes, **tables}, allow_nan=False)
+    values = {"returns": run.returns.tolist(), "q": tables.with_nulls(run.q), "v": tables.with_nulls(run.v)}
+    found = [finding._asdict() for finding in diagnose(run)]
+    return json.dumps({"steps": run.steps, "episodes": run.episodes, **values, "findings": found}, allow_nan=False)
 
 
 def as_csv(run: Run) -> str:
@@ -28,61 +37,95 @@ def as_csv(run: Run) -> str:
     return "episode,return,length,cut_off\n" + "".join(rows)
 
 
-def as_text(run: Run, source: str) -> str:
-    experiment = run.experiment
-    title = "".join(letter if letter.isprintable() else " " for letter in experiment.title or source)
-    settings = {**experiment.settings, "discount": experiment.world.discount}
-    shown = ", ".join(f"{name} {value}" for name, value in settings.items() if name not in ("method", "episodes"))
-    return "\n\n".join(
-        [
-            f"{title}: {experiment.method.title}\n{shown}",
-            _arrows(experiment.world, run.q, run.visits.sum(axis=1) > 0),
-            _values(experiment.world, run.v),
-            _summary(run),
-        ]
+def as_text(run: Run, source: str, exact: bool) -> str:
+    """Without `exact`, the summary of a large world does without the exact answer."""
+    judge = Judge(run.experiment)
+    held = (
+        _against_exact(run, judge) if exact or not kernel_needed(judge.mdp) else ["Add --exact for the exact answer."]
     )
+    proof = verdict(run.experiment)
+    summary = [*_earned(run), *held, textwrap.fill(tables.plain(f"{proof.headline}. {proof.why}"), 100)]
+    parts = [_heading(run, source), _learned(run, judge), "\n".join(summary)]
+    if found := diagnose(run):
+        parts.append("\n".join(["Why isn't it learning?", *map(_finding, found)]))
+    return "\n\n".join(part.replace("−", "-") for part in parts)
 
 
-def _with_nulls(values: Floats) -> Any:
-    return np.where(np.isnan(values), np.array(None), values).tolist()
-
-
-def _arrows(grid: Grid, q: Floats, visited: Flags) -> str:
-    if grid.shape[1] > _WIDEST_ARROWS:
-        return "The map is too wide to print. Use --plot or --json."
-    greedy = greedy_actions(q)
-
-    def mark(state: int) -> str:
-        tile = grid.tile_at(grid.cell_of(state))
-        if not tile.standable:
-            return tile.symbol
-        best = "".join(move.arrow for move, is_best in zip(grid.move_set, greedy[state], strict=True) if is_best)
-        return "·" if not visited[state] else best if len(best) == 1 else _TIES.get(best, "*")
-
-    return "Greedy actions (↔ ↕ * tied, · never visited)\n" + _table(grid, [mark(state) for state in range(len(q))])
-
-
-def _values(grid: Grid, v: Floats) -> str:
-    if grid.shape[1] > _WIDEST_VALUES:
-        return "The values are too wide to print. Use --json."
-    cells = [
-        symbol if np.isnan(value) else f" {value:.4g}" for symbol, value in zip("".join(grid.rows), v, strict=True)
+def _heading(run: Run, source: str) -> str:
+    experiment = run.experiment
+    context = Context(dict(experiment.settings), {}, experiment.world)
+    shown = [
+        f"{name}={str(value).lower()}"
+        for name, value in experiment.settings.items()
+        if name not in ("method", "episodes")
+        and SETTINGS[name].matters(context)
+        and (value != SETTINGS[name].default or name in _ALWAYS_SHOWN)
     ]
-    return "Values\n" + _table(grid, cells)
+    settings = textwrap.fill(", ".join([*shown, f"discount={experiment.world.discount}"]), 100, break_on_hyphens=False)
+    return f"{tables.plain(experiment.title or source)}: {experiment.method.title}\n{settings.replace('=', ' ')}"
 
 
-def _table(grid: Grid, cells: list[str]) -> str:
-    size, width = max(map(len, cells)), grid.shape[1]
-    rows = (cells[first : first + width] for first in range(0, len(cells), width))
-    return "\n".join("  " + " ".join(cell.rjust(size) for cell in row) for row in rows)
+def _learned(run: Run, judge: Judge) -> str:
+    experiment, q = run.experiment, run.q
+    world, sweeps = experiment.world, bool(experiment.method.sweep)
+    if is_bandit(world):
+        pulls = {} if sweeps else {"pulls": [f"{count:,}" for count in run.visits[0].tolist()]}
+        estimates = {} if judge.on_states else {"estimate": [tables.figure(value) for value in q[0]]}
+        return tables.by_arm(world, {**pulls, **estimates, "true mean": map(tables.figure, judge.best.q[0])})
+    unseen = (judge.mdp.choices > 0) & ~run.visits.any(axis=1) & (not sweeps)
+    heading, actions = "Greedy actions", greedy_actions(q, judge.tolerance)
+    if experiment.settings.get("policy") == "uniform":
+        heading = "Actions that would improve on the uniform policy"
+    elif run.driver.policy is not None:
+        heading, actions = "Actions of the policy", run.driver.policy
+    return tables.policy_and_values(world, heading, actions, q, run.v, unseen)
 
 
-def _summary(run: Run) -> str:
-    lines = [
-        f"{counted(run.steps, 'step')}, {counted(run.episodes, 'episode')} ({run.cut_off.sum():,} cut off)",
-        f"Value of the start: {number(run.v[run.experiment.mdp.starts].mean())}",
-    ]
-    if last := min(run.episodes, 100):
-        earned, length = number(run.returns[-last:].mean()), number(run.lengths[-last:].mean())
-        lines.append(f"Mean of the last {counted(last, 'episode')}: return {earned}, length {length}")
-    return "\n".join(lines).replace("−", "-")
+def _earned(run: Run) -> Iterator[str]:
+    width, total = run.history.curves.until(run.episodes)[:2]
+    if run.experiment.method.sweep:
+        yield counted(run.steps, "sweep")
+    else:
+        cut_off = f"{'at least ' * (width > 1)}{total[CUT_OFF].sum():,.0f} cut off"
+        yield f"{counted(run.steps, 'step')}, {counted(run.episodes, 'episode')} ({cut_off})"
+        if points := min(total.shape[1], -(-100 // width)):
+            earned, length = (number(total[figure, -points:].mean() / width) for figure in (RETURN, DURATION))
+            yield f"Mean of the last {counted(points * width, 'episode')}: return {earned}, length {length}"
+    yield f"Value of the start: {number(run.v[run.experiment.mdp.starts].mean())}"
+
+
+def _against_exact(run: Run, judge: Judge) -> Iterator[str]:
+    experiment, measures = run.experiment, measure(run)
+    evaluating, best = experiment.method.aim == "evaluation", _exact(judge.best.start_value)
+    if aims_at_optimum(experiment):
+        yield f"Exact value of the start: {best}"
+    else:
+        whose = "for this policy" if evaluating else "while exploring"
+        yield f"Exact value of the start: {_exact(judge.reference.start_value)} {whose}, {best} at best"
+    if np.isfinite(measures["distance"]):
+        yield f"Distance from the exact values (RMS): {number(measures['distance'])}"
+    if is_bandit(experiment.world):
+        if run.visits.any():
+            yield f"Regret: {number(measures['regret'])}, with {measures['optimal_actions']:.1%} of pulls on a best arm"
+    elif not evaluating and judge.ranked.any():
+        right = np.count_nonzero(judge.ranked & ~judge.wrong_arrows(run.q))
+        yield f"Greedy actions are optimal in {right:,} of {counted(int(judge.ranked.sum()), 'state')}"
+        if np.isfinite(earned := measures["greedy_value"]):
+            possible = judge.best_possible.get("greedy_value")
+            yield f"The greedy policy earns {number(earned)}" + (
+                "" if possible is None else f", of a possible {number(possible)}"
+            )
+
+
+def _exact(value: float) -> str:
+    return "none" if np.isnan(value) else number(value)
+
+
+def _finding(finding: Finding) -> str:
+    flag = (
+        SETTINGS[finding.setting].flag
+        if finding.setting in SETTINGS
+        else "--discount" * (finding.setting == "discount")
+    )
+    where = f" See {flag or f'{finding.setting} in [world]'}." * bool(finding.setting)
+    return tables.paragraph(f"{finding.title}. {finding.text}{where}")

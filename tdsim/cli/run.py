@@ -1,15 +1,16 @@
 """`tdsim run`"""
 
 import signal
-import sys
+from argparse import Namespace
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from tdsim.cli import report
+from tdsim.cli import note
 from tdsim.cli.arguments import Parser, check_output, experiment_of, typed
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
+from tdsim.files.run_file import SUFFIX, is_run_file
 from tdsim.lab.endless import refuse_endless_episodes
 from tdsim.lab.run import Run
 from tdsim.worlds import checks
@@ -23,9 +24,11 @@ def _parser() -> Parser:
         type=typed(partial(checks.whole, ("steps",), low=0, high=10**18)),
         help="Run this many steps, whatever the file's budget of episodes.",
     )
-    parser.add_flag("--json", action="store_true", help="Print steps, episodes, returns, q and v as JSON.")
+    parser.add_flag("--json", action="store_true", help="Print steps, episodes, returns, q, v and findings as JSON.")
     parser.add_flag("--csv", metavar="FILE", type=Path, help="Write each episode's return and length.")
     parser.add_flag("--plot", metavar="FILE", type=Path, help="Draw the values and curves as a PNG file.")
+    parser.add_flag("--save", metavar="FILE", type=Path, help="Write the run as a .tdrun file, to go on with later.")
+    parser.add_flag("--exact", action="store_true", help="Hold the run against the exact answer in a large world too.")
     parser.add_source()
     return parser
 
@@ -33,48 +36,77 @@ def _parser() -> Parser:
 def main(argv: Sequence[str]) -> int:
     options = _parser().read(argv)
     experiment = experiment_of(options)
-    for path in filter(None, (options.csv, options.plot)):
-        check_output(path, options.source)
-    if options.plot:
-        from tdsim.gui.preflight import check_for_pictures
-
-        check_for_pictures(options.plot)
-    learning = Run(experiment)
+    _check_outputs(options)
     episodes = experiment.settings["episodes"] if options.steps is None else options.episodes
     if options.steps is None:
         if not episodes:
             raise TdsimError("With episodes = 0 this would never stop. Give --episodes or --steps.")
         refuse_endless_episodes(experiment)
 
+    learning = Run(experiment)
+    if (width := learning.history.width) > 1:
+        note(f"this run's history is merged, so each of its returns is the mean of {width:,} episodes.")
     finished = _train(learning, episodes or None, options.steps)
-    print(report.as_json(learning) if options.json else report.as_text(learning, options.source))
+    # Files come first, so that neither a closed pipe nor a slow exact answer can cost the run.
+    if options.save:
+        learning.save(options.save)
+    from tdsim.cli import report  # SciPy is slow to import, and --help has no need of it
+
     if options.csv:
         write_text(options.csv, report.as_csv(learning))
     if options.plot:
         from tdsim.gui.picture import save_picture
 
         save_picture(learning, options.plot)
+    print(report.as_json(learning) if options.json else report.as_text(learning, options.source, options.exact))
     return 0 if finished else 130
 
 
+def _check_outputs(options: Namespace) -> None:
+    for path in filter(None, (options.csv, options.plot)):
+        check_output(path, options.source)
+    if options.save:
+        check_output(options.save)  # a saved run may well be saved again where it was
+        if not is_run_file(options.save):
+            raise TdsimError(f"{options.save}: the name of a saved run must end in {SUFFIX}.")
+    paths = [path.resolve() for path in filter(None, (options.csv, options.plot, options.save))]
+    if len(set(paths)) < len(paths):
+        raise TdsimError("Two outputs have the same name. Give each its own.")
+    if options.plot:
+        from tdsim.gui.preflight import check_for_pictures
+
+        check_for_pictures(options.plot)
+
+
 def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
-    """Train with a progress bar. False if Ctrl+C cut it short, which leaves the run fit to report."""
+    """So many more, with a progress bar. False if Ctrl+C cut it short, which leaves the run fit to report."""
     from tqdm import tqdm
 
     interrupts: list[object] = []
     usual = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
-    unit = " steps" if steps else " episodes"
+    unit, first_step, first_episode = " steps" if steps else " episodes", learning.steps, learning.episodes
+    made = ended = 0
     try:
         with tqdm(total=steps or episodes, unit=unit, unit_scale=True, delay=0.5, leave=False, disable=None) as bar:
-            while learning.steps != steps and learning.episodes != episodes and not interrupts:
-                batch = 250_000 if (kernel := learning.driver.kernel) and kernel.ready else 10_000
+            while made != steps and ended != episodes and not interrupts:
                 learning.advance(
-                    steps=batch if steps is None else min(batch, steps - learning.steps),
-                    episodes=None if episodes is None else episodes - learning.episodes,
+                    steps=_batch(learning) if steps is None else min(_batch(learning), steps - made),
+                    episodes=None if episodes is None else episodes - ended,
                 )
-                bar.update((learning.steps if steps else learning.episodes) - bar.n)
+                made, ended = learning.steps - first_step, learning.episodes - first_episode
+                bar.update((made if steps else ended) - bar.n)
     finally:
         signal.signal(signal.SIGINT, usual)
     if interrupts:
-        print("tdsim: interrupted; this is what it had learned.", file=sys.stderr)
+        note("interrupted; this is what it had learned.")
     return not interrupts
+
+
+def _batch(learning: Run) -> int:
+    """How many steps to make before looking for Ctrl+C again."""
+    experiment = learning.experiment
+    if experiment.method.sweep:
+        return 1 + 10_000 // experiment.world.size
+    updates = 1 + experiment.settings.get("planning", 0) + experiment.settings.get("replay", 0)
+    kernel = learning.driver.kernel
+    return max(1, min(250_000, 5_000_000 // updates) if kernel and kernel.ready else min(10_000, 200_000 // updates))

@@ -13,7 +13,7 @@ def main(argv: Sequence[str]) -> int:
         f"A simulator for tabular reinforcement learning. Alone, `tdsim` opens its window.\n\ncommands:{commands}",
     )
     parser.add_flag("--version", action="store_true", help="Print the version.")
-    parser.add_source(default="cliff")
+    parser.add_source(default="cliff", listing=False)
     options = parser.read(argv)
     if options.version:
         from importlib import metadata

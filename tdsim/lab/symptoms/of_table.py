@@ -57,7 +57,8 @@ def _falls_short(case: Case, earned: float) -> bool:
         return True
     # An on-policy learner's arrows often loop for a moment. It mends that as it walks, and its returns stay good.
     expected = survey.aim_earns_exploring
-    return bool(earned >= recent.mean() or recent.mean() < expected - _POOR_RETURNS * max(survey.scale, abs(expected)))
+    allowed = _POOR_POLICY if earned >= recent.mean() else _POOR_RETURNS
+    return bool(recent.mean() < expected - allowed * max(survey.scale, abs(expected)))
 
 
 def _wrong_values(case: Case) -> Flags:
