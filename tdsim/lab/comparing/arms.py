@@ -3,6 +3,7 @@
 import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ import numpy as np
 from tdsim.errors import TdsimError
 from tdsim.lab.catalogue import METHODS
 from tdsim.lab.comparing.table import KEY, Plan
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment import Experiment, required
 from tdsim.lab.resolving import resolve
+from tdsim.worlds.checks import Key
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Ints
 
@@ -20,6 +22,35 @@ class Variant(NamedTuple):
     label: str
     settings: dict[str, Any]  # those of the plan that it uses
     experiment: Experiment
+
+
+def plan_for(experiment: Experiment, **asked: Any) -> Plan:
+    """What was asked for, other than None, on top of the experiment's own plan unless it brings its own arms."""
+    asked = {name: value for name, value in asked.items() if value is not None}
+    own = required(experiment).comparison
+    return Plan(**({} if asked.keys() & {"vary", "arms"} else dict(own)) | asked)
+
+
+def with_plan(experiment: Experiment, plan: Plan) -> Experiment:
+    """A copy that is saved with this comparison, and reruns it identically."""
+    awake = {name: value for name, value in experiment._given.items() if name in experiment.settings}
+    with suppress(TdsimError):  # a plan that cannot be run yet is kept as it is
+        if awake != experiment._given:
+            plan = plan_to_repeat(experiment, plan, dataclasses.replace(experiment, _given=awake))
+    return dataclasses.replace(experiment, comparison=plan.as_table())
+
+
+def plan_to_repeat(experiment: Experiment, plan: Plan, stand_in: Experiment) -> Plan:
+    """A plan that gives the same arms from `stand_in`.
+
+    An arm can wake settings that lie dormant in the experiment, and that a saved file lacks. Then each arm is
+    written out in full.
+    """
+    wanted, got = (variants_of(each, plan)[0] for each in (experiment, stand_in))
+    if [each.experiment.settings for each in wanted] == [each.experiment.settings for each in got]:
+        return plan
+    arms = [{"label": each.label, **arm_of(each.experiment), **each.settings} for each in wanted]
+    return dataclasses.replace(plan, arms=arms, vary={})
 
 
 def arm_of(experiment: Experiment) -> dict[str, Any]:
@@ -38,23 +69,23 @@ def variants_of(experiment: Experiment, plan: Plan) -> tuple[list[Variant], Ints
     arms, places = plan.arms or [{}], np.empty(plan.shape, np.int64)
     made: list[tuple[int, dict[str, Any], Experiment]] = []
     numbers: dict[tuple[int, ...], int] = {}
-    refusals: dict[tuple[str, ...], str] = {}
+    refusals: dict[Key, str] = {}
     for place in np.ndindex(plan.shape):
         own = {name: value for name, value in arms[place[0]].items() if name != "label"}
         chosen = {name: values[at] for (name, values), at in zip(plan.vary.items(), place[1:], strict=True)}
-        changed, unusable = _applied(experiment, own | chosen)
+        changed, unusable = applied(experiment, own | chosen)
         for name in own | chosen:
-            key = ("vary", name) if name in chosen else ("arms", str(place[0]), name)
-            in_vain = name in unusable and (name in chosen or name in _applied(experiment, own)[1])
+            key: Key = ("vary", name) if name in chosen else ("arms", str(place[0]), name)
+            in_vain = name in unusable and (name in chosen or name in applied(experiment, own)[1])
             refusals[key] = refusals.get(key, unusable[name]) if in_vain else ""
         same = (place[0], *(-1 if name in unusable else at for name, at in zip(chosen, place[1:], strict=True)))
         places[place] = numbers.setdefault(same, len(made))
         if places[place] == len(made):
             used = {name: value for name, value in (own | chosen).items() if name not in unusable}
             made.append((place[0], used, changed))
-    for key, refusal in refusals.items():
+    for at_fault, refusal in refusals.items():
         if refusal:
-            raise TdsimError(refusal, (*KEY, *key))
+            raise TdsimError(refusal, (*KEY, *at_fault))
     labels = labels_for([arms[arm] for arm, _, _ in made], [used for _, used, _ in made], plan, experiment)
     return [Variant(label, used, changed) for label, (_, used, changed) in zip(labels, made, strict=True)], places
 
@@ -87,7 +118,7 @@ def _worded(name: str, value: Any) -> str:
     return f"{name} = {f'{value:g}' if isinstance(value, float) else as_typed(value)}"
 
 
-def _applied(experiment: Experiment, settings: Mapping[str, Any]) -> tuple[Experiment, dict[str, str]]:
+def applied(experiment: Experiment, settings: Mapping[str, Any]) -> tuple[Experiment, dict[str, str]]:
     """The experiment with those of the settings that it can use, and why it cannot use the others."""
     changes, refused = dict(settings), {}
     if "slip" in changes:

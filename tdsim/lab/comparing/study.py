@@ -1,6 +1,5 @@
 """Carries a comparison out: checks it, shares out its runs, and gathers them as they finish."""
 
-import dataclasses
 import os
 import queue
 import threading
@@ -18,13 +17,13 @@ from tdsim.engine.kernel import Kernel
 from tdsim.errors import TdsimError
 from tdsim.exact.optimum import kernel_needed
 from tdsim.files.places import placed
-from tdsim.lab.comparing.arms import variants_of
+from tdsim.lab.comparing.arms import plan_for, variants_of
 from tdsim.lab.comparing.block import Cancelled, Outcome, Task, run_block
 from tdsim.lab.comparing.result import Arm, Comparison
 from tdsim.lab.comparing.table import Plan
 from tdsim.lab.course import Course
 from tdsim.lab.endless import refuse_endless_episodes
-from tdsim.lab.experiment import Experiment, required
+from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import SAMPLED
 from tdsim.worlds import checks
 
@@ -56,18 +55,6 @@ def compare(
     for problem in study.result.problems:
         warnings.warn(problem, RuntimeWarning, stacklevel=2)
     return study.result
-
-
-def plan_for(experiment: Experiment, **asked: Any) -> Plan:
-    """What was asked for, other than None, on top of the experiment's own plan unless it brings its own arms."""
-    asked = {name: value for name, value in asked.items() if value is not None}
-    own = required(experiment).comparison
-    return Plan(**({} if asked.keys() & {"vary", "arms"} else dict(own)) | asked)
-
-
-def with_plan(experiment: Experiment, plan: Plan) -> Experiment:
-    """A copy that is saved with this comparison."""
-    return dataclasses.replace(experiment, comparison=plan.as_table())
 
 
 class Study:

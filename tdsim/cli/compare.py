@@ -1,0 +1,147 @@
+"""`tdsim compare`"""
+
+import argparse
+import shlex
+import sys
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tdsim.cli.arguments import Parser, check_output, experiment_of, typed
+from tdsim.errors import TdsimError
+from tdsim.files.disk import write_text
+from tdsim.lab import tidy
+from tdsim.lab.comparing.arms import applied, plan_for
+from tdsim.lab.comparing.table import STRETCHES, Plan
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.measures import MEASURES
+from tdsim.lab.settings import SETTINGS
+from tdsim.lab.wording import counted
+
+if TYPE_CHECKING:
+    from tdsim.lab.comparing.study import Study
+
+_OUTPUTS = {"csv": tidy.comparison_csv, "curves_csv": tidy.curves_csv, "summary_csv": tidy.summary_csv}
+_value = typed(lambda value: {"true": True, "false": False}.get(str(value).lower(), value))  # the plan checks it
+
+
+def _parser() -> Parser:
+    parser = Parser(
+        "tdsim compare",
+        "Make many runs, and say which differences are real.\nWithout --vary or --arm, it runs the file's [compare].",
+    )
+    parser.add_flag(
+        "--vary",
+        metavar="NAME=A,B",
+        action="append",
+        help="Try each value of a setting, the discount or slip. Repeat it to try every combination.",
+    )
+    parser.add_flag(
+        "--arm",
+        metavar="'NAME=A NAME=B'",
+        action="append",
+        help='An arm with these settings, and perhaps a label="…". Repeat it for each arm.',
+    )
+    parser.add_flag("--seeds", metavar="N", type=_value, help=f"Runs of each arm. {Plan.seeds} by default.")
+    parser.add_flag("--steps", metavar="N", type=_value, help="Go by real steps, this many a run, not by episode.")
+    parser.add_flag("--measures", metavar="A,B", type=_parted, help=f"Any of {', '.join(MEASURES)}.")
+    parser.add_flag("--over", choices=list(STRETCHES), help="Score the whole of each run, or its end.")
+    parser.add_flag("--workers", metavar="N", type=_value, help="Threads. One for each core by default.")
+    parser.add_flag("--csv", metavar="FILE", type=Path, help="Write every point of every run.")
+    parser.add_flag("--curves-csv", metavar="FILE", type=Path, help="Write the mean curves and their 95%% bands.")
+    parser.add_flag("--summary-csv", metavar="FILE", type=Path, help="Write the table that is printed.")
+    parser.add_source()
+    return parser
+
+
+def main(argv: Sequence[str]) -> int:
+    options = _parser().read(argv)
+    experiment, plan = _asked(options)
+    outputs = {name: path for name in _OUTPUTS if (path := getattr(options, name))}
+    for path in outputs.values():
+        check_output(path, options.source)
+    if len({path.resolve() for path in outputs.values()}) < len(outputs):
+        raise TdsimError("Two of the CSV files have the same name. Give each its own.")
+    from tdsim.lab.comparing.study import Study  # SciPy is slow to import
+
+    study = Study(experiment, plan, workers=options.workers)
+    result = study.result
+    if options.csv:
+        tidy.check_size(result)
+
+    _carry_out(study)
+    if study.done < study.total:
+        print(f"tdsim: interrupted after {study.done:,} of {counted(study.total, 'run')}.", file=sys.stderr)
+    if study.done:
+        lengths = " or ".join(dict.fromkeys(counted(arm.task.length, result.axis) for arm in result.arms))
+        print(f"{counted(plan.seeds, 'seed')}, {lengths} each", *map(result.summary, plan.measures), sep="\n\n")
+        for name, path in outputs.items():
+            write_text(path, _OUTPUTS[name](result))
+    if result.problems:
+        raise TdsimError("\n".join(result.problems))
+    return 0 if study.done == study.total else 130
+
+
+def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:
+    """A setting's flag that only some arms can use goes to those."""
+    given = vars(options)
+    flags = {name: given[name] for name in SETTINGS if given[name] is not None}
+    loaded = experiment_of(argparse.Namespace(**given | dict.fromkeys(flags))).afresh()
+    experiment, refused = applied(loaded, flags)
+    plan = plan_for(
+        experiment,
+        vary=options.vary and _varied(options.vary),
+        arms=options.arm and [_arm(text) for text in options.arm],
+        **{name: given[name] for name in ("seeds", "steps", "measures", "over")},
+    )
+    for name in flags:
+        if name in plan.vary or (name not in refused and all(name in arm for arm in plan.arms or [{}])):
+            print(f"tdsim: {SETTINGS[name].flag} has no effect, since each arm sets its own.", file=sys.stderr)
+    return experiment, replace(
+        plan, vary=plan.vary | {name: [flags[name]] for name in refused if name not in plan.vary}
+    )
+
+
+def _parted(text: str) -> list[str]:
+    return [word for part in text.split(",") if (word := part.strip())]
+
+
+def _pair(text: str, example: str) -> tuple[str, str]:
+    name, sign, rest = text.partition("=")
+    if not sign:
+        raise TdsimError(f"{text!r} has no = in it. Write it as {example}.")
+    return name.strip().replace("-", "_"), rest
+
+
+def _varied(texts: Sequence[str]) -> dict[str, list[Any]]:
+    vary: dict[str, list[Any]] = {}
+    for name, values in (_pair(text, "--vary alpha=0.1,0.5") for text in texts):
+        vary.setdefault(name, []).extend(map(_value, _parted(values)))
+    return vary
+
+
+def _arm(text: str) -> dict[str, Any]:
+    try:
+        words = shlex.split(text)
+    except ValueError:
+        raise TdsimError(f"--arm {text!r} has a quote that is not closed. Close it.") from None
+    pairs = (_pair(word, "--arm 'method=sarsa alpha=0.1'") for word in words)
+    return {name: value if name == "label" else _value(value.rstrip(",")) for name, value in pairs}
+
+
+def _carry_out(study: "Study") -> None:
+    """With a progress bar. Ctrl+C keeps the runs that have finished."""
+    from tqdm import tqdm
+
+    study.start()
+    try:
+        with tqdm(total=study.total, unit=" runs", delay=0.5, leave=False, disable=None) as bar:
+            while not study.wait(0.1):
+                bar.set_description_str("compiling" * study.compiling, refresh=False)
+                bar.update(study.done - bar.n)
+    except KeyboardInterrupt:
+        study.cancel()
+        study.wait()
+    if study.error:
+        raise study.error

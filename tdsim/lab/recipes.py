@@ -1,0 +1,159 @@
+"""Python, and commands for a POSIX shell, that make again what is on screen.
+
+`source` is where the experiment came from, if anywhere. It is named if it still leads to the same experiment;
+otherwise the recipe carries the experiment's text.
+"""
+
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tdsim.errors import TdsimError
+from tdsim.lab.comparing.arms import as_typed, plan_to_repeat
+from tdsim.lab.comparing.table import Plan
+from tdsim.lab.experiment import Experiment, changed_settings, from_texts, is_preset, load
+from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed
+from tdsim.worlds.world import World
+
+_STEM, _END = "experiment", "END_OF_EXPERIMENT"
+_LOADS = "from tdsim.lab.recipes import loads"
+
+
+class _Origin(NamedTuple):
+    source: str  # or none, if the text is carried
+    changes: dict[str, Any]
+    experiment: Experiment  # as the recipe will have it
+
+
+def loads(text: str, beside: Mapping[str, str] | None = None) -> Experiment:
+    """The experiment of a file's text, and of the files `beside` it by name."""
+    return from_texts(text, "", (beside or {}).__getitem__)
+
+
+def run_as_python(
+    origin: Experiment, steps: int | None = None, interventions: Iterable[Intervention] = (), source: str = ""
+) -> str:
+    """The run that began as `origin`, at a step. Without a step, it trains for the budget."""
+    lines, at, world = ["run = tdsim.Run(experiment)"], 0, origin.world
+    for done in _made_by(interventions, steps):
+        lines += [f"run.seek({done.steps})"] * (done.steps > at) + [_repeated(done, world)]
+        at, world = done.steps + isinstance(done, Forced), done.world if isinstance(done, Edited) else world
+    lines += ["run.advance()"] if steps is None else [f"run.seek({steps})"] * (steps > at)
+    return _script(_origin(origin, source), [*lines, "print(run.q)"])
+
+
+def run_as_command(
+    origin: Experiment, steps: int | None = None, interventions: Iterable[Intervention] = (), source: str = ""
+) -> str:
+    if _made_by(interventions, steps):
+        raise TdsimError("A command cannot repeat what was changed in mid-run. Copy it as Python, or save the run.")
+    if steps is None:
+        return _command("run", _origin(origin, source), [])
+    return _command("run", _origin(origin, source, "episodes"), ["--steps", str(steps)])  # --episodes would stop it
+
+
+def comparison_as_python(experiment: Experiment, plan: Plan, source: str = "") -> str:
+    origin = _origin(experiment, source)
+    asked = plan_to_repeat(experiment, plan, origin.experiment).as_table()
+    if origin.experiment.comparison and not asked.keys() & {"arms", "vary"}:
+        asked["vary"] = {}  # or the file's own would be run
+    arguments = "".join(f"    {name}={value!r},\n" for name, value in asked.items())
+    return _script(origin, [f"result = tdsim.compare(\n    experiment,\n{arguments})", "print(result.summary())"])
+
+
+def comparison_as_command(experiment: Experiment, plan: Plan, source: str = "") -> str:
+    origin = _origin(experiment, source)
+    plan, words = plan_to_repeat(experiment, plan, origin.experiment), []
+    for arm in plan.arms or [{}] * bool(origin.experiment.comparison and not plan.vary):
+        pairs = (f"{name}={_label(value) if name == 'label' else as_typed(value)}" for name, value in arm.items())
+        words += ["--arm", " ".join(pairs)]
+    for name, values in plan.vary.items():
+        words += ["--vary", f"{name}={','.join(map(as_typed, values))}"]
+    for name, value in plan.as_table().items():
+        if name not in ("arms", "vary"):
+            words += [f"--{name}", ",".join(value) if name == "measures" else str(value)]
+    return _command("compare", origin, words)
+
+
+def _label(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+
+
+def _origin(experiment: Experiment, source: str, left_out: str = "") -> _Origin:
+    experiment = experiment.afresh()
+    try:
+        if source and (first := load(source)).saved is None:
+            changes: dict[str, Any] = {}
+            if first.world.discount != experiment.world.discount:
+                changes["discount"] = experiment.world.discount
+            for _ in experiment.settings:  # one at a time, since each may bring the defaults of others with it
+                made = first.replace(**changes)
+                differing = [pair for pair in changed_settings(made, experiment).items() if pair[0] != left_out]
+                if not differing and made.world == experiment.world:
+                    local = not is_preset(source) and Path(source).exists()
+                    return _Origin(str(Path(source).resolve()) if local else source, changes, made)
+                changes.update(differing[:1])
+    except TdsimError:  # the file has gone, or changed
+        pass
+    bare = replace(experiment, notes="", comparison={})
+    texts = bare.as_texts(_STEM)
+    return _Origin("", {}, loads(texts.pop(f"{_STEM}.toml"), texts))
+
+
+def _made_by(interventions: Iterable[Intervention], steps: int | None) -> list[Intervention]:
+    return [done for done in interventions if steps is None or done.steps + isinstance(done, Forced) <= steps]
+
+
+def _repeated(done: Intervention, world: World) -> str:
+    match done:
+        case Changed():
+            return f"run.change({', '.join(_keywords(done.settings))})"
+        case Edited() if replace(world, discount=done.world.discount) == done.world:
+            return f"run.change(discount={done.world.discount!r})"
+        case Edited():
+            return f"run.edit({_carried(Experiment(done.world))}.world)"
+        case Typed():
+            return f"run.set_value({done.state}, {done.action}, {done.value!r})"
+        case Moved():
+            return f"run.move_to({done.state})"
+    return f"run.step(action={done.action}, next_action={done.next_action})"
+
+
+def _keywords(settings: Mapping[str, Any]) -> list[str]:
+    return [f"{name}={value!r}" for name, value in settings.items()]
+
+
+def _carried(experiment: Experiment) -> str:
+    texts = experiment.as_texts(_STEM)
+    text = texts.pop(f"{_STEM}.toml")
+    legible = text.replace("\n", "").isprintable() and "'''" not in text and text.endswith("\n")
+    written = f"r'''\n{text}'''" if legible else repr(text)
+    return f"loads({written}, {texts!r})" if texts else f"loads({written})"
+
+
+def _script(origin: _Origin, lines: Sequence[str]) -> str:
+    named = f"tdsim.load({', '.join([repr(origin.source), *_keywords(origin.changes)])})"
+    carries = not origin.source or any(line.startswith("run.edit(") for line in lines)
+    loading = f"experiment = {named if origin.source else _carried(origin.experiment)}"
+    return "\n".join(["import tdsim", *[_LOADS] * carries, "", loading, *lines, ""])
+
+
+def _command(name: str, origin: _Origin, words: Sequence[str]) -> str:
+    flags = (word for key, value in origin.changes.items() for word in _flag(key, as_typed(value)))
+    command = shlex.join(["tdsim", name, origin.source or "/dev/stdin", *flags, *words])
+    if origin.source:
+        return command
+    text, *beside = origin.experiment.as_texts(_STEM).values()
+    if beside:
+        raise TdsimError("This world is too large to go in a command. Save it first.")
+    end = _END
+    while end in text:
+        end += "_"
+    return f"{command} <<'{end}'\n{text.rstrip()}\n{end}"
+
+
+def _flag(name: str, value: str) -> list[str]:
+    flag = "--" + name.replace("_", "-")
+    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]
