@@ -181,7 +181,8 @@ def _of_returning(judge: Judge) -> Iterator[str]:
     elif not experiment.settings["exploring_starts"]:
         depth = reach.steps_from_start(mdp, actions)[states]
         if beyond := np.count_nonzero(depth > limit):
-            yield f"The step limit keeps the agent from {counted(int(beyond), 'state')}. Raise it to {depth.max():,.0f} or more."
+            cure = f"Raise it to {depth.max():,.0f} or more."
+            yield f"The step limit keeps the agent from {counted(int(beyond), 'state')}. {cure}"
 
 
 def _learns_own_policy(judge: Judge) -> bool:

@@ -33,10 +33,12 @@ class _Doctor:
         if self._of_world or case.experiment.method.sweep:
             return list(self._of_world)
         found, large = list(of_episodes(case)), len(case.q) >= _LARGE
-        if case.episodes < min(case.budget, _PATIENCE) or (found and (large or found[0].kind == "no-reward")):
+        explained = found and (large or found[0].kind == "no-reward" or case.experiment.method.aim == "evaluation")
+        if explained or case.episodes < min(case.budget, _PATIENCE):
             return found
         if not large:
-            return found + of_table(case)
+            causes = of_table(case)
+            return causes if causes and causes[0].kind == "farming" else causes + found  # a farmer is always cut off
         last = self._last
         if last is None or last[0] is not case.experiment or not last[1] <= case.steps <= 1.25 * last[1]:
             last = self._last = case.experiment, case.steps, of_table(case)

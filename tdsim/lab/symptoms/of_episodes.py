@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from tdsim.engine.loop import CUT_OFF, DISCOUNTED, RETURN
 from tdsim.lab.symptoms.case import FEWEST_EPISODES, Case, Finding, listed
 from tdsim.worlds.grid import Grid
@@ -28,6 +30,13 @@ def _never_paid(case: Case) -> bool:
     return not any(points[-100:].any() for points in extremes) and not any(points.any() for points in extremes)
 
 
+def _start_is_blank(case: Case) -> bool:
+    """Whether next to nothing has reached the start: less than a tenth of what the goal is worth from there."""
+    survey, mdp = case.survey, case.survey.mdp
+    worth = mdp.reward[survey.scoring].max(initial=0) * mdp.discount**survey.distance
+    return bool(np.nanmax(np.abs(case.q[mdp.starts])) <= worth / 10)
+
+
 def _meant_to_end(case: Case) -> bool:
     return isinstance(case.survey.world, Grid) or case.survey.best_ends
 
@@ -38,9 +47,9 @@ def _to_search_better(case: Case) -> tuple[str, str]:
     if case.experiment.method.aim == "evaluation" or "visits" in settings:
         if not settings["exploring_starts"]:
             return "exploring_starts", "Exploring starts would begin some episodes near the goal."
-    elif isinstance(world, Grid) and not world.step_reward and settings["initial_value"] <= 0:
+    elif isinstance(world, Grid) and not world.step_reward and _start_is_blank(case):
         return "step_reward", (
-            "While all values tie, the agent only wanders. With a step reward of −1, γ = 0.99 and α = 0.5, "
+            "Where values tie, the agent only wanders. With a step reward of −1, γ = 0.99 and α = 0.5, "
             "it prefers what it has not tried."
         )
     elif case.survey.can_pay and not settings["initial_value"] and not isinstance(world, Grid):

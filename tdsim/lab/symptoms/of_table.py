@@ -6,104 +6,123 @@ import numpy as np
 
 from tdsim.engine.loop import DISCOUNTED
 from tdsim.exact import reach
-from tdsim.exact.greedy import evenly, greedy_actions, mean_under
+from tdsim.exact.greedy import best_values, evenly, greedy_actions, mean_under
 from tdsim.lab.convergence import is_constant
 from tdsim.lab.symptoms.case import Case, Finding, listed
 from tdsim.lab.wording import counted, number
-from tdsim.worlds.mdp import Flags, Floats
+from tdsim.worlds.mdp import Flags
 
-# As shares of the size of a return.
-_POOR_POLICY, _POOR_RETURNS, _POOR_VALUES = 0.25, 0.5, 0.4
-_TINY = 0.01  # an α or an ε that has all but stopped
+# As shares of the size of a return, or of the values.
+_SHORT, _POOR, _POOR_VALUES = 0.15, 0.35, 0.4
+_TINY, _LARGE_ALPHA = 0.01, 0.3
 _SETTLED = 20  # α times the updates, past which an entry has long forgotten its first value
 
 
 def of_table(case: Case) -> list[Finding]:
+    """While episodes are left, only a cause that more of them won't mend is worth a word."""
     survey = case.survey
     if np.isnan(survey.judge.reference.start_value):
         return []
-    stalled = list(_stalled(case))
+    of_values = [*_stalled(case), *_unsettled(case)]
     if case.experiment.method.aim == "evaluation":
-        wrong = _wrong_values(case)
-        return stalled or list(_jitter(case, wrong, "The values are far from the exact ones.") if wrong.any() else ())
+        return of_values
     greedy = greedy_actions(case.q, survey.judge.tolerance) & survey.mdp.available
     earned = survey.earned(evenly(greedy))
-    if not _falls_short(case, earned):
-        return stalled
+    if (loss := _loss(case, earned)) <= _SHORT:
+        return of_values
     gap = f"The greedy policy earns {number(earned, 3)}, where {number(survey.aim_earns, 3)} is possible."
-    gap = "The greedy policy may never end." if np.isnan(earned) else gap
-    loss = np.nan_to_num(survey.judge.reference.v - mean_under(evenly(greedy), survey.judge.reference.q))
-    costly = reach.reachable(survey.mdp, greedy) & reach.some(greedy & ~survey.judge.reference.greedy)
-    blame = np.where(costly, np.abs(loss) * (1 + case.state_visits), 0)
-    worst = costly & (blame >= 0.1 * blame.max())
-    # While episodes are left, only a cause that more of them won't mend is worth a word.
-    causes = stalled or [*_by_nature(case, gap), *_died(case, worst, gap)] or list(_jitter(case, worst, gap))
-    spent = case.episodes >= case.budget
-    found = [*(_looping(case, greedy) if causes or spent else ()), *causes]
-    if spent:
-        found += _untried(case)
-        if not causes:
-            text = f"{gap} Run more episodes, or learn more from each: a larger α, replay or planning."
-            found.append(Finding("unfinished", "It has not learned enough yet", text, listed(worst), "episodes"))
-    return found
+    gap, worst = "The greedy policy may never end." if np.isnan(earned) else gap, _most_to_blame(case, greedy)
+    causes, spent = [*_farming(case, greedy), *of_values, *_died(case, worst, gap)], case.episodes >= case.budget
+    if loss > _POOR:
+        least_alpha = 0 if spent and not case.settings.get("planning") else _LARGE_ALPHA  # plans undo small jitter
+        causes = [*_by_nature(case, gap), *causes] or list(_jitter(case, worst, gap, least_alpha))
+        if spent and not causes:
+            causes = [_unfinished(case, worst, gap)]
+    if not causes or causes[0].kind == "farming":
+        return causes
+    return [*causes, *_looping(case, greedy), *_untried(case)]
 
 
-def _falls_short(case: Case, earned: float) -> bool:
-    survey = case.survey
-    if np.isnan(survey.aim_earns) or earned >= survey.aim_earns - _POOR_POLICY * survey.scale - 1e-12:
-        return False
-    recent = case.recent(DISCOUNTED)
-    if case.experiment.method.aim != "on-policy" or case.settings["exploring_starts"] or not len(recent):
-        return True
-    # An on-policy learner's arrows often loop for a moment. It mends that as it walks, and its returns stay good.
+def _loss(case: Case, earned: float) -> float:
+    """By how much the agent falls short of what its method should earn, as a share."""
+    survey, recent = case.survey, case.recent(DISCOUNTED)
+    if np.isnan(survey.aim_earns) or not survey.scale:
+        return 0.0
+    loss = np.inf if np.isnan(earned) else (survey.aim_earns - earned) / survey.scale
+    if (
+        case.experiment.method.aim != "on-policy"
+        or case.settings["exploring_starts"]
+        or loss <= _SHORT
+        or not len(recent)
+    ):
+        return loss
+    # An on-policy learner's arrows often go astray for a moment. It mends that as it walks, and its returns stay good.
     expected = survey.aim_earns_exploring
-    allowed = _POOR_POLICY if earned >= recent.mean() else _POOR_RETURNS
-    return bool(recent.mean() < expected - allowed * max(survey.scale, abs(expected)))
+    gap, doubt = expected - recent.mean(), 2 * recent.std() / np.sqrt(len(recent))
+    size = max(survey.scale, abs(expected))
+    return min(loss, float(gap / size - min(doubt / size, _POOR)))
 
 
-def _wrong_values(case: Case) -> Flags:
-    """The states whose values are far off, if on the whole those where the agent spends its time are."""
-    exact, weights = np.nan_to_num(case.survey.judge.reference.q), case.visits / max(case.steps, 1)
-    errors: Floats = np.nan_to_num(case.q - exact) ** 2
-    allowed = _POOR_VALUES**2 * max(float((weights * exact**2).sum()), case.survey.mdp.noise.max() ** 2, 1e-300)
-    return reach.some((errors > allowed) & (weights > 0)) & bool((weights * errors).sum() > allowed)
+def _most_to_blame(case: Case, greedy: Flags) -> Flags:
+    """The states on the greedy policy's way whose wrong arrows cost most."""
+    exact = case.survey.judge.reference
+    costly = reach.reachable(case.survey.mdp, greedy) & reach.some(greedy & ~exact.greedy)
+    cost = np.nan_to_num(best_values(exact.q) - mean_under(evenly(greedy), exact.q)) * (1 + case.state_visits) * costly
+    worst: Flags = costly & (cost >= 0.1 * cost.max())
+    return worst
+
+
+def _wrong_values(case: Case, share: float) -> Flags:
+    """The states whose values are off by this share, if on the whole those where the agent spends its time are."""
+    judge, weights = case.survey.judge, case.visits / max(case.steps, 1)
+    sizes, errors = np.nan_to_num(judge.reference.q) ** 2, np.nan_to_num(case.q - judge.reference.q) ** 2
+    allowed = share**2 * max((weights * sizes).sum(), sizes[judge.counted].mean(), judge.mdp.noise.max() ** 2)
+    return reach.some((errors > allowed) & (weights > 0)) & bool(0 < allowed < (weights * errors).sum())
 
 
 def _stalled(case: Case) -> Iterator[Finding]:
     settings = case.settings
-    if "alpha" not in settings:
+    if "alpha" not in settings or (settings["alpha"] == "average" and "visits" in settings):
         return
-    typical = float(np.median(case.visits[case.visits > 0])) if case.visits.any() else 0.0
-    alpha, sound = case.now("alpha", typical), (settings.get("alpha_decay"), settings.get("alpha_per"))
-    if alpha >= _TINY or (sound == ("power", "visit") and settings["alpha_rate"] < 1):
+    alpha = case.now("alpha", float((case.visits.astype(float) ** 2).sum()) / max(case.steps, 1))
+    per_visit = settings.get("alpha_per") == "visit"
+    if alpha >= _TINY or (per_visit and settings["alpha_decay"] == "power" and settings["alpha_rate"] < 1):
         return
-    if not (wrong := _wrong_values(case)).any():
+    if not (wrong := _wrong_values(case, _POOR_VALUES / 2)).any():
         return
-    if is_constant(settings, "alpha"):
-        if alpha * case.budget < _SETTLED:
-            text = f"With α = {number(alpha)} the values hardly move, and they are far from the exact ones. Raise α."
-            yield Finding("stalled", "The step size is too small", text, listed(wrong), "alpha")
-    else:
+    if not is_constant(settings, "alpha"):
         text = f"α is down to {number(alpha, 2)}, and the values are still far from the exact ones. "
-        setting = "alpha" if settings["alpha"] == "average" else "alpha_decay" if sound[1] == "visit" else "alpha_per"
         text += "Let α fall as a power of 0.6, and tick per visit."
+        setting = "alpha" if settings["alpha"] == "average" else "alpha_decay" if per_visit else "alpha_per"
         yield Finding("stalled", "The step size died too soon", text, listed(wrong), setting)
+    elif alpha * case.budget < _SETTLED:
+        text = f"With α = {number(alpha)} the values hardly move, and they are far from the exact ones. Raise α."
+        yield Finding("stalled", "The step size is too small", text, listed(wrong), "alpha")
 
 
-def _looping(case: Case, greedy: Flags) -> Iterator[Finding]:
-    survey, mdp = case.survey, case.survey.mdp
-    stuck = reach.reachable(mdp, greedy) & ~reach.can_end(mdp, greedy)
-    if not survey.best_ends:
-        return
+def _unsettled(case: Case) -> Iterator[Finding]:
+    """A large α in a random world is ill even at a moment when its arrows happen to be good."""
+    evaluating = case.experiment.method.aim == "evaluation"
+    if evaluating or case.survey.why_random.startswith(("Moves", "Rewards")):
+        wrong = _wrong_values(case, _POOR_VALUES if evaluating else _POOR_VALUES / 2)
+        yield from _jitter(case, wrong, "The values are far from the exact ones.", _LARGE_ALPHA)
+
+
+def _farming(case: Case, greedy: Flags) -> Iterator[Finding]:
+    survey = case.survey
     paying = survey.paying_loops(greedy)
     if paying.any() and survey.goals.any() and survey.chance_of_goal(greedy) < 0.5 <= survey.chance_of_goal(survey.aim):
-        states = np.isin(np.arange(len(stuck)), mdp.next_state[paying])
+        states = survey.entered(paying)
         text = (
             f"The agent keeps coming back to {survey.named(states)}, which pays each time, and has not learned that "
             "the goal pays more. A high first value, or a larger ε, would make it look further."
         )
         yield Finding("farming", "It has settled for a small reward", text, listed(states), "initial_value")
-    elif stuck.any():
+
+
+def _looping(case: Case, greedy: Flags) -> Iterator[Finding]:
+    survey, mdp = case.survey, case.survey.mdp
+    if survey.best_ends and (stuck := reach.reachable(mdp, greedy) & ~reach.can_end(mdp, greedy)).any():
         states = stuck & np.isin(np.arange(len(stuck)), mdp.origins[reach.on_a_loop(mdp, greedy)])
         text = (
             f"Following the arrows from the start goes round through {survey.named(states)} and never ends. "
@@ -135,20 +154,26 @@ def _died(case: Case, worst: Flags, gap: str) -> Iterator[Finding]:
             yield Finding("exploration", title, text, listed(worst), name if fixed else f"{name}_min")
 
 
-def _jitter(case: Case, worst: Flags, gap: str) -> Iterator[Finding]:
+def _jitter(case: Case, states: Flags, gap: str, least_alpha: float) -> Iterator[Finding]:
     settings = case.settings
-    if "alpha_decay" not in settings or not worst.any() or not (cause := case.survey.why_random):
+    if "alpha_decay" not in settings or not states.any() or not (cause := case.survey.why_random):
         return
-    visits = float(np.average(case.state_visits[worst], weights=1 + case.state_visits[worst]))
+    visits = float(np.average(case.state_visits[states], weights=1 + case.state_visits[states]))
     alpha, fixed = case.now("alpha", visits), is_constant(settings, "alpha")
-    if (fixed or alpha == settings["alpha_min"]) and alpha * visits >= _SETTLED:
-        if alpha >= 0.2 or case.episodes >= case.budget:
-            text = (
-                f"{gap} {cause}, and each update moves a value {alpha:.0%} of the way to one chance result, so it "
-                f"never settles. {'Give α a power decay, or lower it.' if fixed else 'Lower the floor under α.'}"
-            )
-            setting = "alpha_decay" if fixed else "alpha_min"
-            yield Finding("jitter", "A constant α keeps the values jittering", text, listed(worst), setting)
+    if (fixed or alpha == settings["alpha_min"]) and alpha >= least_alpha and alpha * visits >= _SETTLED:
+        text = (
+            f"{gap} {cause}, and each update moves a value {alpha:.0%} of the way to one chance result, so it "
+            f"never settles. {'Give α a power decay, or lower it.' if fixed else 'Lower the floor under α.'}"
+        )
+        setting = "alpha_decay" if fixed else "alpha_min"
+        yield Finding("jitter", "A constant α keeps the values jittering", text, listed(states), setting)
+
+
+def _unfinished(case: Case, worst: Flags, gap: str) -> Finding:
+    setting, cure = "episodes", "Run more episodes, explore more, or learn more from each step with replay or planning."
+    if case.settings.get("alpha") == "average" and not case.survey.mdp.ends.all():
+        setting, cure = "alpha", "An average never forgets the first targets, which were wrong. Use a power decay."
+    return Finding("unfinished", "It has not learned enough yet", f"{gap} {cure}", listed(worst), setting)
 
 
 def _untried(case: Case) -> Iterator[Finding]:

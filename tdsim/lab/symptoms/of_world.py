@@ -11,7 +11,6 @@ from tdsim.lab.symptoms.survey import Survey
 from tdsim.lab.wording import counted
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Flags
-from tdsim.worlds.world import reached_by
 
 
 def of_world(survey: Survey) -> list[Finding]:
@@ -68,7 +67,7 @@ def _better_than_goal(survey: Survey) -> Iterator[Finding]:
             yield _farmed(survey, paying, "The best policy keeps coming back to {}, which pays each time.")
         elif chance < 0.02 and isinstance(world, Grid):
             taken = (judge.optimal & reach.reachable(mdp, judge.optimal)[:, None]).ravel()[reach.pairs_of(mdp)]
-            if (ends := _entered(survey, pits & taken)).any():
+            if (ends := survey.entered(pits & taken)).any():
                 text = (
                     f"The way to the goal costs more than ending at {survey.named(ends)}, so the best policy goes "
                     "there. Make that end cost more, the goal pay more, or the steps cost less."
@@ -82,14 +81,10 @@ def _is_prize(survey: Survey) -> bool:
 
 
 def _farmed(survey: Survey, paying: Flags, how: str) -> Finding:
-    world, title, states = survey.world, "A reward loop pays more than the goal", _entered(survey, paying)
+    world, title, states = survey.world, "A reward loop pays more than the goal", survey.entered(paying)
     for rule in ("step_reward", "bump_reward") if isinstance(world, Grid) else ():
         if (getattr(world, rule) or 0) > 0:
             text = f"Each {rule.removesuffix('_reward')} pays, so it is best never to finish. Set {rule} to 0 or less."
             return Finding("reward-loop", title, text, setting=rule)
     cure = "Make that reward smaller than the cost of going round, or make it end the episode."
     return Finding("reward-loop", title, f"{how.format(survey.named(states))} {cure}", listed(states))
-
-
-def _entered(survey: Survey, outcomes: Flags) -> Flags:
-    return np.isin(np.arange(survey.world.size), reached_by(survey.world)[outcomes])

@@ -14,6 +14,7 @@ from tdsim.lab.policies import lasting_exploration
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.tiles import GOAL
+from tdsim.worlds.world import reached_by
 
 
 class Survey:
@@ -98,7 +99,7 @@ class Survey:
     def scale(self) -> float:
         """The size of a return, to hold a loss against. The best return itself may happen to be near 0."""
         values = np.nan_to_num(self.judge.reference.v[self.route])
-        return float(max(abs(self.aim_earns), np.abs(values).mean(), self.mdp.noise[self.possible].max()))
+        return float(max(abs(self.aim_earns), np.abs(values).mean() / 2, self.mdp.noise[self.possible].max()))
 
     def earned(self, policy: Floats) -> float:
         """The mean discounted return of an episode."""
@@ -118,6 +119,10 @@ class Survey:
             if paying.any()
             else paying
         )
+
+    def entered(self, outcomes: Flags) -> Flags:
+        """The states that these outcomes lead into, before any goto."""
+        return np.isin(np.arange(self.world.size), reached_by(self.world)[outcomes])
 
     def named(self, states: Flags) -> str:
         found = np.flatnonzero(states).tolist()
