@@ -15,9 +15,22 @@ FORMS = {name: {"method": name} for name in METHODS} | {
     "softmax": {"method": "expected-sarsa", "exploration": "softmax", "temperature": 0.5},
     "ucb": {"method": "q-learning", "exploration": "ucb", "c": 5000},
 }
+SAMPLING = [form for form, settings in FORMS.items() if not METHODS[settings["method"]].sweep]
+
+# Further lines for a grid's file, with which the tiles N, W and C use every source of chance.
+EVERYTHING = """
+step_reward = -0.1
+slip = 0.25
+moves = "king-stay"
+[world.tiles]
+N = { reward = 0.3, noise = 2 }
+W = { wind = [-1, 1], gusts = true }
+C = { reward = -3, goto = "start" }
+"""
 
 
 def with_suitable_schedules(exp, form):
+    """Each combination of parts takes seconds to compile, so tests of compiled forms share these."""
     settings = dict(FORMS[form])
     exp = exp.replace(**settings)
     if exp.settings.get("alpha", "average") != "average":

@@ -4,6 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
+import tdsim
+
 UP, RIGHT, DOWN, LEFT = range(4)
 
 
@@ -43,8 +45,26 @@ def greedy_walk(grid, q):
     return path
 
 
+def trained(exp, compiled=False, **how_far):
+    run = tdsim.Run(exp, compiled=compiled)
+    run.advance(**how_far)
+    return run
+
+
+def state_of(run):
+    """All that decides a run's future, and all that it shows of its past, in a form that compares bit for bit."""
+    now = run.driver.checkpoint()
+    shown = {name: getattr(run, name) for name in ("q", "v", "returns", "discounted_returns", "lengths", "cut_off")}
+    arrays = {**now.arrays, **shown, "dice": now.dice["state"]["state"]}
+    return {"settings": dict(run.experiment.settings), "world": run.experiment.world} | {
+        name: array.tobytes() for name, array in arrays.items()
+    }
+
+
 def assert_same(run, other):
-    """Bit for bit."""
     assert (run.steps, run.episodes, run.state) == (other.steps, other.episodes, other.state)
-    for name in ("q", "visits", "returns", "lengths", "cut_off"):
-        assert getattr(run, name).tobytes() == getattr(other, name).tobytes(), name
+    assert_in_state(run, state_of(other))
+
+
+def assert_in_state(run, expected):
+    assert [name for name, value in state_of(run).items() if value != expected[name]] == []

@@ -50,7 +50,8 @@ class EpsilonGreedy(NamedTuple):
     def weigh(self, agent: Agent, state: int, out: Floats) -> None:
         epsilon, row = (value_in(self.epsilon, agent, state), agent.ranking.rows[agent.ranking.rank(agent, state)])
         best, _, ties = best_of(row)
-        by_chance, by_merit = epsilon / whole(agent.mdp.choices[state]), (1 - epsilon) / ties
+        choices = whole(agent.mdp.choices[state])  # none, if a replayed step leads to a cell that is now a wall
+        by_chance, by_merit = epsilon / (choices if choices else len(row)), (1 - epsilon) / ties
         for action in range(len(row)):
             out[action] = (by_chance if row[action] > -math.inf else 0.0) + (by_merit if row[action] == best else 0.0)
 

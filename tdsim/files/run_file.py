@@ -3,12 +3,12 @@
 import io
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.lib.format import read_array
 from numpy.typing import NDArray
 
 from tdsim.errors import TdsimError
@@ -54,15 +54,16 @@ def read(path: Path) -> Archive:
                 )
             names = [name for name in file.namelist() if name != _FACTS]
             texts = {name: file.read(name).decode() for name in names if not name.endswith(".npy")}
-            arrays = {name[:-4]: np.load(io.BytesIO(file.read(name))) for name in names if name not in texts}
+            arrays = {name[:-4]: read_array(io.BytesIO(file.read(name))) for name in names if name not in texts}
     except TdsimError:
         raise
-    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
-        raise damaged(path, error) from None
-    except OSError as error:
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
         raise TdsimError(f"{path}: cannot be read: {error.strerror}.") from None
+    except Exception as error:  # each of the three formats, and each compression, has errors of its own
+        raise damaged(path, error) from None
     return Archive(facts, texts, arrays)
 
 
 def damaged(path: Path, error: Exception) -> TdsimError:
-    return TdsimError(f"{path}: this is not a saved run, or it is damaged ({error}).")
+    cause = f"it has no {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+    return TdsimError(f"{path}: this is not a saved run, or it is damaged ({cause:.300}).")

@@ -1,7 +1,7 @@
 """Conditions on which a run stops, and what is known when one does."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -92,6 +92,8 @@ class Hit(NamedTuple):
 
 
 def checked(points: Sequence[Breakpoint], world: World) -> tuple[Breakpoint, ...]:
+    if not isinstance(points, Iterable):
+        raise TdsimError(f"Breakpoints are given as a list, which may be empty, not as {points!r:.80}.")
     points = tuple(points)
     for point in points:
         if not isinstance(point, Breakpoint):

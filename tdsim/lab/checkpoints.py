@@ -11,7 +11,7 @@ from tdsim.lab.driver import Checkpoint
 
 _SPACING_SECONDS, _COST_SHARE = 0.02, 0.025
 _MOST, _MOST_BYTES = 1024, 128_000_000
-_MOST_NEARBY = 4
+_MOST_NEARBY, _MOST_NEARBY_BYTES = 4, 64_000_000
 
 
 class Checkpoints:
@@ -32,13 +32,18 @@ class Checkpoints:
         taken = take()
         self._owed = max(_SPACING_SECONDS, (time.perf_counter() - began) / _COST_SHARE)
         insort(self.spread, taken, key=lambda checkpoint: checkpoint.steps)
-        self._most = most = min(_MOST, max(_MOST_BYTES // sum(array.nbytes for array in taken.arrays.values()), 3))
+        self._most = most = min(_MOST, max(_MOST_BYTES // _size(taken), 3))
         while len(self.spread) > most:  # drop those that leave the smallest gaps, but never the last
             places = np.array([0, *(checkpoint.steps for checkpoint in self.spread)])
             gaps = places[2:] - places[:-2]
             smallest = np.argsort(gaps[::2], kind="stable")[: 1 + most // 16] * 2 if most > 64 else [gaps.argmin()]
             for place in sorted(smallest, reverse=True):
                 del self.spread[place]
+
+    def keep_nearby(self, taken: Checkpoint) -> None:
+        self.nearby.append(taken)
+        while len(self.nearby) > 1 and sum(map(_size, self.nearby)) > _MOST_NEARBY_BYTES:
+            self.nearby.popleft()
 
     def all(self) -> list[Checkpoint]:
         return [*self.spread, *self.nearby, *filter(None, [self.pinned])]
@@ -58,3 +63,7 @@ class Checkpoints:
         twin = Checkpoints()
         twin.spread, twin.nearby, twin.pinned = list(self.spread), self.nearby.copy(), self.pinned
         return twin
+
+
+def _size(checkpoint: Checkpoint) -> int:
+    return sum(array.nbytes for array in checkpoint.arrays.values())

@@ -12,7 +12,7 @@ from tdsim.lab.checkpoints import Checkpoints
 from tdsim.lab.driver import Checkpoint, Compiling, Driver
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import BoundedHistory, History
-from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after
+from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, moment_of
 from tdsim.lab.record import Step
 from tdsim.lab.samples import NO_ALBUM, Sampler
 from tdsim.lab.sampling import Sampling
@@ -55,21 +55,21 @@ class Course:
         return twin
 
     def forward(self, stop_steps: int, stop_episodes: int = NO_LIMIT) -> Iterator[None]:
-        """Go on to a stop, a piece at a time."""
+        """Go on to a stop, a piece at a time. A step that overflows can be reached, but not passed."""
         self._sample()
         while (to_go := min(stop_steps - self.steps, stop_episodes - self.episodes)) > 0:
             upcoming, before = self._upcoming(), (self.steps, self.episodes, time.perf_counter())
             if upcoming and upcoming.steps == self.steps:
                 self.step()
             else:
-                self._refuse_if_overflowed()
+                self.refuse_if_overflowed()
                 stop = min(stop_steps, upcoming.steps if upcoming else NO_LIMIT)
                 album = self.sampler.album_for(self.driver.values, self.driver.visits) if self.sampler else NO_ALBUM
                 self._arrive(self.driver.advance(stop, stop_episodes, album, self.compiled, to_go), *before)
             yield
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
-        self._refuse_if_overflowed()
+        self.refuse_if_overflowed()
         self._sample()
         upcoming = self._upcoming()
         if (action, next_action) != (None, None):
@@ -79,7 +79,7 @@ class Course:
                 self.interventions.append(upcoming := forced)
         action, next_action = None, None
         if isinstance(upcoming, Forced) and upcoming.steps == self.steps:
-            action, next_action = upcoming.action, upcoming.next_action
+            action, next_action = self.driver.check_forced(upcoming.action, upcoming.next_action)
         before = self.steps, self.episodes, time.perf_counter()
         step, figures = self.driver.step(action, next_action)
         self._arrive(figures, *before)
@@ -87,6 +87,7 @@ class Course:
 
     def intervene(self, done: Changed | Edited | Typed | Moved) -> None:
         """Begin a new future with this."""
+        done = checked(done, self.driver.experiment)
         self._apply(done)
         pinned = self.checkpoints.pinned
         self._branch(self.steps)
@@ -105,6 +106,7 @@ class Course:
         if not behind and base is None:
             yield from self.prove_past()
             base = self.checkpoints.latest(steps, episodes)
+        self.hits = []
         with self.driver.unwatched():
             if not behind or (base and base.steps > self.steps):
                 self.return_to(base)
@@ -113,7 +115,7 @@ class Course:
                 for _ in self.forward(stop, episodes):
                     yield max(_share(first[0], self.steps, steps), _share(first[1], self.episodes, episodes))
                 if self.steps == stop < steps:
-                    self.checkpoints.nearby.append(self.driver.checkpoint())
+                    self.checkpoints.keep_nearby(self.driver.checkpoint())
 
     def return_to(self, checkpoint: Checkpoint | None) -> None:
         """None is the very beginning."""
@@ -131,17 +133,24 @@ class Course:
         try:
             for _ in twin.forward(saved.steps):
                 yield twin.steps / saved.steps
-        except TdsimError:  # an overflow: it is compared as far as it got
+        except TdsimError:  # it went another way, and is compared as far as it got
             pass
         if not all(twin.driver.memory.arrays[name].tobytes() == saved.arrays[name].tobytes() for name in _PROOF):
             raise TdsimError(
-                f"This run was saved at step {saved.steps:,} where random numbers were drawn differently, "
-                "so its earlier steps cannot be found again. It can go on from there."
+                f"Replaying this run does not lead to step {saved.steps:,} as it was saved, so its earlier steps "
+                "cannot be found again. Another version of tdsim may have made it. It can go on from there."
             )
         self.checkpoints, self.proved = twin.checkpoints, True
 
+    def refuse_if_overflowed(self) -> None:
+        if self.driver.cursor[HALTED] & OVERFLOWED:
+            raise TdsimError(
+                f"A value overflowed (past {LARGEST:g}) at step {self.steps:,}, so the run has stopped. "
+                "Use smaller rewards or a smaller α."
+            )
+
     def _upcoming(self) -> Intervention | None:
-        place = bisect_right(self.interventions, (self.steps, False), key=_moment)
+        place = bisect_right(self.interventions, (self.steps, False), key=moment_of)
         return self.interventions[place] if place < len(self.interventions) else None
 
     def _arrive(self, figures: Floats, steps: int, episodes: int, began: float) -> None:
@@ -154,15 +163,14 @@ class Course:
         if self.steps > steps:
             self._catch_up()
         self.checkpoints.after_work(time.perf_counter() - began, self.steps, self.driver.checkpoint)
-        self._refuse_if_overflowed()
 
     def _sample(self) -> None:
         if self.sampler:
             self.sampler.drain(self.driver.experiment, self.driver.cursor, self.driver.values, self.driver.visits)
 
     def _catch_up(self) -> None:
-        first = bisect_left(self.interventions, (self.steps, False), key=_moment)
-        for done in self.interventions[first : bisect_right(self.interventions, (self.steps, False), key=_moment)]:
+        first = bisect_left(self.interventions, (self.steps, False), key=moment_of)
+        for done in self.interventions[first : bisect_right(self.interventions, (self.steps, False), key=moment_of)]:
             self._apply(done)
 
     def _apply(self, done: Intervention) -> None:
@@ -179,7 +187,7 @@ class Course:
 
     def _branch(self, outdated: int) -> None:
         """Forget the future, and the checkpoints from the step `outdated` on."""
-        del self.interventions[bisect_right(self.interventions, (self.steps, False), key=_moment) :]
+        del self.interventions[bisect_right(self.interventions, (self.steps, False), key=moment_of) :]
         self.checkpoints.forget_from(outdated)
         if self.furthest == self.steps:
             return
@@ -194,17 +202,6 @@ class Course:
                 twin.return_to(self.checkpoints.latest(self.steps, history.episodes + 1))
                 for _ in twin.forward(NO_LIMIT, self.episodes):
                     pass
-
-    def _refuse_if_overflowed(self) -> None:
-        if self.driver.cursor[HALTED] & OVERFLOWED:
-            raise TdsimError(
-                f"A value overflowed (past {LARGEST:g}) at step {self.steps:,}, so the run has stopped. "
-                "Use smaller rewards or a smaller α."
-            )
-
-
-def _moment(done: Intervention) -> tuple[int, bool]:
-    return done.steps, isinstance(done, Forced)
 
 
 def _share(first: int, now: int, last: int) -> float:

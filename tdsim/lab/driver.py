@@ -8,17 +8,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdsim.engine.agent import CURSOR, EPISODES, HALTED, HIT, STEPS, TIE_TOLERANCE
+from tdsim.engine.agent import CURSOR, EPISODES, HALTED, HIT, STATE, STEPS, TIE_TOLERANCE
 from tdsim.engine.album import Album
 from tdsim.engine.kernel import Kernel
 from tdsim.engine.watch import Watch
-from tdsim.errors import TdsimError
 from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.breakpoints import Breakpoint, Hit, take_hits, watch_for
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.memory import Memory
 from tdsim.lab.record import Step, Workings
-from tdsim.worlds import checks
 from tdsim.worlds.mdp import Flags, Floats, Ints
 
 # Whether to run compiled: yes, no, None for whichever is sooner done, or as a function of the kernel and the work.
@@ -91,13 +89,6 @@ class Driver(ABC):
         self.cursor[HALTED] &= ~HIT
         return take_hits(self.watch, self.experiment.world, self.mdp, self._watched)
 
-    def offered(self, state: int, what: str, action: int) -> int:
-        world = self.experiment.world
-        action = checks.whole((what,), action, 0, len(world.actions) - 1)
-        if action not in self.mdp.offered[state, : self.mdp.choices[state]]:
-            raise TdsimError(f"{what} {action} ({world.actions[action]}) is not on offer in {world.name_of(state)}.")
-        return action
-
     def set_value(self, state: int, column: int, value: float) -> None:
         self.memory.set_entry(state, column, value)
         self.adopt(self.experiment)
@@ -105,6 +96,9 @@ class Driver(ABC):
     def change_world(self, experiment: Experiment) -> None:
         self.memory.open_entries(experiment.mdp.available, experiment.settings["initial_value"])
         self.adopt(experiment)
+
+    def move_agent(self, state: int) -> None:
+        self.cursor[STATE] = state
 
     @property
     def on_states(self) -> bool:
@@ -138,9 +132,6 @@ class Driver(ABC):
     @property
     @abstractmethod
     def v(self) -> Floats: ...
-
-    @abstractmethod
-    def move_agent(self, state: int) -> None: ...
 
     @abstractmethod
     def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:

@@ -1,11 +1,14 @@
 """What a user did to a run, each after so many `steps`. With the experiment, these decide the run entirely."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
 
-from tdsim.lab.experiment import Experiment
+from tdsim.engine.agent import LARGEST
+from tdsim.errors import TdsimError
+from tdsim.lab.experiment import Experiment, needs_new_run
 from tdsim.lab.wording import entry_name, number
+from tdsim.worlds import checks
 from tdsim.worlds.world import World
 
 
@@ -49,12 +52,54 @@ class Forced:
 
 
 Intervention = Changed | Edited | Typed | Moved | Forced
+Done = TypeVar("Done", bound=Intervention)
+
+
+def moment_of(done: Intervention) -> tuple[int, bool]:
+    """Interventions are kept in this order: of those after a step, the forcing of the next comes last."""
+    return done.steps, isinstance(done, Forced)
 
 
 def after(experiment: Experiment, done: Intervention) -> Experiment:
     if isinstance(done, Changed):
         return experiment.replace(**done.settings)
     return experiment.with_world(done.world) if isinstance(done, Edited) else experiment
+
+
+def checked(done: Done, experiment: Experiment) -> Done:
+    """With plain numbers, if it can be done to a run of this experiment. Forcing is checked by its step."""
+    refuse_new_run(experiment, after(experiment, done))
+    if isinstance(done, Moved):
+        if experiment.method.sweep:
+            raise TdsimError(f"The method {experiment.method.name} has no agent to move.")
+        return replace(done, state=_standable(experiment, done.state))
+    if isinstance(done, Typed):
+        state, value = _standable(experiment, done.state), checks.number(("value",), done.value, -LARGEST, LARGEST)
+        if (experiment.settings.get("table") == "v") != (done.action is None):
+            raise TdsimError("The action must be None for a table of state values, and only for that.")
+        action = None if done.action is None else offered(experiment, state, "action", done.action)
+        return replace(done, state=state, action=action, value=value)
+    return done
+
+
+def refuse_new_run(old: Experiment, new: Experiment) -> None:
+    if new is not old and (name := needs_new_run(old, new)):
+        raise TdsimError(f"{name} cannot be changed in mid-run. Start a new Run with it.")
+
+
+def offered(experiment: Experiment, state: int, what: str, action: int) -> int:
+    world, mdp = experiment.world, experiment.mdp
+    action = checks.whole((what,), action, 0, len(world.actions) - 1)
+    if action not in mdp.offered[state, : mdp.choices[state]]:
+        raise TdsimError(f"{what} {action} ({world.actions[action]}) is not on offer in {world.name_of(state)}.")
+    return action
+
+
+def _standable(experiment: Experiment, state: int) -> int:
+    state = checks.whole(("state",), state, 0, experiment.world.size - 1)
+    if not experiment.mdp.choices[state]:
+        raise TdsimError(f"No agent can act in {experiment.world.name_of(state)}.")
+    return state
 
 
 def describe(done: Intervention, world: World) -> str:

@@ -151,9 +151,8 @@ class Judge:
         if q is None:
             return np.nan, np.nan
         from_start = float(across(np.fmax, q[mdp.starts]).mean())
-        return float(q[mdp.available].mean()) if self.experiment.settings[
-            "exploring_starts"
-        ] else from_start, from_start
+        anywhere = self.experiment.settings["exploring_starts"]
+        return float(q[mdp.available].mean()) if anywhere else from_start, from_start
 
 
 def measure(run: "Run") -> dict[str, float]:

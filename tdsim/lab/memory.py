@@ -42,14 +42,14 @@ class Memory:
             self.arrays[name][: len(old)] = old
 
     def set_entry(self, state: int, column: int, value: float) -> None:
-        for table in self._tables():
+        for table in self.tables():
             table[..., state, column] = value
 
     def open_entries(self, available: Flags, value: float) -> None:
         """Give a value to pairs that are now on offer. The others keep theirs, which stored steps may lead to."""
-        for table in self._tables():
+        for table in self.tables():
             if table.shape[-2:] == available.shape:
                 table[np.isinf(table) & available] = value
 
-    def _tables(self) -> list[NDArray[Any]]:
+    def tables(self) -> list[NDArray[Any]]:
         return [self.arrays[name] for name in _TABLES if name in self.arrays]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tdsim.engine import loop
-from tdsim.engine.agent import LARGEST, LENGTH, STATE
+from tdsim.engine.agent import LENGTH, STATE
 from tdsim.engine.loop import NO_LIMIT
 from tdsim.errors import TdsimError
 from tdsim.lab import saved_run, searching
@@ -17,9 +17,9 @@ from tdsim.lab.breakpoints import Breakpoint, Hit, checked
 from tdsim.lab.course import Course
 from tdsim.lab.driver import Compiling, Driver
 from tdsim.lab.endless import refuse_endless_episodes
-from tdsim.lab.experiment import Experiment, changed_settings, needs_new_run, required
+from tdsim.lab.experiment import Experiment, changed_settings, required
 from tdsim.lab.history import History
-from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed
+from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, refuse_new_run
 from tdsim.lab.record import Step
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Flags, Floats, Ints
@@ -144,29 +144,32 @@ class Run:
         for _ in self.course.forward(*stops):
             if self._note_hit():
                 break
+        self.course.refuse_if_overflowed()
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
         """Make one step and explain it. `action` forces its choice, and `next_action` the one after."""
         step = self.course.step(action, next_action)
         self._note_hit()
+        self.course.refuse_if_overflowed()
         return step
 
     def seek(self, step: int | None = None, *, episode: int | None = None) -> None:
         """Be exactly as it was after this step, or at the end of this episode. Going on repeats the same future."""
         if (step is None) == (episode is None):
             raise TdsimError("Give seek either a step or an episode.")
+        steps, episodes = _stop("step", step, 0), _stop("episode", episode, 0)
+        if self.history.episodes < episodes < NO_LIMIT:
+            refuse_endless_episodes(self.experiment)
         self.hit = None
-        for _ in self.course.travel(
-            0 if episode == 0 else _stop("step", step, 0), _stop("episode", episode or None, 0)
-        ):
+        for _ in self.course.travel(steps, episodes) if episodes else self.course.travel(0):
             pass
 
     def back_to_hit(self) -> Hit | None:
         """Seek the latest earlier step that hit a breakpoint. If none did, stay."""
         for hit in searching.finish(searching.hits_before(self.course, self._breakpoints, self.steps - 1, 1)):
-            self.seek(hit.step)
-            self.hit = hit
-            return hit
+            self.seek(hit.step - 1)
+            self.course.step()  # of several hits in one step, this gives the one that going forward does
+            return self._note_hit()
         return None
 
     def change(self, **settings: Any) -> None:
@@ -181,8 +184,7 @@ class Run:
 
     def become(self, experiment: Experiment) -> None:
         """Go on from here with this experiment's world and settings."""
-        if name := needs_new_run(self.experiment, experiment):
-            raise TdsimError(f"{name} cannot be changed in mid-run. Start a new Run with it.")
+        refuse_new_run(self.experiment, required(experiment))
         if experiment.world != self.experiment.world:
             self.course.intervene(Edited(self.steps, experiment.world))
         if settings := changed_settings(self.experiment, experiment):
@@ -190,16 +192,11 @@ class Run:
 
     def set_value(self, state: int, action: int | None, value: float) -> None:
         """Type a value into the table. In a table of state values the action is None."""
-        state, value = self._standable(state), checks.number(("value",), value, -LARGEST, LARGEST)
-        if self.driver.on_states != (action is None):
-            raise TdsimError("The action must be None for a table of state values, and only for that.")
-        if action is not None:
-            action = self.driver.offered(state, "action", action)
         self.course.intervene(Typed(self.steps, state, action, value))
 
     def move_to(self, state: int) -> None:
         """Put the agent in another state. Its episode goes on from there."""
-        self.course.intervene(Moved(self.steps, self._standable(state)))
+        self.course.intervene(Moved(self.steps, state))
 
     def replay(self, interventions: Iterable[Intervention]) -> None:
         """Advance to each intervention in turn and repeat it."""
@@ -224,13 +221,6 @@ class Run:
     def _note_hit(self) -> Hit | None:
         self.hit = self.course.hits[0] if self.course.hits else None
         return self.hit
-
-    def _standable(self, state: int) -> int:
-        world = self.experiment.world
-        state = checks.whole(("state",), state, 0, world.size - 1)
-        if not self.driver.mdp.choices[state]:
-            raise TdsimError(f"No agent can act in {world.name_of(state)}.")
-        return state
 
 
 def _stop(name: str, more: int | None, done: int) -> int:

@@ -66,9 +66,8 @@ class Sampler:
     def drain(self, experiment: Experiment, cursor: Ints, values: Floats, visits: Ints) -> None:
         """Take a sample now if one is due, and pass on all that there are."""
         album, states = self.album_for(values, visits), len(values)
-        album.take_if_due(cursor, values, visits)
-        if filled := int(album.extent[FILLED]):
-            album.extent[FILLED] = 0
+        while album.take_if_due(cursor, values, visits) or album.extent[FILLED]:  # twice, if the album was full
+            filled, album.extent[FILLED] = int(album.extent[FILLED]), 0
             steps, episodes = album.counts[:filled].T.copy()
             shape = filled, states, -1
             tables = album.values[:filled].reshape(shape).copy(), album.visits[:filled].reshape(shape).copy()

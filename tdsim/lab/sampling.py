@@ -30,6 +30,7 @@ from tdsim.lab.assembly import Kit, assemble
 from tdsim.lab.breakpoints import Breakpoint
 from tdsim.lab.driver import Compiling, Driver
 from tdsim.lab.experiment import Experiment
+from tdsim.lab.interventions import offered
 from tdsim.lab.policies import followed, given_policy
 from tdsim.lab.record import Recorder, Step, Workings, part_of, workings_of
 from tdsim.lab.samples import NO_ALBUM
@@ -71,12 +72,16 @@ class Sampling(Driver):
     def change_world(self, experiment: Experiment) -> None:
         super().change_world(experiment)
         self._trail_from[0] = self.cursor[STEPS]
-        if not self.mdp.choices[self.cursor[STATE]]:  # it has been walled in
+        state = self.cursor[STATE]
+        at_a_start = self.cursor[WHY] == OPENING and not len(self.agent.openings)
+        if not self.mdp.choices[state] or (at_a_start and state not in self.mdp.starts):  # walled in, or left behind
             self.move_agent(loop.draw_opening(self.agent)[0])
+            self.cursor[WHY] = OPENING if at_a_start else FORCED
 
     def move_agent(self, state: int) -> None:
         """What follows is no consequence of what went before, so waiting updates and traces are dropped."""
-        self.cursor[STATE], self.cursor[ACTION], self._trail_from[0] = state, NO_ACTION, self.cursor[STEPS]
+        super().move_agent(state)
+        self.cursor[ACTION], self.cursor[WHY], self._trail_from[0] = NO_ACTION, FORCED, self.cursor[STEPS]
         for name in ("path extent", "traces live"):
             if name in self.memory.arrays:
                 self.memory.arrays[name][:] = 0
@@ -123,7 +128,7 @@ class Sampling(Driver):
     def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:
         state, agent, last = int(self.cursor[STATE]), self.agent, len(self.agent.scratch) - 1
         if action is not None:
-            action = self.offered(state, "action", action)
+            action = offered(self.experiment, state, "action", action)
         if next_action is not None:
             next_action = checks.whole(("next_action",), next_action, 0, last)
             # Which actions follow depends on where this one leads, so look, and put the dice back.
@@ -132,7 +137,7 @@ class Sampling(Driver):
             outcome = loop.draw_outcome(self.mdp, self.rng, state, taken)
             self.rng.bit_generator.state = dice
             if not self.mdp.ends[outcome]:
-                self.offered(int(self.mdp.next_state[outcome]), "next_action", next_action)
+                offered(self.experiment, int(self.mdp.next_state[outcome]), "next_action", next_action)
         return action, next_action
 
     def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:

@@ -2,13 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tdsim.engine.agent import EPISODES, STATE, STEPS
+from tdsim.engine.agent import EPISODES, STEPS
 from tdsim.engine.loop import FIGURES
 from tdsim.errors import TdsimError
 from tdsim.files import run_file
@@ -16,7 +15,9 @@ from tdsim.lab.course import Course
 from tdsim.lab.driver import Checkpoint, Compiling
 from tdsim.lab.experiment import Experiment, from_texts
 from tdsim.lab.history import History, Stored
-from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after
+from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, moment_of
+from tdsim.lab.soundness import MOST_STEPS, restore_if_sound
+from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats
 
 _KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Changed, Edited, Typed, Moved, Forced)}
@@ -67,46 +68,47 @@ def read(path: Path) -> Experiment:
     """The experiment as it stood, which a `Run` goes on with."""
     archive = run_file.read(path)
     try:
-        saved = _unpacked(archive, str(path))
+        saved = _unpacked(archive)
         _check(saved)
-    except TdsimError:
-        raise
     except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
         raise run_file.damaged(path, error) from None
     return replace(saved.now.experiment, saved=saved)
 
 
-def _unpacked(archive: run_file.Archive, source: str) -> SavedRun:
+def _unpacked(archive: run_file.Archive) -> SavedRun:
     facts, done = archive.facts, list[Intervention]()
 
     def experiment(stem: str) -> Experiment:
-        return from_texts(archive.texts[f"{stem}.toml"], f"{source}, {stem}.toml", archive.texts.__getitem__)
+        return from_texts(archive.texts[f"{stem}.toml"], f"{stem}.toml", archive.texts.__getitem__)
 
     def folder(name: str) -> dict[str, Any]:
         return {key.partition("/")[2]: array for key, array in archive.arrays.items() if key.startswith(name + "/")}
 
-    for place, fields in enumerate(map(dict, facts["interventions"])):
-        kind = _KINDS[fields.pop("kind")]
-        done.append(kind(**fields, **({"world": experiment(f"world-{place}").world} if kind is Edited else {})))
     origin, state = experiment("experiment"), folder("state")
     steps, episodes = state["cursor"][[STEPS, EPISODES]].tolist()
+    latest = in_force = origin
+    for place, fields in enumerate(map(dict, facts["interventions"])):
+        kind, fields["steps"] = _KINDS[fields.pop("kind")], checks.whole(("steps",), fields["steps"], 0, MOST_STEPS)
+        each = kind(**fields, **({"world": experiment(f"world-{place}").world} if kind is Edited else {}))
+        done.append(checked(each, latest))
+        latest = after(latest, each)
+        in_force = latest if each.steps <= steps else in_force
     dice = {**facts["random"], "state": {"state": np.array(facts["random"]["state"], np.uint64)}}
-    now = Checkpoint(
-        reduce(after, (each for each in done if each.steps <= steps), origin), state, dice, steps, episodes
-    )
+    now = Checkpoint(in_force, state, dice, steps, episodes)
     history = Stored(facts["episodes"], facts["width"], archive.arrays["curves"])
     return SavedRun(origin, tuple(done), now, facts["furthest"], history, folder("measures"))
 
 
 def _check(saved: SavedRun) -> None:
-    """The compiled loop trusts its arrays, so they must be those that this experiment would make."""
-    driver, history = Course(saved.now.experiment).driver, saved.history
-    for name, fresh in driver.memory.arrays.items():
-        array, rows = saved.now.arrays[name], int(driver.memory.grows(name))
-        if (array.dtype, array.shape[rows:]) != (fresh.dtype, fresh.shape[rows:]) or len(array) < len(fresh):
-            raise ValueError(f"state/{name} does not fit the experiment")
-    driver.restore(saved.now)
-    if not 0 <= driver.cursor[STATE] < len(driver.values):
-        raise ValueError("the agent is outside its world")
-    if history.points.shape[1:] != (len(FIGURES), -(-history.episodes // max(history.width, 1))):
+    restore_if_sound(Course(saved.now.experiment).driver, saved.now)
+    episodes, width, points = saved.history
+    if not (type(saved.furthest) is type(episodes) is type(width) is int and 1 <= width < MOST_STEPS):
+        raise ValueError("a count is not a whole number")
+    moments = [(0, False), *map(moment_of, saved.interventions), (saved.furthest, True)]
+    if moments != sorted(moments) or not max(saved.now.steps, episodes) <= saved.furthest < MOST_STEPS:
+        raise ValueError("the interventions or the counts of steps are out of order")
+    shape = 1 if width == 1 else 3, len(FIGURES), -(-episodes // width)
+    if points.dtype != np.float64 or points.shape != shape or episodes < saved.now.episodes or np.isnan(points).any():
         raise ValueError("the curves do not fit the count of episodes")
+    if any(curve.dtype.kind not in "fi" for curve in saved.measures.values()):
+        raise ValueError("a curve is not of numbers")

@@ -44,7 +44,7 @@ def hits_before(
     twin, found = course.twin(), list[Hit]()
     twin.driver.look_out(points, halts=False)
     end, later = last, None
-    while end > 0 and len(found) < most:
+    while points and end > 0 and len(found) < most:
         base = course.checkpoints.latest(end - 1, 2**62)
         if base is None and not course.proved:
             yield from course.prove_past()

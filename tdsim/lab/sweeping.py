@@ -73,9 +73,6 @@ class Sweeping(Driver):
         super().change_world(experiment)
         self.settled[0] = False
 
-    def move_agent(self, state: int) -> None:
-        raise TdsimError(f"The method {self.experiment.method.name} has no agent to move.")
-
     def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
         if not self.settled[0] or self.watch:
             return self.step(None, None)[1]
