@@ -1,4 +1,4 @@
-"""A run as text, JSON and CSV."""
+"""A run as text and as JSON."""
 
 import json
 import textwrap
@@ -27,14 +27,6 @@ def as_json(run: Run) -> str:
     values = {"returns": run.returns.tolist(), "q": tables.with_nulls(run.q), "v": tables.with_nulls(run.v)}
     found = [finding._asdict() for finding in diagnose(run)]
     return json.dumps({"steps": run.steps, "episodes": run.episodes, **values, "findings": found}, allow_nan=False)
-
-
-def as_csv(run: Run) -> str:
-    columns = run.returns.tolist(), run.lengths.tolist(), run.cut_off.tolist()
-    rows = (
-        f"{n},{earned!r},{length},{cut:d}\n" for n, (earned, length, cut) in enumerate(zip(*columns, strict=True), 1)
-    )
-    return "episode,return,length,cut_off\n" + "".join(rows)
 
 
 def as_text(run: Run, source: str, exact: bool) -> str:

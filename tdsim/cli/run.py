@@ -50,14 +50,16 @@ def main(argv: Sequence[str]) -> int:
     # Files come first, so that neither a closed pipe nor a slow exact answer can cost the run.
     if options.save:
         learning.save(options.save)
-    from tdsim.cli import report  # SciPy is slow to import, and --help has no need of it
-
     if options.csv:
-        write_text(options.csv, report.as_csv(learning))
+        from tdsim.lab.tidy import episodes_csv
+
+        write_text(options.csv, episodes_csv(learning.history.curves.until(learning.episodes)))
     if options.plot:
         from tdsim.gui.picture import save_picture
 
         save_picture(learning, options.plot)
+    from tdsim.cli import report  # SciPy is slow to import, and --help has no need of it
+
     print(report.as_json(learning) if options.json else report.as_text(learning, options.source, options.exact))
     return 0 if finished else 130
 

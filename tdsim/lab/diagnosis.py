@@ -18,7 +18,7 @@ from tdsim.worlds.mdp import Floats, Ints
 __all__ = ["Finding", "diagnose", "findings"]
 
 _PATIENCE = 500  # episodes before a table is judged, unless the budget is less
-_LARGE = 10_000  # states, from which judging a table takes too long to do at every call
+_LARGE = 3000  # states, from which judging a table takes too long to do at every call
 
 
 class _Doctor:
@@ -27,7 +27,7 @@ class _Doctor:
     def __init__(self, judge: Judge) -> None:
         self.survey = Survey(judge)
         self._of_world = of_world(self.survey)
-        self._last: tuple[Experiment, int, list[Finding]] | None = None
+        self._last: tuple[Experiment, range, list[Finding]] | None = None
 
     def examine(self, case: Case) -> list[Finding]:
         if self._of_world or case.experiment.method.sweep:
@@ -40,8 +40,10 @@ class _Doctor:
             causes = of_table(case)
             return causes if causes and causes[0].kind == "farming" else causes + found  # a farmer is always cut off
         last = self._last
-        if last is None or last[0] is not case.experiment or not last[1] <= case.steps <= 1.25 * last[1]:
-            last = self._last = case.experiment, case.steps, of_table(case)
+        if last is None or last[0] is not case.experiment or case.episodes not in last[1]:
+            until = case.episodes * 5 // 4 + 1
+            until = min(until, case.budget) if case.episodes < case.budget else until
+            last = self._last = case.experiment, range(case.episodes, until), of_table(case)
         return list(last[2])
 
 

@@ -18,10 +18,11 @@ def of_episodes(case: Case) -> Iterator[Finding]:
     if (share > 0.5 or case.episodes >= case.budget / 5) and survey.can_pay and _never_paid(case):
         text = f"All {case.episodes:,} episodes earned 0, so there is nothing to learn from yet. {cure}"
         yield Finding("no-reward", "No reward was ever seen", text, goals, setting)
+        cure = ""  # once is enough
     evaluating = case.experiment.method.aim == "evaluation"
     if share > 0.5 and survey.can_end and survey.goals.any() and (evaluating or _meant_to_end(case)):
         text = f"{share:.0%} of the latest episodes met the step limit of {survey.limit:,} before any end. Raise it."
-        yield Finding("cut-off", "Most episodes are cut off", text + f" {cure}" * (not evaluating), goals, "max_steps")
+        yield Finding("cut-off", "Most episodes are cut off", f"{text} {cure}".strip(), goals, "max_steps")
 
 
 def _never_paid(case: Case) -> bool:
@@ -47,11 +48,12 @@ def _to_search_better(case: Case) -> tuple[str, str]:
     if case.experiment.method.aim == "evaluation" or "visits" in settings:
         if not settings["exploring_starts"]:
             return "exploring_starts", "Exploring starts would begin some episodes near the goal."
-    elif isinstance(world, Grid) and not world.step_reward and _start_is_blank(case):
+        return "episodes", ""
+    if isinstance(world, Grid) and not world.step_reward and _start_is_blank(case):
         return "step_reward", (
             "Where values tie, the agent only wanders. With a step reward of −1, γ = 0.99 and α = 0.5, "
             "it prefers what it has not tried."
         )
-    elif case.survey.can_pay and not settings["initial_value"] and not isinstance(world, Grid):
+    if case.survey.can_pay and not settings["initial_value"] and not isinstance(world, Grid):
         return "initial_value", "A high first value would make the agent prefer what it has not tried."
     return "episodes", "More episodes help too, as do planning and replay."

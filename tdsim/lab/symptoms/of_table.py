@@ -13,7 +13,7 @@ from tdsim.lab.wording import counted, number
 from tdsim.worlds.mdp import Flags
 
 # As shares of the size of a return, or of the values.
-_SHORT, _POOR, _POOR_VALUES = 0.15, 0.35, 0.4
+_FAINT, _SHORT, _POOR, _POOR_VALUES = 0.02, 0.15, 0.35, 0.4
 _TINY, _LARGE_ALPHA = 0.01, 0.3
 _SETTLED = 20  # α times the updates, past which an entry has long forgotten its first value
 
@@ -103,7 +103,7 @@ def _stalled(case: Case) -> Iterator[Finding]:
 def _unsettled(case: Case) -> Iterator[Finding]:
     """A large α in a random world is ill even at a moment when its arrows happen to be good."""
     evaluating = case.experiment.method.aim == "evaluation"
-    if evaluating or case.survey.why_random.startswith(("Moves", "Rewards")):
+    if evaluating or (case.survey.why_random and (case.survey.spread > 0).any()):
         wrong = _wrong_values(case, _POOR_VALUES if evaluating else _POOR_VALUES / 2)
         yield from _jitter(case, wrong, "The values are far from the exact ones.", _LARGE_ALPHA)
 
@@ -160,6 +160,10 @@ def _jitter(case: Case, states: Flags, gap: str, least_alpha: float) -> Iterator
         return
     visits = float(np.average(case.state_visits[states], weights=1 + case.state_visits[states]))
     alpha, fixed = case.now("alpha", visits), is_constant(settings, "alpha")
+    if case.experiment.method.aim == "optimal":  # whose targets are only as random as the world
+        variance = alpha / (2 - alpha) * (case.survey.spread * case.visits).sum() / case.steps
+        if variance < (_FAINT * case.survey.scale) ** 2:
+            return
     if (fixed or alpha == settings["alpha_min"]) and alpha >= least_alpha and alpha * visits >= _SETTLED:
         text = (
             f"{gap} {cause}, and each update moves a value {alpha:.0%} of the way to one chance result, so it "

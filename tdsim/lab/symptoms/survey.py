@@ -70,6 +70,13 @@ class Survey:
         return why_random(self.judge)
 
     @cached_property
+    def spread(self) -> Floats:
+        """(states, actions): the variance that the world alone gives a one-step target, at the exact values."""
+        mdp, v = self.mdp, np.nan_to_num(self.judge.reference.v)
+        target = mdp.reward + mdp.discount * np.where(mdp.ends, 0, v[mdp.next_state])
+        return np.nan_to_num(mdp.expected(target**2 + mdp.noise**2) - mdp.expected(target) ** 2)
+
+    @cached_property
     def best_ends(self) -> bool:
         """Whether a best policy ends its episodes."""
         return self.can_end and bool(reach.can_end(self.mdp, self.judge.optimal)[self.mdp.starts].any())
