@@ -57,7 +57,8 @@ def draw_opening(agent: Agent) -> tuple[int, int]:
     starts, openings = agent.mdp.starts, agent.openings
     if len(openings):
         pair, actions = whole(openings[pick(agent.rng.random(), len(openings))]), agent.visits.shape[1]
-        return pair // actions, pair % actions
+        # V is to be the value of the policy, so the policy must choose.
+        return pair // actions, pair % actions if agent.values.shape[1] == actions else NO_ACTION
     return whole(starts[pick(agent.rng.random(), len(starts)) if len(starts) > 1 else 0]), NO_ACTION
 
 

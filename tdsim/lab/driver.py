@@ -110,6 +110,16 @@ class Driver(ABC):
         return TIE_TOLERANCE if self.on_states or self.experiment.method.sweep else 0.0
 
     @property
+    def settled(self) -> bool:
+        """Whether no further step can change the table."""
+        return False
+
+    @property
+    def chooses_first(self) -> bool:
+        """Whether the next action is chosen before the update."""
+        return False
+
+    @property
     def kernel(self) -> Kernel | None:
         return None
 

@@ -9,7 +9,7 @@ import numpy as np
 from tdsim.engine.agent import TIE_TOLERANCE
 from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
-from tdsim.exact.greedy import across, evenly, greedy_actions
+from tdsim.exact.greedy import best_values, evenly, greedy_actions
 from tdsim.exact.horizon import Horizon
 from tdsim.exact.optimum import within_steps
 from tdsim.lab.answers import Answer, aims_at_optimum, reference, solve
@@ -93,13 +93,27 @@ class Judge:
         """Measures, with an entry for each sample. One that says nothing here is NaN."""
         ways: dict[str, Callable[[Samples], Floats]] = {
             "distance": self._distance,
-            "greedy_value": self._greedy_value,
+            "greedy_value": lambda samples: self.earned_by(self.greedy(samples)),
             "optimal_arrows": self._optimal_arrows,
             "regret": self._regret,
             "optimal_actions": self._optimal_actions,
         }
         with np.errstate(all="ignore"):
             return {name: ways[name](samples) for name in names}
+
+    def greedy(self, samples: Samples) -> Flags:
+        """(samples, states, actions): whether each action is a greedy one."""
+        return greedy_actions(self._q(samples), self.tolerance)
+
+    def earned_by(self, greedy: Flags) -> Floats:
+        """What each of these policies earns from the start, with ties shared evenly. It is slow in a large world."""
+        keys = [row.tobytes() for row in np.packbits(greedy.reshape(len(greedy), -1), axis=1)]
+        known = self._earned if len(self._earned) * (1 + greedy[0].size // 8000) < _MOST_REMEMBERED else {}
+        new = {key: place for place, key in enumerate(keys) if key not in known}
+        with np.errstate(all="ignore"):
+            known.update(zip(new, self._horizon.earned_by(evenly(greedy[list(new.values())])).tolist(), strict=True))
+        self._earned = known
+        return np.array([known[key] for key in keys])
 
     def _q(self, samples: Samples) -> Floats:
         q = samples.values
@@ -114,15 +128,6 @@ class Judge:
         gaps = samples.values[:, counted] - exact[counted]
         distance: Floats = np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / counted.sum())
         return distance
-
-    def _greedy_value(self, samples: Samples) -> Floats:
-        greedy = greedy_actions(self._q(samples), self.tolerance)
-        keys = [row.tobytes() for row in np.packbits(greedy.reshape(len(greedy), -1), axis=1)]
-        known = self._earned if len(self._earned) * (1 + greedy[0].size // 8000) < _MOST_REMEMBERED else {}
-        new = {key: place for place, key in enumerate(keys) if key not in known}
-        known.update(zip(new, self._horizon.earned_by(evenly(greedy[list(new.values())])).tolist(), strict=True))
-        self._earned = known
-        return np.array([known[key] for key in keys])
 
     def _optimal_arrows(self, samples: Samples) -> Floats:
         share: Floats = 1 - self.wrong_arrows(self._q(samples)).sum(axis=1) / self.ranked.sum()
@@ -150,9 +155,10 @@ class Judge:
             q = (self.best if discount == self.mdp.discount else solve(self.experiment.replace(discount=discount))).q
         if q is None:
             return np.nan, np.nan
-        from_start = float(across(np.fmax, q[mdp.starts]).mean())
-        anywhere = self.experiment.settings["exploring_starts"]
-        return float(q[mdp.available].mean()) if anywhere else from_start, from_start
+        best = best_values(q)
+        from_start = float(best[mdp.starts].mean())
+        opened = np.repeat(best, mdp.choices) if self.on_states else q[mdp.available]
+        return float(opened.mean()) if self.experiment.settings["exploring_starts"] else from_start, from_start
 
 
 def measure(run: "Run") -> dict[str, float]:

@@ -165,6 +165,10 @@ class Recorder:
 
     def see_move(self, agent: Agent, outcome: int, step: Transition) -> None:
         self._other.see_move(agent, outcome, step)
+        self._facts |= {"outcome": int(outcome), "chance": float(agent.mdp.chance[outcome])}
+        self.see_transition(step)
+
+    def see_transition(self, step: Transition) -> None:
         self._facts |= {
             "state": int(step.state),
             "action": int(step.action),
@@ -173,8 +177,6 @@ class Recorder:
             "next_action": None if step.terminated or step.next_action == NO_ACTION else int(step.next_action),
             "terminated": bool(step.terminated),
             "truncated": bool(step.truncated),
-            "outcome": int(outcome),
-            "chance": float(agent.mdp.chance[outcome]),
         }
 
     def see_update(

@@ -18,6 +18,7 @@ from tdsim.engine.agent import (
     STATE,
     STEPS,
     WHY,
+    Transition,
 )
 from tdsim.engine.album import Album, advance_with_album
 from tdsim.engine.kernel import Kernel, kernel_for
@@ -91,6 +92,10 @@ class Sampling(Driver):
         return kernel_for(advance_with_album, self.agent, self._log, self._orders(0, 0), NO_ALBUM)
 
     @property
+    def chooses_first(self) -> bool:
+        return self.agent.rule.chooses_first()
+
+    @property
     def workings(self) -> Workings:
         return workings_of(self.agent, self.on_states)
 
@@ -156,6 +161,25 @@ class Sampling(Driver):
         overridden = chosen if action not in (None, chosen) else None
         step = recorder.step(int(cursor[STEPS]), chosen_earlier=earlier, overridden=overridden)
         return step, self._log.episodes[:, : cursor[EPISODES] - before]
+
+    def learn_from(self, step: Transition) -> Step:
+        """Learn from a step that was made elsewhere. If it lacks a next action that is needed, one is chosen."""
+        self._make_room()
+        cursor, recorder = self.cursor, Recorder(self.on_states, self.policy is not None, Nobody())
+        agent = self.agent._replace(witness=recorder)
+        with np.errstate(all="ignore"):
+            recorder.see_choice(agent, step.state, step.action, FORCED)
+            self.visits[step.state, step.action] += 1
+            if self.chooses_first and step.next_action == NO_ACTION and not step.terminated:
+                step = step._replace(next_action=agent.explorer.choose(agent, step.next_state)[0])
+            recorder.see_transition(step)
+            agent.learner.learn(agent, step)
+        cursor[[STEPS, LENGTH]] += 1
+        cursor[STATE], cursor[ACTION], self._trail_from[0] = step.next_state, NO_ACTION, cursor[STEPS]
+        if step.terminated or step.truncated:
+            cursor[EPISODES], cursor[LAST_LENGTH], cursor[LENGTH] = cursor[EPISODES] + 1, cursor[LENGTH], 0
+            cursor[STATE] = self.mdp.starts[0]
+        return recorder.step(int(cursor[STEPS]))
 
     def _orders(self, stop_steps: int, stop_episodes: int, next_action: int = NO_ACTION) -> Orders:
         return Orders(stop_steps, stop_episodes, int(self.cursor[EPISODES]), self._max_steps, next_action)

@@ -228,7 +228,7 @@ _ALL = (
     Setting(
         "exploring_starts",
         "Exploring starts",
-        "Each episode begins with a state and an action drawn from all of them.",
+        "Each episode begins with a state and an action drawn from all of them. When V is learned, only the state is.",
         False,
         _EXPLORATION,
         why_unusable=_sampling,

@@ -55,7 +55,11 @@ class Sweeping(Driver):
         self._equations, self._looks_to = Equations(self.mdp), getattr(sweeps, method.sweep)
         self.values = Kit(self.experiment.settings, self.mdp, method.rule, self.memory, self.rng).values
         self.cursor[STATE] = self.mdp.starts[0]
-        self.settled = self.memory.zeros("settled", 1, bool)  # whether the last sweep changed nothing
+        self._settled = self.memory.zeros("settled", 1, bool)  # whether the last sweep changed nothing
+
+    @property
+    def settled(self) -> bool:
+        return bool(self._settled[0])
 
     @property
     def q(self) -> Floats:
@@ -67,14 +71,14 @@ class Sweeping(Driver):
 
     def set_value(self, state: int, column: int, value: float) -> None:
         super().set_value(state, column, value)
-        self.settled[0] = False
+        self._settled[0] = False
 
     def change_world(self, experiment: Experiment) -> None:
         super().change_world(experiment)
-        self.settled[0] = False
+        self._settled[0] = False
 
     def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
-        if not self.settled[0] or self.watch:
+        if not self.settled or self.watch:
             return self.step(None, None)[1]
         stops = album.stop_for(STEPS, stop_steps), album.stop_for(EPISODES, stop_episodes)
         return self._count(int(min(*(stops - self.cursor[[STEPS, EPISODES]]), 2**14)))
@@ -89,9 +93,9 @@ class Sweeping(Driver):
         old = np.where(available, self.values, np.nan)
         with np.errstate(all="ignore"):
             v = self._looks_to(self._equations, old)
-            new = old if self.settled[0] else self._equations.q_from(v)
+            new = old if self.settled else self._equations.q_from(v)
         if (np.abs(new[available]) <= LARGEST).all():
-            self.settled[0] = not (np.abs(new - old) > _SETTLED * np.abs(new)).any()
+            self._settled[0] = not (np.abs(new - old) > _SETTLED * np.abs(new)).any()
             self.values[available] = new[available]
             self._report(old, new)
         else:
