@@ -94,12 +94,13 @@ def labels_for(
     arms: Sequence[Mapping[str, Any]], settings: Sequence[Mapping[str, Any]], plan: Plan, experiment: Experiment
 ) -> list[str]:
     """Each names what sets it apart. An arm's own label stands for the arm's own settings."""
+    settings = [{"method": experiment.method.name, **used} for used in settings]
     shared = {name for name, value in settings[0].items() if all(other.get(name) == value for other in settings)}
     labels, seen = [], Counter[str]()
     for arm, used in zip(arms, settings, strict=True):
         told = (name for name in used if name not in shared and (name in plan.vary or not arm.get("label")))
         words = [arm.get("label", ""), *(_worded(name, used[name]) for name in told)]
-        label = ", ".join(filter(None, words)) or METHODS[used.get("method", experiment.method.name)].title
+        label = ", ".join(filter(None, words)) or METHODS[used["method"]].title
         seen[label] += 1
         labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
     return labels

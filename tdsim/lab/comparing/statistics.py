@@ -30,7 +30,8 @@ def mean_and_margin(runs: Floats, risk: float = RISK) -> tuple[Floats, Floats]:
 
 def estimate(scores: Floats, risk: float = RISK) -> Estimate:
     """Of the runs that have a score."""
-    return Estimate(*map(float, mean_and_margin(scores[~np.isnan(scores)], risk)))
+    mean, margin = map(float, mean_and_margin(scores[~np.isnan(scores)], risk))
+    return Estimate(mean, 0.0 if margin <= _ROUNDING * abs(mean) else margin)
 
 
 def differences(scores: Sequence[Floats], leader: int) -> list[Estimate]:
