@@ -8,7 +8,7 @@ from tdsim.worlds import checks
 from tdsim.worlds.grid import MAP, Grid
 from tdsim.worlds.tiles import Tile
 
-_RULES = [field for field in fields(Grid) if field.name not in ("rows", "tiles")]
+_RULES = [field for field in fields(Grid) if field.name not in ("rows", "tiles", "automatic")]
 RULE_NAMES = [field.name for field in _RULES if field.name != "policy"]
 _TILE_KEYS = [field for field in fields(Tile) if field.name != "symbol"]
 

@@ -15,7 +15,7 @@ from tdsim.worlds.moves import COMPASS, Move, slipped_moves, weighted_moves
 from tdsim.worlds.tiles import Cell, Tile
 
 MAX_OUTCOMES = 25_000_000
-_NOWHERE, _TO_START = -1, -2
+_NO_GOTO, TO_START = -1, -2
 
 
 class Dynamics(NamedTuple):
@@ -26,13 +26,17 @@ class Dynamics(NamedTuple):
     reached: Indices  # the cell where move and wind left the agent, before any goto
 
 
-class _Footing(NamedTuple):
+class Footing(NamedTuple):
     """All about a cell that decides how many outcomes its actions have."""
 
     slip: float | None
     wind: Cell
     gusts: bool
     held: bool  # acting here ends the episode or teleports, so no move is made
+
+    @classmethod
+    def of(cls, tile: Tile) -> "Footing":
+        return cls(0.0 if tile.on_leave else tile.slip, tile.wind, tile.gusts, tile.terminal or tile.goto is not None)
 
 
 class _Branch(NamedTuple):
@@ -46,9 +50,9 @@ def dynamics(grid: Grid) -> Dynamics:
     """Compile a grid, or raise its first problem."""
     for problem in grid.problems():
         raise problem
-    cells = _Cells(grid)
+    cells = Cells(grid)
     groups = [
-        (states, [list(_branches(grid, footing, move)) for move in grid.move_set])
+        (states, [list(branches_of(grid, footing, move)) for move in grid.move_set])
         for footing, states in cells.by_footing()
     ]
     counts = np.zeros((cells.count, len(grid.move_set)), np.int64)
@@ -69,7 +73,7 @@ def dynamics(grid: Grid) -> Dynamics:
                 reward[at], noise[at] = cells.pay(states, there, blocked)
                 landing[at], ends[at] = cells.land(states, there)
 
-    to_start = landing == _TO_START
+    to_start = landing == TO_START
     if len(cells.starts) > 1 and to_start.any():  # such an outcome splits into one for each start
         copies = np.where(to_start, len(cells.starts), 1)
         _within_limit(copies.sum())
@@ -77,7 +81,7 @@ def dynamics(grid: Grid) -> Dynamics:
         chance, reward, noise = (chance / copies).repeat(copies), reward.repeat(copies), noise.repeat(copies)
         made, reached = made.repeat(copies), reached.repeat(copies)
         landing, ends = landing.repeat(copies), ends.repeat(copies)
-    landing[landing == _TO_START] = np.tile(cells.starts, np.count_nonzero(to_start))
+    landing[landing == TO_START] = np.tile(cells.starts, np.count_nonzero(to_start))
 
     mdp = build_mdp(
         discount=grid.discount,
@@ -103,7 +107,7 @@ def _within_limit(outcomes: int) -> int:
     return int(outcomes)
 
 
-def _branches(grid: Grid, footing: _Footing, move: Move) -> Iterator[_Branch]:
+def branches_of(grid: Grid, footing: Footing, move: Move) -> Iterator[_Branch]:
     """Each way that an action can go: the move made, the wind's push and their joint chance."""
     if footing.held:
         yield _Branch(COMPASS[-1], (0, 0), 1.0)
@@ -118,7 +122,7 @@ def _branches(grid: Grid, footing: _Footing, move: Move) -> Iterator[_Branch]:
         yield _Branch(made, push, chance / (len(down) * len(right)))
 
 
-class _Cells:
+class Cells:
     """A grid's tiles as arrays by state."""
 
     def __init__(self, grid: Grid) -> None:
@@ -140,16 +144,14 @@ class _Cells:
     def _target(self, tile: Tile) -> int:
         if isinstance(tile.goto, tuple):
             return self.grid.state_of(tile.goto)
-        return _NOWHERE if tile.goto is None else _TO_START
+        return _NO_GOTO if tile.goto is None else TO_START
 
-    def by_footing(self) -> Iterator[tuple[_Footing, Ints]]:
+    def by_footing(self) -> Iterator[tuple[Footing, Ints]]:
         """The states where an agent can act, in groups whose actions branch alike."""
-        groups: dict[_Footing, list[int]] = {}
+        groups: dict[Footing, list[int]] = {}
         for kind, tile in enumerate(self.grid.legend.values()):
             if tile.standable:
-                held = tile.terminal or tile.goto is not None
-                footing = _Footing(0.0 if tile.on_leave else tile.slip, tile.wind, tile.gusts, held)
-                groups.setdefault(footing, []).append(kind)
+                groups.setdefault(Footing.of(tile), []).append(kind)
         for footing, kinds in groups.items():
             yield footing, np.flatnonzero(np.isin(self.kinds, kinds))
 
@@ -185,5 +187,5 @@ class _Cells:
     def land(self, here: Ints, there: Ints) -> tuple[Ints, Flags]:
         """The next state after any goto, and whether the episode ends."""
         applies = (there == here) == self.on_leave[there]  # a tile acts on those who enter, or who act in it
-        teleports = applies & (self.goto[there] != _NOWHERE)
+        teleports = applies & (self.goto[there] != _NO_GOTO)
         return np.where(teleports, self.goto[there], there), applies & self.terminal[there]

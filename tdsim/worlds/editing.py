@@ -1,65 +1,110 @@
-"""Changes to a grid. Each gives a new one."""
+"""Drawing on a grid. Each change gives a new one, and ignores cells that are off the map."""
 
-import string
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from itertools import chain
 
-from tdsim.worlds.grid import Grid
+import numpy as np
+
+from tdsim.worlds.grid import Codes, Grid, check_size, codes_of, rows_of
+from tdsim.worlds.mdp import Flags
 from tdsim.worlds.moves import Move
+from tdsim.worlds.palette import admitted, redrawn
+from tdsim.worlds.regions import Box
+from tdsim.worlds.regions import line as line
 from tdsim.worlds.tiles import FLOOR, Cell, Tile
 
+Cells = Box | Iterable[Cell]
+EMPTY = ord(FLOOR.symbol)  # also a cell without an arrow
 
-def paint(grid: Grid, cells: Iterable[Cell], tile: Tile) -> Grid:
-    """Put a tile in the cells that lie on the map. It gets another symbol if its own means something else."""
-    cells = [cell for cell in cells if grid.contains(cell)]
-    if not cells:
+
+def paint(grid: Grid, cells: Cells, tile: Tile) -> Grid:
+    """Put a tile in the cells. It gets another symbol if its own means something else."""
+    return retile(grid, cells, lambda _: tile)
+
+
+def clear(grid: Grid, cells: Cells) -> Grid:
+    """Back to floor, without arrows."""
+    chosen, codes, arrows = _chosen(grid, cells), codes_of(grid.rows), arrows_of(grid)
+    codes[chosen] = arrows[chosen] = EMPTY
+    return redrawn(grid, rows_of(codes), policy=policy_of(arrows))
+
+
+def set_reward(grid: Grid, cells: Cells, reward: float | None) -> Grid:
+    """Make the cells pay this, or with None nothing of their own. All else about them stays, and so do walls."""
+
+    def paying(tile: Tile) -> Tile:
+        if tile.wall or tile.reward == reward:
+            return tile
+        symbol = "R" if tile == FLOOR else tile.symbol
+        return replace(tile, symbol=symbol, reward=reward, noise=0.0 if reward is None else tile.noise)
+
+    return retile(grid, cells, paying)
+
+
+def set_target(grid: Grid, cell: Cell, target: Cell | str) -> Grid:
+    """Make this one cell a teleport to another, or to "start". It keeps its reward."""
+    if not grid.contains(cell):
         return grid
-    tile = _with_symbol(grid, tile)
-    rows = list(grid.rows)
-    for row, column in cells:
-        rows[row] = rows[row][:column] + tile.symbol + rows[row][column + 1 :]
-    defined = () if tile.symbol in grid.legend else (tile,)
-    return replace(grid, rows=tuple(rows), tiles=grid.tiles + defined)
+    old = grid.tile_at(cell)
+    if old.goto is None:
+        return paint(
+            grid, [cell], replace(old, symbol="T", goto=target, terminal=False, start=old.start and old.on_leave)
+        )
+    new = replace(old, goto=target)
+    if "".join(grid.rows).count(old.symbol) > 1:
+        return paint(grid, [cell], new)
+    return replace(grid, tiles=tuple(new if tile is old else tile for tile in grid.tiles))
+
+
+def retile(grid: Grid, cells: Cells, change: Callable[[Tile], Tile]) -> Grid:
+    """Give each of the cells the tile that `change` makes of its own."""
+    chosen, codes = _chosen(grid, cells), codes_of(grid.rows)
+    if not chosen.any():
+        return grid
+    codes[chosen], tiles = translated(codes[chosen], grid, lambda symbol: change(grid.legend[symbol]))
+    return redrawn(grid, rows_of(codes), tiles)
+
+
+def translated(codes: Codes, grid: Grid, tile_of: Callable[[str], Tile]) -> tuple[Codes, list[Tile]]:
+    """A picture in the grid's symbols, and the tiles that `redrawn` needs for it."""
+    found, places = np.unique(codes, return_inverse=True)
+    tiles = admitted(grid, (tile_of(chr(code)) for code in found.tolist()))
+    return np.array([ord(tile.symbol) for tile in tiles], np.uint32)[places].reshape(codes.shape), tiles
 
 
 def resize(grid: Grid, height: int, width: int) -> Grid:
     """Cut or add floor at the bottom and the right."""
-    return replace(grid, rows=_fitted(grid.rows, height, width), policy=_fitted(grid.policy, height, width))
+    check_size(height, width)
+    return redrawn(grid, _fitted(grid.rows, height, width), policy=_fitted(grid.policy, height, width))
 
 
 def draw_arrows(grid: Grid, arrows: Mapping[Cell, Move | None]) -> Grid:
     """Set the drawn policy's move in these cells, or with None rub it out."""
-    rows = list(_fitted(grid.policy, *grid.shape))
-    for (row, column), move in arrows.items():
-        if grid.contains((row, column)):
-            rows[row] = rows[row][:column] + (move.arrow if move else ".") + rows[row][column + 1 :]
-    return replace(grid, policy=tuple(rows))
+    drawn = arrows_of(grid)
+    for cell, move in arrows.items():
+        if grid.contains(cell):
+            drawn[cell] = ord(move.arrow) if move else EMPTY
+    return replace(grid, policy=policy_of(drawn))
+
+
+def arrows_of(grid: Grid) -> Codes:
+    return codes_of(grid.policy) if grid.policy else np.full(grid.shape, EMPTY, np.uint32)
+
+
+def policy_of(arrows: Codes) -> tuple[str, ...]:
+    return rows_of(arrows) if (arrows != EMPTY).any() else ()
 
 
 def _fitted(rows: tuple[str, ...], height: int, width: int) -> tuple[str, ...]:
     return tuple(row[:width].ljust(width, ".") for row in rows[:height] + ("",) * (height - len(rows)))
 
 
-def line(begin: Cell, end: Cell) -> list[Cell]:
-    """The cells from one to another, each sharing a side with the last, so that a drawn wall has no gaps."""
-    down, right = end[0] - begin[0], end[1] - begin[1]
-    count = abs(down) + abs(right)
-    cells = [begin]
-    for taken in range(1, count + 1):
-        vertical = round(taken * abs(down) / count)
-        row = begin[0] + (vertical if down > 0 else -vertical)
-        cells.append((row, begin[1] + (taken - vertical) * (1 if right > 0 else -1)))
-    return cells
-
-
-def _with_symbol(grid: Grid, tile: Tile) -> Tile:
-    if grid.legend.get(tile.symbol) == tile or tile.wall or tile == FLOOR:
-        return tile
-    meaning = {**vars(tile), "symbol": ""}
-    for known in grid.legend.values():
-        if not known.wall and {**vars(known), "symbol": ""} == meaning:
-            return known
-    plain = chain(tile.symbol, string.ascii_uppercase, string.ascii_lowercase, string.digits)
-    more = (letter for letter in map(chr, range(0xC0, 0x30000)) if letter.isalpha())
-    return replace(tile, symbol=next(symbol for symbol in chain(plain, more) if symbol not in grid.legend))
+def _chosen(grid: Grid, cells: Cells) -> Flags:
+    chosen = np.zeros(grid.shape, bool)
+    if not isinstance(cells, Box):
+        listed = np.fromiter(chain.from_iterable(cells), np.int64).reshape(-1, 2)
+        chosen[*listed[((listed >= 0) & (listed < grid.shape)).all(axis=1)].T] = True
+    elif box := cells.within(grid):
+        chosen[box.slices] = True
+    return chosen

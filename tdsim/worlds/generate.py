@@ -1,9 +1,12 @@
 """Grids to begin from."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from tdsim.worlds import checks
 from tdsim.worlds.grid import Grid
-from tdsim.worlds.tiles import FLOOR, GOAL, START, WALL, Cell
+from tdsim.worlds.tiles import FLOOR, GOAL, HOLE, START, WALL, Cell, Tile
 
 
 def empty_room(height: int, width: int) -> Grid:
@@ -32,8 +35,37 @@ def maze(height: int, width: int, seed: int) -> Grid:
     return _finished(cells, (height - 1, width - 1))
 
 
-def _finished(cells: list[list[str]], goal: Cell) -> Grid:
+def rooms(height: int, width: int, seed: int, side: int = 5) -> Grid:
+    """Rooms of about `side` cells a side, made by dividing the floor with walls that each have a door."""
+    rng = np.random.default_rng(seed)
+    cells = np.full((height, width), FLOOR.symbol)
+    undivided = [cells]
+    while undivided:
+        room = undivided.pop()
+        room = room if len(room) >= room.shape[1] else room.T
+        if len(room) > max(1.5 * side, 2):
+            # Walls lie on odd lines and doors on even ones, so that no wall blocks a door.
+            margin = len(room) // 3
+            wall = rng.choice([line for line in range(margin, len(room) - margin) if line % 2])
+            room[wall] = WALL.symbol
+            room[wall, 2 * rng.integers((room.shape[1] + 1) // 2)] = FLOOR.symbol
+            undivided += [room[:wall], room[wall + 1 :]]
+    return _finished(cells.tolist(), (height - 1, width - 1))
+
+
+def lake(height: int, width: int, seed: int, holes: float = 0.2, slip: float = 0.2) -> Grid:
+    """Ice with holes in about that share of its cells, and always a way across."""
+    rng = np.random.default_rng(seed)
+    cells = np.where(rng.random((height, width)) < checks.number(("holes",), holes, 0, 1), HOLE.symbol, FLOOR.symbol)
+    down = rng.permutation(np.arange(height + width - 2) < height - 1)
+    cells[np.cumsum(down), np.cumsum(~down)] = FLOOR.symbol
+    # A hole must cost more than any walk, or jumping into one would be the best way to stop paying for steps.
+    grid = _finished(cells.tolist(), (height - 1, width - 1), replace(HOLE, reward=-100))
+    return replace(grid, slip=slip)
+
+
+def _finished(cells: list[list[str]], goal: Cell, *tiles: Tile) -> Grid:
     cells[goal[0]][goal[1]] = GOAL.symbol
     cells[0][0] = START.symbol
     # A cost for each step drives the agent on to what it has not tried; without it, mazes are rarely solved.
-    return Grid(tuple(map("".join, cells)), step_reward=-1, discount=0.99)
+    return Grid(tuple(map("".join, cells)), tiles, step_reward=-1, discount=0.99)

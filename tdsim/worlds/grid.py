@@ -1,7 +1,7 @@
 """A gridworld as its author describes it: a map, its tiles and the rules of moving."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
 
@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
 from tdsim.worlds.moves import COMPASS, MOVE_SETS, SLIP_MODES, SLIP_WAYS, Move
-from tdsim.worlds.tiles import BUILT_IN, FIXED, MAX_SIDE, Cell, Tile
+from tdsim.worlds.tiles import BUILT_IN, FIXED, MAX_SIDE, NOWHERE, Cell, Tile
 
 MAP = ("world", "map")
+Codes = NDArray[np.uint32]
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Grid:
     slip_mode: str = "sideways"
     slip_weights: tuple[tuple[str, float], ...] | None = None
     policy: tuple[str, ...] = ()  # drawn by the user: rows of arrows and dots, or none at all
+    action_order: tuple[str, ...] = ()  # moves that are numbered first, in this order
+    # The symbols of tiles that came with painting, and go with their last cell.
+    automatic: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         values: dict[str, object] = {
@@ -39,6 +43,7 @@ class Grid:
             "step_reward": checks.number(("world", "step_reward"), self.step_reward),
             "slip": checks.number(("world", "slip"), self.slip, 0, 1),
             "slip_mode": checks.choice(("world", "slip_mode"), self.slip_mode, SLIP_MODES),
+            "action_order": _checked_order(self.action_order),
         }
         if self.bump_reward is not None:
             values["bump_reward"] = checks.number(("world", "bump_reward"), self.bump_reward)
@@ -58,9 +63,7 @@ class Grid:
                 )
         if not any(self.rows):
             raise TdsimError("The map is empty. Give it at least one cell, such as S.", MAP)
-        height, width = len(self.rows), max(map(len, self.rows))
-        if max(height, width) > MAX_SIDE:
-            raise TdsimError(f"The map is {height} × {width}; the limit is {MAX_SIDE} cells a side.", MAP)
+        check_size(len(self.rows), max(map(len, self.rows)))
         for index, row in enumerate(self.rows):
             if unknown := set(row).difference(self.legend):
                 column = min(map(row.index, unknown))
@@ -92,7 +95,8 @@ class Grid:
         for index, row in enumerate(self.policy):
             for unknown in set(row).difference(plain):
                 raise TdsimError(f"{unknown!r} in policy is no arrow. Use ^ > v <, or . for none.", key, index)
-        rows = tuple(row.translate(str.maketrans(plain)) for row in self.policy)
+        changes = {ord(mark): arrow for mark, arrow in plain.items() if mark != arrow}
+        rows = tuple(row.translate(changes) for row in self.policy)
         return rows if "".join(rows).strip(".") else ()
 
     @property
@@ -112,9 +116,10 @@ class Grid:
     def actions(self) -> tuple[str, ...]:
         return tuple(move.name for move in self.move_set)
 
-    @property
+    @cached_property
     def move_set(self) -> tuple[Move, ...]:
-        return MOVE_SETS[self.moves]
+        places = {name: place for place, name in enumerate(self.action_order)}
+        return tuple(sorted(MOVE_SETS[self.moves], key=lambda move: places.get(move.name, len(places))))
 
     @cached_property
     def legend(self) -> dict[str, Tile]:
@@ -124,11 +129,10 @@ class Grid:
     @property
     def kinds(self) -> NDArray[np.int32]:
         """(rows, columns): the place of each cell's tile in `legend`."""
-        codes = np.array(self.rows).view(np.uint32).reshape(self.shape)
         known = [ord(symbol) for symbol in self.legend]
         places = np.zeros(max(known) + 1, np.int32)
         places[known] = np.arange(len(known))
-        return places[codes]
+        return places[codes_of(self.rows)]
 
     def contains(self, cell: Cell) -> bool:
         return 0 <= cell[0] < self.shape[0] and 0 <= cell[1] < self.shape[1]
@@ -165,16 +169,41 @@ class Grid:
         """What keeps an agent from running in this grid."""
         tiles = self.tiles_in_use()
         if not any(tile.start for tile in tiles):
-            yield TdsimError("The map has no start. Put an S where the agent begins.", MAP)
+            yield TdsimError("The map has no start. Mark the cell where the agent begins as a start (S).", MAP)
         for tile in tiles:
-            if isinstance(tile.goto, tuple):
+            key = ("world", "tiles", tile.symbol, "goto")
+            if tile.goto == NOWHERE:
+                yield TdsimError(f"Tile {tile.symbol!r} has lost its target. Point it at an open cell.", key)
+            elif isinstance(tile.goto, tuple):
                 inside = self.contains(tile.goto)
                 if not inside or not self.tile_at(tile.goto).standable:
                     why = "where no agent can stand" if inside else "which is outside the map"
                     yield TdsimError(
-                        f"Tile {tile.symbol!r} leads to {tile.goto}, {why}. Point its goto at an open cell.",
-                        ("world", "tiles", tile.symbol, "goto"),
+                        f"Tile {tile.symbol!r} leads to {tile.goto}, {why}. Point it at an open cell.", key
                     )
+
+
+def check_size(height: int, width: int) -> None:
+    if max(height, width) > MAX_SIDE:
+        raise TdsimError(f"The map is {height} × {width}; the limit is {MAX_SIDE} cells a side.", MAP)
+
+
+def codes_of(rows: tuple[str, ...]) -> Codes:
+    """A picture as a new array of its characters' numbers."""
+    return np.array(rows).view(np.uint32).reshape(len(rows), -1)
+
+
+def rows_of(codes: Codes) -> tuple[str, ...]:
+    return tuple(np.ascontiguousarray(codes, np.uint32).view(f"U{codes.shape[1]}").ravel().tolist())
+
+
+def _checked_order(order: object) -> tuple[str, ...]:
+    key = ("world", "action_order")
+    if isinstance(order, list | tuple):
+        names = tuple(checks.choice(key, name, (move.name for move in COMPASS)) for name in order)
+        if len(set(names)) == len(names):
+            return names
+    raise checks.wrong(key, 'a list of different moves, such as ["left", "down"]', order)
 
 
 def _checked_weights(weights: dict[str, float]) -> tuple[tuple[str, float], ...]:

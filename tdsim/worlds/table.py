@@ -1,7 +1,7 @@
 """A finite problem that is not a grid, as a table of transitions."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp, build_mdp
 
 Name = str | int
 MAX_PAIRS = 10_000_000
+MAX_ROWS = 2_000_000
 TRANSITIONS = ("world", "transitions")
 _SLACK = 1e-6  # by which chances may miss 1
 
@@ -28,46 +29,109 @@ class Row(NamedTuple):
     terminal: bool = False
 
 
-class Rows:
-    """Many rows, held as columns. States and actions are numbered by first appearance."""
+BLANK = Row("", "", "")  # a row that is yet to be typed
 
-    def __init__(self, rows: Iterable[Row]) -> None:
+
+class Rows:
+    """Many rows, held as columns. States and actions are numbered by first appearance, unless given an order."""
+
+    def __init__(
+        self, rows: Iterable[Row], state_order: Sequence[Name] = (), action_order: Sequence[Name] = ()
+    ) -> None:
         states: dict[Name, int] = {}
         actions: dict[Name, int] = {}
-        numbered = (
-            (
-                states.setdefault(row[0], len(states)),
-                actions.setdefault(row[1], len(actions)),
-                states.setdefault(row[2], len(states)),
-                *row[3:],
-            )
-            for row in rows
-        )
-        columns: Floats = np.fromiter(numbered, np.dtype((np.float64, len(Row._fields)))).T.astype(float) + 0.0
-        self._columns = columns
-        self.states, self.actions = tuple(states), tuple(actions)
-        self.state: Ints = columns[0].astype(np.int64)
-        self.action: Ints = columns[1].astype(np.int64)
-        self.next: Ints = columns[2].astype(np.int64)
+        self._hold(numbered(rows, states, actions), list(states), list(actions), state_order, action_order)
+
+    @classmethod
+    def from_columns(
+        cls,
+        columns: Floats,
+        states: Sequence[Name],
+        actions: Sequence[Name],
+        state_order: Sequence[Name] = (),
+        action_order: Sequence[Name] = (),
+    ) -> "Rows":
+        """`columns` is (fields of a Row, rows), with each name as its place in `states` or `actions`."""
+        rows = cls.__new__(cls)
+        rows._hold(columns, states, actions, state_order, action_order)
+        return rows
+
+    def _hold(
+        self,
+        columns: Floats,
+        states: Sequence[Name],
+        actions: Sequence[Name],
+        state_order: Sequence[Name],
+        action_order: Sequence[Name],
+    ) -> None:
+        self.columns = columns = np.add(columns, 0.0, order="C")  # a copy, without −0
+        # Each order is kept only if it is not that of first appearance.
+        places, self.states, self.state_order = _renumbered(columns[[0, 2]].T.ravel(), states, state_order)
+        self.state, self.next = places[0::2], places[1::2]
+        self.action, self.actions, self.action_order = _renumbered(columns[1], actions, action_order)
+        columns[0], columns[1], columns[2] = self.state, self.action, self.next
+        columns.flags.writeable = False
         self.probability: Floats = columns[3]
         self.reward: Floats = columns[4]
         self.noise: Floats = columns[5]
         self.terminal: Flags = columns[6] > 0
-        self._digest = hashlib.sha256(repr((self.states, self.actions)).encode() + columns.tobytes()).digest()
+        digest = hashlib.sha256(repr((self.states, self.actions)).encode())
+        digest.update(columns.ravel().data)
+        self._digest = digest.digest()
 
     def __len__(self) -> int:
         return len(self.state)
 
+    def __getitem__(self, index: int) -> Row:
+        return self._row(self.columns[:, index].tolist())
+
     def __iter__(self) -> Iterator[Row]:
-        for state, action, to, probability, reward, noise, terminal in self._columns.T.tolist():
-            names = self.states[int(state)], self.actions[int(action)], self.states[int(to)]
-            yield Row(*names, probability, reward, noise, terminal > 0)
+        return map(self._row, self.columns.T.tolist())
+
+    def _row(self, values: list[float]) -> Row:
+        state, action, to, probability, reward, noise, terminal = values
+        names = self.states[int(state)], self.actions[int(action)], self.states[int(to)]
+        return Row(*names, probability, reward, noise, terminal > 0)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rows) and self._digest == other._digest
 
     def __hash__(self) -> int:
         return hash(self._digest)
+
+
+def numbered(rows: Iterable[Row], states: dict[Name, int], actions: dict[Name, int]) -> Floats:
+    """Rows as columns of numbers. Names that are new are added to `states` and `actions`."""
+    each = (
+        (
+            states.setdefault(row[0], len(states)),
+            actions.setdefault(row[1], len(actions)),
+            states.setdefault(row[2], len(states)),
+            *row[3:],
+        )
+        for row in rows
+    )
+    return np.fromiter(each, np.dtype((np.float64, len(Row._fields)))).T
+
+
+def _renumbered(
+    mentions: Floats, names: Sequence[Name], order: Sequence[Name]
+) -> tuple[Ints, tuple[Name, ...], tuple[Name, ...]]:
+    """The mentions as places among the names in use, those names, and those again if `order` moved any."""
+    places, first = mentions.astype(np.int64), np.full(len(names), len(mentions))
+    np.minimum.at(first, places, np.arange(len(places)))
+    appearing = np.argsort(first)[: np.count_nonzero(first < len(places))].tolist()
+    ranks = {name: rank for rank, name in enumerate(order)}
+    ordered = sorted(appearing, key=lambda place: ranks.get(names[place], len(order))) if order else appearing
+    numbers = np.zeros(len(names), np.int64)
+    numbers[ordered] = np.arange(len(ordered))
+    kept = tuple(names[place] for place in ordered)
+    return numbers[places], kept, () if ordered == appearing else kept
+
+
+def check_row_count(count: int) -> None:
+    if count > MAX_ROWS:
+        raise TdsimError(f"The table has {count:,} rows; the limit is {MAX_ROWS:,}.", TRANSITIONS)
 
 
 @dataclass(frozen=True)
@@ -82,6 +146,8 @@ class Table:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "discount", checks.number(("world", "discount"), self.discount, 0, 1))
+        object.__setattr__(self, "policy", tuple(sorted(self.policy, key=lambda drawn: str(drawn[0]))))
+        check_row_count(len(self.rows))
         if not len(self.rows):
             raise TdsimError("transitions is empty. Give it at least one row.", TRANSITIONS)
         if len(self.states) * len(self.actions) > MAX_PAIRS:
@@ -138,6 +204,9 @@ class Table:
 
     def problems(self) -> Iterator[TdsimError]:
         """What keeps an agent from running in this world."""
+        for row in np.flatnonzero(self.unfinished)[:1]:
+            missing = Row._fields[self.rows[int(row)].index("")]
+            yield TdsimError(f"Row {row + 1} has no {missing}. Fill it in, or delete the row.", TRANSITIONS, int(row))
         for key in ("start", "terminal"):
             for name in getattr(self, key):
                 if name not in self.numbers:
@@ -150,7 +219,7 @@ class Table:
             )
         for state in np.flatnonzero(self._among(self.start) & ~acts)[:1]:
             yield TdsimError(f"{self.states[state]!r} is a start and has no rows.", ("world", "start"))
-        for row in np.flatnonzero(~(acts | ends)[self.rows.next] & ~self.rows.terminal)[:1]:
+        for row in np.flatnonzero(self.dangling)[:1]:
             yield TdsimError(
                 f"Row {row + 1} leads to {self.states[self.rows.next[row]]!r}, which has no rows. "
                 "Check its spelling, give it some, or list it in terminal.",
@@ -167,9 +236,25 @@ class Table:
             )
 
     @property
+    def unfinished(self) -> Flags:
+        """The rows that lack a name."""
+        blank, rows = self._among([""]), self.rows
+        lacking: Flags = blank[rows.state] | blank[rows.next] | np.array([a == "" for a in self.actions])[rows.action]
+        return lacking
+
+    @property
+    def dangling(self) -> Flags:
+        """The rows that lead to a state which has no rows, and is no end."""
+        known = self._among((*self.terminal, ""))
+        known[self.rows.state] = True
+        dangling: Flags = ~known[self.rows.next] & ~self.rows.terminal
+        return dangling
+
+    @property
     def unbalanced(self) -> Flags:
         """The rows of pairs whose chances do not add up to 1."""
         unbalanced: Flags = np.abs(self.totals[self.rows.state, self.rows.action] - 1) > _SLACK
+        unbalanced &= ~self.unfinished
         return unbalanced
 
     def _among(self, names: Iterable[Name]) -> Flags:
@@ -193,7 +278,7 @@ def _compiled(table: Table) -> Mdp:
     terminal = ~counts.any(axis=1)
     return build_mdp(
         discount=table.discount,
-        starts=np.unique([table.numbers[name] for name in table.start] or [0]),
+        starts=np.unique([table.numbers[name] for name in table.start] or [rows.state[0]]),
         terminal=np.asarray(terminal),
         counts=counts,
         chance=rows.probability[order] / table.totals.ravel()[pairs[order]],

@@ -7,6 +7,8 @@ from tdsim.worlds import checks
 
 MAX_SIDE = 500
 Cell = tuple[int, int]
+NOWHERE = (MAX_SIDE, MAX_SIDE)  # off every map: where a teleport leads once its target has been deleted
+SPARE_SYMBOLS = range(0x20000, 0xE0000)  # few fonts have them all, but there is one for each cell of any map
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,8 @@ class Tile:
 
     def __post_init__(self) -> None:
         key = ("world", "tiles", self.symbol)
-        if len(self.symbol) != 1 or self.symbol.isspace() or not self.symbol.isprintable():
+        visible = self.symbol.isprintable() and not self.symbol.isspace()
+        if len(self.symbol) != 1 or not (visible or ord(self.symbol) in SPARE_SYMBOLS):
             raise TdsimError(f"A tile's symbol must be one visible character, not {self.symbol!r}.", key)
         try:
             for name, value in self._checked(key).items():
@@ -87,5 +90,6 @@ FLOOR = Tile(".")
 WALL = Tile("#")
 START = Tile("S", start=True)
 GOAL = Tile("G", reward=1, terminal=True)
+HOLE = Tile("H", reward=0, terminal=True, name="Hole")
 FIXED = {tile.symbol: tile for tile in (FLOOR, WALL, START)}
 BUILT_IN = {**FIXED, GOAL.symbol: GOAL}

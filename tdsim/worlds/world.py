@@ -29,7 +29,7 @@ def reached_by(world: World) -> Indices:
 def same_layout(old: World, new: World) -> bool:
     """Whether a table learned in one world still fits the other."""
     if isinstance(old, Grid) or isinstance(new, Grid):
-        return isinstance(old, Grid) and isinstance(new, Grid) and (old.shape, old.moves) == (new.shape, new.moves)
+        return isinstance(old, Grid) and isinstance(new, Grid) and (old.shape, old.actions) == (new.shape, new.actions)
     named_alike = (old.states, old.actions) == (new.states, new.actions)
     return named_alike and np.array_equal(np.isnan(old.totals), np.isnan(new.totals))
 

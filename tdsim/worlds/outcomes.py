@@ -1,0 +1,72 @@
+"""Where each action leads from one state. It works in an unfinished world too."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.worlds.dynamics import TO_START, Cells, Footing, branches_of
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.moves import Move
+from tdsim.worlds.table import Name, Table
+from tdsim.worlds.tiles import Cell
+from tdsim.worlds.world import World
+
+
+class Outcome(NamedTuple):
+    next: Cell | Name | None  # None if it is "the start", and there is none
+    chance: float
+    reward: float
+    noise: float
+    ends: bool
+    via: Cell | None = None  # the teleport that was entered on the way
+
+
+def outcomes(world: World, state: Cell | Name) -> dict[Name, list[Outcome]]:
+    """By action, the likeliest first. It is empty where no agent can act."""
+    if isinstance(world, Table):
+        listed = _in_table(world, state)
+    elif isinstance(state, tuple) and world.contains(state) and world.tile_at(state).standable:
+        listed = {move.name: _of_move(world, state, move) for move in world.move_set}
+    else:
+        listed = {}
+    return {action: _merged(each) for action, each in listed.items()}
+
+
+_cells = lru_cache(maxsize=1)(Cells)
+
+
+def _of_move(grid: Grid, cell: Cell, move: Move) -> list[Outcome]:
+    cells, here, listed = _cells(grid), np.array([grid.state_of(cell)]), []
+    for branch in branches_of(grid, Footing.of(grid.tile_at(cell)), move):
+        there, blocked = cells.travel(here, branch)
+        reward, noise = (float(part[0]) for part in cells.pay(here, there, blocked))
+        landing, ends = cells.land(here, there)
+        reached = grid.cell_of(int(there[0]))
+        targets: list[Cell | None] = [reached]
+        if landing[0] == TO_START:
+            targets = [grid.cell_of(start) for start in cells.starts.tolist()] or [None]
+        elif landing[0] != there[0] and isinstance(goto := grid.tile_at(reached).goto, tuple):
+            targets = [goto]
+        for target in targets:
+            via = None if reached in (target, cell) else reached
+            listed.append(Outcome(target, branch.chance / len(targets), reward, noise, bool(ends[0]), via))
+    return listed
+
+
+def _in_table(table: Table, state: Cell | Name) -> dict[Name, list[Outcome]]:
+    listed: dict[Name, list[Outcome]] = {}
+    number = -1 if isinstance(state, tuple) else table.numbers.get(state, -1)
+    for row in map(table.rows.__getitem__, np.flatnonzero(table.rows.state == number).tolist()):
+        ends = row.terminal or row.next in table.terminal
+        listed.setdefault(row.action, []).append(Outcome(row.next, row.probability, row.reward, row.noise, ends))
+    return listed
+
+
+def _merged(listed: list[Outcome]) -> list[Outcome]:
+    chances: dict[Outcome, float] = {}
+    for outcome in listed:
+        alike = outcome._replace(chance=0.0)
+        chances[alike] = chances.get(alike, 0.0) + outcome.chance
+    merged = (outcome._replace(chance=chance) for outcome, chance in chances.items() if chance)
+    return sorted(merged, key=lambda outcome: -outcome.chance)

@@ -1,0 +1,101 @@
+"""The cells that a drawing tool covers."""
+
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+
+from tdsim.worlds.grid import Grid, codes_of
+from tdsim.worlds.mdp import Flags
+from tdsim.worlds.tiles import Cell
+
+
+class Box(NamedTuple):
+    """A rectangle of cells, such as a selection."""
+
+    top: int
+    left: int
+    height: int
+    width: int
+
+    @classmethod
+    def between(cls, one: Cell, other: Cell) -> "Box":
+        """From any two opposite corners."""
+        (top, bottom), (left, right) = map(sorted, zip(one, other, strict=True))
+        return cls(top, left, bottom - top + 1, right - left + 1)
+
+    @classmethod
+    def around(cls, grid: Grid) -> "Box":
+        return cls(0, 0, *grid.shape)
+
+    @property
+    def corner(self) -> Cell:
+        return self.top, self.left
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
+
+    def cells(self) -> list[Cell]:
+        return list(product(range(self.top, self.top + self.height), range(self.left, self.left + self.width)))
+
+    def contains(self, cell: Cell) -> bool:
+        return 0 <= cell[0] - self.top < self.height and 0 <= cell[1] - self.left < self.width
+
+    def shifted(self, down: int, right: int) -> "Box":
+        return self._replace(top=self.top + down, left=self.left + right)
+
+    def within(self, grid: Grid) -> "Box | None":
+        """The part that lies on the map, if any does."""
+        top, left = max(self.top, 0), max(self.left, 0)
+        bottom, right = min(self.top + self.height, grid.shape[0]), min(self.left + self.width, grid.shape[1])
+        return Box(top, left, bottom - top, right - left) if bottom > top and right > left else None
+
+
+def line(begin: Cell, end: Cell) -> list[Cell]:
+    """The cells from one to another, each sharing a side with the last, so that a drawn wall has no gaps."""
+    down, right = end[0] - begin[0], end[1] - begin[1]
+    count = abs(down) + abs(right)
+    cells = [begin]
+    for taken in range(1, count + 1):
+        vertical = round(taken * abs(down) / count)
+        row = begin[0] + (vertical if down > 0 else -vertical)
+        cells.append((row, begin[1] + (taken - vertical) * (1 if right > 0 else -1)))
+    return cells
+
+
+def outline(box: Box) -> list[Cell]:
+    """The cells along the edge of a box."""
+    sides = (
+        box._replace(height=1),
+        box._replace(width=1),
+        box._replace(height=1).shifted(box.height - 1, 0),
+        box._replace(width=1).shifted(0, box.width - 1),
+    )
+    return sorted({cell for side in sides for cell in side.cells()})
+
+
+def flood(grid: Grid, cell: Cell) -> list[Cell]:
+    """The cells with this one's tile that are joined to it side by side."""
+    if not grid.contains(cell):
+        return []
+    codes = codes_of(grid.rows)
+    return cells_in(joined(codes == codes[cell], cell))
+
+
+def cells_with(grid: Grid, symbol: str) -> list[Cell]:
+    return cells_in(codes_of(grid.rows) == ord(symbol))
+
+
+def joined(chosen: Flags, cell: Cell) -> Flags:
+    """The chosen cells that can be walked to from this one."""
+    from scipy.ndimage import label  # SciPy is slow to import
+
+    groups = label(chosen)[0]
+    same: Flags = groups == groups[cell]
+    return same
+
+
+def cells_in(chosen: Flags) -> list[Cell]:
+    rows, columns = np.nonzero(chosen)
+    return list(zip(rows.tolist(), columns.tolist(), strict=True))

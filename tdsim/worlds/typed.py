@@ -1,0 +1,89 @@
+"""Numbers, names and flags as people type them, or as a spreadsheet writes them."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.worlds.mdp import Floats
+from tdsim.worlds.table import Name
+
+_PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
+_NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
+_DOUBTFUL = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # about one, or about a thousand?
+_WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
+_FLAGS = dict.fromkeys(("true", "yes", "1", "1.0"), True) | dict.fromkeys(("false", "no", "0", "0.0", ""), False)
+
+
+def is_number(word: str) -> bool:
+    word = word.translate(_PLAIN)
+    return bool(_NUMBER.fullmatch(word) or _GROUPED.fullmatch(word))
+
+
+def number_from(word: str, decimal: str = ".") -> float:
+    """Either mark may be the decimal one, but only `decimal` where it could also group thousands.
+
+    A percentage such as 25% and a fraction such as 1/3 are numbers too.
+    """
+    text = word.strip().translate(_PLAIN)
+    if (doubtful := _DOUBTFUL.fullmatch(text)) and doubtful[1] != decimal:
+        whole, part = text.split(doubtful[1])
+        raise TdsimError(f"{text} could be {whole}{part} or {whole}{decimal}{part}. Write it as one of those.")
+    if not doubtful and (grouped := _GROUPED.fullmatch(text)):
+        text = text.replace(grouped[1], "")
+    value = np.nan
+    if _NUMBER.fullmatch(bare := text.removesuffix("%").rstrip()):
+        value = float(bare.replace(",", ".")) / (1 if bare == text else 100)
+    elif fraction := re.fullmatch(r"([-+]?\d{1,18}) ?/ ?([1-9]\d{0,17})", text):
+        value = int(fraction[1]) / int(fraction[2])
+    if not np.isfinite(value):
+        raise TdsimError(f"{word.strip()[:40]!r} is not a finite number. Write one such as -1 or 0.25.")
+    return value
+
+
+def numbers_from(words: Sequence[str], usual: str = ".") -> Floats:
+    """The numbers of one file, which show its decimal mark. An error's `row` is the place of the word at fault."""
+    with suppress(ValueError):
+        if np.isfinite(values := np.array(list(map(float, words)))).all():
+            return values
+    plain = (word.strip().translate(_PLAIN) for word in words)
+    telling = "".join(word for word in plain if not _DOUBTFUL.fullmatch(word) and _NUMBER.fullmatch(word))
+    marks = [mark for mark in ".," if mark in telling]
+    decimal, values = marks[0] if len(marks) == 1 else usual, np.empty(len(words))
+    for place, word in enumerate(words):
+        try:
+            values[place] = number_from(word, decimal)
+        except TdsimError as error:
+            raise TdsimError(str(error), row=place) from None
+    return values
+
+
+def flag_from(word: str) -> bool:
+    if (plain := word.strip().lower()) not in _FLAGS:
+        raise TdsimError(f"terminal must be true or false, not {word.strip()[:40]!r}.")
+    return _FLAGS[plain]
+
+
+def name_from(word: str) -> Name:
+    """A whole number is one. As in a spreadsheet, an apostrophe before it keeps it text."""
+    if word.startswith("'") and _needs_apostrophe(word[1:]):
+        return word[1:]
+    word = word.strip()
+    return int(plain) if _WHOLE.fullmatch(plain := word.replace("−", "-")) else word
+
+
+def name_as_text(name: Name) -> str:
+    """What `name_from` reads back, and no spreadsheet takes for a formula."""
+    return f"'{name}" if isinstance(name, str) and _needs_apostrophe(name) else str(name)
+
+
+def number_as_text(value: float) -> str:
+    return repr(value).removesuffix(".0")
+
+
+def _needs_apostrophe(name: str) -> bool:
+    bare = name.lstrip("'")
+    return bare != bare.strip() or bare.startswith(("=", "+", "-", "−", "@")) or bool(_WHOLE.fullmatch(bare))
