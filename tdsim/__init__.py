@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from tdsim.errors import TdsimError
+from tdsim.files.maps import AmbiguousMap
 from tdsim.lab.breakpoints import Breakpoint
 from tdsim.lab.experiment import Experiment, load
 from tdsim.lab.record import Step, Update
@@ -12,18 +13,22 @@ from tdsim.lab.run import Run
 if TYPE_CHECKING:
     from tdsim.lab.answers import Answer, reference, solve
     from tdsim.lab.comparing.study import compare
-    from tdsim.lab.diagnosis import diagnose
+    from tdsim.lab.convergence import Verdict, verdict
+    from tdsim.lab.diagnosis import Finding, diagnose
     from tdsim.lab.environment import make_env
     from tdsim.lab.judge import measure
 
 __all__ = [
+    "AmbiguousMap",
     "Answer",
     "Breakpoint",
     "Experiment",
+    "Finding",
     "Run",
     "Step",
     "TdsimError",
     "Update",
+    "Verdict",
     "compare",
     "diagnose",
     "load",
@@ -31,17 +36,21 @@ __all__ = [
     "measure",
     "reference",
     "solve",
+    "verdict",
 ]
 
 # These need SciPy or Gymnasium, which take longer to import than a short run takes.
 _ON_DEMAND = {
     "Answer": "answers",
+    "Finding": "diagnosis",
+    "Verdict": "convergence",
     "compare": "comparing.study",
     "diagnose": "diagnosis",
     "make_env": "environment",
     "measure": "judge",
     "reference": "answers",
     "solve": "answers",
+    "verdict": "convergence",
 }
 
 

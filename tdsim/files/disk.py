@@ -8,24 +8,30 @@ from pathlib import Path
 
 from tdsim.errors import TdsimError
 
-MAX_BYTES = 16_000_000
+MAX_BYTES = 32_000_000
+MAX_SHEET_BYTES = 256_000_000
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     try:
+        size = path.stat().st_size  # 0 for a pipe
         with path.open(encoding="utf-8-sig") as file:
-            text = file.read(MAX_BYTES + 1)
+            text = file.read(limit + 1) if size <= limit else ""
     except OSError as error:
         raise TdsimError(f"{path}: cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise TdsimError(f"{path}: this is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-    if len(text) > MAX_BYTES:
-        raise TdsimError(f"{path}: the file is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    if max(size, len(text)) > limit:
+        raise TdsimError(f"{path}: the file is larger than the limit of {limit // 10**6} MB.")
     return text
 
 
-def write_text(path: Path, text: str) -> None:
-    write_bytes(path, text.encode())
+def write_text(path: Path, text: str, limit: int | None = None) -> None:
+    """`limit` is the most that could be read back."""
+    content = text.encode()
+    if limit and len(content) > limit:
+        raise TdsimError(f"{path}: cannot be saved: it would be larger than the limit of {limit // 10**6} MB.")
+    write_bytes(path, content)
 
 
 def write_bytes(path: Path, content: bytes) -> None:

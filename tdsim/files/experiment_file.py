@@ -1,19 +1,35 @@
 """The experiment file: TOML with a world, an agent and how to run it."""
 
+import re
 import tomllib
-from collections.abc import MutableMapping
+from collections.abc import Callable
+from itertools import islice
 from typing import Any, NamedTuple
 
-from tdsim.errors import TdsimError
-from tdsim.files.grid_table import grid_from, table_of
-from tdsim.files.transitions import find_rows, keys_of, rows_as_text, table_from
+from tdsim.errors import TdsimError, suggestion
+from tdsim.files.grid_table import RULE_NAMES, grid_from
+from tdsim.files.places import placed
+from tdsim.files.sheets import Sheet, read_rows
+from tdsim.files.transitions import MAX_INLINE_ROWS, find_rows, inline_rows, table_from, too_many_inline
 from tdsim.worlds import checks
-from tdsim.worlds.grid import Grid
-from tdsim.worlds.table import Rows, Table
+from tdsim.worlds.grid import check_size
+from tdsim.worlds.table import TRANSITIONS
+from tdsim.worlds.tiles import MAX_SIDE
 from tdsim.worlds.world import World
 
 FORMAT = 1
-_ROWS = "tdsim puts the rows here"
+SUFFIX = ".toml"
+KEYS = ("title", "notes", "world", "agent", "run", "compare")
+PICTURE = re.compile(r'(?m)^[ \t]*(?:map|policy)[ \t]*=[ \t]*("""[^"]*"""(?!"))')
+_SLIPS = {
+    r"[=\[,]\s*[−–]": "Write a minus sign as a plain hyphen.",
+    "[“”‘’]": 'Write quotes as plain ones: ".',
+    r"[=\[,]\s*[-+]?\.\d|\d\.\s*($|[,}#\]])": "A decimal point needs a digit on each side, as in 0.1 and 1.0.",
+    r"=\s*-?\d+,\d": "Write decimals with a point, as in 0.5.",
+    r"=\s*-?\d+\s*[/%]": "Write it as a decimal number, such as 0.25.",
+    r"^\s*\w+\s*:": "Write a key and its value with = between them.",
+    r"^\s*[^\w\s\"']\s*=": 'Put a symbol that is no letter in quotes, as in "+" = { reward = 1 }.',
+}
 
 
 class Contents(NamedTuple):
@@ -25,30 +41,41 @@ class Contents(NamedTuple):
     agent: dict[str, Any]
     run: dict[str, Any]
     compare: dict[str, Any]
+    notices: tuple[str, ...] = ()  # of what was decided for the user in reading it
+    sheet: Sheet | None = None
 
 
-def parse(text: str) -> Contents:
+class MisplacedKey(TdsimError):
+    """A key at the top of the file is none of `KEYS`. It may be a setting that lacks its table."""
+
+
+def parse(text: str, read_beside: Callable[[str], str]) -> Contents:
+    _refuse_oversize(text)
     try:
         top = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
-        hint = " Write a minus sign as a plain hyphen." if "= −" in text or "= –" in text else ""
-        hint += ' Write quotes as plain ones: ".' if "= “" in text else ""
-        raise TdsimError(f"this is not valid TOML: {error}.{hint}") from None
+        raise TdsimError(f"this is not valid TOML: {error}.{_hint(text, error)}") from None
     version = checks.whole(("format",), top.get("format", FORMAT), 1, 10**9)
     if version > FORMAT:
         raise TdsimError(
             f"this file has format {version}, and this tdsim reads up to {FORMAT}. Upgrade tdsim.", ("format",)
         )
-    checks.table((), top, ["format", *Contents._fields])
+    for name in (name for name in top if name not in ("format", *KEYS)):
+        if name in ("map", "tiles", "transitions", "start", "terminal", *RULE_NAMES):
+            raise TdsimError(f"{name} belongs in [world]. Move it below a line that says [world].", (name,))
+        raise MisplacedKey(f"Unknown key {name!r}. {suggestion(name, ('format', *KEYS))}", (name,))
     if "world" not in top:
         raise TdsimError('there is no [world] table. The least that will do is [world] and map = "S..G".')
+    world, sheet, notices = _world_from(checks.table(("world",), top["world"]), read_beside)
     return Contents(
         title=checks.text(("title",), top.get("title", "")),
         notes=checks.text(("notes",), top.get("notes", "")),
-        world=_world_from(checks.table(("world",), top["world"])),
+        world=world,
         agent=checks.table(("agent",), top.get("agent", {})),
         run=checks.table(("run",), top.get("run", {})),
         compare=checks.table(("compare",), top.get("compare", {})),
+        notices=tuple(notices),
+        sheet=sheet,
     )
 
 
@@ -57,65 +84,50 @@ def title_of(text: str) -> str:
     return str(tomllib.loads(text.partition("\n[world]")[0])["title"])
 
 
-def _world_from(keys: dict[str, Any]) -> World:
+def _world_from(keys: dict[str, Any], read_beside: Callable[[str], str]) -> tuple[World, Sheet | None, list[str]]:
     if "transitions" in keys and "map" in keys:
         raise TdsimError("[world] has both a map and transitions. Keep one of them.", ("world", "transitions"))
-    return table_from(keys) if "transitions" in keys else grid_from(keys)
-
-
-def render(contents: Contents, original: str = "") -> str:
-    """The text of a file. What has not changed since `original` stays as it was typed, comments too."""
-    import tomlkit  # only saving needs it
-
-    wanted, had = _plain(contents), _plain(parse(original)) if original else {}
-    # tomlkit would take seconds over a long list of rows, so that is set aside meanwhile.
-    begin, *_, end = list(find_rows(original)) or (0, 0)
-    document = tomlkit.parse(original[:begin] + f'"{_ROWS}"' * (end > 0) + original[end:])
-    document.setdefault("format", FORMAT)
-    _revise(document, had, wanted, ())
-    text = tomlkit.dumps(document)
-    if isinstance(contents.world, Table):
-        same = had.get("world", {}).get("transitions") == contents.world.rows
-        text = text.replace(f'"{_ROWS}"', original[begin:end] if same else rows_as_text(contents.world.rows))
-    if original and not _says(text, wanted):  # a layout that tomlkit cannot edit must not cost any content
-        comments = [line + "\n" for line in original.splitlines() if line.lstrip().startswith("# ")]
-        return "".join(comments) + render(contents)
-    return text
-
-
-def _plain(contents: Contents) -> dict[str, Any]:
-    world = contents.world
-    plain = contents._asdict() | {"world": table_of(world) if isinstance(world, Grid) else keys_of(world)}
-    return {key: value for key, value in plain.items() if value}
-
-
-def _says(text: str, wanted: dict[str, Any]) -> bool:
+    if "transitions" not in keys:
+        return grid_from(keys), None, []
+    if not isinstance(name := keys["transitions"], str):
+        return table_from(keys, inline_rows(name)), None, []
+    if not re.fullmatch(r"(?i)[^/\\\0]+\.(csv|tsv|txt)", name):
+        raise checks.wrong(
+            TRANSITIONS, 'a list of rows, or the name of a file in the same folder such as "model.csv"', name
+        )
     try:
-        return _plain(parse(text)) == wanted
-    except TdsimError:
-        return False
+        text = read_beside(name)
+        with placed(name, text):
+            rows, sheet, notices = read_rows(text, name)
+    except TdsimError as error:
+        raise TdsimError(str(error), TRANSITIONS) from None
+    return table_from(keys, rows), sheet, notices
 
 
-def _revise(table: MutableMapping[str, Any], old: dict[str, Any], new: dict[str, Any], key: checks.Key) -> None:
-    import tomlkit
+def _refuse_oversize(text: str) -> None:
+    """Before parsing, which would take seconds."""
+    if len(text) < 300_000:
+        return
+    for picture in PICTURE.finditer(text):
+        rows = picture[1][3:-3].strip()
+        if len(rows) > 8 * MAX_SIDE**2:
+            check_size(rows.count("\n") + 1, len(rows.partition("\n")[0].strip()))
+    if text.count("{") > MAX_INLINE_ROWS and list(islice(find_rows(text), MAX_INLINE_ROWS + 2, MAX_INLINE_ROWS + 3)):
+        raise too_many_inline()
 
-    for name in old.keys() - new.keys():
-        table.pop(name, None)
-    for name, value in new.items():
-        if name in old and old[name] == value:
-            continue
-        if isinstance(value, dict):
-            if name not in table:
-                inline = key == ("world", "tiles") or name == "slip_weights"
-                nested = isinstance(table, tomlkit.items.InlineTable)
-                table[name] = tomlkit.inline_table() if inline or nested else tomlkit.table()
-            _revise(table[name], old.get(name, {}), value, (*key, name))
-        elif isinstance(value, Rows):
-            table[name] = _ROWS
-        elif isinstance(value, str) and "\n" in value and "\r" not in value:
-            escaped = tomlkit.string(value, multiline=True).as_string()[3:-3].removeprefix("\n")
-            table[name] = tomlkit.value(f'"""\n{escaped}"""')
-        elif isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-            table[name] = int(value)
-        else:
-            table[name] = list(value) if isinstance(value, tuple) else value
+
+def _hint(text: str, error: Exception) -> str:
+    """The cure for a slip that is common among those who are new to TOML."""
+    if re.search("overwrite|twice|Duplicate", str(error)):
+        return " That key or table is there twice. Keep one of them."
+    place = re.search(r"at line (\d+), column (\d+)", str(error))
+    if not place:
+        return ' Is a quote, a """ or a bracket left open?'
+    line, column = text.split("\n")[int(place[1]) - 1], int(place[2]) - 1
+    if line[:column].strip() and (word := re.match(r"[^\W\d][\w -]*", line[column:])):
+        value = word[0].strip()
+        if value.lower() in ("true", "false"):
+            return f" Write {value.lower()} in lower case."
+        if line[:column].rstrip().endswith(("=", "[", ",")):
+            return f' Put text in quotes: "{value}".'
+    return next((f" {cure}" for pattern, cure in _SLIPS.items() if re.search(pattern, line)), "")

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from tdsim.errors import TdsimError
+from tdsim.files.sheets import Sheet
 from tdsim.files.transitions import find_rows
 from tdsim.worlds.table import TRANSITIONS
 
@@ -16,21 +17,27 @@ _SEARCH_CHARACTERS = 2_000_000  # each guess parses the text again, and an error
 
 
 @contextmanager
-def placed(name: str, text: str) -> Iterator[None]:
-    """Put the file's name, and the line where it can be found, before any error raised within."""
+def placed(name: str, text: str, sheet: Sheet | None = None) -> Iterator[None]:
+    """Put the file's name, and the line where it can be found, before any error raised within.
+
+    An error's `row` is a row of the map or the table that its `key` names. Without a key it is a line, from 0.
+    """
     try:
         yield
     except TdsimError as error:
         if not name:
             raise
         line = _line_of(text, error.key, error.row)
-        raise TdsimError(f"{name}{f', line {line}' if line else ''}: {error}") from None
+        if sheet and error.key == TRANSITIONS and error.row is not None:
+            name, line = f"{name}: {sheet.name}" if sheet.name else name, int(sheet.lines[error.row])
+        error.args, error.key, error.row = (f"{name}{f', line {line}' if line else ''}: {error}",), (), None
+        raise
 
 
 def _line_of(text: str, key: tuple[str, ...], row: int | None) -> int | None:
     """The parser keeps no positions, so each mention of the key is renamed until the right one changes."""
     if not key:
-        return None
+        return None if row is None else row + 1
     if key == TRANSITIONS and row is not None and (places := list(islice(find_rows(text), row + 1, row + 2))):
         return text.count("\n", 0, places[0]) + 1
     mentions = re.finditer(rf"(?<![\w-]){re.escape(key[-1])}(?=[\"']?[ \t]*[=.\]])", text)
@@ -39,8 +46,8 @@ def _line_of(text: str, key: tuple[str, ...], row: int | None) -> int | None:
         try:
             table: Any = tomllib.loads(text[: found.start()] + _MARK + text[found.end() :])
             for name in (*key[:-1], _MARK):
-                table = table[name]
-        except (tomllib.TOMLDecodeError, KeyError, TypeError):
+                table = table[int(name)] if isinstance(table, list) else table[name]
+        except (LookupError, TypeError, ValueError):
             continue
         opening = re.compile(r"""["']?\s*=\s*("{3}|'{3})\s*""").match(text, found.end())
         if row is not None and opening:

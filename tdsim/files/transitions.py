@@ -8,27 +8,41 @@ from typing import Any
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
 from tdsim.worlds.table import TRANSITIONS, Name, Row, Rows, Table
+from tdsim.worlds.typed import number_as_text
 
 MAX_INLINE_ROWS = 20_000
-_KEYS = ("discount", "start", "terminal", "transitions", "policy")
+_LISTS = ("start", "terminal", "state_order", "action_order")
+_KEYS = ("discount", *_LISTS, "transitions", "policy")
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 _TOKEN = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\[\]{]""")
 
 
-def table_from(keys: dict[str, Any]) -> Table:
+def table_from(keys: dict[str, Any], rows: Rows) -> Table:
     checks.table(("world",), keys, _KEYS)
-    listed = keys["transitions"]
-    if not isinstance(listed, list):
-        raise checks.wrong(TRANSITIONS, "a list of rows", listed)
-    if len(listed) > MAX_INLINE_ROWS:
-        raise TdsimError(f"transitions has {len(listed):,} rows; the limit is {MAX_INLINE_ROWS:,}.", TRANSITIONS)
-    rows = Rows(row_from(row, index) for index, row in enumerate(listed))
     by_text = {str(name): name for name in rows.states}  # the keys of a TOML table are always text
     policy = tuple(
         (by_text.get(state, state), name(("world", "policy", state), action))
         for state, action in checks.table(("world", "policy"), keys.get("policy", {})).items()
     )
-    start, terminal = (_names(("world", key), keys.get(key, [])) for key in ("start", "terminal"))
+    start, terminal, *orders = (_names(("world", key), keys.get(key, [])) for key in _LISTS)
+    if any(orders):
+        rows = Rows.from_columns(rows.columns, rows.states, rows.actions, *orders)
     return Table(rows, start, terminal, keys.get("discount", Table.discount), policy)
+
+
+def inline_rows(listed: object) -> Rows:
+    if not isinstance(listed, list):
+        raise checks.wrong(TRANSITIONS, "a list of rows", listed)
+    if len(listed) > MAX_INLINE_ROWS:
+        raise too_many_inline()
+    return Rows(row_from(row, index) for index, row in enumerate(listed))
+
+
+def too_many_inline() -> TdsimError:
+    return TdsimError(
+        f"transitions has more rows than the limit of {MAX_INLINE_ROWS:,}. Put them in a CSV file beside this one, "
+        'and write transitions = "model.csv".'
+    )
 
 
 def row_from(row: object, index: int) -> Row:
@@ -61,19 +75,26 @@ def _names(key: checks.Key, value: object) -> tuple[Name, ...]:
 
 
 def keys_of(table: Table) -> dict[str, Any]:
+    lists = table.start, table.terminal, table.rows.state_order, table.rows.action_order
     policy = {str(state): action for state, action in table.policy}
-    optional = {"start": table.start, "terminal": table.terminal, "transitions": table.rows, "policy": policy}
+    optional = {**dict(zip(_LISTS, lists, strict=True)), "transitions": table.rows, "policy": policy}
     return {"discount": table.discount} | {key: value for key, value in optional.items() if value}
 
 
-def rows_as_text(rows: Rows) -> str:
-    def written(value: object) -> str:
-        whole = isinstance(value, float) and value.is_integer() and abs(value) < 1e15
-        return json.dumps(int(str(value)[:-2]) if whole else value, ensure_ascii=False).replace("\x7f", r"\u007f")
+def as_toml(value: object) -> str:
+    """On one line, many times faster than tomlkit would write it."""
+    if isinstance(value, dict):
+        pairs = (f"{key if key.isascii() and key.isalpha() else as_toml(key)} = {as_toml(value[key])}" for key in value)
+        return "{ " + ", ".join(pairs) + " }"
+    if isinstance(value, tuple):
+        return "[" + ", ".join(map(as_toml, value)) + "]"
+    return number_as_text(value) if isinstance(value, float) else _as_json(value).replace("\x7f", r"\u007f")
 
+
+def rows_as_text(rows: Rows) -> str:
     def line(row: Row) -> str:
         given = {key: value for key, value in row._asdict().items() if value != Row._field_defaults.get(key)}
-        return "  { " + ", ".join(f"{key} = {written(value)}" for key, value in given.items()) + " },\n"
+        return f"  {as_toml(given)},\n"
 
     return "[\n" + "".join(map(line, rows)) + "]"
 

@@ -12,9 +12,13 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tdsim.errors import TdsimError, suggestion
-from tdsim.files import disk, experiment_file, run_file
-from tdsim.files.assets import presets
+from tdsim.files import experiment_file, gym_worlds, run_file, saving, sources
 from tdsim.files.places import placed
+from tdsim.files.rendering import render
+from tdsim.files.sheets import Sheet
+from tdsim.files.sources import is_experiment_file as is_experiment_file
+from tdsim.files.sources import is_preset as is_preset
+from tdsim.files.sources import path_of as path_of
 from tdsim.lab.catalogue import METHODS, Method
 from tdsim.lab.comparing.table import checked_table
 from tdsim.lab.resolving import check_together, find_setting, resolve
@@ -43,6 +47,8 @@ class Experiment:
     _text: str = ""  # as it was read, for its comments and line numbers
     comparison: Given = field(default_factory=dict)  # the file's [compare], as plain data
     saved: "SavedRun | None" = None  # a run of it that was saved, which `Run` goes on with
+    notices: tuple[str, ...] = ()  # of what was decided for the user in reading it, such as where it starts
+    _read: experiment_file.Contents | None = None  # what the source said
 
     def __repr__(self) -> str:
         return f"<Experiment {self.title!r}: {', '.join(f'{k}={v!r}' for k, v in self.settings.items())}>"
@@ -76,7 +82,7 @@ class Experiment:
     @property
     def mdp(self) -> Mdp:
         """The world as arrays. An unfinished world raises its first problem."""
-        with placed(self._source, self._text):
+        with placed(self._source, self._text, self._sheet):
             return mdp_with_arms(self.world, self.arms_seed)
 
     def replace(self, **changes: Any) -> "Experiment":
@@ -119,17 +125,22 @@ class Experiment:
         return self.with_world(with_policy(self.world, actions))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the experiment file. If that fails, a file already there is left whole."""
-        path = Path(path).expanduser()
-        if run_file.is_run_file(path):
-            raise TdsimError(
-                f"{path}: an experiment file is TOML, and would not open under this name. End it in .toml."
-            )
-        disk.write_text(path, experiment_file.render(self._contents, self._text))
+        """Write the experiment file, and a CSV beside it for a long table. If that fails, nothing is changed."""
+        saving.save(Path(path).expanduser(), self.world, self._sheet, self._rendered)
 
     def as_texts(self, stem: str) -> dict[str, str]:
         """Its file, and any that belong beside it, by name."""
-        return {f"{stem}.toml": experiment_file.render(self._contents, self._text)}
+        if table := saving.long_table(self.world):
+            return {f"{stem}.toml": self._rendered(f"{stem}.csv"), f"{stem}.csv": table}
+        return {f"{stem}.toml": self._rendered("")}
+
+    def _rendered(self, sheet: str) -> str:
+        return render(self._contents, self._text, self._read, sheet)
+
+    @property
+    def _sheet(self) -> Sheet | None:
+        """The CSV file that its rows are still those of."""
+        return self._read.sheet if self._read and self._read.world.rows == self.world.rows else None
 
     @cached_property
     def _contents(self) -> experiment_file.Contents:
@@ -141,7 +152,9 @@ class Experiment:
         for method, own in self._by_method.items():
             unusable = resolve({**kept, **own, "method": method}, self.world).unusable
             tables["agent"][method] = {name: value for name, value in own.items() if name not in unusable}
-        return experiment_file.Contents(self.title, self.notes, self.world, **tables, compare=dict(self.comparison))
+        return experiment_file.Contents(
+            self.title, self.notes, self.world, tables["agent"], tables["run"], dict(self.comparison)
+        )
 
     def _refuse_unusable(self, asked: Given, method: str = "") -> None:
         values, unusable = resolve(self._merged(method), self.world)
@@ -179,12 +192,22 @@ def mdp_with_arms(world: World, seed: int | None) -> Mdp:
     return mdp._replace(reward=reward)
 
 
-def load(source: str | os.PathLike[str], **settings: Any) -> Experiment:
-    """The experiment of a preset's name or a file, with any settings or the discount replaced."""
+def load(source: sources.Source, numbers: str | None = None, **settings: Any) -> Experiment:
+    """The experiment of a preset, a lesson, a file or gym:ID, with any settings or the discount replaced.
+
+    `numbers` says what those in a plain map mean: "walls", "rewards" or "exits".
+    """
     path = path_of(source)
-    if not run_file.is_run_file(path):
-        text = disk.read_text(path)
-        return from_texts(text, str(source), lambda name: disk.read_text(path.parent / name)).replace(**settings)
+    if not sources.is_gym(source) and not run_file.is_run_file(path):
+        text, folder = sources.text_of(path), saving.folder_of(path)
+        toml = path.suffix.lower() == experiment_file.SUFFIX or sources.is_toml(text)
+        found = _from_text(text, str(source), toml, numbers, lambda name: sources.text_of(folder / name))
+        return found.replace(**settings)
+    with placed(str(source), ""):
+        sources.refuse_numbers(numbers)
+        made = _from_contents(gym_worlds.read(str(source)), str(source), "") if sources.is_gym(source) else None
+    if made:
+        return made.replace(**settings)
     from tdsim.lab import saved_run  # which is built on this module
 
     saved = saved_run.read(path)
@@ -194,46 +217,54 @@ def load(source: str | os.PathLike[str], **settings: Any) -> Experiment:
     return changed
 
 
+def from_pasted(text: str, numbers: str | None = None) -> Experiment:
+    """The experiment of any text that `load` would take from a file, or of a spreadsheet's range."""
+    text = sources.cleaned(text)
+    return _from_text(text, sources.PASTED, sources.is_toml(text), numbers, sources.nothing_beside)
+
+
 def from_texts(text: str, source: str, read_beside: Callable[[str], str]) -> Experiment:
-    with placed(source, text):
-        contents = experiment_file.parse(text)
-        tables = {name: value for name, value in contents.agent.items() if isinstance(value, dict)}
-        common = {name: value for name, value in contents.agent.items() if name not in tables}
-        given = _checked(common, ("agent",)) | _checked(contents.run, ("run",))
-        by_method = {name: _method_table(name, table) for name, table in tables.items()}
-        experiment = Experiment(
-            contents.world,
-            contents.title,
-            contents.notes,
-            given,
-            by_method,
-            source,
-            text,
-            checked_table(contents.compare),
-        )
-        for method, own in (*by_method.items(), ("", given)):
-            try:
-                experiment._refuse_unusable(own, method)
-            except TdsimError as error:
-                table = ("agent", method) if method else (SETTINGS[error.key[0]].table,)
-                raise TdsimError(str(error), (*table, *error.key)) from None
+    """What `as_texts` wrote."""
+    return _from_text(text, source, True, None, read_beside)
+
+
+def _from_text(text: str, source: str, toml: bool, numbers: str | None, beside: Callable[[str], str]) -> Experiment:
+    kept = text if toml else ""
+    with placed(source, kept):
+        try:
+            contents = sources.read(text, toml, numbers, beside)
+        except experiment_file.MisplacedKey as error:
+            if setting := SETTINGS.get(error.key[0]):
+                cure = f"Move it below a line that says [{setting.table}]."
+                raise TdsimError(f"{setting.name} belongs in [{setting.table}]. {cure}", error.key) from None
+            raise
+        return _from_contents(contents, source, kept)
+
+
+def _from_contents(contents: experiment_file.Contents, source: str, text: str) -> Experiment:
+    tables = {name: value for name, value in contents.agent.items() if isinstance(value, dict)}
+    common = {name: value for name, value in contents.agent.items() if name not in tables}
+    given = _checked(common, ("agent",)) | _checked(contents.run, ("run",))
+    by_method = {name: _method_table(name, table) for name, table in tables.items()}
+    experiment = Experiment(
+        contents.world,
+        contents.title,
+        contents.notes,
+        given,
+        by_method,
+        source,
+        text,
+        checked_table(contents.compare),
+        notices=contents.notices,
+        _read=contents,
+    )
+    for method, own in (*by_method.items(), ("", given)):
+        try:
+            experiment._refuse_unusable(own, method)
+        except TdsimError as error:
+            table = ("agent", method) if method else (SETTINGS[error.key[0]].table,)
+            raise TdsimError(str(error), (*table, *error.key)) from None
     return experiment
-
-
-def is_preset(source: str | os.PathLike[str]) -> bool:
-    return isinstance(source, str) and source in presets()
-
-
-def path_of(source: str | os.PathLike[str]) -> Path:
-    if is_preset(source):
-        return presets()[str(source)]
-    path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path's own raises on an unknown user)
-    if not os.path.lexists(path):
-        hint = "" if path.suffix or len(path.parts) > 1 else " " + suggestion(source, presets())
-        if os.path.lexists(f"{path}.toml"):
-            hint = f" Did you mean '{source}.toml'?"
-        raise TdsimError(f"{source}: there is no such file or preset.{hint}")
-    return path
 
 
 def new_experiment(world: World) -> Experiment:

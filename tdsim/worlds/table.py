@@ -15,6 +15,7 @@ from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp, build_mdp
 Name = str | int
 MAX_PAIRS = 10_000_000
 MAX_ROWS = 2_000_000
+RANGES = {"probability": (0.0, 1.0), "reward": (-np.inf, np.inf), "noise": (0.0, np.inf)}
 TRANSITIONS = ("world", "transitions")
 _SLACK = 1e-6  # by which chances may miss 1
 
@@ -111,7 +112,7 @@ def numbered(rows: Iterable[Row], states: dict[Name, int], actions: dict[Name, i
         )
         for row in rows
     )
-    return np.fromiter(each, np.dtype((np.float64, len(Row._fields)))).T
+    return np.fromiter(each, np.dtype((np.float64, len(Row._fields)))).T.astype(float)
 
 
 def _renumbered(

@@ -14,11 +14,10 @@ from tdsim.worlds import checks
 from tdsim.worlds.dynamics import dynamics
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Floats
-from tdsim.worlds.table import BLANK, Name, Row, Rows, Table, check_row_count, numbered
+from tdsim.worlds.table import BLANK, RANGES, Name, Row, Rows, Table, check_row_count, numbered
 from tdsim.worlds.typed import flag_from, name_as_text, name_from, number_as_text, number_from
 
 COLUMNS = Row._fields
-RANGES = {"probability": (0.0, 1.0), "reward": (-np.inf, np.inf), "noise": (0.0, np.inf)}
 
 
 def new_table() -> Table:

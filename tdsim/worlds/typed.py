@@ -63,7 +63,7 @@ def numbers_from(words: Sequence[str], usual: str = ".") -> Floats:
 
 def flag_from(word: str) -> bool:
     if (plain := word.strip().lower()) not in _FLAGS:
-        raise TdsimError(f"terminal must be true or false, not {word.strip()[:40]!r}.")
+        raise TdsimError(f"{word.strip()[:40]!r} is neither true nor false.")
     return _FLAGS[plain]
 
 

@@ -80,6 +80,14 @@ def test_files_as_people_save_them(written, text):
         ("epsilon =", "epsilom =", "line 37: Unknown setting 'epsilom'. Did you mean 'epsilon'?"),
         ("epsilon = 0.2", "seed = 2", r"line 37: seed belongs in \[run\]"),
         ("agent.q-learning", "agent.qlearning", "line 39: .* Did you mean 'q-learning'?"),
+        ("gusts = true", "gusts = True", "line 24.* Write true in lower case"),
+        ("slip = 0.1", "slip = .1", "line 13.* a digit on each side"),
+        ('"sarsa"', "q-learning", 'line 34.* Put text in quotes: "q-learning"'),
+        ("seed = 9", "seed = 9\nseed = 8", "line 46.* there twice"),
+        ('"+" =', "+ =", "line 23.* no letter in quotes"),
+        ("format = 1", 'method = "sarsa"', r"line 2: method belongs in \[agent\]"),
+        ("format = 1", "slip = 0", r"line 2: slip belongs in \[world\]"),
+        ("slip = 0.1", 'action_order = ["lift"]', "line 13: .* Did you mean 'left'?"),
         ("seed = 9", "seed = 1.5", "line 45: seed must be a whole number"),
     ],
 )
@@ -94,7 +102,7 @@ def test_what_is_no_experiment_at_all(written, tmp_path):
         (tmp_path, "cannot be read"),
         (written(TEXT.encode("utf-16"), "wide.toml"), "not UTF-8"),
         (written("", "empty.toml"), r"no \[world\] table"),
-        (written("#" * 17_000_000, "huge.toml"), "limit of 16 MB"),
+        (written("#" * 33_000_000, "huge.toml"), "limit of 32 MB"),
     ]:
         with pytest.raises(tdsim.TdsimError, match=message):
             tdsim.load(source)

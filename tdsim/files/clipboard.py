@@ -1,0 +1,67 @@
+"""Cells of a grid or a table to and from the text of a clipboard."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+from tdsim.errors import TdsimError
+from tdsim.files import experiment_file, maps, sheets, sources
+from tdsim.files.places import placed
+from tdsim.files.rendering import render
+from tdsim.worlds.arranging import Clip
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.table import Table
+from tdsim.worlds.table_editing import COLUMNS, cell_text
+
+_CORNER = re.compile(r"# Copied from row (\d{1,3}), column (\d{1,3})\.")
+
+
+def clip_to_text(clip: Clip) -> str:
+    """A plain map if that says it all, and otherwise an experiment file."""
+    if not clip.grid.tiles and not clip.grid.policy:
+        return "\n".join(clip.grid.rows) + "\n"
+    text = render(experiment_file.Contents("", "", clip.grid, {}, {}, {}))
+    return f"# Copied from row {clip.corner[0]}, column {clip.corner[1]}.\n{text}"
+
+
+def clip_from_text(text: str, numbers: str | None = None, into: Grid | None = None) -> Clip:
+    """From `clip_to_text`, a map, a spreadsheet's range or an experiment file. It may use the symbols of `into`.
+
+    No start is placed, and empty cells at the edges are floor. It may raise `AmbiguousMap`.
+    """
+    text = sources.cleaned(text)
+    with placed(sources.PASTED, text):
+        toml = sources.is_toml(text)
+        if not toml and not sheets.find_header(text):
+            # A digit may be one of the grid's symbols, but in pasted text it is more likely a number.
+            own = {tile.symbol: tile for tile in (into.tiles if into else ()) if not tile.symbol.isdigit()}
+            return Clip(maps.grid_of(maps.picture_of(text, own, trim=False), numbers))
+        world = experiment_file.parse(text, sources.nothing_beside).world if toml else None
+        if not isinstance(world, Grid):
+            raise TdsimError("this is a table of transitions, which cannot be pasted into a grid. Open it instead.")
+    corner = _CORNER.match(text)
+    return Clip(world, (int(corner[1]), int(corner[2])) if corner else (0, 0))
+
+
+def block_to_text(block: Iterable[Sequence[str]]) -> str:
+    """As a spreadsheet copies a range."""
+    text = io.StringIO()
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(block)
+    return text.getvalue()
+
+
+def block_from_text(text: str) -> list[list[str]]:
+    """The cells of a spreadsheet's range or of lines of CSV. Below a header, they are whole rows of a table."""
+    text = sources.cleaned(text)
+    with placed(sources.PASTED, text):
+        if sheets.find_header(text):
+            table = Table(sheets.read_rows(text)[0])
+            return [[cell_text(table, row, at) for at in range(len(COLUMNS))] for row in range(len(table.rows))]
+        # One comma may be a decimal one, or part of a name such as (0, 1). A row has at least two.
+        first = text.partition("\n")[0]
+        separator = "\t" if "\t" in text else ";" if ";" in first else "," if first.count(",") > 1 else "\t"
+        try:
+            return [row or [""] for row in csv.reader(io.StringIO(text.rstrip("\n")), delimiter=separator)]
+        except csv.Error as error:
+            raise TdsimError(f"this is not valid CSV: {error}.") from None

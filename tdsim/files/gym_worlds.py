@@ -1,0 +1,143 @@
+"""Gymnasium's environments that have a table of transitions. States and actions keep its numbers."""
+
+import tomllib
+import warnings
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.files.experiment_file import Contents
+from tdsim.files.transitions import row_from
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.outcomes import outcomes
+from tdsim.worlds.table import Row, Rows, Table
+from tdsim.worlds.tiles import GOAL, HOLE, Tile
+
+PREFIX = "gym:"
+_DISCOUNT = 0.99
+_RESETS = 2000
+
+
+def gymnasium() -> ModuleType:
+    try:
+        import gymnasium as module
+    except ImportError:
+        raise TdsimError("This needs Gymnasium, which is not installed. Run: pip install 'tdsim[gym]'") from None
+    found: ModuleType = module
+    return found
+
+
+def read(source: str) -> Contents:
+    """From gym:ID, or gym:ID,key=value,… with the environment's own options."""
+    name, *options = source.removeprefix(PREFIX).split(",")
+    made = _make(name, dict(map(_option, options)))
+    try:
+        env, notices = made.unwrapped, list[str]()
+        if getattr(env, "fickle_passenger", False):
+            raise TdsimError(
+                "a fickle passenger is not in this environment's table, so the exact answer would be wrong. "
+                "Turn fickle_passenger off."
+            )
+        if not hasattr(env, "P"):
+            raise TdsimError("this environment has no table of transitions (P). FrozenLake-v1, for one, has.")
+        try:
+            table = _table(env, _starts(made, notices))
+        except TdsimError:
+            raise
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            raise TdsimError(f"its P is not lists of (probability, next, reward, terminated): {error!r}.") from None
+        limit = made.spec.max_episode_steps
+        if not limit:
+            notices.append(f"{name} has no step limit, so tdsim's usual one applies. Set max_steps to 0 for none.")
+        world = _as_grid(env, table) or table
+        return Contents(name, "", world, {}, {"max_steps": limit} if limit else {}, {}, tuple(notices))
+    finally:
+        made.close()
+
+
+def _make(name: str, options: dict[str, Any]) -> Any:
+    if ":" in name:
+        raise TdsimError(
+            "Gymnasium would import and run the module that is named here. Import it yourself in Python, "
+            f"and then load '{PREFIX}{name.rpartition(':')[2]}'."
+        )
+    library = gymnasium()
+    try:
+        with warnings.catch_warnings(action="ignore"):  # of newer versions, and the like
+            return library.make(name, disable_env_checker=True, **options)
+    except Exception as error:  # an environment's own code may raise anything
+        raise TdsimError(f"Gymnasium cannot make this environment: {error}") from None
+
+
+def _option(text: str) -> tuple[str, Any]:
+    key, equals, value = (part.strip() for part in text.partition("="))
+    if not equals:
+        raise TdsimError(f"{text!r} is no option. Write one like gym:FrozenLake-v1,is_slippery=false.")
+    with suppress(ValueError):
+        return key, tomllib.loads(f"value = {value.lower()}")["value"]
+    return key, value
+
+
+def _starts(made: Any, notices: list[str]) -> tuple[int, ...]:
+    if not hasattr(made.unwrapped, "initial_state_distrib"):
+        notices.append(f"The starts are those seen in {_RESETS:,} resets, and are taken as equally likely.")
+        return tuple(sorted({int(made.reset(seed=seed)[0]) for seed in range(_RESETS)}))
+    chances = np.asarray(made.unwrapped.initial_state_distrib)
+    if not np.allclose(chances[chances > 0], chances.max()):
+        raise TdsimError("this environment's starts are not equally likely, and tdsim's always are.")
+    return tuple(np.flatnonzero(chances).tolist())
+
+
+def _table(env: Any, starts: tuple[int, ...]) -> Table:
+    states, actions = range(len(env.P)), range(env.action_space.n)
+    listed = (
+        Row(state, action, int(to), float(chance), float(reward), 0.0, bool(ends))
+        for state in states
+        for action in actions
+        for chance, to, reward, ends in env.P[state][action]
+        if chance
+    )
+    rows = (row_from(row._asdict(), index) for index, row in enumerate(listed))
+    return Table(Rows(rows, states, actions), starts, discount=_DISCOUNT)
+
+
+def _as_grid(env: Any, table: Table) -> Grid | None:
+    """A lake or the cliff as a grid, if that has exactly the table's dynamics."""
+    kind = type(env).__name__
+    if kind == "FrozenLakeEnv":
+        rows = tuple(b"".join(row).decode().replace("F", ".") for row in env.desc)
+        marks = "".join(rows)
+        pays = {marks[int(row.next)]: row.reward for row in table.rows if marks[int(row.state)] not in "GH"}
+        tiles = (replace(HOLE, reward=pays.get("H", 0)), replace(GOAL, reward=pays.get("G", 1)))
+        grid = Grid(rows, tiles, step_reward=pays.get(".", 0), action_order=("left", "down", "right", "up"))
+    elif kind == "CliffWalkingEnv":
+        tiles = (Tile("C", reward=-100, goto="start"), replace(GOAL, reward=-1))
+        grid = Grid(("." * 12,) * 3 + ("S" + "C" * 10 + "G",), tiles, step_reward=-1)
+    else:
+        return None
+    first = env.P[table.start[0]][0]  # the move as intended is in the middle, between its two slips
+    grid = replace(grid, slip=1 - first[len(first) // 2][0], discount=_DISCOUNT)
+    return grid if _alike(grid, table) else None
+
+
+def _alike(grid: Grid, table: Table) -> bool:
+    if grid.size != table.size:
+        return False
+    for state, cell in enumerate(grid.states):
+        if grid.tile_at(cell).start != (state in table.start):
+            return False
+        theirs = outcomes(table, state)
+        for action, ours in enumerate(outcomes(grid, cell).values()):
+            excess = defaultdict[tuple[object, float, bool], float](float)
+            for outcome in ours:
+                excess[outcome.next, outcome.reward, outcome.ends] += outcome.chance
+            for outcome in theirs[action]:
+                excess[grid.cell_of(table.states.index(outcome.next)), outcome.reward, outcome.ends] -= outcome.chance
+            if max(map(abs, excess.values())) > 1e-9:
+                return False
+    return True

@@ -1,0 +1,180 @@
+"""Maps in plain text or CSV, as other programs and spreadsheets have them."""
+
+import csv
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.files.sheets import SEPARATORS
+from tdsim.worlds import checks
+from tdsim.worlds.editing import paint, retile
+from tdsim.worlds.grid import Grid, check_size, rows_of
+from tdsim.worlds.palette import free_symbols
+from tdsim.worlds.regions import joined
+from tdsim.worlds.tiles import BUILT_IN, FLOOR, GOAL, HOLE, MAX_SIDE, START, WALL, Tile
+from tdsim.worlds.typed import is_number, numbers_from
+
+MEANINGS = {
+    "walls": "0 is floor, and any other number a wall",
+    "rewards": "each is paid on entering its cell, and the episode goes on",
+    "exits": "each is paid on entering its cell, which ends the episode",
+}
+_LETTERS = {"S": START, "G": GOAL, "H": HOLE, "*": HOLE, "#": WALL} | dict.fromkeys(("F", ".", "_", ""), FLOOR)
+_SPACE = " \n\xa0"
+
+
+class AmbiguousMap(TdsimError):
+    """The numbers of a map could mean several things. Read it again with `numbers` as one of `meanings`."""
+
+    def __init__(self, picture: "Picture") -> None:
+        super().__init__(
+            "the numbers in this map could be walls, rewards or exits. Say which, with --numbers walls, rewards or "
+            'exits (in Python, numbers="walls").'
+        )
+        self._picture = picture
+
+    @property
+    def meanings(self) -> dict[str, str]:
+        """Those that leave the agent somewhere to stand, each in words."""
+        has_floor = self._picture.has_floor or 0 in self._picture.numbers.values()
+        return {meaning: words for meaning, words in MEANINGS.items() if has_floor or meaning == "rewards"}
+
+    def preview(self, meaning: str) -> Grid:
+        return world_of(self._picture, meaning)[0]
+
+
+@dataclass(frozen=True)
+class Picture:
+    """The cells of a map, as they were written."""
+
+    cells: list[list[str]]
+    lines: list[int]  # of each row, counted from 0
+    separator: str
+    letters: Mapping[str, Tile]
+    trimmed: bool  # whether rows of separators around it were left out
+
+    @cached_property
+    def words(self) -> list[str]:
+        return list(dict.fromkeys(word for row in self.cells for word in row))
+
+    @cached_property
+    def numbers(self) -> dict[str, float]:
+        words = [word for word in self.words if word not in self.letters]
+        for word in words:
+            if not is_number(word):
+                cure = "Use S, G, H or * for a hole, # for a wall, F . or _ for floor, or a number."
+                raise self._at(word, f"Unknown symbol {word[:20]!r} in the map at {{}}. {cure}")
+        try:
+            values = numbers_from(words, "," if self.separator == ";" else ".")
+        except TdsimError as error:
+            raise self._at(words[error.row or 0], f"In the map at {{}}, {error}") from None
+        return dict(zip(words, values.tolist(), strict=True))
+
+    @property
+    def has_floor(self) -> bool:
+        return any(self.letters.get(word) == FLOOR for word in self.words)
+
+    def _at(self, word: str, message: str) -> TdsimError:
+        row = next(row for row, cells in enumerate(self.cells) if word in cells)
+        place = f"at row {row}, column {self.cells[row].index(word)}"
+        return TdsimError(message.replace("at {}", place), row=self.lines[row])
+
+
+def picture_of(text: str, more: Mapping[str, Tile] | None = None, trim: bool = True) -> Picture:
+    """`more` are symbols to know beyond the usual ones. Without `trim`, empty rows at either end are floor."""
+    declared = re.match(r"sep=(.)\n", text)  # Excel's way of naming the separator
+    text = text[declared.end() - 1 :] if declared else text
+    around = _SPACE + SEPARATORS * trim
+    begin, end = len(text) - len(text.lstrip(around)), len(text.rstrip(around))
+    if begin >= end:
+        raise TdsimError("there is nothing in it. A map needs at least one cell, such as S.")
+    begin, end = text.rfind("\n", 0, begin) + 1, (text + "\n").find("\n", end)
+    body, first = text[begin:end], text.count("\n", 0, begin)
+    if (breaks := body.count("\n")) > 10 * MAX_SIDE or len(body) > 40 * MAX_SIDE**2:
+        raise TdsimError(f"a map of {breaks + 1:,} lines of this length is past the limit of {MAX_SIDE} cells a side.")
+    lines = {first + n: line for n, line in enumerate(body.split("\n")) if line.strip(_SPACE)}
+    separator = _separator(list(lines.values()))
+    if separator in (" ", ""):
+        lines = {number: line for number, line in lines.items() if line.strip()}
+    check_size(len(lines), len(_cells(next(iter(lines.values())), separator)))
+    cells: list[list[str]] = []
+    for number, line in lines.items():
+        cells.append(_cells(line, separator))
+        if len(cells[-1]) != len(cells[0]):
+            raise TdsimError(
+                f"Row {len(cells) - 1} of the map has {len(cells[-1])} cells and row 0 has {len(cells[0])}. "
+                "Make all rows the same length.",
+                row=number,
+            )
+    letters = {letter.lower(): tile for letter, tile in _LETTERS.items()} | dict(more or {}) | _LETTERS
+    trimmed = separator not in (" ", "") and separator in text[:begin] + text[end:]
+    return Picture(cells, list(lines), separator, letters, trimmed)
+
+
+def grid_of(picture: Picture, numbers: str | None) -> Grid:
+    """Just what is drawn, with or without a start."""
+    values = picture.numbers
+    if numbers is None and (0 in values.values() or len(values) == len(picture.words)):
+        raise AmbiguousMap(picture)
+    meaning = checks.choice(("numbers",), "exits" if numbers is None else numbers, MEANINGS)
+    tiles = {word: picture.letters[word] for word in picture.words if word not in values}
+    free = free_symbols({*BUILT_IN, *(tile.symbol for tile in tiles.values()), HOLE.symbol})
+    by_value = {} if meaning == "exits" and picture.has_floor else {0.0: FLOOR}
+    for word, value in values.items():
+        if value not in by_value:
+            by_value[value] = WALL if meaning == "walls" else Tile(next(free), value, terminal=meaning == "exits")
+        tiles[word] = by_value[value]
+    codes = {word: ord(tile.symbol) for word, tile in tiles.items()}
+    rows = rows_of(np.array([[codes[word] for word in row] for row in picture.cells], np.uint32))
+    own = {tile.symbol: tile for tile in tiles.values() if tile.symbol not in BUILT_IN}
+    made = frozenset(tile.symbol for tile in by_value.values()).intersection(own)
+    return Grid(rows, tuple(own.values()), automatic=made)
+
+
+def world_of(picture: Picture, numbers: str | None) -> tuple[Grid, list[str]]:
+    """A grid that can be run, and notices of what was decided to make it one."""
+    grid = grid_of(picture, numbers)
+    notices = ["Empty rows above or below the map were left out. Put a . in each to keep it."] * picture.trimmed
+    used = grid.tiles_in_use()
+    places = np.array([tile.standable for tile in grid.legend.values()])[grid.kinds]
+    if not any(tile.start for tile in used):
+        if not places.any():
+            raise TdsimError("this map has no floor for an agent to stand on. Mark some cells with . or S.")
+        cell = grid.cell_of("".join(grid.rows).find(FLOOR.symbol) if FLOOR in used else int(places.argmax()))
+        grid = retile(grid, [cell], lambda tile: replace(tile, start=True))
+        notices.append(f"The map has no start, so one was placed at {cell}.")
+    if numbers == "walls" and not any(tile.terminal for tile in used):
+        start = grid.cell_of("".join(grid.rows).index(START.symbol))
+        cell = grid.cell_of(int(np.flatnonzero(joined(places, start))[-1]))
+        if grid.tile_at(cell) == FLOOR:
+            grid = paint(grid, [cell], GOAL)
+            notices.append(f"The map has no goal, so one was placed at {cell}.")
+    return grid, notices
+
+
+def _separator(lines: list[str]) -> str:
+    """A character, a space for any run of them, or nothing if each character is a cell."""
+    inner = "\n".join(line.strip() for line in lines)
+    # Tabs only at the ends of lines are indentation, unless each line is then one cell of a spreadsheet.
+    one_each = all(len(word) < 2 or is_number(word) for word in inner.split("\n"))
+    spaced = re.search(r"[^\s,][^\S\n]+[^\s,]", inner)
+    if ";" in inner:
+        return ";"
+    if "," in inner and not spaced:
+        return "\t" if any(line != line.strip("\t") for line in lines) and one_each else ","
+    if "\t" in inner or (one_each and any("\t" in line for line in lines)):
+        return "\t"
+    return " " if spaced or (one_each and not inner.replace("\n", "").isdigit()) else ""
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    if separator in (" ", ""):
+        return line.split() if separator else list(line.strip())
+    try:
+        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+    except csv.Error as error:
+        raise TdsimError(f"this is not valid CSV: {error}.") from None

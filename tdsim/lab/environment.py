@@ -1,0 +1,76 @@
+"""Any world as a Gymnasium environment."""
+
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.files.gym_worlds import gymnasium
+from tdsim.files.sources import Source
+from tdsim.lab.experiment import Experiment, load
+
+gym = gymnasium()
+Entry = tuple[float, int, float, bool]  # probability, next state, mean reward, terminated
+
+
+def make_env(source: Source | Experiment, **settings: Any) -> "WorldEnv":
+    """States and actions are indices. Episodes are truncated at the experiment's `max_steps`."""
+    return WorldEnv(source.replace(**settings) if isinstance(source, Experiment) else load(source, **settings))
+
+
+class WorldEnv(gym.Env):  # type: ignore[name-defined]
+    """An action that a state does not offer acts as the first that it does, so the best values stay the same.
+
+    `info["action_mask"]` says which are on offer.
+    """
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self._mdp = experiment, experiment.mdp
+        self._available, self._limit = self._mdp.available, experiment.settings["max_steps"]
+        states, actions = self._available.shape
+        self.observation_space, self.action_space = gym.spaces.Discrete(states), gym.spaces.Discrete(actions)
+        self.initial_state_distrib = np.bincount(self._mdp.starts, minlength=states) / len(self._mdp.starts)
+        self.spec = gym.envs.registration.EnvSpec(
+            "tdsim/World-v0", partial(WorldEnv, experiment), max_episode_steps=self._limit or None
+        )
+        self._state: int | None = None
+        self._steps = 0
+
+    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[int, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._state, self._steps = int(self.np_random.choice(self._mdp.starts)), 0
+        return self._state, self._info(self._state)
+
+    def step(self, action: int) -> tuple[int, float, bool, bool, dict[str, Any]]:
+        if self._state is None:
+            raise gym.error.ResetNeeded("Call reset before step.")
+        if not 0 <= action < self.action_space.n or action != int(action):
+            raise TdsimError(f"An action is a whole number from 0 to {self.action_space.n - 1}, not {action!r}.")
+        mdp, outcomes = self._mdp, self._outcomes(self._state, int(action))
+        reward, ends = 0.0, True
+        if outcomes:
+            k = outcomes[int(mdp.chance[outcomes][:-1].cumsum().searchsorted(self.np_random.random(), side="right"))]
+            reward = float(self.np_random.normal(mdp.reward[k], mdp.noise[k]))
+            self._state, ends = int(mdp.next_state[k]), bool(mdp.ends[k])
+        self._steps += 1
+        return self._state, reward, ends, not ends and 0 < self._limit <= self._steps, self._info(self._state)
+
+    @cached_property
+    def P(self) -> dict[int, dict[int, list[Entry]]]:
+        """The table that Gymnasium's own small environments have. Where no agent can act, every action ends."""
+        mdp, (states, actions) = self._mdp, self._available.shape
+        parts = (part.tolist() for part in (mdp.chance, mdp.next_state, mdp.reward, mdp.ends))
+        entries: list[Entry] = list(zip(*parts, strict=True))
+        return {
+            s: {a: [entries[k] for k in self._outcomes(s, a)] or [(1.0, s, 0.0, True)] for a in range(actions)}
+            for s in range(states)
+        }
+
+    def _outcomes(self, state: int, action: int) -> range:
+        taken = action if self._available[state, action] else int(self._mdp.offered[state, 0])
+        pair = state * self._available.shape[1] + taken
+        return range(self._mdp.first[pair], self._mdp.first[pair + 1])
+
+    def _info(self, state: int) -> dict[str, Any]:
+        return {"action_mask": self._available[state].astype(np.int8)}
