@@ -1,13 +1,16 @@
 """One way to make a command, so that each has a name, its keys and a tooltip that gives them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
 
+from PySide6.QtWidgets import QMenu
+
 from tdsim.gui.fields import commit_typing
 
 Keys = str | QKeySequence.StandardKey
+Commands = Mapping[str, Sequence[QAction | QMenu | None]]  # by the menu that they belong in; None is a separator
 
 
 def action(parent: QObject, name: str, text: str, does: Callable[[], object], *keys: Keys, tip: str = "") -> QAction:
@@ -17,7 +20,8 @@ def action(parent: QObject, name: str, text: str, does: Callable[[], object], *k
     flat = [each for found in bindings for each in (found if isinstance(found, list) else [found])]
     made.setShortcuts(list({each.toString(): each for each in flat}.values()))  # one given twice would not fire
     if tip:
-        made.setToolTip(f"{tip} ({made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)})")
+        shortcut = made.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        made.setToolTip(f"{tip} ({shortcut})" if shortcut else tip)
 
     def trigger() -> None:
         commit_typing()

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
 from tdsim.lab.experiment import Experiment, is_preset, path_of
-from tdsim.worlds.grid import Grid
+from tdsim.worlds.world import World
 
 _MERGE_SECONDS = 1.0
 
@@ -25,15 +25,28 @@ class Document(QObject):
 
     def open(self, experiment: Experiment, source: str | None) -> None:
         """`source` is a preset's name or a file; None for a new world."""
-        self.experiment = self._kept = experiment
+        self.experiment = self._kept = experiment.afresh()
+        self._opened = experiment
         self.preset = source if source and is_preset(source) else None
-        self.path = path_of(source).absolute() if source and not self.preset else None
+        path = path_of(source).absolute() if source and not self.preset else None
+        self.path, self.run_path = (None, path) if experiment.saved else (path, None)
+        self._stamp = _stamp_of(self.path)
         self.undo_stack.clear()
         self.opened.emit()
 
+    def take_opened(self) -> Experiment:
+        """As it was opened, with any saved run. That is large, so it is given only once."""
+        opened, self._opened = self._opened, self.experiment
+        return opened
+
+    @property
+    def changed_outside(self) -> bool:
+        """Whether another program has written the file since it was opened or saved here."""
+        return _stamp_of(self.path) not in (None, self._stamp)
+
     @property
     def name(self) -> str:
-        return " ".join(self.experiment.title.split()) or (self.path.stem if self.path else "Untitled")
+        return " ".join(self.experiment.title.split()) or (path.stem if (path := self.path or self.run_path) else "Untitled")
 
     @property
     def modified(self) -> bool:
@@ -48,18 +61,33 @@ class Document(QObject):
         if experiment != self.experiment:
             self.undo_stack.push(_Edit(self, experiment, what, continuous))
 
-    def edit_world(self, world: Grid, what: str, continuous: bool = False) -> None:
-        self.edit(replace(self.experiment, world=world), what, continuous)
+    def edit_world(self, world: World, what: str, continuous: bool = False) -> None:
+        self.edit(self.experiment.with_world(world), what, continuous)
 
     def save(self, path: Path) -> None:
         self.experiment.save(path)
         self._kept, self.path, self.preset = self.experiment, path.absolute(), None
+        self._stamp = _stamp_of(self.path)
         self.undo_stack.setClean()  # so that the next edit is not merged into one already saved
+        self.saved.emit()
+
+    def note_run_saved(self, path: Path, holds: Experiment) -> None:
+        """A saved run holds its world too, so a world that has no file of its own is then safe."""
+        self.run_path = path.absolute()
+        if self.path is None:
+            self._kept = replace(self._kept, world=holds.world, title=holds.title, notes=holds.notes)
         self.saved.emit()
 
     def become(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self.changed.emit()
+
+
+def _stamp_of(path: Path | None) -> tuple[int, int] | None:
+    try:
+        return (path.stat().st_mtime_ns, path.stat().st_size) if path else None
+    except OSError:
+        return None
 
 
 class _Edit(QUndoCommand):

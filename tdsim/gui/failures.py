@@ -1,5 +1,6 @@
 """Tells the user what went wrong: their own mistakes plainly, and tdsim's with a log."""
 
+from collections.abc import Mapping
 import logging
 import traceback
 from contextlib import suppress
@@ -24,6 +25,20 @@ def tell(parent: QWidget, headline: str, detail: str) -> None:
     box = message_box(parent, QMessageBox.Icon.Warning, headline, detail)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.open()
+
+
+def ask(
+    parent: QWidget, question: str, detail: str, answers: Mapping[str, QMessageBox.StandardButton]
+) -> QMessageBox.StandardButton:
+    """`answers` are the buttons besides Cancel, by their text. The first is the default."""
+    box = message_box(parent, QMessageBox.Icon.Question, question, detail)
+    for text, answer in answers.items():
+        box.addButton(answer).setText(text)
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(next(iter(answers.values())))
+    answer = QMessageBox.StandardButton(box.exec())
+    box.deleteLater()
+    return answer
 
 
 class FailureReporter(QObject):

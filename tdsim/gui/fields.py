@@ -1,5 +1,9 @@
 """Controls for one value each. They signal what the user enters, and never what they are told to show."""
 
+from html import escape
+from PySide6.QtWidgets import QCheckBox
+from tdsim.gui.widgets import by_keyboard
+from tdsim.lab.setting import Setting
 import math
 import re
 from collections.abc import Mapping
@@ -102,7 +106,7 @@ def number_box(low: float, high: float, whole: bool = False) -> QSpinBox | Numbe
     box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
     box.setKeyboardTracking(False)
-    box.setFixedWidth(92 if whole else 76)
+    box.setFixedWidth(92 if whole and high >= 10**9 else 76)
     _Manners(box)
     return box
 
@@ -138,7 +142,7 @@ class NumberField(Field):
         describe(self.box, text, tip)
         self.box.valueChanged.connect(self._typed)
         self.setToolTip(tip)
-        layout = column(row(label(text), None, self.box), spacing=2)
+        layout = column(row(label(text), None, self.box, spacing=2), spacing=0)
         self.slider: QSlider | None = None
         if (low, high) == (0, 1):
             self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -176,7 +180,7 @@ class ChoiceField(Field):
             self.box.addItem(shown, value)
         self.box.currentIndexChanged.connect(self._chosen)
         if labelled:
-            self.box.setFixedWidth(140)
+            self.box.setFixedWidth(132)
         self.setLayout(row(label(text), None, self.box) if labelled else row(self.box))
 
     def show_value(self, value: Any) -> None:
@@ -185,3 +189,55 @@ class ChoiceField(Field):
 
     def _chosen(self) -> None:
         self.edited.emit(self.name, self.box.currentData())
+
+
+class FlagField(Field):
+    def __init__(self, name: str, text: str, tip: str) -> None:
+        super().__init__(name)
+        self.box = QCheckBox(text)
+        self.box.setObjectName(name)
+        describe(self.box, text, tip)
+        by_keyboard(self.box)
+        self.box.clicked.connect(self._clicked)
+        self.setLayout(row(self.box))
+
+    def show_value(self, value: Any) -> None:
+        self.box.setChecked(value)
+
+    def _clicked(self, checked: bool) -> None:
+        self.edited.emit(self.name, checked)
+
+
+class WordOrNumberField(Field):
+    """A number, or a tick for the word that the setting takes in place of one."""
+
+    def __init__(self, number: NumberField, word: str, usual: float) -> None:
+        super().__init__(number.name)
+        self.box, self._number, self._word = number.box, number, word
+        self._tick = FlagField(f"{number.name}_{word}", word.capitalize(), number.toolTip())
+        number.show_value(usual)
+        number.edited.connect(self.edited)
+        self._tick.edited.connect(self._ticked)
+        self.setLayout(column(number, self._tick, spacing=0))
+
+    def show_value(self, value: Any) -> None:
+        self._tick.show_value(value == self._word)
+        self._number.setEnabled(value != self._word)
+        if value != self._word:
+            self._number.show_value(value)
+
+    def _ticked(self, _: str, checked: bool) -> None:
+        self.edited.emit(self.name, self._word if checked else self.box.value())
+
+
+def field_for(setting: Setting) -> Field:
+    tip = f"<p>{escape(setting.help)} {'It can be changed in mid-run.' if setting.live else 'A change starts a new run.'}</p>"
+    if setting.choices:
+        return ChoiceField(setting.name, setting.label, tip, setting.choices, labelled=setting.label != setting.group)
+    if isinstance(setting.default, bool):
+        return FlagField(setting.name, setting.label, tip)
+    field = NumberField(setting.name, setting.label, tip, setting.low, setting.high, isinstance(setting.default, int))
+    field.box.setSpecialValueText(setting.zero)
+    if setting.under and field.slider:
+        field.slider.hide()
+    return WordOrNumberField(field, setting.word, setting.default) if setting.word else field

@@ -1,30 +1,43 @@
 """The worker's Qt end: keeps the run in step with the document, and reads its reports on a timer."""
 
 import time
+from collections.abc import Iterable, Mapping
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from tdsim.gui.collector import Collector
 from tdsim.gui.document import Document
 from tdsim.gui.worker import Worker
+from tdsim.lab.analyst import Analysis
+from tdsim.lab.breakpoints import Breakpoint
+from tdsim.lab.experiment import Experiment, changed_settings, needs_new_run
+from tdsim.lab.interventions import Intervention
 from tdsim.lab.player import Status
-from tdsim.lab.settings import SETTINGS
+from tdsim.lab.saved_run import SavedRun
+from tdsim.lab.snapshot import Snapshot
+from tdsim.worlds.world import same_layout
 
 _TICK_MS = 15
-_NOTHING = Status(None, "", False, None, False)
 
 
 class RunLink(QObject):
-    reported = Signal()  # `status` is new
+    reported = Signal()  # `status` or `analysis` is new
     playing_changed = Signal()
+    breakpoints_changed = Signal()
+    held_back = Signal()  # an edit would cost what has been learned, so it has not been passed on
     failed = Signal(object)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.status = _NOTHING
+        self.status, self.analysis = Status(), Analysis()
         self.playing = False  # as asked for, until the worker has caught up with what was asked
         self.rest = 0.0  # the least time between reports while playing, which a slow view can raise
+        self.breakpoints: tuple[Breakpoint, ...] = ()
         self._document = document
+        self._following = True
         self._loaded_at = self._reported_at = 0
         self._last_read = 0.0
         self._collector = Collector(self)
@@ -32,51 +45,138 @@ class RunLink(QObject):
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
-        document.opened.connect(self.reset)
-        document.changed.connect(self._follow_edit)
-        self.reset()
+        document.opened.connect(self._open)
+        document.changed.connect(self._follow)
+        self._open()
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        return self.status.snapshot
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether the status is that after all that was asked for."""
+        return self._reported_at == self._worker.commands_sent
 
     @property
     def settled(self) -> bool:
-        """Whether all that was asked for has been done, and reported."""
-        return self._reported_at == self._worker.commands_sent and not self.playing
+        return self.caught_up and not (self.playing or self.status.busy)
+
+    @property
+    def analysed(self) -> bool:
+        worker = self._worker
+        return not (worker.analyst.wake.is_set() or worker.analysing) and self.analysis is worker.analyst.current
+
+    @property
+    def in_force(self) -> Experiment:
+        """The document's experiment or, after a rewind past a change, the one that the run then had."""
+        snapshot, edited = self.snapshot, self._document.experiment
+        if snapshot is None or not snapshot.interventions or not self.caught_up or edited is not self._sent:
+            return edited
+        return snapshot.experiment
+
+    @property
+    def problem(self) -> str:
+        """Why the run cannot go on."""
+        return str(next(self._document.experiment.world.problems(), "")) or self.status.problem
+
+    @property
+    def would_restart(self) -> bool:
+        """Whether an edit of the world is about to cost what has been learned."""
+        learned = self.snapshot is not None and self.snapshot.furthest > 0
+        return learned and not same_layout(self._sent.world, self._document.experiment.world)
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether the run has interventions that no file holds."""
+        return self.snapshot is not None and self.snapshot.interventions not in ((), self._kept)
+
+    def set_following(self, following: bool) -> None:
+        """While the world is being drawn, the run waits. All the strokes then reach it as one edit."""
+        self._following = following
+        if not following:
+            self.ask("pause")
+        self._follow()
 
     def reset(self) -> None:
-        self._experiment = self._document.experiment
-        self._send(False, "load", self._experiment)
-        self._loaded_at = self._worker.commands_sent
-        self.status = _NOTHING
-        self.reported.emit()
+        self._load(self._document.experiment)
 
     def play(self) -> None:
         self._send(True, "play")
 
-    def pause(self) -> None:
-        self._send(False, "pause")
+    def ask(self, method: str, *arguments: object) -> None:
+        """Send one of `Player`'s commands that pause it."""
+        self._send(False, method, *arguments)
 
-    def step(self) -> None:
-        self._send(False, "step")
+    def tell(self, method: str, *arguments: object) -> None:
+        """Send one that does not."""
+        self._send(self.playing, method, *arguments)
 
-    def finish_episode(self) -> None:
-        self._send(False, "finish_episode")  # mostly over at once, so Run need not flicker to Pause
+    def change(self, settings: Mapping[str, Any], what: str, continuous: bool = False) -> None:
+        """Edit the document's settings. After a rewind the run may need telling what the document says already."""
+        document = self._document
+        changed = document.experiment.replace(**settings)
+        if changed.settings == document.experiment.settings:
+            self.tell("change", changed_settings(self.in_force, self.in_force.replace(**settings)))
+        document.edit(changed, what, continuous)
 
-    def set_speed(self, steps_per_second: float) -> None:
-        self._send(self.playing, "set_speed", steps_per_second)
+    def set_breakpoints(self, points: Iterable[Breakpoint]) -> None:
+        self.breakpoints = tuple(dict.fromkeys(points))
+        self.tell("set_breakpoints", self.breakpoints)
+        self.breakpoints_changed.emit()
+
+    def toggle_breakpoint(self, point: Breakpoint) -> None:
+        others = [each for each in self.breakpoints if each != point]
+        self.set_breakpoints(others if point in self.breakpoints else [*others, point])
+
+    def want(self, measures: Iterable[str]) -> None:
+        self._worker.analyst.want(measures)
+
+    def capture(self) -> SavedRun | None:
+        """Pause, and wait for all that Save Run writes."""
+        result: Future[SavedRun | None] = Future()
+        self.ask("pause")
+        self.ask("capture", result)
+        saved, deadline = result.result(timeout=60), time.perf_counter() + 2
+        while (self._worker.analyst.wake.is_set() or self._worker.analysing) and time.perf_counter() < deadline:
+            time.sleep(0.01)
+        return saved and replace(saved, measures=self._worker.analyst.current.measures)
+
+    def note_saved(self, saved: SavedRun) -> None:
+        self._kept = saved.interventions
 
     def close(self) -> None:
         self._timer.stop()
         self._worker.stop(seconds=0.3)
         self._collector.close()
 
-    def _follow_edit(self) -> None:
-        old, new = self._experiment, self._document.experiment
-        before = old.settings
-        changes = {name: value for name, value in new.settings.items() if before.get(name) != value}
-        if old.world != new.world or not all(SETTINGS[name].live for name in changes):
+    def _open(self) -> None:
+        self.set_breakpoints(())
+        self._load(self._document.take_opened())
+
+    def _load(self, experiment: Experiment) -> None:
+        self._sent = self._document.experiment
+        self._kept: tuple[Intervention, ...] = experiment.saved.interventions if experiment.saved else ()
+        if not all(point.fits(experiment.world) for point in self.breakpoints):
+            self.set_breakpoints(point for point in self.breakpoints if point.fits(experiment.world))
+        self.ask("load", experiment)
+        self._loaded_at = self._worker.commands_sent
+        self.status, self.analysis = Status(), Analysis()
+        self.reported.emit()
+
+    def _follow(self) -> None:
+        old, new = self._sent, self._document.experiment
+        if not self._following or old is new:
+            return
+        if self.would_restart:
+            self.held_back.emit()
+        elif self.snapshot is not None and any(new.world.problems()):  # the run is kept until the world is mended
+            self.ask("pause")
+        elif (self.status.problem and self.snapshot is None) or needs_new_run(old, new) or any(old.world.problems()):
             self.reset()
-        elif changes:
-            self._experiment = new
-            self._send(self.playing, "change", changes)
+        else:
+            self._sent = new
+            self.tell("change", changed_settings(old, new), new.world if new.world != old.world else None)
 
     def _send(self, playing: bool, method: str, *arguments: object) -> None:
         self._worker.send(method, *arguments)
@@ -88,15 +188,17 @@ class RunLink(QObject):
             self.playing_changed.emit()
 
     def _poll(self) -> None:
-        while not self._worker.failures.empty():
-            self.failed.emit(self._worker.failures.get())
+        worker = self._worker
+        while not worker.failures.empty():
+            self.failed.emit(worker.failures.get())
         if self.playing and time.perf_counter() - self._last_read < self.rest:
             return
-        report = self._worker.read()
-        if report is None or report.commands_done < self._loaded_at:
+        report = worker.read()
+        if report is not None and report.commands_done >= self._loaded_at:
+            self.status, self._reported_at = report.status, report.commands_done
+            if self.caught_up:
+                self._set_playing(report.status.playing)
+        elif self._reported_at < self._loaded_at or self.analysis is worker.analyst.current:
             return
-        self._last_read = time.perf_counter()
-        self.status, self._reported_at = report.status, report.commands_done
-        if report.commands_done == self._worker.commands_sent:
-            self._set_playing(report.status.playing)
+        self._last_read, self.analysis = time.perf_counter(), worker.analyst.current
         self.reported.emit()

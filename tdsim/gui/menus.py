@@ -1,5 +1,6 @@
 """The menu bar."""
 
+from PySide6.QtCore import Qt
 from collections.abc import Callable
 from functools import partial
 from html import escape
@@ -7,10 +8,12 @@ from importlib import metadata
 from typing import TYPE_CHECKING
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox
+from PySide6.QtWidgets import QDialog, QVBoxLayout, QMenu, QMessageBox
 
 from tdsim.gui import theme
-from tdsim.gui.actions import Keys, action
+from tdsim.gui.actions import Commands, action
+from tdsim.gui.widgets import label
+from tdsim.files.assets import lesson_titles
 
 if TYPE_CHECKING:
     from tdsim.gui.window import MainWindow
@@ -18,55 +21,70 @@ if TYPE_CHECKING:
 _Key = QKeySequence.StandardKey
 
 
+_MENUS = ("File", "Edit", "View", "Run", "Lessons", "Help")
+
+
 def build_menus(window: "MainWindow") -> None:
-    bar, filing, transport, canvas = window.menuBar(), window.filing, window.transport, window.stage.canvas
+    """Each part of the window brings its own commands."""
+    parts = _leading(window), window.filing.commands, *(page.commands for page in window.pages.values()), _trailing(window)
+    for name in _MENUS:
+        if not any(name in part for part in parts):
+            continue
+        menu = window.menuBar().addMenu(f"&{name}")
+        for part in parts:
+            for command in (*part.get(name, ()), None):  # Qt shows no needless separator
+                if command is None:
+                    menu.addSeparator()
+                elif isinstance(command, QMenu):
+                    menu.addMenu(command)
+                else:
+                    menu.addAction(command)
+    window.transport.run.setIconVisibleInMenu(False)  # it is white, for its button
 
-    def add(menu: QMenu, name: str, text: str, does: Callable[[], object], *keys: Keys) -> QAction:
-        made = action(window, name, text, does, *keys)
-        menu.addAction(made)
-        return made
 
-    file = bar.addMenu("&File")
-    add(file, "new", "&New…", filing.new, _Key.New)
-    add(file, "open", "&Open…", filing.choose_and_open, _Key.Open)
-    file.addSeparator()
-    add(file, "save", "&Save", filing.save, _Key.Save)
-    add(file, "save_as", "Save &As…", filing.save_as, "Ctrl+Shift+S")
-    file.addSeparator()
-    add(file, "quit", "&Quit", window.close, "Ctrl+Q")
-
-    edit, stack = bar.addMenu("&Edit"), window.document.undo_stack
+def _leading(window: "MainWindow") -> Commands:
+    stack = window.document.undo_stack
     undo, redo = stack.createUndoAction(window, "&Undo"), stack.createRedoAction(window, "&Redo")
     undo.setObjectName("undo")
     undo.setShortcuts(_Key.Undo)
     redo.setObjectName("redo")
     redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
-    edit.addActions([undo, redo])
 
-    view = bar.addMenu("&View")
-    add(view, "design", "&Design", partial(window.modes.choose, "Design"), "Ctrl+1")
-    add(view, "learn", "&Learn", partial(window.modes.choose, "Learn"), "Ctrl+2")
-    view.addSeparator()
-    add(view, "zoom_in", "Zoom &In", partial(canvas.zoom, 1.4), _Key.ZoomIn, "Ctrl+=")
-    add(view, "zoom_out", "Zoom &Out", partial(canvas.zoom, 1 / 1.4), _Key.ZoomOut)
-    add(view, "fit", "&Fit the Map", canvas.fit, "Ctrl+0")
-    view.addSeparator()
-    themes, group = view.addMenu("&Theme"), QActionGroup(window)
+    def zoom(factor: float) -> None:
+        if view := window.page.grid_view:
+            view.zoom(factor)
+
+    themes, group = QMenu("&Theme", window), QActionGroup(window)
     for choice in theme.CHOICES:
-        made = add(themes, f"theme_{choice}", f"&{choice.capitalize()}", partial(window.choose_theme, choice))
+        made = action(window, f"theme_{choice}", f"&{choice.capitalize()}", partial(window.choose_theme, choice))
         made.setCheckable(True)
         made.setChecked(choice == window.theme_choice)
-        group.addAction(made)
+        themes.addAction(group.addAction(made))
+    modes = enumerate(window.pages, 1)
+    return {
+        "Edit": [undo, redo],
+        "View": [
+            *(action(window, name.lower(), f"&{name}", partial(window.modes.choose, name), f"Ctrl+{key}") for key, name in modes),
+            None,
+            action(window, "zoom_in", "Zoom &In", partial(zoom, 1.4), _Key.ZoomIn, "Ctrl+="),
+            action(window, "zoom_out", "Zoom &Out", partial(zoom, 1 / 1.4), _Key.ZoomOut),
+            action(window, "fit", "&Fit the Map", partial(zoom, 0), "Ctrl+0"),
+            None,
+            themes,
+        ],
+    }
 
-    run = bar.addMenu("&Run")
-    run.addActions([transport.run, transport.step, transport.episode, transport.reset])
-    transport.run.setIconVisibleInMenu(False)  # it is white, for its button
-    run.addSeparator()
-    run.addActions([transport.faster, transport.slower])
 
-    about = bar.addMenu("&Help")
-    add(about, "shortcuts", "&Shortcuts", partial(_show_shortcuts, window), "F1")
-    add(about, "about", "&About tdsim", partial(_show_about, window))
+def _trailing(window: "MainWindow") -> Commands:
+    lessons = enumerate(lesson_titles().items(), 1)
+    return {
+        "File": [action(window, "quit", "&Quit", window.close, "Ctrl+Q")],
+        "Lessons": [action(window, name, f"{place}. {title}", partial(window.filing.open, name)) for place, (name, title) in lessons],
+        "Help": [
+            action(window, "shortcuts", "&Shortcuts", partial(_show_shortcuts, window), "F1"),
+            action(window, "about", "&About tdsim", partial(_show_about, window)),
+        ],
+    }
 
 
 def _show_shortcuts(window: "MainWindow") -> None:
@@ -77,11 +95,16 @@ def _show_shortcuts(window: "MainWindow") -> None:
         for each in window.findChildren(QAction)
         if each.objectName() and each.shortcuts()
     }
-    keys |= {"Move over the grid": "Arrows", "Paint, erase": "Enter, Delete"}
-    rows = "".join(
-        f"<tr><td>{escape(what)}&nbsp;&nbsp;&nbsp;</td><td><b>{key}</b></td></tr>" for what, key in keys.items()
-    )
-    QMessageBox.about(window, "Shortcuts", f'<table cellspacing="3">{rows}</table>')
+    for page in window.pages.values():
+        keys |= page.keys
+    lines = [f"<td>{escape(what)}&nbsp;&nbsp;</td><td><b>{key}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>" for what, key in keys.items()]
+    height = -(-len(lines) // (1 + len(lines) // 27))
+    rows = "".join(f"<tr>{''.join(lines[row::height])}</tr>" for row in range(height))
+    dialog = QDialog(window)
+    dialog.setWindowTitle("Shortcuts")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    QVBoxLayout(dialog).addWidget(label(f'<table cellspacing="3" style="font-size:12px">{rows}</table>', rich=True))
+    dialog.open()
 
 
 def _show_about(window: "MainWindow") -> None:

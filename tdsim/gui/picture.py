@@ -11,8 +11,11 @@ from PySide6.QtWidgets import QApplication
 from tdsim.engine.loop import DURATION, RETURN
 from tdsim.files.disk import write_bytes
 from tdsim.gui import theme
-from tdsim.gui.panels.stage import Stage
-from tdsim.gui.plots import EpisodePlot
+from tdsim.gui.learn.stage import Stage
+from tdsim.gui.charts.run_plot import RunPlot
+from tdsim.gui.scene import Marks
+from tdsim.lab.analyst import Analysis
+from tdsim.worlds.grid import Grid
 from tdsim.gui.widgets import GAP, column, holder, label, row
 from tdsim.lab.run import Run
 from tdsim.lab.snapshot import snapshot_of
@@ -26,19 +29,22 @@ def save_picture(run: Run, path: Path) -> None:
     app = QApplication.instance() or QApplication(["tdsim", *["-platform", "offscreen"] * (sys.platform == "linux")])
     theme.apply("light")
     experiment, snapshot = run.experiment, snapshot_of(run)
-    stage = Stage(experiment.world)
-    stage.show_run(experiment.world, replace(snapshot, trail=()), explain=False)
+    analysis = Analysis()
+    stage = Stage()
+    stage.layers.choose("V" if snapshot.on_states else "Q")
+    stage.show_run(experiment.world, snapshot, analysis, Marks(), agent=False)
     stage.top_row.hide()
-    plots = [EpisodePlot("Return per episode", RETURN), EpisodePlot("Length per episode", DURATION)]
+    stage.note.clear()
+    plots = [RunPlot("return"), RunPlot("length")][: 1 if experiment.method.sweep else 2]
     for plot in plots:
         plot.setFixedHeight(_PLOT_HEIGHT)
-        plot.show_curves(snapshot.curves)
+        plot.show_run(snapshot, analysis)
     about = f"{experiment.method.title} after {counted(run.episodes, 'episode')}"
     title = label(": ".join(filter(None, [" ".join(experiment.title.split())[:80], about])), "title")
     layout = column(title, stage, row(*plots, spacing=GAP), spacing=GAP)
     layout.setContentsMargins(GAP, GAP, GAP, GAP)
     page = holder(layout, "backdrop")
-    rows, columns = experiment.world.shape
+    rows, columns = experiment.world.shape if isinstance(experiment.world, Grid) else (3, 6)
     page.setFixedSize(_WIDTH, _PLOT_HEIGHT + 130 + min(max(rows * min(920 // columns, 150), 160), 800))
     page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     page.show()

@@ -90,6 +90,12 @@ DARK = Theme(
     ice="#22435a",
     trail="#b9ceff",
 )
+STOP = "#e0242c"  # of a breakpoint
+# Light, then dark. They differ in lightness as well as in hue.
+_SERIES = (
+    ("#2c5fdb", "#d9660b", "#0b8a66", "#b8379b", "#6b4a14", "#2a9bc9", "#c22a2a", "#59627a"),
+    ("#7ba2ff", "#ffa04d", "#4fd6a9", "#f58ad9", "#e3d36b", "#7fdcf5", "#ff7b7b", "#b9c0d0"),
+)
 CHOICES = ("system", "light", "dark")
 
 
@@ -126,6 +132,12 @@ def apply(choice: str) -> None:
 def icon(name: str, colour: str = "") -> QIcon:
     drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or _current.text, color_disabled=_current.muted)
     return drawn
+
+
+def series(place: int) -> str:
+    """The colour of one of several lines."""
+    colours = _SERIES[_current is DARK]
+    return colours[place % len(colours)]
 
 
 def font(pixels: float, bold: bool = False) -> QFont:

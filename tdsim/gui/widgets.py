@@ -1,6 +1,6 @@
 """The small pieces that panels are laid out with."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -13,9 +13,12 @@ from PySide6.QtWidgets import (
     QLayout,
     QPushButton,
     QScrollArea,
+    QToolButton,
     QVBoxLayout,
     QWidget,
 )
+
+from tdsim.gui import theme
 
 GAP = 10
 _WAYS: dict[int, int] = {Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1, Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1}
@@ -29,6 +32,13 @@ def label(text: str = "", look: str = "", *, wrap: bool = False, rich: bool = Fa
     made.setWordWrap(wrap)
     made.setProperty("look", look)
     return made
+
+
+def restyle(widget: QWidget, look: str) -> None:
+    if widget.property("look") != look:
+        widget.setProperty("look", look)
+        widget.style().unpolish(widget)
+        widget.style().polish(widget)
 
 
 def heading(text: str) -> QLabel:
@@ -120,21 +130,46 @@ def by_keyboard(button: QAbstractButton) -> None:
     button.installEventFilter(_Keys(button))
 
 
+class IconButton(QToolButton):
+    def __init__(self, icon: str, name: str, tip: str, does: Callable[[], object]) -> None:
+        super().__init__()
+        self._icon = icon
+        self.setProperty("look", "flat")
+        self.setText(name)
+        describe(self, name, tip)
+        by_keyboard(self)
+        self.clicked.connect(lambda: does())
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self.setIcon(theme.icon(self._icon, theme.current().muted))
+
+
+def button(text: str, tip: str, does: Callable[[], object]) -> QPushButton:
+    made = QPushButton(text)
+    describe(made, text, tip)
+    by_keyboard(made)
+    made.clicked.connect(lambda: does())
+    return made
+
+
 class Segmented(QFrame):
     """A row of buttons, one of which is down."""
 
     chosen = Signal(str)
 
-    def __init__(self, tips: Mapping[str, str]) -> None:
+    def __init__(self, tips: Mapping[str, str], tight: bool = False) -> None:
         super().__init__()
         self.setObjectName("segmented")
+        self.setProperty("tight", tight)
         self.buttons = {name: QPushButton(name) for name in tips}
         self._group = QButtonGroup(self)
-        for name, button in self.buttons.items():
-            button.setCheckable(True)
-            describe(button, name, tips[name])
-            by_keyboard(button)
-            self._group.addButton(button)
+        for name, each in self.buttons.items():
+            each.setCheckable(True)
+            describe(each, name, tips[name])
+            by_keyboard(each)
+            self._group.addButton(each)
         layout = row(*self.buttons.values(), spacing=0)
         layout.setContentsMargins(2, 2, 2, 2)
         self.setLayout(layout)
@@ -150,4 +185,4 @@ class Segmented(QFrame):
 
     def _toggled(self, button: QAbstractButton, down: bool) -> None:
         if down:
-            self.chosen.emit(button.text())
+            self.chosen.emit(self.choice)

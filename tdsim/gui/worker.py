@@ -1,13 +1,20 @@
-"""The thread that owns the run. Commands go in by queue, and one latest report comes out."""
+"""The threads that own the run and its analysis. Commands go in by queue, and one latest report comes out."""
 
 import math
 import queue
 import threading
+import time
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from tdsim.engine.background import BackgroundCompiler
+from tdsim.engine.kernel import Kernel
+from tdsim.errors import TdsimError
+from tdsim.lab.analyst import Analyst
 from tdsim.lab.player import Player, Status
+
+_SUPERSEDED = ("load", "seek")  # a later one of these makes the one just before it pointless
+_ANALYSIS_SECONDS = 0.25  # between assessments of a playing run
 
 
 class Command(NamedTuple):
@@ -23,20 +30,24 @@ class Report:
     status: Status
 
 
-_STOP = Command("stop")
-
-
 class Worker:
     def __init__(self) -> None:
         self.commands_sent = 0
         self.failures: queue.SimpleQueue[BaseException] = queue.SimpleQueue()
+        self.analyst = Analyst(self._still_compiling)
+        self.analysing = False
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._report: Report | None = None
         self._read: Report | None = None
-        self._stopping = False
-        self._compiler = BackgroundCompiler(self.failures.put)
-        self._thread = threading.Thread(target=self._work, name="tdsim-worker", daemon=True)
-        self._thread.start()
+        self._stopping = threading.Event()
+        self._compiler = BackgroundCompiler(self._compiler_failed)
+        self._compiler_works = True
+        self._threads = [
+            threading.Thread(target=work, name=f"tdsim-{name}", daemon=True)
+            for name, work in (("worker", self._work), ("analyst", self._analyse))
+        ]
+        for thread in self._threads:
+            thread.start()
 
     def send(self, method: str, *arguments: Any) -> None:
         self.commands_sent += 1
@@ -51,29 +62,31 @@ class Worker:
         return report
 
     def stop(self, seconds: float) -> None:
-        self._stopping = True
-        self._commands.put(_STOP)
+        self._stopping.set()
+        self._commands.put(Command("pause"))
+        self.analyst.wake.set()
         self._compiler.close()
-        self._thread.join(seconds)
+        deadline = time.perf_counter() + seconds
+        for thread in self._threads:
+            thread.join(max(deadline - time.perf_counter(), 0))
 
     def _work(self) -> None:
-        player, done, wait = Player(self._compiler.request), 0, math.inf
+        player, done, wait = Player(self._compiler.request, self.analyst), 0, math.inf
         while True:
             commands = self._take(wait)
             done += len(commands)
-            last_load = max((at for at, command in enumerate(commands) if command.method == "load"), default=0)
             try:
-                for at, command in enumerate(commands):
-                    if self._stopping:
+                for command, following in zip(commands, [*commands[1:], None], strict=False):
+                    if self._stopping.is_set():
                         return
-                    if command.method != "load" or at == last_load:  # a large world takes a while to load
-                        getattr(player, command.method)(*command.arguments)
+                    if not (following and following.method == command.method and command.method in _SUPERSEDED):
+                        _obey(player, command)
                 wait = player.work()
             except Exception as error:
                 self.failures.put(error)
                 player.pause()
-                wait = math.inf
-            if commands or not player.playing or self._read is self._report or wait > 0.02:
+                player.job, wait = None, math.inf
+            if commands or not (player.playing or player.job) or self._read is self._report or wait > 0.02:
                 self._publish(done, player)
 
     def _publish(self, done: int, player: Player) -> None:
@@ -91,3 +104,41 @@ class Worker:
                 commands.append(self._commands.get_nowait())
         except queue.Empty:
             return commands
+
+    def _analyse(self) -> None:
+        while self.analyst.wake.wait() and not self._stopping.is_set():
+            self.analysing, began = True, time.perf_counter()
+            self.analyst.wake.clear()
+            try:
+                for _ in self.analyst.work():
+                    if self._stopping.is_set():
+                        return
+            except Exception as error:
+                self.failures.put(error)
+            self.analysing = False
+            # It shares Python's lock with the window and a core with the run, so it mostly rests while that plays.
+            rest_until = time.perf_counter() + max(_ANALYSIS_SECONDS, 4 * (time.perf_counter() - began))
+            while self._playing and time.perf_counter() < rest_until and not self.analyst.behind:
+                if self._stopping.wait(0.03):
+                    return
+            if self._stopping.is_set():
+                return
+
+    @property
+    def _playing(self) -> bool:
+        return self._report is not None and self._report.status.playing
+
+    def _still_compiling(self, kernel: Kernel) -> bool:
+        self._compiler.request(kernel)
+        return self._compiler_works and not kernel.ready
+
+    def _compiler_failed(self, error: Exception) -> None:
+        self._compiler_works = False
+        self.failures.put(error)
+
+
+def _obey(player: Player, command: Command) -> None:
+    try:
+        getattr(player, command.method)(*command.arguments)
+    except TdsimError as error:
+        player.notice = str(error)

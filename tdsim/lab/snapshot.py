@@ -1,26 +1,18 @@
 """All that a viewer knows of a run."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from tdsim.exact.greedy import best_values
+import numpy as np
+
+from tdsim.exact.greedy import best_values, mean_under
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import Curves
-from tdsim.lab.record import Step
+from tdsim.lab.interventions import Intervention
+from tdsim.lab.policies import followed
+from tdsim.lab.record import Step, Update, Workings
 from tdsim.lab.run import Run
-from tdsim.worlds.dynamics import dynamics
-from tdsim.worlds.mdp import Floats, Ints
-from tdsim.worlds.moves import COMPASS, Move
-
-
-@dataclass(frozen=True)
-class Stride:
-    """One step, as it looks on the map."""
-
-    state: int
-    made: Move
-    reached: int  # before any goto
-    next_state: int
+from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,39 +20,77 @@ class Snapshot:
     """A run at one moment. It shares nothing with the run that will change."""
 
     experiment: Experiment
+    mdp: Mdp
     steps: int
     episodes: int
     state: int
-    q: Floats
+    table: Floats  # the one that is learned, Q or V, as `Run` shows it
     visits: Ints
-    curves: Curves
-    trail: tuple[Stride, ...]  # the end of the episode under way, or of the one that the last step finished
-    last_step: Step | None  # the record of the very last step, if one was made
+    tolerance: float  # within which values of `q` tie
+    policy: Flags | None  # the one being evaluated
+    curves: Curves  # with the episodes that lie ahead after a rewind
+    furthest: int  # the last step that has been made
+    interventions: tuple[Intervention, ...]
+    workings: Workings
+    trail: tuple[int, ...]  # the last outcomes of the episode under way, or of the one just finished
+    last_step: Step | None = None  # the record of the very last step, if one was made
+    pending: Step | None = None  # a driven move whose update waits for the next action
+    focus: int | None = None  # the one of the last step's updates that the table is shown just after
+
+    @property
+    def on_states(self) -> bool:
+        return self.table.ndim == 1
+
+    @cached_property
+    def q(self) -> Floats:
+        return self.mdp.as_shown(self.mdp.look_ahead(np.nan_to_num(self.table))) if self.on_states else self.table
 
     @cached_property
     def v(self) -> Floats:
-        return best_values(self.q)
+        if self.on_states:
+            return self.table
+        if self.policy is None:
+            return best_values(self.q)
+        return self.mdp.as_shown(mean_under(followed(self.experiment, self.policy), self.q))
+
+    @property
+    def update(self) -> Update | None:
+        """The one that is being explained."""
+        updates = self.last_step.updates if self.last_step else ()
+        return updates[self.focus or 0] if len(updates) else None
+
+    def just_after(self, index: int) -> "Snapshot":
+        """With the table as it stood once this update of the last step had been made."""
+        assert self.last_step is not None and self.focus is None
+        updates = self.last_step.updates
+        if self.experiment.method.sweep:
+            return replace(self, table=updates.table_after(index + 1), focus=index)  # type: ignore[attr-defined]
+        table = self.table.copy()
+        for update in updates[:index:-1]:
+            table[(update.state,) if update.action is None else (update.state, update.action)] = update.as_shown(update.old)
+        return replace(self, table=table, focus=index)
 
 
-def snapshot_of(run: Run, last_step: Step | None = None) -> Snapshot:
-    mdp, made, reached = dynamics(run.experiment.world)
-    outcomes = run.driver.recent_outcomes
-    # The numbers are given the array's own type, or NumPy would convert the whole array to theirs.
-    pairs = [int(mdp.first.searchsorted(mdp.first.dtype.type(k), side="right")) - 1 for k in outcomes]
-    trail = tuple(
-        Stride(pair // mdp.offered.shape[1], COMPASS[made[k]], int(reached[k]), int(mdp.next_state[k]))
-        for pair, k in zip(pairs, outcomes, strict=True)
-    )
-    if last_step is not None and last_step.number != run.steps:
-        last_step = None
+def snapshot_of(run: Run, last_step: Step | None = None, pending: Step | None = None) -> Snapshot:
+    driver = run.driver
+    trail = tuple(driver.recent_outcomes)
+    if pending is not None and pending.outcome is not None:
+        trail = (*(trail if run.episode_steps else ()), pending.outcome)
     return Snapshot(
-        run.experiment,
-        run.steps,
-        run.episodes,
-        run.state,
-        run.q,
-        run.visits,
-        run.history.curves,
-        trail,
-        last_step,
+        experiment=run.experiment,
+        mdp=driver.mdp,
+        steps=run.steps,
+        episodes=run.episodes,
+        state=run.state,
+        table=run.v if driver.on_states else run.q,
+        visits=run.visits,
+        tolerance=driver.tolerance,
+        policy=driver.policy,
+        curves=run.history.curves,
+        furthest=run.course.furthest,
+        interventions=tuple(run.interventions),
+        workings=driver.workings,
+        trail=trail,
+        last_step=last_step if last_step and last_step.number == run.steps else None,
+        pending=pending,
     )

@@ -1,10 +1,13 @@
 """Numbers and names, as the window and the command line write them."""
 
+from tdsim.worlds.grid import Grid
 from tdsim.worlds.world import World
 
 
 def number(value: float, digits: int = 4) -> str:
     """Rounded to significant digits, with a true minus sign, and no exponent for everyday sizes."""
+    if value != value:
+        return "none"
     value += 0.0  # −0 is 0
     text = f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e6 else f"{value:.{digits}g}"
     return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
@@ -46,3 +49,9 @@ def fitted(value: float, room: int) -> str:
 
 def entry_name(world: World, state: int, action: int | None) -> str:
     return world.name_of(state) + ("" if action is None else f" {world.actions[action]}")
+
+
+def action_name(world: World, action: int) -> str:
+    """With its arrow, on a grid."""
+    name = str(world.actions[action])
+    return f"{world.move_set[action].arrow} {name}" if isinstance(world, Grid) else name

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction, QImage
 
 from tdsim.cli import main
-from tdsim.gui.canvas.scale import scale_for
+from tdsim.gui.scale import scale_for
 from tdsim.gui.theme import DARK, LIGHT
 from tests.gui.user import arrow_in, near, pixels_of
 

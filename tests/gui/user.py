@@ -27,7 +27,7 @@ class User:
 
     @property
     def canvas(self):
-        return self.window.stage.canvas
+        return self.window.page.grid_view
 
     @property
     def snapshot(self):
@@ -46,7 +46,8 @@ class User:
 
     def settle(self):
         """Wait until all that was asked for has been done and drawn."""
-        self.wait(lambda: self.window.link.settled and not self.canvas.gliding)
+        link = self.window.link
+        self.wait(lambda: link.settled and link.analysed and not (self.canvas and self.canvas.gliding))
         QApplication.processEvents()
 
     def focus(self):
@@ -71,8 +72,8 @@ class User:
         QTest.mouseClick(button, LEFT_BUTTON, pos=QPoint(8, button.height() // 2))
 
     def control(self, name):
-        widget = self.window.findChild(QWidget, name)
-        assert widget is not None and widget.isVisible(), name
+        widget = next((each for each in self.window.findChildren(QWidget, name) if each.isVisible()), None)
+        assert widget is not None, name
         self._reveal(widget)
         return widget
 

@@ -5,23 +5,28 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from tdsim.gui import theme
-from tdsim.gui.canvas.scale import ramp
-from tdsim.gui.canvas.scene import Frame, Scene
+from tdsim.gui.scale import ramp
+from tdsim.gui.canvas.frame import Frame
+from tdsim.gui.scene import Scene
 from tdsim.gui.canvas.stamps import stamp
 from tdsim.gui.canvas.tile_art import draw_badge, draw_face, look_of
 from tdsim.worlds.tiles import FLOOR
 
 RULER_LEFT, RULER_TOP = 28, 20
+_SMALLEST_MARKED = 11
 
 
 def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    """One colour a cell: its value if it has been visited, else that of its tile."""
+    """One colour a cell: its value if it has one, else that of its tile."""
     fills = np.array([QColor(look_of(tile).fill).rgba() for tile in scene.grid.legend.values()], np.uint32)
     colours = fills[scene.kinds[frame.window]]
-    if scene.snapshot is not None:
-        heat = ramp()[scene.scale.levels(scene.v[frame.window])]
-        colours[scene.standable[frame.window]] = QColor(theme.current().floor).rgba()
-        colours = np.where(scene.visited[frame.window], heat, colours)
+    if (sheet := scene.sheet) is not None and sheet.palette:
+        bare, heat = colours, ramp(sheet.scale.palette)[sheet.scale.levels(frame.of(sheet.v))]
+        colours = np.where(scene.standable[frame.window], np.uint32(QColor(theme.current().floor).rgba()), bare)
+        colours = np.where(frame.of(sheet.known_v), heat, colours)
+        if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell that pays keeps its own colour
+            pays = np.array([tile.reward is not None for tile in scene.grid.legend.values()])
+            colours = np.where(pays[scene.kinds[frame.window]], bare, colours)
     image = QImage(colours.data, len(frame.columns), len(frame.rows), QImage.Format.Format_RGB32)
     painter.drawImage(frame.bounds, image)
 
@@ -43,11 +48,11 @@ def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
         tile = tiles[kind]
         if tile.wall or tile == FLOOR:
             continue
-        if frame.size < 11:
-            if (tile.start or tile.terminal) and np.count_nonzero(kinds == kind) <= 12:
+        if frame.size < _SMALLEST_MARKED:
+            if (tile.start or tile.terminal or tile.reward) and np.count_nonzero(kinds == kind) <= 12:
                 stamp(painter, frame.centres(kinds == kind), 18, _draw_beacon, look_of(tile).ink)
         else:
-            glyph = draw_badge if tile.standable and scene.snapshot is not None else draw_face
+            glyph = draw_badge if tile.standable and scene.sheet is not None else draw_face
             stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile)
 
 

@@ -1,5 +1,6 @@
 """The card that gives a cell's exact values."""
 
+import numpy as np
 from html import escape
 
 from PySide6.QtCore import QRectF, Qt
@@ -7,10 +8,12 @@ from PySide6.QtWidgets import QLabel, QWidget
 
 from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
-from tdsim.gui.canvas.scene import Scene
+from tdsim.gui.scene import Scene
 from tdsim.gui.canvas.tile_art import look_of
-from tdsim.lab.wording import number, place
+from tdsim.lab.wording import action_name, number, place
 from tdsim.worlds.tiles import Cell, Tile
+
+_MOST_ACTIONS = 16
 
 
 class HoverCard(QLabel):
@@ -55,18 +58,31 @@ def effects(tile: Tile) -> list[str]:
 
 
 def _describe(scene: Scene, cell: Cell) -> str:
-    tile, muted = scene.grid.tile_at(cell), theme.current().muted
+    tile = scene.grid.tile_at(cell)
     name = escape(look_of(tile).name[:60])
     html = "<br>".join([f"<b>{place(cell)}</b> &nbsp;{name}", *effects(tile)])
-    if scene.snapshot is None or not tile.standable:
+    if scene.sheet is None or not tile.standable:
         return html
-    q, visits = scene.q[cell], scene.snapshot.visits[scene.grid.state_of(cell)]
-    heads = "".join(f'<td align="right">&nbsp;&nbsp;{head}</td>' for head in ("", "Q", "tried"))
-    rows = [f'<tr style="color:{muted}">{heads}</tr>']
-    for move, value, count, best in zip(scene.grid.move_set, q, visits, greedy_actions(q), strict=True):
-        rows.append(
-            f'<tr style="font-weight:{"bold" if best else "normal"}"><td>{move.arrow} {move.name}</td>'
-            f'<td align="right">&nbsp;&nbsp;{number(value, 10)}</td>'
-            f'<td align="right">&nbsp;&nbsp;{count:,}</td></tr>'
-        )
-    return f'{html}<table cellspacing="2">{"".join(rows)}</table>'
+    return html + numbers_of(scene, scene.grid.state_of(cell))
+
+
+def numbers_of(scene: Scene, state: int) -> str:
+    """A state's numbers on the sheet, in full."""
+    sheet, snapshot = scene.sheet, scene.snapshot
+    assert sheet is not None
+    head = "" if sheet.q is not None else f"<br>{sheet.name} = <b>{number(sheet.v[state], 10)}</b>"
+    if sheet.ranked is None:
+        return head
+    values, best = (sheet.ranked if sheet.q is None else sheet.q)[state], greedy_actions(sheet.ranked[state], sheet.tolerance)
+    counted = snapshot is not None and sheet.palette != "count" and not snapshot.experiment.method.sweep
+    heads = ("", "Q" if sheet.q is None else sheet.name, "tried" * counted)
+    rows = [f'<tr style="color:{theme.current().muted}">{_cells(*heads)}</tr>']
+    for action in np.flatnonzero(~np.isnan(sheet.ranked[state]))[:_MOST_ACTIONS].tolist():
+        tried = f"{snapshot.visits[state, action]:,}" if snapshot and counted else ""
+        cells = _cells(escape(action_name(scene.world, action)), number(values[action], 10), tried)
+        rows.append(f'<tr style="font-weight:{"bold" if best[action] else "normal"}">{cells}</tr>')
+    return f'{head}<table cellspacing="2">{"".join(rows)}</table>'
+
+
+def _cells(first: str, *others: str) -> str:
+    return f"<td>{first}</td>" + "".join(f'<td align="right">&nbsp;&nbsp;{text}</td>' for text in others)

@@ -10,30 +10,39 @@ from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
 from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
 from tdsim.gui.canvas import shapes
-from tdsim.gui.canvas.scale import LEVELS, ramp
-from tdsim.gui.canvas.scene import Frame, Scene
+from tdsim.gui.scale import INK_DARK, INK_LIGHT, LEVELS, Scale, is_light, ramp
+from tdsim.gui.canvas.frame import Frame
+from tdsim.gui.scene import Scene
 from tdsim.gui.canvas.stamps import stamp
 from tdsim.lab.wording import fitted
 from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.moves import Move
 
-_INK_DARK, _INK_LIGHT = "#10151f", "#ffffff"
-_DARK_INK_FROM = int(LEVELS * 0.52)  # where the ramp gets too light for white
 _MOST_WEDGES, _MOST_NUMBERS, _MOST_ARROWS = 10_000, 1600, 12_000
 
 
 def shows_wedges(frame: Frame, scene: Scene) -> bool:
-    return scene.options.layer == "Q" and frame.size >= 14 and frame.count * scene.q.shape[2] <= _MOST_WEDGES
+    sheet, few = scene.sheet, frame.count * len(scene.grid.move_set) <= _MOST_WEDGES
+    return sheet is not None and sheet.q is not None and bool(sheet.palette) and frame.size >= 14 and few
+
+
+def has_room_for_numbers(frame: Frame, scene: Scene) -> bool:
+    if scene.sheet is None or scene.sheet.q is None:
+        return frame.size >= 30 and frame.count <= _MOST_NUMBERS
+    actions = len(scene.grid.move_set)
+    return frame.size >= (48 if actions <= 4 else 92) and frame.count * actions <= _MOST_NUMBERS
 
 
 def draw_wedges(painter: QPainter, frame: Frame, scene: Scene) -> None:
     if not shows_wedges(frame, scene):
         return
-    moves, visited = scene.grid.move_set, scene.visited[frame.window]
+    sheet = scene.sheet
+    assert sheet is not None and sheet.q is not None and sheet.known_q is not None
+    moves, visited = scene.grid.move_set, frame.of(sheet.known_v)
     at = frame.centres(visited)
-    levels = np.where(scene.tried[frame.window], scene.scale.levels(scene.q[frame.window]), LEVELS)[visited]
+    levels = np.where(frame.of(sheet.known_q), sheet.scale.levels(frame.of(sheet.q)), LEVELS)[visited]
     corners = np.column_stack(at)[:, None, None] + shapes.wedges(moves) * frame.size
-    colours = [*ramp().tolist(), QColor(theme.current().floor).rgba()]
+    colours = [*ramp(sheet.scale.palette).tolist(), QColor(theme.current().floor).rgba()]
     for actions in (slice(0, 8), slice(8, None)):  # staying lies over the rest
         for level in np.unique(levels[:, actions]):
             points = corners[:, actions][levels[:, actions] == level].reshape(-1, 2)
@@ -48,26 +57,41 @@ def _draw_seams(painter: QPainter, size: float, moves: tuple[Move, ...]) -> None
     for wedge in shapes.wedges(moves):
         painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
         painter.setBrush(Qt.GlobalColor.transparent)
-        painter.setPen(QPen(theme.faded(_INK_LIGHT, 0.22), 1))
+        painter.setPen(QPen(theme.faded(INK_LIGHT, 0.22), 1))
         painter.drawPolygon(shapes.polygon(wedge * (size + 4)))
 
 
 def draw_arrows(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    if not scene.options.arrows or frame.size < 7 or frame.count > _MOST_ARROWS:
+    sheet = scene.sheet
+    if sheet is None or sheet.ranked is None or frame.size < 7 or frame.count > _MOST_ARROWS:
         return
-    moves, visited = scene.grid.move_set, scene.visited[frame.window]
-    shown = scene.standable[frame.window] if frame.size >= 18 else visited
-    # One number for each cell's set of greedy actions, and whether it has been visited.
-    sets = (greedy_actions(scene.q[frame.window]) @ (2 << np.arange(len(moves))) + visited) * shown
+    if not scene.options.arrows and sheet.palette:
+        return
+    moves, known = scene.grid.move_set, frame.of(sheet.known_v)
+    shown = scene.standable[frame.window] if frame.size >= 18 else known
+    looks = known * (1 if sheet.palette else 3) if sheet.wrong is None else np.where(frame.of(sheet.wrong), 2, known)
+    # One number for each cell's set of greedy actions and their look.
+    sets = greedy_actions(frame.of(sheet.ranked), sheet.tolerance) @ (4 << np.arange(len(moves))) + looks
     for code in np.unique(sets[shown]).tolist():
-        best = tuple(move for place, move in enumerate(moves) if code & 2 << place)
-        stamp(painter, frame.centres(sets == code), frame.size, _draw_arrow, best, bool(code & 1))
+        best = tuple(move for place, move in enumerate(moves) if code & 4 << place)
+        stamp(painter, frame.centres(shown & (sets == code)), frame.size, _draw_arrow, best, _LOOKS[code & 3])
 
 
-def _draw_arrow(painter: QPainter, size: float, best: tuple[Move, ...], visited: bool) -> None:
-    reach = min(size * 0.36, 4 + size * 0.085)
-    painter.setPen(QPen(theme.faded(_INK_DARK, 0.6), 0.8) if visited else Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(_INK_LIGHT) if visited else theme.faded(theme.current().muted, 0.35))
+_LOOKS = ("faint", "plain", "wrong", "drawn")
+
+
+def _draw_arrow(painter: QPainter, size: float, best: tuple[Move, ...], look: str) -> None:
+    colours = theme.current()
+    reach = size * 0.26 if look == "drawn" else min(size * 0.36, 4 + size * 0.075)
+    if look == "wrong":
+        radius = min(reach * 1.3, size / 2 - 1)
+        painter.setPen(QPen(QColor(theme.LIGHT.bad_ink), 1 + (size >= 24)))
+        painter.setBrush(QColor(INK_LIGHT))
+        painter.drawEllipse(QPointF(), radius, radius)
+        reach = radius * 0.62
+    fills = theme.faded(colours.muted, 0.35), INK_LIGHT, theme.LIGHT.bad_ink, colours.accent
+    painter.setPen(QPen(theme.faded(INK_DARK, 0.6), 0.8) if look == "plain" else Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(fills[_LOOKS.index(look)]))
     for move in best:
         if move.vector == (0, 0):
             radius = reach * (0.55 if len(best) == 1 else 0.3)
@@ -78,41 +102,32 @@ def _draw_arrow(painter: QPainter, size: float, best: tuple[Move, ...], visited:
 
 
 def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    if not scene.options.numbers:
+    sheet, size, moves = scene.sheet, frame.size, scene.grid.move_set
+    if sheet is None or not (sheet.palette and scene.options.numbers and has_room_for_numbers(frame, scene)):
         return
-    size, moves = frame.size, scene.grid.move_set
-    if scene.options.layer != "Q":
-        if size >= 30 and frame.count <= _MOST_NUMBERS:
-            below = QPointF(0, size * 0.31 * scene.options.arrows)
-            pixels = min(max(size * 0.2, 9), 18)
-            _write(painter, frame, scene, scene.v, scene.visited, below, pixels, int(size * 1.45 / pixels))
-    elif size >= (50 if len(moves) <= 4 else 92) and frame.count * len(moves) <= _MOST_NUMBERS:
-        pixels = min(max(size * (0.135 if len(moves) <= 4 else 0.095), 8), 15)
-        for action, move in enumerate(moves):
-            down, right = move.vector
-            offset = QPointF(right * 0.315, down * 0.36 if down or right else 0.13) * size
-            room = max(4, min(int(size * (0.58 if right or len(moves) > 4 else 0.8) / pixels), 6))
-            _write(painter, frame, scene, scene.q[..., action], scene.tried[..., action], offset, pixels, room)
+    if sheet.q is None or sheet.known_q is None:
+        below, pixels = QPointF(0, size * 0.31 * scene.options.arrows), min(max(size * 0.2, 9), 18)
+        _write(painter, frame, sheet.scale, frame.of(sheet.v), frame.of(sheet.known_v), below, pixels, int(size * 1.45 / pixels))
+        return
+    pixels = min(max(size * (0.135 if len(moves) <= 4 else 0.095), 8), 15)
+    values, known = frame.of(sheet.q), frame.of(sheet.known_q)
+    for action, move in enumerate(moves):
+        down, right = move.vector
+        offset = QPointF(right * 0.315, down * 0.36 if down or right else 0.13) * size
+        room = max(3 + (size >= 56 or not right), min(int(size * (0.58 if right or len(moves) > 4 else 0.8) / pixels), 6))
+        _write(painter, frame, sheet.scale, values[..., action], known[..., action], offset, pixels, room)
 
 
 def _write(
-    painter: QPainter,
-    frame: Frame,
-    scene: Scene,
-    values: Floats,
-    known: Flags,
-    offset: QPointF,
-    pixels: float,
-    room: int,
+    painter: QPainter, frame: Frame, scale: Scale, values: Floats, known: Flags, offset: QPointF, pixels: float, room: int
 ) -> None:
     painter.setFont(theme.font(pixels))
-    light = scene.scale.levels(values[frame.window]) >= _DARK_INK_FROM
-    for ink, chosen in ((_INK_DARK, light & known[frame.window]), (_INK_LIGHT, ~light & known[frame.window])):
+    light = is_light(scale.palette)[scale.levels(values)]
+    for ink, chosen in ((INK_DARK, light & known), (INK_LIGHT, ~light & known)):
         painter.setPen(QColor(ink))
         xs, ys = frame.centres(chosen)
-        places = (xs + offset.x()).tolist(), (ys + offset.y()).tolist()
-        for x, y, value in zip(*places, values[frame.window][chosen].tolist(), strict=True):
-            text, half_width, half_height = _laid_out(fitted(value, room), round(pixels))
+        for x, y, value in zip((xs + offset.x()).tolist(), (ys + offset.y()).tolist(), values[chosen].tolist(), strict=True):
+            text, half_width, half_height = _laid_out(scale.written(value, room), round(pixels))
             painter.drawStaticText(QPointF(x - half_width, y - half_height), text)
 
 

@@ -9,9 +9,12 @@ from PySide6.QtCore import QEasingCurve, QPointF, QRectF, QVariantAnimation
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 
 from tdsim.gui import theme
-from tdsim.gui.canvas import actor, ground, values
+from tdsim.gui.canvas import actor, ground, marks, values
 from tdsim.gui.canvas.ground import RULER_LEFT, RULER_TOP
-from tdsim.gui.canvas.scene import Frame, Scene
+from tdsim.gui.canvas.frame import Frame
+from tdsim.gui.scene import Scene
+
+from tdsim.lab.snapshot import Snapshot
 
 _LARGEST_FITTED, _LARGEST = 150, 320  # pixels a cell
 _MARGIN = 4
@@ -22,22 +25,26 @@ Draw = Callable[[QPainter, Frame, Scene], None]
 class _Layer(pg.GraphicsObject):
     """Draws in pixels rather than in the map's units, so that lines and text stay sharp at any zoom."""
 
-    def __init__(self, view: "GridView", draw: Draw, needs_run: bool) -> None:
+    def __init__(self, view: "GridView", draw: Draw) -> None:
         super().__init__()
-        self._view, self._draw, self._needs_run = view, draw, needs_run
+        self._view, self._draw = view, draw
 
     def boundingRect(self) -> QRectF:
         return QRectF(-1e4, -1e4, 2e4, 2e4)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         scene, frame = self._view.shown, self._view.frame()
-        if frame.count and (scene.snapshot is not None or not self._needs_run):
+        if frame.count:
             painter.save()
             try:
                 painter.setTransform(self.sceneTransform().inverted()[0], combine=True)
                 self._draw(painter, frame, scene)
             finally:
                 painter.restore()
+
+
+def _moves_in(snapshot: Snapshot) -> int:
+    return snapshot.steps + (snapshot.pending is not None)
 
 
 class GridView(pg.GraphicsView):
@@ -55,31 +62,33 @@ class GridView(pg.GraphicsView):
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutQuad)
         self._glide.valueChanged.connect(self.redraw)
-        for draw, needs_run in (
-            (ground.draw_cells, False),
-            (values.draw_wedges, True),
-            (ground.draw_lines, False),
-            (self._draw_trail, True),
-            (ground.draw_tiles, False),
-            (actor.draw_update, True),
-            (values.draw_numbers, True),
-            (self._draw_agent, True),
-            (values.draw_arrows, True),
-            (ground.draw_rulers, False),
+        for draw in (
+            ground.draw_cells,
+            values.draw_wedges,
+            ground.draw_lines,
+            self._draw_trail,
+            ground.draw_tiles,
+            marks.draw_entries,
+            marks.draw_paths,
+            values.draw_numbers,
+            self._draw_agent,
+            values.draw_arrows,
+            marks.draw_rewards,
+            marks.draw_cell_marks,
+            ground.draw_rulers,
         ):
-            self.add_layer(draw, needs_run)
+            self.add_layer(draw)
         theme.signals.changed.connect(self._restyle)
         self._restyle()
 
-    def add_layer(self, draw: Draw, needs_run: bool = False) -> None:
-        layer = _Layer(self, draw, needs_run)
-        self._box.addItem(layer, ignoreBounds=True)
+    def add_layer(self, draw: Draw) -> None:
+        self._box.addItem(_Layer(self, draw), ignoreBounds=True)
 
     def show_scene(self, scene: Scene) -> None:
         old, self.shown = self.shown, scene
         if old.grid.shape != scene.grid.shape:
             self.fit()
-        made = scene.snapshot.steps - old.snapshot.steps if scene.snapshot and old.snapshot else -1
+        made = _moves_in(scene.snapshot) - _moves_in(old.snapshot) if scene.snapshot and old.snapshot else -1
         if made:
             self._glide.stop()
         if made == 1 and self.glide_seconds >= 0.03:
@@ -161,4 +170,5 @@ class GridView(pg.GraphicsView):
         actor.draw_trail(painter, frame, scene, self._progress)
 
     def _draw_agent(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
-        actor.draw_agent(painter, frame, scene, self._progress)
+        if scene.agent is not None:
+            actor.draw_agent(painter, *actor.place_of_agent(frame, scene, self._progress))

@@ -5,7 +5,8 @@ from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tdsim.gui import theme
-from tdsim.gui.canvas.scale import LEVELS, Scale, ramp
+from tdsim.gui.scale import LEVELS, Scale, ramp
+from tdsim.gui.sheet import Sheet
 from tdsim.gui.widgets import describe
 from tdsim.lab.wording import short
 
@@ -13,20 +14,21 @@ from tdsim.lab.wording import short
 class ColourBar(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._name, self._scale = "", Scale()
+        self._shown = "", Scale(), ""
         self.setFixedSize(400, 20)
         describe(self, "Colour scale", "Values far from the rest take the colour at the end of the scale.")
 
-    def show_scale(self, name: str, scale: Scale) -> None:
-        if (name, scale) != (self._name, self._scale):
-            self._name, self._scale = name, scale
+    def show_sheet(self, sheet: Sheet) -> None:
+        if (shown := (sheet.name, sheet.scale, sheet.blank)) != self._shown:
+            self._shown = shown
             self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
-        colours, scale, middle = theme.current(), self._scale, Qt.AlignmentFlag.AlignVCenter
+        name, scale, blank = self._shown
+        colours, middle = theme.current(), Qt.AlignmentFlag.AlignVCenter
         bar = QRectF(190, 5, 150, 10)
         gradient = QLinearGradient(bar.topLeft(), bar.topRight())
-        for level, colour in enumerate(ramp().tolist()):
+        for level, colour in enumerate(ramp(scale.palette).tolist()):
             gradient.setColorAt(level / (LEVELS - 1), QColor.fromRgba(colour))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -35,10 +37,11 @@ class ColourBar(QWidget):
             painter.drawRoundedRect(bar, 3, 3)
             painter.setPen(QColor(colours.border))
             painter.setBrush(QColor(colours.floor))
-            painter.drawRoundedRect(QRectF(0.5, 4.5, 11, 11), 2, 2)
+            if blank:
+                painter.drawRoundedRect(QRectF(0.5, 4.5, 11, 11), 2, 2)
             painter.setFont(theme.font(11))
             painter.setPen(QColor(colours.muted))
-            painter.drawText(QRectF(17, 0, 80, 20), middle, "not tried")
-            low = f"{self._name}   {'≤ ' * scale.clips_low}{short(scale.low, 4)}"
+            painter.drawText(QRectF(17, 0, 80, 20), middle, blank)
+            low = f"{name}   {'≤ ' * scale.clips_low}{short(scale.low, 4)}"
             painter.drawText(QRectF(80, 0, 104, 20), middle | Qt.AlignmentFlag.AlignRight, low)
             painter.drawText(QRectF(346, 0, 54, 20), middle, "≥ " * scale.clips_high + short(scale.high, 4))

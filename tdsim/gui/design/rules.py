@@ -1,5 +1,6 @@
 """The world's size, its rules of moving, and the words that go with it."""
 
+from tdsim.worlds.grid import Grid
 from dataclasses import replace
 from typing import Any
 
@@ -68,6 +69,7 @@ class RulesPanel(Card):
 
     def _edit(self, name: str, value: Any) -> None:
         world = self._document.experiment.world
+        assert isinstance(world, Grid)
         if name in ("rows", "columns"):
             shape = (value, world.shape[1]) if name == "rows" else (world.shape[0], value)
             self._document.edit_world(resize(world, *shape), "Resize")
@@ -85,6 +87,8 @@ class RulesPanel(Card):
     def _refresh(self) -> None:
         experiment = self._document.experiment
         world = experiment.world
+        if not isinstance(world, Grid):
+            return
         values = vars(world) | {"rows": world.shape[0], "columns": world.shape[1]}
         for name, field in self._fields.items():
             field.show_value(values[name])

@@ -1,5 +1,7 @@
-"""Run, Step, Episode, Reset and the speed."""
+"""Run, Step, Back, Episode, Reset and the speed."""
 
+from collections.abc import Callable
+from functools import partial
 import math
 
 from PySide6.QtCore import Qt, Signal
@@ -13,24 +15,26 @@ from tdsim.gui.widgets import by_keyboard, describe, label, row
 from tdsim.lab.wording import short
 
 SPEEDS = (*(factor * 10**power for power in range(7) for factor in (1, 2, 5)), math.inf)
-_WATCHABLE = 500
+_WATCHABLE, _WATCHABLE_SWEEPS = 500, 5
 
 
 class Transport(QWidget):
-    used = Signal()  # just before any of its commands
     stepped = Signal()
 
-    def __init__(self, link: RunLink) -> None:
+    def __init__(self, link: RunLink, may_go: Callable[[], bool]) -> None:
+        """`may_go` is called before any command, to bring the run into view."""
         super().__init__()
-        self._link = link
+        self._link, self._may_go = link, may_go
+        self._sweeping = False
         self.run = action(self, "run", "Run", self._toggle, "Space", "F5", tip="Run, or pause")
         self.step = action(self, "step", "Step", self._step, "S", "F7", tip="Make one step, and explain it")
-        self.episode = action(self, "episode", "Episode", self._episode, "E", "F8", tip="Finish this episode")
+        self.back = action(self, "step_back", "Back", self._back, "B", "Shift+F7", tip="Go back one step")
+        self.episode = action(self, "episode", "Episode", partial(self.ask, "finish_episode"), "E", "F8", tip="Finish this episode")
         self.reset = action(self, "reset", "Reset", link.reset, "Ctrl+R", tip="Forget all that was learned")
         self.faster = action(self, "faster", "Faster", self._faster, "]")
         self.slower = action(self, "slower", "Slower", self._slower, "[")
         self.run.setAutoRepeat(False)
-        self.buttons = {each: _button(each) for each in (self.reset, self.run, self.step, self.episode)}
+        self.buttons = {each: _button(each) for each in (self.reset, self.back, self.run, self.step, self.episode)}
         self.buttons[self.run].setProperty("look", "primary")
         self.buttons[self.run].setFixedWidth(104)
 
@@ -38,7 +42,7 @@ class Transport(QWidget):
         self.slider.setMaximum(len(SPEEDS) - 1)
         self.slider.setPageStep(3)
         self.slider.setObjectName("speed")
-        self.slider.setFixedWidth(150)
+        self.slider.setFixedWidth(130)
         describe(self.slider, "Speed", "Steps a second. The right end is no limit. ([ and ])")
         self._speed_text = label()
         self._speed_text.setFixedWidth(96)
@@ -56,21 +60,24 @@ class Transport(QWidget):
     def speed(self) -> float:
         return SPEEDS[self.slider.value()]
 
+    def ask(self, command: str) -> bool:
+        if going := self._may_go():
+            self._link.ask(command)
+        return going
+
     def _toggle(self) -> None:
         if self._link.playing:
-            self._link.pause()
-        else:
-            self.used.emit()
+            self._link.ask("pause")
+        elif self._may_go():
             self._link.play()
 
     def _step(self) -> None:
-        self.used.emit()
-        self._link.step()
-        self.stepped.emit()
+        if self.ask("step"):
+            self.stepped.emit()
 
-    def _episode(self) -> None:
-        self.used.emit()
-        self._link.finish_episode()
+    def _back(self) -> None:
+        if self.ask("step_back"):
+            self.stepped.emit()
 
     def _faster(self) -> None:
         self.slider.triggerAction(QSlider.SliderAction.SliderSingleStepAdd)
@@ -81,18 +88,24 @@ class Transport(QWidget):
     def _set_speed(self) -> None:
         speed = self.speed
         self._speed_text.setText("No limit" if speed == math.inf else f"{short(speed)} step{'s' * (speed > 1)}/s")
-        self._link.set_speed(speed)
+        self._link.tell("set_speed", speed)
 
     def _enable(self) -> None:
+        snapshot, problem = self._link.snapshot, self._link.problem
         for each in (self.run, self.step, self.episode):
-            each.setEnabled(not self._link.status.problem)
+            each.setEnabled(not problem)
+        self.back.setEnabled(not self._link.caught_up or bool(snapshot and (snapshot.steps or snapshot.pending)))
+        if snapshot and bool(snapshot.experiment.method.sweep) != self._sweeping:  # a sweep is much more than a step
+            self._sweeping = not self._sweeping
+            if self.speed == (_WATCHABLE if self._sweeping else _WATCHABLE_SWEEPS):
+                self.slider.setValue(SPEEDS.index(_WATCHABLE_SWEEPS if self._sweeping else _WATCHABLE))
 
     def _restyle(self) -> None:
         playing = self._link.playing
         self.run.setText("Pause" if playing else "Run")
         self.run.setIcon(theme.icon("pause" if playing else "play", "white"))
         for each, name in (
-            (self.step, "step-forward"),
+            (self.step, "step-forward"), (self.back, "step-backward"),
             (self.episode, "skip-forward"),
             (self.reset, "restore"),
         ):

@@ -2,7 +2,7 @@
 
 import time
 
-from PySide6.QtWidgets import QStatusBar
+from PySide6.QtWidgets import QSizePolicy, QStatusBar
 
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import label
@@ -19,6 +19,7 @@ class StatusLine(QStatusBar):
         self._rate = ""
         self.state, self.step_count = label(look="muted"), label("Step 0")
         self.step_count.setObjectName("step_count")
+        self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setContentsMargins(10, 0, 12, 2)
         self.addWidget(self.state, 1)
         self.addPermanentWidget(self.step_count)
@@ -30,15 +31,20 @@ class StatusLine(QStatusBar):
         steps, episodes = (status.snapshot.steps, status.snapshot.episodes) if status.snapshot else (0, 0)
         if not playing:
             self._since, self._rate = (now, steps), ""
-        elif now - self._since[0] >= _RATE_SECONDS and steps - self._since[1] >= 20:
-            self._rate = f"{short(float(f'{(steps - self._since[1]) / (now - self._since[0]):.2g}'))} steps/s"
+        elif now - self._since[0] >= _RATE_SECONDS:
+            made = steps - self._since[1]
+            self._rate = f"{short(float(f'{made / (now - self._since[0]):.2g}'))} steps/s" if made >= 20 else ""
             self._since = now, steps
-        spent = not playing and status.budget_end is not None and episodes >= status.budget_end
+        spent = not playing and episodes == status.budget_end
+        unit = "sweeps" if status.snapshot and status.snapshot.experiment.method.sweep else "episodes"
+        arrows = self._link.analysis.arrows if steps and status.snapshot and status.snapshot.policy is None else None
         parts = (
             "Running" if playing else "Stopped" if status.problem else "Paused" if steps else "Ready",
-            f"{episodes:,}{f' of {status.budget_end:,}' if status.budget_end else ''} episodes",
+            f"{episodes:,}{f' of {status.budget_end:,}' if status.budget_end else ''} {unit}",
+            f"{arrows[0]:,} of {arrows[1]:,} arrows optimal" if arrows else "",
             "the budget is spent; Run goes on for another" if spent else self._rate,
             "getting the fast loop ready" if playing and not status.compiled else "",
+            status.notice,
         )
         self.state.setText("  ·  ".join(filter(None, parts)))
         self.step_count.setText(f"Step {steps:,}")

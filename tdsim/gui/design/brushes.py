@@ -1,5 +1,6 @@
 """What to paint with: the usual tiles, and any others that the world defines."""
 
+from tdsim.worlds.grid import Grid
 from dataclasses import replace
 
 from PySide6.QtCore import QSize, Signal
@@ -86,9 +87,14 @@ class BrushPanel(Card):
         tile = _USUAL[name][0]
         if name in self._rewards:
             tile = replace(tile, reward=self._rewards[name].value())
-        if name == "Goal" and tile != self._document.experiment.world.legend[GOAL.symbol]:
+        if name == "Goal" and tile != self._grid.legend[GOAL.symbol]:
             tile = replace(tile, name=name)  # under another symbol, only its name says that it is no pit
         return tile
+
+    @property
+    def _grid(self) -> Grid:
+        world = self._document.experiment.world
+        return world if isinstance(world, Grid) else Grid(("S",))
 
     def _button(self, name: str, tip: str) -> QPushButton:
         button = QPushButton(" " + name.replace("&", "&&"))
@@ -101,13 +107,13 @@ class BrushPanel(Card):
         return button
 
     def _start_over(self) -> None:
-        self._rewards["Goal"].setValue(self._document.experiment.world.legend[GOAL.symbol].reward or 0)
+        self._rewards["Goal"].setValue(self._grid.legend[GOAL.symbol].reward or 0)
         self._list_own()
         self._restyle()
         self.buttons["Wall"].click()
 
     def _list_own(self) -> None:
-        tiles = [tile for tile in self._document.experiment.world.tiles if tile.symbol != GOAL.symbol][:_MOST_OWN]
+        tiles = [tile for tile in self._grid.tiles if tile.symbol != GOAL.symbol][:_MOST_OWN]
         self._own_heading.setVisible(bool(tiles))
         if tiles == list(self._own.values()):
             return

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from tdsim.files.assets import presets
+from tdsim.files.assets import preset_titles
 from tdsim.gui.document import Document
 from tdsim.gui.fields import combo_box
 from tdsim.gui.filing import Filing
@@ -14,7 +14,7 @@ class Picker(QWidget):
     def __init__(self, document: Document, filing: Filing) -> None:
         super().__init__()
         self._document, self._filing = document, filing
-        self._titles = {name: load(name).title for name in presets()}
+        self._titles = preset_titles()
         self.box = combo_box()
         self.box.setObjectName("presets")
         describe(self.box, "Experiment", "Open a preset.")
@@ -32,8 +32,8 @@ class Picker(QWidget):
 
     def _refresh(self) -> None:
         self.box.clear()
-        if self._document.preset is None:
+        if self._document.preset not in self._titles:
             self.box.addItem(self._document.name)
         for name, title in self._titles.items():
             self.box.addItem(title, name)
-        self.box.setCurrentIndex(self.box.findData(self._document.preset) if self._document.preset else 0)
+        self.box.setCurrentIndex(max(self.box.findData(self._document.preset or ""), 0))

@@ -1,0 +1,1 @@
+"""The Design mode: drawing and editing a world."""

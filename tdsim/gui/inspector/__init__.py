@@ -1,0 +1,1 @@
+"""The card beside a run, which explains it."""

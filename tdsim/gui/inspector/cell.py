@@ -1,0 +1,150 @@
+"""One state: its values, which can be typed over, how they came about, and the updates that made them."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+
+from tdsim.engine.agent import LARGEST
+from tdsim.gui import theme
+from tdsim.gui.charts.chart import Chart
+from tdsim.gui.fields import NumberField
+from tdsim.gui.inspector.lines import Lines
+from tdsim.gui.link import RunLink
+from tdsim.gui.widgets import button, column, heading, holder, label, row, scrolling
+from tdsim.lab.breakpoints import Breakpoint
+from tdsim.lab.searching import CellHistory
+from tdsim.lab.snapshot import Snapshot
+from tdsim.lab.wording import action_name, number, short
+
+_MOST_ACTIONS = 60
+
+
+class _Row:
+    def __init__(self, grid: QGridLayout, place: int) -> None:
+        self.field = NumberField(f"value_{place}", "Value", "Type another value to put it in the table.", -LARGEST, LARGEST)
+        self.name, self.exact, self.tried = label(), label(look="muted"), label(look="muted")
+        self.name.setMaximumWidth(84)
+        self.parts = self.name, self.field.box, self.exact, self.tried
+        for at, part in enumerate(self.parts):
+            grid.addWidget(part, place + 1, at, Qt.AlignmentFlag.AlignRight if at else Qt.AlignmentFlag.AlignLeft)
+
+
+class CellPanel(QWidget):
+    def __init__(self, link: RunLink) -> None:
+        super().__init__()
+        self.state: int | None = None
+        self._link = link
+        self._asked: object = None
+        self._history: CellHistory | None = None
+        self._rows: list[_Row] = []
+        self._columns: list[int | None] = []
+        self._hint, self.title = label(look="muted", wrap=True), label(look="title", wrap=True)
+        self._grid = QGridLayout()
+        self._grid.setVerticalSpacing(2)
+        for at, head in enumerate(("value", "exact", "tried"), 1):
+            self._grid.addWidget(label(head, "muted"), 0, at, Qt.AlignmentFlag.AlignRight)
+        self.chart = Chart("Values over time", "By step. Dashed lines are the exact values. Click to go to that step.")
+        self.chart.setFixedHeight(150)
+        self.chart.view.setLimits(xMin=0)
+        self.chart.outdated.connect(self._plot)
+        self.chart.clicked.connect(self._seek_to)
+        self._now = pg.InfiniteLine()
+        self.updates = Lines("Cell updates", "Pick one to go to that moment.", 7)
+        self.updates.chosen.connect(self._go_to_update)
+        self._updates_heading = heading("")
+        self._put = button("Put Agent Here", "Its episode goes on from here.", self._put_agent)
+        stop = button("Break Here", "Pause whenever the agent enters, or stop doing so.", self._break_here)
+        parts = self.title, self._grid, heading("By step"), self.chart, self._updates_heading, self.updates, row(self._put, stop)
+        self._parts = holder(column(*parts, spacing=6))
+        self.setLayout(column(scrolling(column(self._hint, self._parts, None))))
+
+    def refresh(self) -> None:
+        snapshot, state = self._link.snapshot, self.state
+        usable = snapshot is not None and state is not None and bool(snapshot.mdp.choices[state : state + 1].any())
+        self._hint.setText("Click a cell to see its values over time, and the updates that made them." if state is None else "No agent acts here, so it has no values. Click another cell.")
+        self._hint.setVisible(not usable)
+        self._parts.setVisible(usable)
+        if not usable or snapshot is None or state is None:
+            self._asked = None
+            return
+        self._show_values(snapshot, state)
+        self._put.setVisible(not snapshot.experiment.method.sweep)
+        history = self._link.status.cell
+        history = history if history and history.state == state else None
+        wanted = state, None if self._link.playing else (snapshot.steps, snapshot.interventions)
+        if (history is None or (history.until < snapshot.steps and not self._link.playing)) and wanted != self._asked and self._link.caught_up and not self._link.status.busy:
+            self._asked = wanted
+            self._link.tell("trace_cell", state)
+        if history is not self._history:
+            self._history = history
+            self._list(snapshot)
+            self._plot()
+        self._now.setPos(snapshot.steps)
+
+    def _show_values(self, snapshot: Snapshot, state: int) -> None:
+        world, answers = snapshot.experiment.world, self._link.analysis.answers_for(snapshot)
+        offered = np.flatnonzero(~np.isnan(snapshot.q[state]))[:_MOST_ACTIONS].tolist()
+        self._columns = [None] if snapshot.on_states else offered
+        self.title.setText(world.name_of(state)[:100])
+        while len(self._rows) < len(self._columns):
+            self._rows.append(_Row(self._grid, len(self._rows)))
+            self._rows[-1].field.edited.connect(self._type)
+        for place, each in enumerate(self._rows):
+            for part in each.parts:
+                part.setVisible(place < len(self._columns))
+        for place, (each, action) in enumerate(zip(self._rows, self._columns, strict=False)):
+            at = (state,) if action is None else (state, action)
+            each.name.setText("V" if action is None else action_name(world, action))
+            each.name.setStyleSheet(f"color: {theme.series(place)}")
+            each.field.box.setAccessibleName(f"Value of {each.name.text()}")
+            if not each.field.box.hasFocus():
+                each.field.show_value(float(snapshot.table[at]))
+            each.exact.setText(number((answers[0].v if action is None else answers[0].q)[at]) if answers else "")
+            each.tried.setText(short(float(np.sum(snapshot.visits[at])), 4))
+
+    def _list(self, snapshot: Snapshot) -> None:
+        hits, world = self._history.updates if self._history else [], snapshot.experiment.world
+
+        def line(place: int) -> tuple[str, str]:
+            hit = hits[place]
+            action = "" if hit.action is None else action_name(world, hit.action)
+            return f"{hit.step:,}  {action}", f"{number(hit.old)} → {number(hit.new)}"
+
+        self._updates_heading.setText("LATEST UPDATES, BY STEP" if hits else "NO UPDATE YET" if self._history else "")
+        self.updates.show_lines(len(hits), line)
+
+    def _plot(self) -> None:
+        history, snapshot, chart = self._history, self._link.snapshot, self.chart
+        chart.clear()
+        chart.show_hint("" if history and history.until else "Nothing yet.")
+        if not (history and history.until and snapshot and self._columns):
+            return
+        answers, shown = self._link.analysis.answers_for(snapshot), []
+        for place, action in enumerate(self._columns):
+            values, colour = history.values[:, action or 0], theme.series(place)
+            chart.addItem(pg.PlotCurveItem(history.steps, values, pen=chart.pen(colour, 1.8), antialias=True, connect="finite"))
+            exact = np.nan if not answers else answers[0].v[history.state] if action is None else answers[0].q[history.state, action]
+            if np.isfinite(exact):
+                chart.addItem(pg.InfiniteLine(exact, angle=0, pen=chart.pen(colour, 1, Qt.PenStyle.DashLine)))
+            shown += [*values, exact]
+        self._now.setPen(chart.pen(theme.current().muted))
+        chart.addItem(self._now)
+        finite = np.array(shown)[np.isfinite(shown)]
+        chart.show_range(history.until, *((finite.min(), finite.max()) if len(finite) else (0, 1)))
+
+    def _type(self, name: str, value: float) -> None:
+        self._link.tell("set_value", self.state, self._columns[int(name.partition("_")[2])], value)
+
+    def _seek_to(self, steps: float, _: float) -> None:
+        self._link.ask("seek", round(steps))
+
+    def _go_to_update(self, place: int) -> None:
+        assert self._history is not None
+        self._link.ask("seek", self._history.updates[place].step)
+
+    def _put_agent(self) -> None:
+        self._link.tell("move_to", self.state)
+
+    def _break_here(self) -> None:
+        self._link.toggle_breakpoint(Breakpoint("enter", self.state))

@@ -1,0 +1,179 @@
+"""The last step in three parts: choose, move, update. It shows the loop's record and works out nothing."""
+
+from html import escape
+
+from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtWidgets import QHBoxLayout, QWidget
+
+from tdsim.gui import theme
+from tdsim.gui.canvas.actor import stride_of
+from tdsim.gui.fields import combo_box
+from tdsim.gui.inspector.choices import Choices
+from tdsim.gui.inspector.equation import NOTATIONS, equation, sums, term
+from tdsim.gui.inspector.lines import Lines
+from tdsim.gui.widgets import column, describe, heading, holder, label, row, rule, scrolling
+from tdsim.lab.analyst import Analysis
+from tdsim.lab.record import Step, Update
+from tdsim.lab.snapshot import Snapshot
+from tdsim.lab.wording import counted, entry_name, number
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.world import World
+
+_REASONS = {
+    "greedy": "the greedy action",
+    "tie": "drawn from those tied for best",
+    "explored": "to explore",
+    "forced": "as it was told to",
+    "start": "drawn for an exploring start",
+    "policy": "as its policy says",
+}
+_KINDS = {"replay": "replay ", "trace": "trace ", "plan": "plan "}
+_HINT = "Press Step to see one update explained: the choice, the move and the sum. The arrow keys drive the agent."
+
+
+class StepPanel(QWidget):
+    focused = Signal(int)  # on this one of the step's updates
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._snapshot: Snapshot | None = None
+        self._analysis = Analysis()
+        self._listed: object = None
+        self._hint, self.notice = label(_HINT, "muted", wrap=True), label(look="notice", wrap=True)
+        self._choices = Choices()
+        self.choice, self.move_text, self.sums = (label(wrap=True, rich=True) for _ in range(3))
+        self.equation, self.remark = label(look="box", wrap=True, rich=True), label(look="muted", wrap=True)
+        for text in (self.choice, self.move_text):  # always two lines tall, so nothing below jumps about
+            text.setAlignment(Qt.AlignmentFlag.AlignTop)
+            text.setMinimumHeight(2 * text.fontMetrics().lineSpacing() + 2)
+        self.notation = combo_box()
+        self.notation.setObjectName("notation")
+        self.notation.setProperty("look", "small")
+        describe(self.notation, "Notation", "The symbols of your course.")
+        self.notation.addItems(list(NOTATIONS))
+        self.notation.setCurrentText(str(QSettings("tdsim", "tdsim").value("notation", "")))
+        self.notation.currentTextChanged.connect(self._renotate)
+        self.updates = Lines("Updates", "Pick one to see the table just after it. The arrow keys walk through them.")
+        self.held = Lines("Held", "What the learner holds between steps, newest first.", 5)
+        self.updates.chosen.connect(self.focused)
+        self._updates_heading, self._held_heading = heading(""), heading("")
+        self._acting = holder(column(_numbered(1, "Choose"), self.choice, self._choices, rule(), _numbered(2, "Move"), self.move_text, rule(), spacing=6))
+        updating = _numbered(3, "Update")
+        updating.addWidget(self.notation)
+        lists = self._updates_heading, self.updates, self._held_heading, self.held
+        self._parts = holder(column(self._acting, updating, self.equation, self.sums, self.remark, *lists, spacing=6))
+        self.setLayout(column(scrolling(column(self.notice, self._hint, self._parts, None))))
+        self.show_run(None, self._analysis)
+
+    def show_run(self, snapshot: Snapshot | None, analysis: Analysis, notice: str = "") -> None:
+        self._snapshot, self._analysis = snapshot, analysis
+        step = snapshot.last_step if snapshot else None
+        if snapshot and (pending := snapshot.pending):
+            there = snapshot.experiment.world.name_of(pending.next_state or 0)
+            notice = f"It has gone on to {there}. That update waits for your next key, which is its a′."
+        self.notice.setText(notice)
+        self.notice.setVisible(bool(notice))
+        self._hint.setVisible(step is None)
+        self._parts.setVisible(step is not None)
+        if snapshot is not None and step is not None:
+            self._acting.setVisible(step.state is not None)
+            if step.state is not None:
+                self.choice.setText(_choice_in_words(snapshot.experiment.world, step))
+                self._choices.show_step(step, snapshot.experiment.world)
+                self.move_text.setText(_move_in_words(snapshot.experiment.world, step))
+            self._show_update()
+            if self._listed is not step:
+                self._listed = step
+                self._list(snapshot, step)
+
+    def _renotate(self, name: str) -> None:
+        QSettings("tdsim", "tdsim").setValue("notation", name)
+        self._show_update()
+
+    def _show_update(self) -> None:
+        snapshot = self._snapshot
+        if snapshot is None or snapshot.last_step is None:
+            return
+        step, update, way = snapshot.last_step, snapshot.update, NOTATIONS[self.notation.currentText()]
+        self.remark.setText(_remark(snapshot, step, update))
+        self.remark.setVisible(bool(self.remark.text()))
+        for part in (self.equation, self.sums):
+            part.setVisible(update is not None)
+        if update is None:
+            return
+        self.equation.setText(equation(update, step, snapshot.experiment.method, way))
+        lines = sums(update, step, snapshot.mdp.discount, way)
+        if answers := self._analysis.answers_for(snapshot):
+            exact = answers[0].v[update.state] if update.action is None else answers[0].q[update.state, update.action]
+            lines["Exact"] = number(exact)
+        rows = (f'<tr><td style="color:{theme.current().muted}">{name}</td><td>{text}</td></tr>' for name, text in lines.items())
+        self.sums.setText(f'<table cellspacing="0" cellpadding="2" style="font-size:12px">{"".join(rows)}</table>')
+
+    def _list(self, snapshot: Snapshot, step: Step) -> None:
+        world, held = snapshot.experiment.world, snapshot.workings
+
+        def line(place: int) -> tuple[str, str]:
+            update = step.updates[place]
+            name = _KINDS.get(update.kind, "") + entry_name(world, update.state, update.action)
+            return name, f"{number(update.old)} → {number(update.new)}"
+
+        self._updates_heading.setText(f"{counted(len(step.updates), 'update')} in this step".upper())
+        self._updates_heading.setVisible(len(step.updates) > 0)
+        self.updates.show_lines(len(step.updates), line)
+        lines = [(entry_name(world, each.state, each.action), f"r {number(each.reward)}") for each in held.waiting]
+        lines += [(f"{entry_name(world, each.state, each.action)} → {world.name_of(each.next_state)}", f"r {number(each.reward)}") for each in held.stored]
+        lines += [(entry_name(world, state, action), f"e {number(strength, 3)}") for state, action, strength in held.traces]
+        what = "waiting" if held.waiting else "in the replay store" if held.stored else "with a live trace"
+        self._held_heading.setText(f"{held.held:,} {what}".upper())
+        self._held_heading.setVisible(bool(lines))
+        self.held.show_lines(len(lines), lines.__getitem__)
+
+
+def _numbered(count: int, title: str) -> QHBoxLayout:
+    badge = label(str(count), "badge")
+    badge.setFixedSize(20, 20)
+    badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    return row(badge, label(title, "title"), None)
+
+
+def _name(world: World, state: int | None) -> str:
+    return escape(world.name_of(state or 0)[:40])
+
+
+def _choice_in_words(world: World, step: Step) -> str:
+    action, why = escape(str(world.actions[step.action or 0])[:40]), _REASONS[step.reason]
+    if step.overridden is not None:
+        why += f", in place of {escape(str(world.actions[step.overridden])[:40])}, which it had chosen"
+    elif step.bonuses and step.reason in ("greedy", "tie", "explored"):
+        why = "the largest Q + bonus" + ", and not the greedy one" * (step.reason == "explored")
+    return f"In {_name(world, step.state)} it chose <b>{action}</b>{' (a step ago)' * step.chosen_earlier}: {why}."
+
+
+def _move_in_words(world: World, step: Step) -> str:
+    assert step.outcome is not None and step.action is not None
+    reached, words = step.next_state, ""
+    if isinstance(world, Grid):
+        stride, meant = stride_of(world, step.outcome), world.move_set[step.action]
+        reached, tile = stride.reached, world.tile_at(world.cell_of(stride.state))
+        words = f"It slipped: {stride.made.name}, not {meant.name}. " * (stride.made != meant and not tile.on_leave)
+        words += "The wind blew. " * (tile.wind != (0, 0))
+    words += f"{'Stayed in' if reached == step.state else 'Reached'} {_name(world, reached)}"
+    words += f", sent to {_name(world, step.next_state)}" * (reached != step.next_state)
+    words += f", reward {term(number(step.reward), 'reward')}. "
+    words += "That was certain." if step.chance == 1 else f"That had a chance of {number(100 * step.chance, 3)}%."
+    return words + " <b>The episode ended.</b>" * step.terminated + " <b>Cut off by the step limit.</b>" * step.truncated
+
+
+def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
+    method = snapshot.experiment.method
+    if update is None and snapshot.workings.waiting:
+        return "None yet: it waits for the episode to stop." if method.takes("visits") else "None yet: it waits for more rewards."
+    if update is None:
+        return "None: a step that is not greedy says nothing of the greedy policy's V." if snapshot.on_states else "None."
+    if update.kind == "path" and step.truncated and method.takes("visits"):
+        return "This return is not a complete one. The episode was cut off, so it ends in an estimate."
+    if update.other is not None:
+        return f"The grid shows the mean of the two tables: {number(update.as_shown(update.new))}."
+    if update.kind == "plan":
+        return "Planned, with chances and a mean reward estimated from counts."
+    return "A cut-off is no ending, so it still bootstraps." * (step.truncated and update.kind != "replay")

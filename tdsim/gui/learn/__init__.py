@@ -1,0 +1,1 @@
+"""The Learn mode: running an agent and watching it."""

@@ -1,0 +1,88 @@
+"""The method and its settings, laid out from their one declaration, and whether they are sure to converge."""
+
+from html import escape
+from itertools import groupby
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from tdsim.errors import TdsimError
+from tdsim.gui.document import Document
+from tdsim.gui.fields import field_for
+from tdsim.gui.learn.schedule import ScheduleFold
+from tdsim.gui.link import RunLink
+from tdsim.gui.widgets import Card, column, heading, holder, label, restyle, rule, scrolling
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.setting import Context
+from tdsim.lab.settings import SETTINGS
+
+
+class AlgorithmPanel(Card):
+    def __init__(self, document: Document, link: RunLink) -> None:
+        super().__init__()
+        self._document, self._link = document, link
+        self._shown: Experiment | None = None
+        self._fields = {name: field_for(setting) for name, setting in SETTINGS.items()}
+        self._folds: dict[str, ScheduleFold] = {}
+        self._groups: dict[str, QWidget] = {}
+        self._summary, self.refusal = label(look="muted", wrap=True), label(look="problem", wrap=True)
+        self.verdict = label(look="box", wrap=True, rich=True)
+        for group, settings in groupby(SETTINGS.values(), lambda setting: setting.group):
+            layout = column(*[rule()] * bool(self._groups), heading(group), spacing=6)
+            for name in (setting.name for setting in settings if not setting.under):
+                layout.addWidget(self._fields[name])
+                if name == "method":
+                    layout.addWidget(self._summary)
+                if folded := [self._fields[other.name] for other in SETTINGS.values() if other.under == name]:
+                    self._folds[name] = ScheduleFold(name, folded)
+                    layout.addWidget(self._folds[name])
+            self._groups[group] = holder(layout)
+        for field in self._fields.values():
+            field.edited.connect(self._edit)
+        self._area = scrolling(column(*self._groups.values(), None))
+        foot = column(self.refusal, self.verdict, spacing=6)
+        foot.setContentsMargins(10, 4, 10, 10)
+        self.setLayout(column(self._area, foot, spacing=0))
+        for signal in (document.changed, document.opened, link.reported):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def point_at(self, name: str) -> None:
+        """Bring a setting into view, and give it the focus."""
+        if SETTINGS[name].under:
+            self._folds[SETTINGS[name].under].toggle.setChecked(True)
+        if (box := self.findChild(QWidget, name)) and box.isVisible():
+            self._area.ensureWidgetVisible(box)
+            box.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _edit(self, name: str, value: object) -> None:
+        try:
+            self._link.change({name: value}, f"Change {name.replace('_', ' ')}", continuous=SETTINGS[name].live)
+        except TdsimError as error:
+            self._show_settings(self._link.in_force)
+            self.refusal.setText(str(error))
+            self.refusal.show()
+
+    def _refresh(self) -> None:
+        if self._link.in_force is not self._shown:
+            self._show_settings(self._link.in_force)
+        if verdict := self._link.analysis.verdict:
+            self.verdict.setText(f"<b>{'✓ ' * verdict.guaranteed}{escape(verdict.headline)}</b><br><span style='font-size:11px'>{escape(verdict.why)}</span>")
+            restyle(self.verdict, "good" if verdict.guaranteed else "box")
+        self.verdict.setVisible(bool(self.verdict.text()) and not self._link.status.problem)
+
+    def _show_settings(self, experiment: Experiment) -> None:
+        self._shown = experiment
+        settings = {**experiment.settings, "episodes": self._document.experiment.settings["episodes"]}
+        context = Context(settings, {}, experiment.world)
+        shown = {name for name in settings if SETTINGS[name].matters(context)}
+        self.refusal.hide()
+        self._summary.setText(experiment.method.summary)
+        for name, field in self._fields.items():
+            field.setVisible(name in shown)
+            if name in shown:
+                field.show_value(settings[name])
+        for fold in self._folds.values():
+            fold.show_settings(settings)
+        for group, widget in self._groups.items():
+            widget.setVisible(any(SETTINGS[name].group == group for name in shown))

@@ -1,0 +1,95 @@
+"""One path, several learners, side by side."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
+
+from tdsim.exact.greedy import across
+from tdsim.gui.board import Board
+from tdsim.gui.fields import FlagField, NumberField
+from tdsim.gui.legend import ColourBar
+from tdsim.gui.link import RunLink
+from tdsim.gui.scale import scale_for
+from tdsim.gui.scene import Marks, Options, Scene
+from tdsim.gui.sheet import values_sheet
+from tdsim.gui.widgets import GAP, Card, column, label, row
+from tdsim.lab.contrast import Contrast, Terms
+from tdsim.lab.record import Visit
+from tdsim.lab.wording import counted
+
+
+class _Panel(Card):
+    def __init__(self) -> None:
+        super().__init__()
+        self.title, self.about, self.board = label(look="title"), label(look="muted"), Board(graph=False)
+        layout = column(row(self.title, None, self.about), self.board, spacing=2)
+        layout.setStretch(1, 1)
+        layout.setContentsMargins(10, 8, 10, 6)
+        self.setLayout(layout)
+
+
+class ContrastDialog(QDialog):
+    """It follows the run, so the agent can be driven while it is open."""
+
+    def __init__(self, parent: QWidget, link: RunLink) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("One path, several learners")
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._link = link
+        self._asked: object = None
+        self._shown: Contrast | None = None
+        self._alpha = NumberField("contrast_alpha", "Step size α", "Of all five learners.", 0, 1)
+        self._n = NumberField("contrast_n", "n", "The rewards in the n-step learner's target.", 2, 1000, whole=True)
+        self._afresh = FlagField("contrast_afresh", "From a table of zeros", "Else from the run's table as it stood before the path.")
+        for field, value in ((self._alpha, 1.0), (self._n, 3), (self._afresh, True)):
+            field.show_value(value)
+            field.edited.connect(self._refresh)
+        self._alpha.setFixedWidth(170)
+        self.problem, self._bar = label(look="notice", wrap=True), ColourBar()
+        self.panels = [_Panel() for _ in range(6)]
+        grid = QGridLayout()
+        grid.setSpacing(GAP)
+        for place, panel in enumerate(self.panels):
+            grid.addWidget(panel, *divmod(place, 3))
+            grid.setColumnStretch(place % 3, 1)
+        layout = column(row(self._alpha, self._n, self._afresh, None, self._bar, spacing=24), self.problem, grid, spacing=GAP)
+        layout.setContentsMargins(GAP, GAP, GAP, GAP)
+        layout.setStretch(2, 1)
+        self.setLayout(layout)
+        self.resize(parent.window().size() * 0.92)
+        link.reported.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        link, snapshot = self._link, self._link.snapshot
+        usable = snapshot is not None and snapshot.steps > 0 and not snapshot.experiment.method.sweep
+        self.problem.setText("There is no path yet. With a method that has an agent, press Episode or drive with the arrow keys.")
+        self.problem.setVisible(not usable)
+        if usable and snapshot and link.settled:
+            terms = Terms(self._alpha.box.value(), int(self._n.box.value()), self._afresh.box.isChecked())
+            if (wanted := (terms, snapshot.steps, snapshot.interventions, snapshot.experiment)) != self._asked:
+                self._asked = wanted
+                link.tell("contrast", terms)
+        for panel in self.panels:
+            panel.setVisible(usable and link.status.contrast is not None)
+        if (contrast := link.status.contrast) and contrast is not self._shown:
+            self._shown = contrast
+            self._show(contrast)
+
+    def _show(self, contrast: Contrast) -> None:
+        world, path = contrast.experiment.world, contrast.path
+        visits = tuple(Visit(step.state or 0, step.action or 0, step.reward) for step in path)
+        whole = "" if len(path) == contrast.length else f"the last of {contrast.length:,}: "
+        self.panels[0].title.setText("The path")
+        self.panels[0].about.setText(whole + counted(len(path), "step"))
+        self.panels[0].board.show_scene(Scene(world, marks=Marks(path=visits, path_end=path[-1].next_state)))
+        changed = np.concatenate([lesson.q[lesson.changed] for lesson in contrast.lessons])
+        scale = scale_for(changed, changed)
+        for panel, lesson in zip(self.panels[1:], contrast.lessons, strict=True):
+            sheet = replace(values_sheet(lesson.q, lesson.changed, "unchanged"), given_scale=scale)
+            panel.title.setText(lesson.title)
+            panel.about.setText(f"{counted(int(lesson.changed.sum()), 'value')} changed")
+            panel.board.show_scene(Scene(world, sheet, options=Options(arrows=False)))
+            self._bar.show_sheet(sheet)

@@ -1,0 +1,221 @@
+"""Lays out the Learn mode, and passes the run's reports to its panels."""
+
+import time
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtWidgets import QMenu, QSplitter
+
+from tdsim.gui import theme
+from tdsim.gui.actions import action
+from tdsim.gui.canvas.view import GridView
+from tdsim.gui.charts.run_plot import RunPlot
+from tdsim.gui.document import Document
+from tdsim.gui.gestures import Gestures
+from tdsim.gui.inspector.side import SidePanel
+from tdsim.gui.learn.algorithm import AlgorithmPanel
+from tdsim.gui.learn.contrast import ContrastDialog
+from tdsim.gui.learn.stage import Stage
+from tdsim.gui.learn.timeline import Timeline
+from tdsim.gui.learn.transport import Transport
+from tdsim.gui.link import RunLink
+from tdsim.gui.page import LEFT, RIGHT, Page
+from tdsim.gui.scene import Marks, marks_of_update
+from tdsim.gui.widgets import GAP, column, holder, row
+from tdsim.lab.breakpoints import Breakpoint
+from tdsim.lab.experiment import Experiment
+from tdsim.gui.charts.run_plot import usual_measures
+from PySide6.QtGui import QKeyEvent, QShowEvent
+from tdsim.lab.settings import SETTINGS
+from tdsim.lab.snapshot import Snapshot
+from tdsim.worlds.grid import Grid
+
+_READABLE_SPEED = 10  # steps a second, up to which each update is marked on the grid
+_DETAIL_SECONDS = 0.12  # between redrawings of the plots and the inspector while playing
+
+
+class LearnPage(Page):
+    rule_wanted = Signal(str)  # one of the world's, which Design has
+
+    def __init__(self, document: Document, link: RunLink, transport: Transport) -> None:
+        super().__init__()
+        self._document, self._link, self._transport = document, link, transport
+        self._details_at = 0.0
+        self._focused: Snapshot | None = None  # the table just after one of the last step's updates
+        self._kind: object = None
+        self._hit: object = None
+        self._gestures = gestures = Gestures(self)
+        self.algorithm, self.side = AlgorithmPanel(document, link), SidePanel(document, link)
+        self.stage, self.timeline = Stage(gestures), Timeline(link)
+        self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
+        self._lay_out()
+        self.commands = {
+            "Run": [
+                *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
+                action(self, "episode_back", "Episode Back", partial(transport.ask, "episode_back"), "Shift+E", "Shift+F8"),
+                action(self, "hit_back", "Back to the Previous Hit", partial(transport.ask, "back_to_hit"), "Shift+F5"),
+                action(self, "latest", "Latest Step", self.timeline.seek_latest, "Ctrl+End"),
+                *(None, transport.faster, transport.slower, None),
+                action(self, "contrast", "One Path, Several Learners…", self._contrast, "Ctrl+L"),
+            ]
+        }
+        self.keys = {"Drive the agent": "Arrows or digits", "Move over the grid, pick a cell": "Shift+Arrows, Enter"}
+        gestures.picked.connect(self._pick)
+        gestures.moved.connect(partial(link.tell, "move_to"))
+        gestures.driven.connect(self._drive)
+        gestures.drawn.connect(self._draw_policy)
+        gestures.menu_wanted.connect(self._offer_menu)
+        for plot in self.plots:
+            plot.sought.connect(link.ask)
+            plot.chosen.connect(self._want_measures)
+        self.side.step.focused.connect(self._focus_on)
+        self.side.why.setting_wanted.connect(self._point_at)
+        transport.stepped.connect(self._explain)
+        changes = self.stage.changed, self.side.tabs.chosen, self.side.why.changed, link.breakpoints_changed
+        for signal in (link.reported, theme.signals.changed, *changes):
+            signal.connect(self._refresh)
+        document.opened.connect(self._start_over)
+        document.changed.connect(self._suit_method)
+        self._start_over()
+
+    @property
+    def grid_view(self) -> GridView | None:
+        return self.stage.board.canvas
+
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """The one on show."""
+        snapshot, focused = self._link.snapshot, self._focused
+        same = focused and snapshot and focused.last_step is snapshot.last_step and focused.interventions == snapshot.interventions
+        return focused if same else snapshot
+
+    def showEvent(self, _: QShowEvent) -> None:
+        self.enter()
+
+    def enter(self) -> None:
+        self._refresh()
+        self.stage.board.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        event.setAccepted(event.key() == Qt.Key.Key_Escape)
+        if event.isAccepted() and self._link.status.busy:
+            self._link.tell("cancel")
+        elif event.isAccepted():
+            self._pick(None)
+
+    def _lay_out(self) -> None:
+        self.algorithm.setFixedWidth(LEFT)
+        self.side.setFixedWidth(RIGHT)
+        below = column(self.timeline, row(*self.plots, spacing=GAP), spacing=GAP)
+        below.setStretch(1, 1)
+        self.splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP, childrenCollapsible=False)
+        self.splitter.setObjectName("learn_splitter")
+        self.splitter.addWidget(self.stage)
+        self.splitter.addWidget(holder(below))
+        self.splitter.setSizes([6200, 3800])
+        self.setLayout(row(self.algorithm, self.splitter, self.side, spacing=GAP))
+
+    def _start_over(self) -> None:
+        for plot, measure in zip(self.plots, usual_measures(self._document.experiment.world), strict=True):
+            plot.choose(measure)
+        self._kind = None
+        self._suit_method()
+        self._refresh()
+        self.stage.fit()
+
+    def _suit_method(self) -> None:
+        """Turn to the layer of the table that is learned, or to the policy when one is about to be drawn."""
+        experiment = self._document.experiment
+        kind = experiment.settings.get("table", "q"), experiment.settings.get("policy") == "drawn"
+        if kind != self._kind and not (kind[1] and self.stage.layers.choice == "Policy"):
+            self.stage.layers.choose("Policy" if kind[1] and not experiment.world.policy else kind[0].upper())
+        self._kind = kind
+
+    def _refresh(self) -> None:
+        if not self.isVisible():
+            return
+        began, link, speed = time.perf_counter(), self._link, self._transport.speed
+        if link.status.hit is not self._hit:
+            self._hit = link.status.hit
+            if self._hit and self.side.tabs.choice == "Notes":
+                self.side.tabs.choose("Step")
+        if link.playing and self.stage.layers.choice == "Policy":
+            self.stage.layers.choose(self._document.experiment.settings.get("table", "q").upper())
+        snapshot, readable = self.snapshot, not link.playing or speed <= _READABLE_SPEED
+        if canvas := self.grid_view:
+            canvas.glide_seconds = min(0.7 / speed, 0.6) if link.playing else 0.25
+        if readable or began - self._details_at >= _DETAIL_SECONDS:
+            self._details_at = began
+            self.side.show_run(snapshot)
+            for plot in self.plots:
+                plot.show_run(snapshot, link.analysis)
+        marks = (marks_of_update(snapshot) if snapshot and readable else Marks())._replace(
+            selected=self.side.cell.state,
+            flagged=self.side.why.flagged if self.side.tabs.choice == "Why" else (),
+            watched=tuple(point.state for point in link.breakpoints if point.state is not None),
+        )
+        world, shown = self._document.experiment.world, self.stage.board.shown
+        if snapshot or link.caught_up or shown is None or shown.world != world:  # else the new run is about to come
+            self.stage.show_run(world, snapshot, link.analysis, marks)
+        self.stage.show_problem(link.problem)
+        # A costly picture is drawn less often, which leaves the window time to answer.
+        link.rest = max(0.025, 3 * ((canvas.paint_seconds if canvas else 0) + time.perf_counter() - began))
+
+    def _want_measures(self) -> None:
+        self._link.want(plot.measure for plot in self.plots)
+
+    def _explain(self) -> None:
+        if self.side.tabs.choice != "Cell":
+            self.side.tabs.choose("Step")
+
+    def _pick(self, state: int | None) -> None:
+        self.side.pick(state)
+        self._refresh()
+
+    def _drive(self, action: int) -> None:
+        if not self._link.problem:
+            self._link.ask("drive", action)
+            self._explain()
+
+    def _focus_on(self, index: int) -> None:
+        if (snapshot := self._link.snapshot) and snapshot.last_step and index < len(snapshot.last_step.updates):
+            self._focused = snapshot.just_after(index)
+            self._refresh()
+
+    def _draw_policy(self, actions: Mapping[int, int | None]) -> None:
+        experiment = self._document.experiment
+        world = experiment.world
+        label_of = world.cell_of if isinstance(world, Grid) else world.states.__getitem__
+        drawn = {label_of(state): None if taken is None else world.actions[taken] for state, taken in actions.items()}
+        self._document.edit(experiment.with_policy(drawn).replace(policy="drawn"), "Draw the policy")
+
+    def _point_at(self, name: str) -> None:
+        if name in SETTINGS:
+            self.algorithm.point_at(name)
+        else:
+            self.rule_wanted.emit(name)
+
+    def _contrast(self) -> None:
+        if self._transport.ask("pause"):
+            (self.findChild(ContrastDialog) or ContrastDialog(self, self._link)).show()
+
+    def _offer_menu(self, state: int, taken: int | None, where: QPoint) -> None:
+        if (snapshot := self._link.snapshot) is None:
+            return
+        acts, has_agent = bool(snapshot.mdp.choices[state]), not snapshot.experiment.method.sweep
+        points = [Breakpoint("enter", state)] * has_agent
+        if acts:
+            points += [Breakpoint("update", state, taken)] * (taken is not None and not snapshot.on_states)
+            points += [Breakpoint("update", state), Breakpoint("greedy", state)]
+        menu = QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        for point in points:
+            what = point.describe(snapshot.experiment.world).replace("&", "&&")
+            item = menu.addAction(f"Break on {what[0].lower()}{what[1:80]}", partial(self._link.toggle_breakpoint, point))
+            item.setCheckable(True)
+            item.setChecked(point in self._link.breakpoints)
+        if acts and has_agent:
+            menu.addSeparator()
+            menu.addAction("Put the agent here", partial(self._link.tell, "move_to", state))
+        menu.popup(where)

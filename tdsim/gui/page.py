@@ -1,0 +1,31 @@
+"""What the window asks of each of its modes."""
+
+from collections.abc import Mapping
+from PySide6.QtWidgets import QWidget
+
+from tdsim.gui.actions import Commands
+from tdsim.gui.canvas.view import GridView
+
+LEFT, RIGHT = 252, 304  # the widths of the cards at the sides
+
+
+class Page(QWidget):
+    """Fills the window below the top bar. A command with a shortcut works in every mode unless it is disabled."""
+
+    commands: Commands = {}
+    keys: Mapping[str, str] = {}  # for Help: what else the keyboard does here
+    bar: QWidget | None = None  # what the top bar shows in place of the run's transport
+
+    @property
+    def grid_view(self) -> GridView | None:
+        """The one that the View menu zooms."""
+        return None
+
+    def enter(self) -> None:
+        pass
+
+    def leave(self) -> None:
+        pass
+
+    def shut_down(self) -> None:
+        """Stop any thread or timer."""

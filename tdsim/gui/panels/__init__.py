@@ -1,1 +1,0 @@
-"""The cards around the canvas."""

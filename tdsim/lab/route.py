@@ -1,0 +1,31 @@
+"""Where following the arrows leads, if nothing unlikely happens."""
+
+import numpy as np
+
+from tdsim.exact.greedy import greedy_actions
+from tdsim.worlds.mdp import Floats, Mdp
+
+_MOST_STEPS, _MOST_STARTS = 6000, 4
+
+
+def greedy_route(mdp: Mdp, q: Floats, tolerance: float) -> list[int]:
+    """The outcomes on the way from the first few starts, each until an end or a state that was passed before."""
+    route: list[int] = []
+    passed: set[int] = set()
+    for state in mdp.starts[:_MOST_STARTS].tolist():
+        while state not in passed and len(route) < _MOST_STEPS:
+            passed.add(state)
+            pairs = state * q.shape[1] + np.flatnonzero(greedy_actions(q[state], tolerance))
+            if not len(pairs):
+                break
+
+            def merit(outcome: int) -> tuple[float, bool, float]:
+                ends, to = mdp.ends[outcome], int(mdp.next_state[outcome])
+                ahead = 0 if ends else mdp.discount * np.fmax.reduce(q[to])
+                return round(mdp.chance[outcome], 9), ends or to not in passed, mdp.reward[outcome] + ahead
+
+            route.append(max((k for pair in pairs for k in range(mdp.first[pair], mdp.first[pair + 1])), key=merit))
+            if mdp.ends[route[-1]]:
+                break
+            state = int(mdp.next_state[route[-1]])
+    return route
