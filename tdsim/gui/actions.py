@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction, QKeySequence
-
 from PySide6.QtWidgets import QMenu
 
 from tdsim.gui.fields import commit_typing

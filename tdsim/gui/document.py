@@ -29,7 +29,8 @@ class Document(QObject):
         self._opened = experiment
         self.preset = source if source and is_preset(source) else None
         path = path_of(source).absolute() if source and not self.preset else None
-        self.path, self.run_path = (None, path) if experiment.saved else (path, None)
+        self.path = None if experiment.saved else path
+        self.run_path = path if experiment.saved else None
         self._stamp = _stamp_of(self.path)
         self.undo_stack.clear()
         self.opened.emit()
@@ -46,7 +47,9 @@ class Document(QObject):
 
     @property
     def name(self) -> str:
-        return " ".join(self.experiment.title.split()) or (path.stem if (path := self.path or self.run_path) else "Untitled")
+        return " ".join(self.experiment.title.split()) or (
+            path.stem if (path := self.path or self.run_path) else "Untitled"
+        )
 
     @property
     def modified(self) -> bool:

@@ -1,8 +1,8 @@
 """Tells the user what went wrong: their own mistakes plainly, and tdsim's with a log."""
 
-from collections.abc import Mapping
 import logging
 import traceback
+from collections.abc import Mapping
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 

@@ -1,12 +1,9 @@
 """Controls for one value each. They signal what the user enters, and never what they are told to show."""
 
-from html import escape
-from PySide6.QtWidgets import QCheckBox
-from tdsim.gui.widgets import by_keyboard
-from tdsim.lab.setting import Setting
 import math
 import re
 from collections.abc import Mapping
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QSignalBlocker, Qt, Signal
@@ -14,6 +11,7 @@ from PySide6.QtGui import QKeyEvent, QKeySequence, QValidator
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
+    QCheckBox,
     QComboBox,
     QDoubleSpinBox,
     QSlider,
@@ -23,7 +21,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tdsim.gui.widgets import column, describe, label, row
+from tdsim.gui.widgets import by_keyboard, column, describe, label, row
+from tdsim.lab.setting import Setting
 
 _SLIDER_STEPS = 100
 
@@ -231,7 +230,8 @@ class WordOrNumberField(Field):
 
 
 def field_for(setting: Setting) -> Field:
-    tip = f"<p>{escape(setting.help)} {'It can be changed in mid-run.' if setting.live else 'A change starts a new run.'}</p>"
+    when = "It can be changed in mid-run." if setting.live else "A change starts a new run."
+    tip = f"<p>{escape(setting.help)} {when}</p>"
     if setting.choices:
         return ChoiceField(setting.name, setting.label, tip, setting.choices, labelled=setting.label != setting.group)
     if isinstance(setting.default, bool):

@@ -38,6 +38,7 @@ class RunLink(QObject):
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self._document = document
         self._following = True
+        self._kept: tuple[Intervention, ...] = ()  # those that a saved run holds
         self._loaded_at = self._reported_at = 0
         self._last_read = 0.0
         self._collector = Collector(self)
@@ -156,7 +157,7 @@ class RunLink(QObject):
 
     def _load(self, experiment: Experiment) -> None:
         self._sent = self._document.experiment
-        self._kept: tuple[Intervention, ...] = experiment.saved.interventions if experiment.saved else ()
+        self._kept = experiment.saved.interventions if experiment.saved else ()
         if not all(point.fits(experiment.world) for point in self.breakpoints):
             self.set_breakpoints(point for point in self.breakpoints if point.fits(experiment.world))
         self.ask("load", experiment)

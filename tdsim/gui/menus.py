@@ -1,19 +1,18 @@
 """The menu bar."""
 
-from PySide6.QtCore import Qt
-from collections.abc import Callable
 from functools import partial
 from html import escape
 from importlib import metadata
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QDialog, QVBoxLayout, QMenu, QMessageBox
+from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
 
+from tdsim.files.assets import lesson_titles
 from tdsim.gui import theme
 from tdsim.gui.actions import Commands, action
 from tdsim.gui.widgets import label
-from tdsim.files.assets import lesson_titles
 
 if TYPE_CHECKING:
     from tdsim.gui.window import MainWindow
@@ -26,7 +25,12 @@ _MENUS = ("File", "Edit", "View", "Run", "Lessons", "Help")
 
 def build_menus(window: "MainWindow") -> None:
     """Each part of the window brings its own commands."""
-    parts = _leading(window), window.filing.commands, *(page.commands for page in window.pages.values()), _trailing(window)
+    parts = (
+        _leading(window),
+        window.filing.commands,
+        *(page.commands for page in window.pages.values()),
+        _trailing(window),
+    )
     for name in _MENUS:
         if not any(name in part for part in parts):
             continue
@@ -64,7 +68,10 @@ def _leading(window: "MainWindow") -> Commands:
     return {
         "Edit": [undo, redo],
         "View": [
-            *(action(window, name.lower(), f"&{name}", partial(window.modes.choose, name), f"Ctrl+{key}") for key, name in modes),
+            *(
+                action(window, name.lower(), f"&{name}", partial(window.modes.choose, name), f"Ctrl+{key}")
+                for key, name in modes
+            ),
             None,
             action(window, "zoom_in", "Zoom &In", partial(zoom, 1.4), _Key.ZoomIn, "Ctrl+="),
             action(window, "zoom_out", "Zoom &Out", partial(zoom, 1 / 1.4), _Key.ZoomOut),
@@ -79,7 +86,10 @@ def _trailing(window: "MainWindow") -> Commands:
     lessons = enumerate(lesson_titles().items(), 1)
     return {
         "File": [action(window, "quit", "&Quit", window.close, "Ctrl+Q")],
-        "Lessons": [action(window, name, f"{place}. {title}", partial(window.filing.open, name)) for place, (name, title) in lessons],
+        "Lessons": [
+            action(window, name, f"{place}. {title}", partial(window.filing.open, name))
+            for place, (name, title) in lessons
+        ],
         "Help": [
             action(window, "shortcuts", "&Shortcuts", partial(_show_shortcuts, window), "F1"),
             action(window, "about", "&About tdsim", partial(_show_about, window)),
@@ -97,7 +107,10 @@ def _show_shortcuts(window: "MainWindow") -> None:
     }
     for page in window.pages.values():
         keys |= page.keys
-    lines = [f"<td>{escape(what)}&nbsp;&nbsp;</td><td><b>{key}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>" for what, key in keys.items()]
+    lines = [
+        f"<td>{escape(what)}&nbsp;&nbsp;</td><td><b>{key}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>"
+        for what, key in keys.items()
+    ]
     height = -(-len(lines) // (1 + len(lines) // 27))
     rows = "".join(f"<tr>{''.join(lines[row::height])}</tr>" for row in range(height))
     dialog = QDialog(window)

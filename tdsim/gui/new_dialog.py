@@ -4,8 +4,8 @@ import secrets
 
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QWidget
 
-from tdsim.gui.fields import commit_typing
 from tdsim.gui.design.rules import size_fields
+from tdsim.gui.fields import commit_typing
 from tdsim.gui.widgets import Segmented, column
 from tdsim.worlds.generate import empty_room, maze
 from tdsim.worlds.grid import Grid

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QByteArray, QUrl
 from PySide6.QtGui import QDesktopServices, QTextDocument
-from PySide6.QtWidgets import QStackedWidget, QTextBrowser
+from PySide6.QtWidgets import QTextBrowser
 
 from tdsim.gui.document import Document
-from tdsim.gui.widgets import Card, Segmented, column, describe, row
+from tdsim.gui.widgets import describe
 
 _MARKDOWN = QTextDocument.MarkdownFeature.MarkdownDialectGitHub | QTextDocument.MarkdownFeature.MarkdownNoHTML
 

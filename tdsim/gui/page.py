@@ -1,6 +1,8 @@
 """What the window asks of each of its modes."""
 
+from types import MappingProxyType
 from collections.abc import Mapping
+
 from PySide6.QtWidgets import QWidget
 
 from tdsim.gui.actions import Commands
@@ -12,8 +14,8 @@ LEFT, RIGHT = 252, 304  # the widths of the cards at the sides
 class Page(QWidget):
     """Fills the window below the top bar. A command with a shortcut works in every mode unless it is disabled."""
 
-    commands: Commands = {}
-    keys: Mapping[str, str] = {}  # for Help: what else the keyboard does here
+    commands: Commands = MappingProxyType({})
+    keys: Mapping[str, str] = MappingProxyType({})  # for Help: what else the keyboard does here
     bar: QWidget | None = None  # what the top bar shows in place of the run's transport
 
     @property

@@ -7,7 +7,6 @@ from tdsim.gui.document import Document
 from tdsim.gui.fields import combo_box
 from tdsim.gui.filing import Filing
 from tdsim.gui.widgets import describe, row
-from tdsim.lab.experiment import load
 
 
 class Picker(QWidget):

@@ -1,25 +1,23 @@
 """A run as a picture file, drawn by the window's own views. It needs no display."""
 
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QApplication
 
-from tdsim.engine.loop import DURATION, RETURN
 from tdsim.files.disk import write_bytes
 from tdsim.gui import theme
-from tdsim.gui.learn.stage import Stage
 from tdsim.gui.charts.run_plot import RunPlot
+from tdsim.gui.learn.stage import Stage
 from tdsim.gui.scene import Marks
-from tdsim.lab.analyst import Analysis
-from tdsim.worlds.grid import Grid
 from tdsim.gui.widgets import GAP, column, holder, label, row
+from tdsim.lab.analyst import Analysis
 from tdsim.lab.run import Run
 from tdsim.lab.snapshot import snapshot_of
 from tdsim.lab.wording import counted
+from tdsim.worlds.grid import Grid
 
 _WIDTH, _PLOT_HEIGHT, _SHARPNESS = 1000, 250, 2
 

@@ -63,7 +63,9 @@ class Scale(NamedTuple):
     def colours(self, value: float) -> tuple[QColor, QColor]:
         """The fill for one value, and the ink that reads on it."""
         level = int(self.levels(np.array(value)))
-        return QColor.fromRgba(int(ramp(self.palette)[level])), QColor(INK_DARK if is_light(self.palette)[level] else INK_LIGHT)
+        return QColor.fromRgba(int(ramp(self.palette)[level])), QColor(
+            INK_DARK if is_light(self.palette)[level] else INK_LIGHT
+        )
 
 
 def error_scale(errors: Floats) -> Scale:

@@ -80,7 +80,11 @@ def marks_of_update(snapshot: Snapshot) -> Marks:
     update, step = snapshot.update, snapshot.last_step
     if update is None or step is None:
         return marks
-    read = [] if update.bootstrap_state is None else [(update.bootstrap_state, each) for each in update.bootstrap_actions or [None]]
+    read = (
+        []
+        if update.bootstrap_state is None
+        else [(update.bootstrap_state, each) for each in update.bootstrap_actions or [None]]
+    )
     entries = (*(Entry(*each, "ahead") for each in read), Entry(update.state, update.action, "updated"))
     path = step.path[update.place :] if update.kind == "path" else ()
     end = path[_LONGEST_LIT].state if len(path) > _LONGEST_LIT else step.next_state

@@ -74,7 +74,9 @@ def sheet_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Sheet | Non
         return Sheet("Chance", best_values(chances), mdp.choices > 0, chances, snapshot.policy, chances, palette="")
     if layer in ("Q", "V", "Policy"):
         known = _learned(snapshot)
-        return Sheet(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank="not tried")
+        return Sheet(
+            layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank="not tried"
+        )
     if (answers := analysis.answers_for(snapshot)) is None:
         return None
     reference, best = answers
@@ -105,10 +107,10 @@ def _learned(snapshot: Snapshot) -> Flags:
         return available
     known: Flags = snapshot.visits > 0
     if snapshot.on_states:
-        return available & (_any(known) | (snapshot.table != settings["initial_value"]))[:, None]
-    if snapshot.interventions or settings["initial_spread"]:
-        known |= snapshot.table != settings["initial_value"]
-    return known & available if snapshot.interventions or settings["initial_spread"] else known
+        known = available & (_any(known) | (snapshot.table != settings["initial_value"]))[:, None]
+    elif snapshot.interventions or settings["initial_spread"]:
+        known = available & (known | (snapshot.table != settings["initial_value"]))
+    return known
 
 
 def _any(pairs: Flags) -> Flags:

@@ -190,7 +190,11 @@ class Analyst:
         judged, curves = int(np.count_nonzero(judge.ranked)), snapshot.curves.until(snapshot.episodes)
         self._publish(
             arrows=(judged - int(np.count_nonzero(judge.wrong_arrows(snapshot.q))), judged),
-            findings=tuple(findings(judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, snapshot.experiment)),
+            findings=tuple(
+                findings(
+                    judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, snapshot.experiment
+                )
+            ),
         )
 
 

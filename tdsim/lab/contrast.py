@@ -49,7 +49,7 @@ def contrast(course: Course, terms: Terms) -> Search[Contrast]:
     mdp = course.driver.mdp
     first = mdp.look_ahead(before[:, 0]) if course.driver.on_states else before
     first = np.where(mdp.available, 0 if terms.afresh else np.nan_to_num(first, neginf=0), -np.inf)
-    learners = {
+    learners: dict[str, dict[str, object]] = {
         "One step": {},
         f"{terms.n} steps": {"n": terms.n},
         "Monte Carlo": {"method": "incremental-mc"},

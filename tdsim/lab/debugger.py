@@ -156,7 +156,9 @@ class Debugger:
             saved = saved_run.capture(self.run.course)
             budgeted = saved.origin.replace(episodes=self.budget)
             moved = changed_settings(saved.origin, budgeted).keys() - {"episodes"}  # a linear decay follows the budget
-            result.set_result(replace(saved, origin=budgeted.replace(**{name: saved.origin.settings[name] for name in moved})))
+            result.set_result(
+                replace(saved, origin=budgeted.replace(**{name: saved.origin.settings[name] for name in moved}))
+            )
         except Exception as error:
             result.set_exception(error)
 

@@ -36,7 +36,8 @@ class Series:
     def add(self, judge: "Judge", samples: Samples) -> None:
         """The value of the greedy policy is NaN until `value_a_policy` gets to it."""
         new = judge.measure(samples, [name for name in SAMPLED if name != _COSTLY])
-        new |= {"steps": samples.steps + 0.0, "episodes": samples.episodes + 0.0, _COSTLY: samples.steps * np.nan}
+        new |= {"steps": samples.steps.astype(float), "episodes": samples.episodes.astype(float)}
+        new[_COSTLY] = np.full(len(samples.steps), np.nan)
         packed = np.packbits(judge.greedy(samples).reshape(len(samples.steps), -1), axis=1)
         self._unvalued.append(_Unvalued(len(self.columns["steps"]), judge, packed))
         self.columns = {name: np.concatenate([old, new[name]]) for name, old in self.columns.items()}

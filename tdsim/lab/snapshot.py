@@ -67,7 +67,9 @@ class Snapshot:
             return replace(self, table=updates.table_after(index + 1), focus=index)  # type: ignore[attr-defined]
         table = self.table.copy()
         for update in updates[:index:-1]:
-            table[(update.state,) if update.action is None else (update.state, update.action)] = update.as_shown(update.old)
+            table[(update.state,) if update.action is None else (update.state, update.action)] = update.as_shown(
+                update.old
+            )
         return replace(self, table=table, focus=index)
 
 

@@ -58,7 +58,9 @@ def place_of_agent(frame: Frame, scene: Scene, progress: float = 1.0) -> tuple[Q
     """Its centre and its radius."""
     assert scene.agent is not None
     centre, radius = position(frame, scene, progress), max(min(frame.size * 0.42, 5.5 + frame.size * 0.09), 4)
-    if progress >= 1 and not scene.standable.flat[scene.agent]:  # at an end, it steps aside so that the tile can be read
+    if (
+        progress >= 1 and not scene.standable.flat[scene.agent]
+    ):  # at an end, it steps aside so that the tile can be read
         return centre - QPointF(1, 1) * (frame.size / 2 - max(frame.size * 0.3 - 9, 0)), max(radius * 0.6, 4)
     return centre, radius
 

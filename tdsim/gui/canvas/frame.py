@@ -1,10 +1,10 @@
 """Which part of a grid is in view, and where."""
 
-from typing import Any
-from numpy.typing import NDArray
 import math
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QPointF, QRectF
 
 from tdsim.worlds.mdp import Flags, Floats

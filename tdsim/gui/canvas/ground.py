@@ -5,11 +5,11 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
 from tdsim.gui import theme
-from tdsim.gui.scale import ramp
 from tdsim.gui.canvas.frame import Frame
-from tdsim.gui.scene import Scene
 from tdsim.gui.canvas.stamps import stamp
 from tdsim.gui.canvas.tile_art import draw_badge, draw_face, look_of
+from tdsim.gui.scale import ramp
+from tdsim.gui.scene import Scene
 from tdsim.worlds.tiles import FLOOR
 
 RULER_LEFT, RULER_TOP = 28, 20

@@ -1,15 +1,15 @@
 """The card that gives a cell's exact values."""
 
-import numpy as np
 from html import escape
 
+import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtWidgets import QLabel, QWidget
 
 from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
-from tdsim.gui.scene import Scene
 from tdsim.gui.canvas.tile_art import look_of
+from tdsim.gui.scene import Scene
 from tdsim.lab.wording import action_name, number, place
 from tdsim.worlds.tiles import Cell, Tile
 
@@ -73,7 +73,10 @@ def numbers_of(scene: Scene, state: int) -> str:
     head = "" if sheet.q is not None else f"<br>{sheet.name} = <b>{number(sheet.v[state], 10)}</b>"
     if sheet.ranked is None:
         return head
-    values, best = (sheet.ranked if sheet.q is None else sheet.q)[state], greedy_actions(sheet.ranked[state], sheet.tolerance)
+    values, best = (
+        (sheet.ranked if sheet.q is None else sheet.q)[state],
+        greedy_actions(sheet.ranked[state], sheet.tolerance),
+    )
     counted = snapshot is not None and sheet.palette != "count" and not snapshot.experiment.method.sweep
     heads = ("", "Q" if sheet.q is None else sheet.name, "tried" * counted)
     rows = [f'<tr style="color:{theme.current().muted}">{_cells(*heads)}</tr>']

@@ -1,6 +1,7 @@
 """The layers that point things out: the terms of an update, paths, and cells that something is said of."""
 
 from collections.abc import Iterator
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
@@ -17,11 +18,16 @@ from tdsim.lab.wording import number
 _MOST_REWARDS = 60
 
 
-def outlined(painter: QPainter, colour: str, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> Iterator[None]:
+def outlined(
+    painter: QPainter, colour: str, width: float, style: Qt.PenStyle = Qt.PenStyle.SolidLine
+) -> Iterator[None]:
     """Set the pen twice, first for a halo, so that what is drawn each time shows on any colour."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for ink, extra, dashes in ((theme.faded(theme.current().card, 0.75), 1.8, Qt.PenStyle.SolidLine), (QColor(colour), 0, style)):
+    for ink, extra, dashes in (
+        (theme.faded(theme.current().card, 0.75), 1.8, Qt.PenStyle.SolidLine),
+        (QColor(colour), 0, style),
+    ):
         painter.setPen(QPen(ink, width + extra, dashes, Qt.PenCapStyle.RoundCap, Qt.PenJoinStyle.RoundJoin))
         yield
 
@@ -102,7 +108,9 @@ def _draw_stop(painter: QPainter, size: float) -> None:
 
 def _lit(frame: Frame, scene: Scene) -> list[QLineF]:
     path, end = scene.marks.path, scene.marks.path_end
-    points = [frame.centre_of(state) for state in (*(visit.state for visit in path), path[-1].state if end is None else end)]
+    points = [
+        frame.centre_of(state) for state in (*(visit.state for visit in path), path[-1].state if end is None else end)
+    ]
     return list(map(QLineF, points, points[1:]))
 
 

@@ -10,11 +10,10 @@ from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
 from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
 from tdsim.gui.canvas import shapes
-from tdsim.gui.scale import INK_DARK, INK_LIGHT, LEVELS, Scale, is_light, ramp
 from tdsim.gui.canvas.frame import Frame
-from tdsim.gui.scene import Scene
 from tdsim.gui.canvas.stamps import stamp
-from tdsim.lab.wording import fitted
+from tdsim.gui.scale import INK_DARK, INK_LIGHT, LEVELS, Scale, is_light, ramp
+from tdsim.gui.scene import Scene
 from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.moves import Move
 
@@ -107,26 +106,46 @@ def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
         return
     if sheet.q is None or sheet.known_q is None:
         below, pixels = QPointF(0, size * 0.31 * scene.options.arrows), min(max(size * 0.2, 9), 18)
-        _write(painter, frame, sheet.scale, frame.of(sheet.v), frame.of(sheet.known_v), below, pixels, int(size * 1.45 / pixels))
+        _write(
+            painter,
+            frame,
+            sheet.scale,
+            frame.of(sheet.v),
+            frame.of(sheet.known_v),
+            below,
+            pixels,
+            int(size * 1.45 / pixels),
+        )
         return
     pixels = min(max(size * (0.135 if len(moves) <= 4 else 0.095), 8), 15)
     values, known = frame.of(sheet.q), frame.of(sheet.known_q)
     for action, move in enumerate(moves):
         down, right = move.vector
         offset = QPointF(right * 0.315, down * 0.36 if down or right else 0.13) * size
-        room = max(3 + (size >= 56 or not right), min(int(size * (0.58 if right or len(moves) > 4 else 0.8) / pixels), 6))
+        room = max(
+            3 + (size >= 56 or not right), min(int(size * (0.58 if right or len(moves) > 4 else 0.8) / pixels), 6)
+        )
         _write(painter, frame, sheet.scale, values[..., action], known[..., action], offset, pixels, room)
 
 
 def _write(
-    painter: QPainter, frame: Frame, scale: Scale, values: Floats, known: Flags, offset: QPointF, pixels: float, room: int
+    painter: QPainter,
+    frame: Frame,
+    scale: Scale,
+    values: Floats,
+    known: Flags,
+    offset: QPointF,
+    pixels: float,
+    room: int,
 ) -> None:
     painter.setFont(theme.font(pixels))
     light = is_light(scale.palette)[scale.levels(values)]
     for ink, chosen in ((INK_DARK, light & known), (INK_LIGHT, ~light & known)):
         painter.setPen(QColor(ink))
         xs, ys = frame.centres(chosen)
-        for x, y, value in zip((xs + offset.x()).tolist(), (ys + offset.y()).tolist(), values[chosen].tolist(), strict=True):
+        for x, y, value in zip(
+            (xs + offset.x()).tolist(), (ys + offset.y()).tolist(), values[chosen].tolist(), strict=True
+        ):
             text, half_width, half_height = _laid_out(scale.written(value, room), round(pixels))
             painter.drawStaticText(QPointF(x - half_width, y - half_height), text)
 

@@ -10,10 +10,9 @@ from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 
 from tdsim.gui import theme
 from tdsim.gui.canvas import actor, ground, marks, values
-from tdsim.gui.canvas.ground import RULER_LEFT, RULER_TOP
 from tdsim.gui.canvas.frame import Frame
+from tdsim.gui.canvas.ground import RULER_LEFT, RULER_TOP
 from tdsim.gui.scene import Scene
-
 from tdsim.lab.snapshot import Snapshot
 
 _LARGEST_FITTED, _LARGEST = 150, 320  # pixels a cell

@@ -1,6 +1,5 @@
 """One measure of a run, as it goes."""
 
-from tdsim.worlds.world import World, is_bandit
 from typing import NamedTuple
 
 import numpy as np
@@ -19,9 +18,12 @@ from tdsim.lab.snapshot import Snapshot
 from tdsim.lab.thinning import Trace, thin
 from tdsim.lab.wording import number, short
 from tdsim.worlds.mdp import Floats
+from tdsim.worlds.world import World, is_bandit
 
 _MARK_SPACING = 5  # pixels
-_OF_SWEEPS = {"return": "Value of the start"} | {name: MEASURES[name].title for name in ("distance", "greedy_value", "optimal_arrows")}
+_OF_SWEEPS = {"return": "Value of the start"} | {
+    name: MEASURES[name].title for name in ("distance", "greedy_value", "optimal_arrows")
+}
 
 
 class _Line(NamedTuple):
@@ -53,7 +55,11 @@ class RunPlot(Card):
         self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.plot = Chart("Plot", "Click to go to that episode. Scroll to zoom, drag to pan, double-click to see all.")
         self.plot.view.setLimits(xMin=0, minXRange=5)
-        self.raw, self.smooth, self.exact = pg.PlotCurveItem(), pg.PlotCurveItem(antialias=True), pg.PlotCurveItem(antialias=True)
+        self.raw, self.smooth, self.exact = (
+            pg.PlotCurveItem(),
+            pg.PlotCurveItem(antialias=True),
+            pg.PlotCurveItem(antialias=True),
+        )
         self.marks, self.best = pg.ScatterPlotItem(symbol="x", size=7, pen=None), pg.InfiniteLine(angle=0)
         self.future = pg.LinearRegionItem(movable=False)
         for item in (self.raw, self.best, self.smooth, self.exact, self.marks, self.future):
@@ -91,7 +97,9 @@ class RunPlot(Card):
             self._sweeping, measure = sweeping, self.measure
             self.chooser.blockSignals(True)
             self.chooser.clear()
-            for name, title in (_OF_SWEEPS if sweeping else {name: each.title for name, each in MEASURES.items()}).items():
+            for name, title in (
+                _OF_SWEEPS if sweeping else {name: each.title for name, each in MEASURES.items()}
+            ).items():
                 self.chooser.addItem(title, name)
             self.choose(measure)
             self.chooser.blockSignals(False)
@@ -122,7 +130,11 @@ class RunPlot(Card):
             self.legend.clear()
             self.caption.clear()
             return
-        now, last = (snapshot.steps, snapshot.furthest) if self._by_steps else (snapshot.episodes, snapshot.curves.total.shape[1] * snapshot.curves.width)
+        now, last = (
+            (snapshot.steps, snapshot.furthest)
+            if self._by_steps
+            else (snapshot.episodes, snapshot.curves.total.shape[1] * snapshot.curves.width)
+        )
         span, columns = plot.span(last), max(int(plot.view.width()), 50)
         trace = thin(curves, figure, *span, columns) if curves and figure is not None else None
         best = self._analysis.best_possible.get(measure)
@@ -133,13 +145,20 @@ class RunPlot(Card):
         ends += {"distance": [0], "regret": [0], "optimal_arrows": [0, 1], "optimal_actions": [0, 1]}.get(measure, [])
         plot.show_range(last, min(ends, default=0), max(ends, default=1))
         low, high = padded(min(ends, default=0), max(ends, default=1))
-        sight = 2 * low - high, 2 * high - low  # far-off points are drawn just out of it, since Qt is slow to draw very long lines
+        sight = (
+            2 * low - high,
+            2 * high - low,
+        )  # far-off points are drawn just out of it, since Qt is slow to draw very long lines
         keys = self._draw_trace(trace, sight, high - (high - low) * 0.04, (span[1] - span[0]) / columns)
         strong = colours.ahead if trace else colours.accent
         self.exact.setData(sampled.x, sampled.y.clip(*sight), pen=plot.pen(strong, 2))
         if len(sampled.y):
-            latest = number(sampled.y[max(np.searchsorted(sampled.x, now, side="right") - 1, 0)], 3)
-            keys = [key("━", strong, f"greedy {latest}"), key("━", colours.accent, "exploring")] if trace else [key("━", strong, f"now {latest}")]
+            latest = number(sampled.y[max(int(np.searchsorted(sampled.x, now, side="right")) - 1, 0)], 3)
+            keys = (
+                [key("━", strong, f"greedy {latest}"), key("━", colours.accent, "exploring")]
+                if trace
+                else [key("━", strong, f"now {latest}")]
+            )
         self.best.setVisible(best is not None)
         if best is not None:
             self.best.setPos(best)
@@ -162,14 +181,19 @@ class RunPlot(Card):
             return []
         raw = np.column_stack([trace.least, trace.greatest]).ravel().clip(*sight)
         sparse = len(trace.episode) < plot.view.width() / 2
-        self.raw.setData(np.repeat(trace.episode, 2), raw, antialias=sparse, pen=plot.pen(theme.faded(colours.accent, 0.32)))
+        self.raw.setData(
+            np.repeat(trace.episode, 2), raw, antialias=sparse, pen=plot.pen(theme.faded(colours.accent, 0.32))
+        )
         smooth = trace.greatest if self._sweeping else trace.smooth
         self.smooth.setData(trace.episode, smooth.clip(*sight), pen=plot.pen(colours.accent, 2))
         cut = np.flatnonzero(trace.cut_off)
         _, apart = np.unique(trace.episode[cut] // (per_pixel * _MARK_SPACING), return_index=True)
         self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), top), brush=colours.updated)
         what = "last" if self._sweeping else f"mean of {short(trace.window, 2)}:"
-        return [key("━", colours.accent, f"{what} {number(smooth[-1], 3)}"), *[key("✕", colours.updated, "cut off")] * bool(len(cut))]
+        return [
+            key("━", colours.accent, f"{what} {number(smooth[-1], 3)}"),
+            *[key("✕", colours.updated, "cut off")] * bool(len(cut)),
+        ]
 
     def _sampled(self) -> _Line:
         measures = self._analysis.measures

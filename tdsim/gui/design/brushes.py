@@ -1,6 +1,5 @@
 """What to paint with: the usual tiles, and any others that the world defines."""
 
-from tdsim.worlds.grid import Grid
 from dataclasses import replace
 
 from PySide6.QtCore import QSize, Signal
@@ -14,6 +13,7 @@ from tdsim.gui.canvas.tile_art import look_of, swatch
 from tdsim.gui.document import Document
 from tdsim.gui.fields import NumberBox, number_box
 from tdsim.gui.widgets import Card, by_keyboard, column, describe, heading, label, row, rule, scrolling
+from tdsim.worlds.grid import Grid
 from tdsim.worlds.tiles import FLOOR, GOAL, START, WALL, Tile
 
 # The name, the tile with its first reward, and what it is for.

@@ -48,6 +48,10 @@ class DesignPage(Page):
             self.canvas.brush = self.brushes.brush
             self.canvas.show_scene(Scene(world))
         restarts = self._link.would_restart
-        self._hint.setText("With another size or other moves, learning starts afresh." if restarts else "The agent keeps what it has learned.")
+        self._hint.setText(
+            "With another size or other moves, learning starts afresh."
+            if restarts
+            else "The agent keeps what it has learned."
+        )
         self.problem.setText(str(next(world.problems(), "")))
         self.problem.setVisible(bool(self.problem.text()))

@@ -1,6 +1,5 @@
 """The world's size, its rules of moving, and the words that go with it."""
 
-from tdsim.worlds.grid import Grid
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +11,7 @@ from tdsim.gui.document import Document
 from tdsim.gui.fields import ChoiceField, NumberField
 from tdsim.gui.widgets import Card, column, describe, heading, label, rule, scrolling
 from tdsim.worlds.editing import resize
+from tdsim.worlds.grid import Grid
 from tdsim.worlds.tiles import MAX_SIDE
 
 _MOVES = {"four": "Four ways", "two": "Left, right", "king": "Eight ways", "king-stay": "Eight, or stay"}

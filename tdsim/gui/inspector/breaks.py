@@ -12,7 +12,6 @@ from tdsim.lab.breakpoints import KINDS, Breakpoint
 from tdsim.lab.wording import action_name
 
 
-
 class BreaksPanel(QWidget):
     def __init__(self, link: RunLink) -> None:
         super().__init__()
@@ -22,7 +21,9 @@ class BreaksPanel(QWidget):
         self.hit = label(look="notice", wrap=True)
         self._hint = label("None yet. Add one below, or right-click a cell.", "muted", wrap=True)
         self._list = column(spacing=0)
-        self._back = button("Run Back to the Previous Hit", "Go to the latest earlier step that hit one.", self._run_back)
+        self._back = button(
+            "Run Back to the Previous Hit", "Go to the latest earlier step that hit one.", self._run_back
+        )
         titles = {name: kind.title for name, kind in KINDS.items()}
         self._kind = ChoiceField("break_kind", "Kind", "What to pause on.", titles, labelled=False)
         self._where = ChoiceField("break_where", "Where", "Click a cell to offer it here.", {})
@@ -31,7 +32,13 @@ class BreaksPanel(QWidget):
         self._add = button("Add", "Run pauses after a step that hits it.", self._add_one)
         self._kind.edited.connect(self.refresh)
         form = heading("Pause on"), self._kind, self._where, self._value, row(self._need, None, self._add)
-        self.setLayout(column(scrolling(column(self.hit, heading("Breakpoints"), self._hint, self._list, self._back, rule(), *form, None))))
+        self.setLayout(
+            column(
+                scrolling(
+                    column(self.hit, heading("Breakpoints"), self._hint, self._list, self._back, rule(), *form, None)
+                )
+            )
+        )
         link.breakpoints_changed.connect(self._relist)
         self._relist()
 
@@ -75,7 +82,9 @@ class BreaksPanel(QWidget):
                 widget.deleteLater()
         points, world = self._link.breakpoints, self._link.in_force.world
         for point in points:
-            remove = IconButton("close", "Remove", "Remove this breakpoint.", partial(self._link.toggle_breakpoint, point))
+            remove = IconButton(
+                "close", "Remove", "Remove this breakpoint.", partial(self._link.toggle_breakpoint, point)
+            )
             line = row(label(point.describe(world), wrap=True), remove)
             line.setStretch(0, 1)
             self._list.addWidget(holder(line))

@@ -3,7 +3,7 @@
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QLabel, QWidget
+from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.gui import theme
@@ -22,7 +22,9 @@ _MOST_ACTIONS = 60
 
 class _Row:
     def __init__(self, grid: QGridLayout, place: int) -> None:
-        self.field = NumberField(f"value_{place}", "Value", "Type another value to put it in the table.", -LARGEST, LARGEST)
+        self.field = NumberField(
+            f"value_{place}", "Value", "Type another value to put it in the table.", -LARGEST, LARGEST
+        )
         self.name, self.exact, self.tried = label(), label(look="muted"), label(look="muted")
         self.name.setMaximumWidth(84)
         self.parts = self.name, self.field.box, self.exact, self.tried
@@ -55,14 +57,26 @@ class CellPanel(QWidget):
         self._updates_heading = heading("")
         self._put = button("Put Agent Here", "Its episode goes on from here.", self._put_agent)
         stop = button("Break Here", "Pause whenever the agent enters, or stop doing so.", self._break_here)
-        parts = self.title, self._grid, heading("By step"), self.chart, self._updates_heading, self.updates, row(self._put, stop)
+        parts = (
+            self.title,
+            self._grid,
+            heading("By step"),
+            self.chart,
+            self._updates_heading,
+            self.updates,
+            row(self._put, stop),
+        )
         self._parts = holder(column(*parts, spacing=6))
         self.setLayout(column(scrolling(column(self._hint, self._parts, None))))
 
     def refresh(self) -> None:
         snapshot, state = self._link.snapshot, self.state
         usable = snapshot is not None and state is not None and bool(snapshot.mdp.choices[state : state + 1].any())
-        self._hint.setText("Click a cell to see its values over time, and the updates that made them." if state is None else "No agent acts here, so it has no values. Click another cell.")
+        self._hint.setText(
+            "Click a cell to see its values over time, and the updates that made them."
+            if state is None
+            else "No agent acts here, so it has no values. Click another cell."
+        )
         self._hint.setVisible(not usable)
         self._parts.setVisible(usable)
         if not usable or snapshot is None or state is None:
@@ -73,7 +87,12 @@ class CellPanel(QWidget):
         history = self._link.status.cell
         history = history if history and history.state == state else None
         wanted = state, None if self._link.playing else (snapshot.steps, snapshot.interventions)
-        if (history is None or (history.until < snapshot.steps and not self._link.playing)) and wanted != self._asked and self._link.caught_up and not self._link.status.busy:
+        if (
+            (history is None or (history.until < snapshot.steps and not self._link.playing))
+            and wanted != self._asked
+            and self._link.caught_up
+            and not self._link.status.busy
+        ):
             self._asked = wanted
             self._link.tell("trace_cell", state)
         if history is not self._history:
@@ -123,8 +142,16 @@ class CellPanel(QWidget):
         answers, shown = self._link.analysis.answers_for(snapshot), []
         for place, action in enumerate(self._columns):
             values, colour = history.values[:, action or 0], theme.series(place)
-            chart.addItem(pg.PlotCurveItem(history.steps, values, pen=chart.pen(colour, 1.8), antialias=True, connect="finite"))
-            exact = np.nan if not answers else answers[0].v[history.state] if action is None else answers[0].q[history.state, action]
+            chart.addItem(
+                pg.PlotCurveItem(history.steps, values, pen=chart.pen(colour, 1.8), antialias=True, connect="finite")
+            )
+            exact = (
+                np.nan
+                if not answers
+                else answers[0].v[history.state]
+                if action is None
+                else answers[0].q[history.state, action]
+            )
             if np.isfinite(exact):
                 chart.addItem(pg.InfiniteLine(exact, angle=0, pen=chart.pen(colour, 1, Qt.PenStyle.DashLine)))
             shown += [*values, exact]

@@ -28,7 +28,12 @@ class Choices(QWidget):
         offered = [action for action, value in enumerate(step.values) if not math.isnan(value)]
         offered.sort(key=lambda action: (action != step.action, -step.chances[action], -step.values[action]))
         self._step, self._names = step, {action: action_name(world, action) for action in sorted(offered[:_MOST])}
-        self.setAccessibleDescription("; ".join(f"{name}: {number(step.values[action])}, {step.chances[action]:.1%}" for action, name in self._names.items()))
+        self.setAccessibleDescription(
+            "; ".join(
+                f"{name}: {number(step.values[action])}, {step.chances[action]:.1%}"
+                for action, name in self._names.items()
+            )
+        )
         self.setFixedHeight(_HEAD + _ROW * len(self._names))
         self.update()
 

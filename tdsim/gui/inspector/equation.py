@@ -59,7 +59,9 @@ def equation(update: Update, step: Step, method: Method, way: Notation) -> str:
     count = len(step.path) - update.place if update.kind == "path" else 1
     rewards = [f"{_power(later)}{term(way.reward(later), 'reward')}" for later in range(min(count, 2))]
     rewards += ["…"] * (count > 3) + [f"{_power(count - 1)}{term(way.reward(count - 1), 'reward')}"] * (count > 2)
-    ahead_terms = [] if update.bootstrap_state is None else [_power(count) + term(_ahead(update, method, way, count), "ahead")]
+    ahead_terms = (
+        [] if update.bootstrap_state is None else [_power(count) + term(_ahead(update, method, way, count), "ahead")]
+    )
     target, below = " + ".join(rewards + ahead_terms), ""
     if update.kind == "path":
         target, below = way.at(way.gain), f"<br>{way.at(way.gain)} = {target}"
@@ -79,12 +81,20 @@ def sums(update: Update, step: Step, discount: float, way: Notation) -> dict[str
     alpha, result = number(update.alpha), f"=&nbsp;{shown(update.new, 'accent')}"
     new = f"New&nbsp;{_table_of(update)}"
     if update.kind == "trace":
-        working = f"{shown(update.old, 'updated')} + {alpha} × {number(update.weight)} × {shown(update.bootstrap, '', True)}"
-        return {"Trace&nbsp;e": number(update.weight), "Error&nbsp;δ": shown(update.bootstrap), new: f"{working} {result}"}
+        working = (
+            f"{shown(update.old, 'updated')} + {alpha} × {number(update.weight)} × {shown(update.bootstrap, '', True)}"
+        )
+        return {
+            "Trace&nbsp;e": number(update.weight),
+            "Error&nbsp;δ": shown(update.bootstrap),
+            new: f"{working} {result}",
+        }
     lines, target = {}, shown(update.reward, "reward")
     if update.kind == "path" and len(step.path) - update.place > 1:
         rewards = [visit.reward for visit in step.path[update.place : update.place + _MOST_REWARDS + 1]]
-        lines["Rewards"] = f"{_series(rewards, len(step.path) - update.place, step.path[-1].reward, discount)} =&nbsp;{target}"
+        lines["Rewards"] = (
+            f"{_series(rewards, len(step.path) - update.place, step.path[-1].reward, discount)} =&nbsp;{target}"
+        )
     if update.bootstrap_state is not None or update.kind in ("plan", "sweep"):
         target += f" + {number(update.weight)} × {shown(update.bootstrap, 'ahead', True)} =&nbsp;{shown(update.target)}"
     lines["Target"] = target

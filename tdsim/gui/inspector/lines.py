@@ -32,11 +32,17 @@ class _Painter(QStyledItemDelegate):
         left, _, right = str(index.data()).rpartition("\t")
         painter.save()
         if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
-            painter.fillRect(option.rect, colours.accent_wash if option.state & QStyle.StateFlag.State_Selected else colours.window)
+            painter.fillRect(
+                option.rect, colours.accent_wash if option.state & QStyle.StateFlag.State_Selected else colours.window
+            )
         painter.setFont(theme.font(12))
         painter.setPen(QColor(colours.text))
         room = box.width() - painter.fontMetrics().horizontalAdvance(right) - 6
-        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, painter.fontMetrics().elidedText(left, Qt.TextElideMode.ElideRight, room))
+        painter.drawText(
+            box,
+            Qt.AlignmentFlag.AlignVCenter,
+            painter.fontMetrics().elidedText(left, Qt.TextElideMode.ElideRight, room),
+        )
         painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right)
         painter.restore()
 

@@ -57,7 +57,18 @@ class StepPanel(QWidget):
         self.held = Lines("Held", "What the learner holds between steps, newest first.", 5)
         self.updates.chosen.connect(self.focused)
         self._updates_heading, self._held_heading = heading(""), heading("")
-        self._acting = holder(column(_numbered(1, "Choose"), self.choice, self._choices, rule(), _numbered(2, "Move"), self.move_text, rule(), spacing=6))
+        self._acting = holder(
+            column(
+                _numbered(1, "Choose"),
+                self.choice,
+                self._choices,
+                rule(),
+                _numbered(2, "Move"),
+                self.move_text,
+                rule(),
+                spacing=6,
+            )
+        )
         updating = _numbered(3, "Update")
         updating.addWidget(self.notation)
         lists = self._updates_heading, self.updates, self._held_heading, self.held
@@ -106,7 +117,10 @@ class StepPanel(QWidget):
         if answers := self._analysis.answers_for(snapshot):
             exact = answers[0].v[update.state] if update.action is None else answers[0].q[update.state, update.action]
             lines["Exact"] = number(exact)
-        rows = (f'<tr><td style="color:{theme.current().muted}">{name}</td><td>{text}</td></tr>' for name, text in lines.items())
+        rows = (
+            f'<tr><td style="color:{theme.current().muted}">{name}</td><td>{text}</td></tr>'
+            for name, text in lines.items()
+        )
         self.sums.setText(f'<table cellspacing="0" cellpadding="2" style="font-size:12px">{"".join(rows)}</table>')
 
     def _list(self, snapshot: Snapshot, step: Step) -> None:
@@ -121,8 +135,16 @@ class StepPanel(QWidget):
         self._updates_heading.setVisible(len(step.updates) > 0)
         self.updates.show_lines(len(step.updates), line)
         lines = [(entry_name(world, each.state, each.action), f"r {number(each.reward)}") for each in held.waiting]
-        lines += [(f"{entry_name(world, each.state, each.action)} → {world.name_of(each.next_state)}", f"r {number(each.reward)}") for each in held.stored]
-        lines += [(entry_name(world, state, action), f"e {number(strength, 3)}") for state, action, strength in held.traces]
+        lines += [
+            (
+                f"{entry_name(world, each.state, each.action)} → {world.name_of(each.next_state)}",
+                f"r {number(each.reward)}",
+            )
+            for each in held.stored
+        ]
+        lines += [
+            (entry_name(world, state, action), f"e {number(strength, 3)}") for state, action, strength in held.traces
+        ]
         what = "waiting" if held.waiting else "in the replay store" if held.stored else "with a live trace"
         self._held_heading.setText(f"{held.held:,} {what}".upper())
         self._held_heading.setVisible(bool(lines))
@@ -161,15 +183,23 @@ def _move_in_words(world: World, step: Step) -> str:
     words += f", sent to {_name(world, step.next_state)}" * (reached != step.next_state)
     words += f", reward {term(number(step.reward), 'reward')}. "
     words += "That was certain." if step.chance == 1 else f"That had a chance of {number(100 * step.chance, 3)}%."
-    return words + " <b>The episode ended.</b>" * step.terminated + " <b>Cut off by the step limit.</b>" * step.truncated
+    return (
+        words + " <b>The episode ended.</b>" * step.terminated + " <b>Cut off by the step limit.</b>" * step.truncated
+    )
 
 
 def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
     method = snapshot.experiment.method
     if update is None and snapshot.workings.waiting:
-        return "None yet: it waits for the episode to stop." if method.takes("visits") else "None yet: it waits for more rewards."
+        return (
+            "None yet: it waits for the episode to stop."
+            if method.takes("visits")
+            else "None yet: it waits for more rewards."
+        )
     if update is None:
-        return "None: a step that is not greedy says nothing of the greedy policy's V." if snapshot.on_states else "None."
+        return (
+            "None: a step that is not greedy says nothing of the greedy policy's V." if snapshot.on_states else "None."
+        )
     if update.kind == "path" and step.truncated and method.takes("visits"):
         return "This return is not a complete one. The episode was cut off, so it ends in an estimate."
     if update.other is not None:

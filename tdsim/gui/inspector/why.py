@@ -25,7 +25,9 @@ class WhyPanel(QWidget):
         self._findings: tuple[Finding, ...] = ()
         self._chosen = ""  # the kind of the finding whose states are flagged
         self.text = label(_HEALTHY, wrap=True, rich=True)
-        self.text.setTextInteractionFlags(Qt.TextInteractionFlag.LinksAccessibleByMouse | Qt.TextInteractionFlag.LinksAccessibleByKeyboard)
+        self.text.setTextInteractionFlags(
+            Qt.TextInteractionFlag.LinksAccessibleByMouse | Qt.TextInteractionFlag.LinksAccessibleByKeyboard
+        )
         self.text.setAccessibleName("Findings")
         self.text.linkActivated.connect(self._follow)
         self.setLayout(column(scrolling(column(heading("Why isn't it learning?"), self.text, None))))
@@ -54,5 +56,9 @@ def _as_html(finding: "Finding") -> str:
     if finding.states:
         links.append(f'<a href="states:{finding.kind}">Show {counted(len(finding.states), "state")}</a>')
     if name := finding.setting:
-        links.append(f'<a href="setting:{name}">Go to {SETTINGS[name].label if name in SETTINGS else name.replace("_", " ")}</a>')
-    return f"<p><b>{escape(finding.title)}</b><br>{escape(finding.text)}{'<br>' * bool(links)}{' &nbsp; '.join(links)}</p>"
+        links.append(
+            f'<a href="setting:{name}">Go to {SETTINGS[name].label if name in SETTINGS else name.replace("_", " ")}</a>'
+        )
+    return (
+        f"<p><b>{escape(finding.title)}</b><br>{escape(finding.text)}{'<br>' * bool(links)}{' &nbsp; '.join(links)}</p>"
+    )

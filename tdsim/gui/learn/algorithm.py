@@ -67,7 +67,8 @@ class AlgorithmPanel(Card):
         if self._link.in_force is not self._shown:
             self._show_settings(self._link.in_force)
         if verdict := self._link.analysis.verdict:
-            self.verdict.setText(f"<b>{'✓ ' * verdict.guaranteed}{escape(verdict.headline)}</b><br><span style='font-size:11px'>{escape(verdict.why)}</span>")
+            why = f'<span style="font-size:11px">{escape(verdict.why)}</span>'
+            self.verdict.setText(f"<b>{'✓ ' * verdict.guaranteed}{escape(verdict.headline)}</b><br>{why}")
             restyle(self.verdict, "good" if verdict.guaranteed else "box")
         self.verdict.setVisible(bool(self.verdict.text()) and not self._link.status.problem)
 

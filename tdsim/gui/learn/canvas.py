@@ -1,5 +1,6 @@
 """The grid of a run: pick a cell, drag or drive the agent, or draw a policy."""
 
+from itertools import pairwise
 from dataclasses import replace
 
 import numpy as np
@@ -65,7 +66,7 @@ class RunCanvas(Canvas):
         point = event.position()
         if self._arrows is not None:
             cells = line(self._last_drawn, self.cell_under(event))
-            for here, there in zip(cells, cells[1:], strict=False):
+            for here, there in pairwise(cells):
                 action = self._action_toward((there[0] - here[0], there[1] - here[1]))
                 erasing = event.buttons() & Qt.MouseButton.RightButton
                 if erasing or action is not None:

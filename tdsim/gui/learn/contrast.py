@@ -6,7 +6,6 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
-from tdsim.exact.greedy import across
 from tdsim.gui.board import Board
 from tdsim.gui.fields import FlagField, NumberField
 from tdsim.gui.legend import ColourBar
@@ -42,7 +41,9 @@ class ContrastDialog(QDialog):
         self._shown: Contrast | None = None
         self._alpha = NumberField("contrast_alpha", "Step size α", "Of all five learners.", 0, 1)
         self._n = NumberField("contrast_n", "n", "The rewards in the n-step learner's target.", 2, 1000, whole=True)
-        self._afresh = FlagField("contrast_afresh", "From a table of zeros", "Else from the run's table as it stood before the path.")
+        self._afresh = FlagField(
+            "contrast_afresh", "From a table of zeros", "Else from the run's table as it stood before the path."
+        )
         for field, value in ((self._alpha, 1.0), (self._n, 3), (self._afresh, True)):
             field.show_value(value)
             field.edited.connect(self._refresh)
@@ -54,7 +55,9 @@ class ContrastDialog(QDialog):
         for place, panel in enumerate(self.panels):
             grid.addWidget(panel, *divmod(place, 3))
             grid.setColumnStretch(place % 3, 1)
-        layout = column(row(self._alpha, self._n, self._afresh, None, self._bar, spacing=24), self.problem, grid, spacing=GAP)
+        layout = column(
+            row(self._alpha, self._n, self._afresh, None, self._bar, spacing=24), self.problem, grid, spacing=GAP
+        )
         layout.setContentsMargins(GAP, GAP, GAP, GAP)
         layout.setStretch(2, 1)
         self.setLayout(layout)
@@ -65,7 +68,9 @@ class ContrastDialog(QDialog):
     def _refresh(self) -> None:
         link, snapshot = self._link, self._link.snapshot
         usable = snapshot is not None and snapshot.steps > 0 and not snapshot.experiment.method.sweep
-        self.problem.setText("There is no path yet. With a method that has an agent, press Episode or drive with the arrow keys.")
+        self.problem.setText(
+            "There is no path yet. With a method that has an agent, press Episode or drive with the arrow keys."
+        )
         self.problem.setVisible(not usable)
         if usable and snapshot and link.settled:
             terms = Terms(self._alpha.box.value(), int(self._n.box.value()), self._afresh.box.isChecked())

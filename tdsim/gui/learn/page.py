@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter
 
 from tdsim.gui import theme
 from tdsim.gui.actions import action
 from tdsim.gui.canvas.view import GridView
-from tdsim.gui.charts.run_plot import RunPlot
+from tdsim.gui.charts.run_plot import RunPlot, usual_measures
 from tdsim.gui.document import Document
 from tdsim.gui.gestures import Gestures
 from tdsim.gui.inspector.side import SidePanel
@@ -24,9 +25,6 @@ from tdsim.gui.page import LEFT, RIGHT, Page
 from tdsim.gui.scene import Marks, marks_of_update
 from tdsim.gui.widgets import GAP, column, holder, row
 from tdsim.lab.breakpoints import Breakpoint
-from tdsim.lab.experiment import Experiment
-from tdsim.gui.charts.run_plot import usual_measures
-from PySide6.QtGui import QKeyEvent, QShowEvent
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.grid import Grid
@@ -53,7 +51,9 @@ class LearnPage(Page):
         self.commands = {
             "Run": [
                 *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
-                action(self, "episode_back", "Episode Back", partial(transport.ask, "episode_back"), "Shift+E", "Shift+F8"),
+                action(
+                    self, "episode_back", "Episode Back", partial(transport.ask, "episode_back"), "Shift+E", "Shift+F8"
+                ),
                 action(self, "hit_back", "Back to the Previous Hit", partial(transport.ask, "back_to_hit"), "Shift+F5"),
                 action(self, "latest", "Latest Step", self.timeline.seek_latest, "Ctrl+End"),
                 *(None, transport.faster, transport.slower, None),
@@ -87,7 +87,12 @@ class LearnPage(Page):
     def snapshot(self) -> Snapshot | None:
         """The one on show."""
         snapshot, focused = self._link.snapshot, self._focused
-        same = focused and snapshot and focused.last_step is snapshot.last_step and focused.interventions == snapshot.interventions
+        same = (
+            focused
+            and snapshot
+            and focused.last_step is snapshot.last_step
+            and focused.interventions == snapshot.interventions
+        )
         return focused if same else snapshot
 
     def showEvent(self, _: QShowEvent) -> None:
@@ -212,7 +217,9 @@ class LearnPage(Page):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for point in points:
             what = point.describe(snapshot.experiment.world).replace("&", "&&")
-            item = menu.addAction(f"Break on {what[0].lower()}{what[1:80]}", partial(self._link.toggle_breakpoint, point))
+            item = menu.addAction(
+                f"Break on {what[0].lower()}{what[1:80]}", partial(self._link.toggle_breakpoint, point)
+            )
             item.setCheckable(True)
             item.setChecked(point in self._link.breakpoints)
         if acts and has_agent:

@@ -41,11 +41,17 @@ class _Preview(QWidget):
             painter.setBrush(QColor(colours.window))
             painter.drawRoundedRect(whole, 6, 6)
             painter.setPen(QPen(QColor(colours.accent), 1.8))
-            painter.drawPolyline(polygon(np.column_stack([np.linspace(box.left(), box.right(), len(heights)), box.bottom() - heights])))
+            painter.drawPolyline(
+                polygon(np.column_stack([np.linspace(box.left(), box.right(), len(heights)), box.bottom() - heights]))
+            )
             painter.setFont(theme.font(11))
             painter.setPen(QColor(colours.muted))
             high_end = heights[-1] > box.height() / 2
-            painter.drawText(box, Qt.AlignmentFlag.AlignRight | (Qt.AlignmentFlag.AlignBottom if high_end else Qt.AlignmentFlag.AlignTop), self._ticks)
+            painter.drawText(
+                box,
+                Qt.AlignmentFlag.AlignRight | (Qt.AlignmentFlag.AlignBottom if high_end else Qt.AlignmentFlag.AlignTop),
+                self._ticks,
+            )
 
 
 class ScheduleFold(QWidget):
@@ -71,7 +77,11 @@ class ScheduleFold(QWidget):
         if decay and isinstance(schedule := schedule_of(settings, self._name), Decaying):
             per, episodes = settings[f"{self._name}_per"], settings["episodes"] or 500
             self._summary = f"{decay}, per {per}"
-            ticks = 1.2 * schedule.rate if decay == "linear" else {"episode": episodes, "visit": 100}.get(per, 20 * episodes)
+            ticks = (
+                1.2 * schedule.rate
+                if decay == "linear"
+                else {"episode": episodes, "visit": 100}.get(per, 20 * episodes)
+            )
             self.preview.show_schedule(schedule, max(round(ticks), 2), per)
         self._fold()
 

@@ -1,7 +1,7 @@
 """The card that holds the world, with the choice of what it shows."""
 
 from html import escape
-from tdsim.lab.policies import aims_at_optimum
+
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QCheckBox, QSizePolicy
 
@@ -14,6 +14,7 @@ from tdsim.gui.scene import Marks, Options, Scene
 from tdsim.gui.sheet import LAYERS, Sheet, sheet_for
 from tdsim.gui.widgets import Card, IconButton, Segmented, by_keyboard, column, describe, holder, label, row
 from tdsim.lab.analyst import Analysis
+from tdsim.lab.policies import aims_at_optimum
 from tdsim.lab.route import greedy_route
 from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.world import World
@@ -58,7 +59,9 @@ class Stage(Card):
         if canvas := self.board.canvas:
             canvas.fit()
 
-    def show_run(self, world: World, snapshot: Snapshot | None, analysis: Analysis, marks: Marks, agent: bool = True) -> None:
+    def show_run(
+        self, world: World, snapshot: Snapshot | None, analysis: Analysis, marks: Marks, agent: bool = True
+    ) -> None:
         """`world` is shown bare if there is no snapshot."""
         options = Options(*(self.toggles[name].isChecked() for name in ("arrows", "numbers", "trail")))
         if snapshot is None:
@@ -83,7 +86,11 @@ class Stage(Card):
 
     def _offer_layers(self, snapshot: Snapshot) -> None:
         experiment = snapshot.experiment
-        offered = {"Visits": not experiment.method.sweep, "Q*": not aims_at_optimum(experiment), "Policy": snapshot.policy is not None}
+        offered = {
+            "Visits": not experiment.method.sweep,
+            "Q*": not aims_at_optimum(experiment),
+            "Policy": snapshot.policy is not None,
+        }
         for name, shown in offered.items():
             self.layers.buttons[name].setVisible(shown)
         if not offered.get(self.layers.choice, True):
@@ -94,7 +101,11 @@ class Stage(Card):
         if sheet is None:
             return analysis.failure or "Working out the exact answer…"
         if layer == "Policy":
-            return "Click a side of a cell or drag to draw arrows. The right button rubs out." if canvas else "Click an action to take it, or a state to leave it to chance."
+            return (
+                "Click a side of a cell or drag to draw arrows. The right button rubs out."
+                if canvas
+                else "Click an action to take it, or a state to leave it to chance."
+            )
         if answers and layer in ("Exact", "Q*", "Error") and (problems := answers[layer == "Q*"].problems):
             return problems[0]
         if sheet.wrong is not None and sheet.wrong.any():

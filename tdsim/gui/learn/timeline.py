@@ -1,8 +1,7 @@
 """The run's steps as a line to scrub, with a mark for each intervention."""
 
-from typing import Any
-from tdsim.lab.wording import short
 from html import escape
+from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -12,9 +11,10 @@ from PySide6.QtWidgets import QProgressBar, QToolTip, QWidget
 from tdsim.gui import theme
 from tdsim.gui.canvas.shapes import polygon
 from tdsim.gui.link import RunLink
-from tdsim.gui.widgets import Card, IconButton, button, column, describe, holder, label, row
+from tdsim.gui.widgets import Card, IconButton, button, describe, holder, label, row
 from tdsim.lab import interventions
 from tdsim.lab.snapshot import Snapshot
+from tdsim.lab.wording import short
 
 _EDGE, _SNAP, _MOST_TOLD = 10, 5, 8
 _DIAMOND = np.array([(0, -5), (4, 0), (0, 5), (-4, 0)])
@@ -31,7 +31,11 @@ class Scrubber(QWidget):
         self._held: int | None = None  # the step under the pointer while it is dragged
         self._marks = np.empty(0, np.int64)
         self.setObjectName("timeline")
-        describe(self, "Timeline", "Drag to go back and forth. A diamond is an intervention. Changing something in the past starts a new future.")
+        describe(
+            self,
+            "Timeline",
+            "Drag to go back and forth. A diamond is an intervention.",
+        )
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setFixedHeight(26)
 
@@ -67,8 +71,15 @@ class Scrubber(QWidget):
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self._snapshot and len(near := self._near(event.x())):
             world, done = self._snapshot.experiment.world, self._snapshot.interventions
-            told = [f"Step {done[at].steps:,}: {escape(interventions.describe(done[at], world)[:200])}" for at in near[:_MOST_TOLD]]
-            QToolTip.showText(event.globalPos(), "<p style='white-space:pre'>" + "<br>".join(told + ["…"] * (len(near) > _MOST_TOLD)) + "</p>", self)
+            told = [
+                f"Step {done[at].steps:,}: {escape(interventions.describe(done[at], world)[:200])}"
+                for at in near[:_MOST_TOLD]
+            ]
+            QToolTip.showText(
+                event.globalPos(),
+                "<p style='white-space:pre'>" + "<br>".join(told + ["…"] * (len(near) > _MOST_TOLD)) + "</p>",
+                self,
+            )
             return True
         return super().event(event)
 
@@ -85,7 +96,14 @@ class Scrubber(QWidget):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         now, tenth, key = self._snapshot.steps if self._snapshot else 0, self._furthest // 10 + 1, Qt.Key
-        goals: dict[int, int] = {key.Key_Left: now - 1, key.Key_Right: now + 1, key.Key_PageUp: now - tenth, key.Key_PageDown: now + tenth, key.Key_Home: 0, key.Key_End: self._furthest}
+        goals: dict[int, int] = {
+            key.Key_Left: now - 1,
+            key.Key_Right: now + 1,
+            key.Key_PageUp: now - tenth,
+            key.Key_PageDown: now + tenth,
+            key.Key_Home: 0,
+            key.Key_End: self._furthest,
+        }
         event.setAccepted(event.key() in goals)
         if event.isAccepted():
             self.sought.emit(goals[event.key()])
@@ -117,7 +135,12 @@ class Timeline(Card):
         cancel = button("Cancel", "Stop, and stay where it was. (Esc)", lambda: link.tell("cancel"))
         cancel.setProperty("look", "fold")
         self._working = holder(row(self._job, self._progress, cancel))
-        back = IconButton("skip-backward", "Episode Back", "Go back to the end of the episode before. (Shift+E)", lambda: link.ask("episode_back"))
+        back = IconButton(
+            "skip-backward",
+            "Episode Back",
+            "Go back to the end of the episode before. (Shift+E)",
+            lambda: link.ask("episode_back"),
+        )
         end = IconButton("page-last", "Latest", "Go to the latest step. (Ctrl+End)", self.seek_latest)
         layout = row(back, self.scrubber, end, self._where, self._working, spacing=2)
         layout.setStretch(1, 1)

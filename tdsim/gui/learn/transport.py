@@ -1,8 +1,8 @@
 """Run, Step, Back, Episode, Reset and the speed."""
 
+import math
 from collections.abc import Callable
 from functools import partial
-import math
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
@@ -29,7 +29,9 @@ class Transport(QWidget):
         self.run = action(self, "run", "Run", self._toggle, "Space", "F5", tip="Run, or pause")
         self.step = action(self, "step", "Step", self._step, "S", "F7", tip="Make one step, and explain it")
         self.back = action(self, "step_back", "Back", self._back, "B", "Shift+F7", tip="Go back one step")
-        self.episode = action(self, "episode", "Episode", partial(self.ask, "finish_episode"), "E", "F8", tip="Finish this episode")
+        self.episode = action(
+            self, "episode", "Episode", partial(self.ask, "finish_episode"), "E", "F8", tip="Finish this episode"
+        )
         self.reset = action(self, "reset", "Reset", link.reset, "Ctrl+R", tip="Forget all that was learned")
         self.faster = action(self, "faster", "Faster", self._faster, "]")
         self.slower = action(self, "slower", "Slower", self._slower, "[")
@@ -105,7 +107,8 @@ class Transport(QWidget):
         self.run.setText("Pause" if playing else "Run")
         self.run.setIcon(theme.icon("pause" if playing else "play", "white"))
         for each, name in (
-            (self.step, "step-forward"), (self.back, "step-backward"),
+            (self.step, "step-forward"),
+            (self.back, "step-backward"),
             (self.episode, "skip-forward"),
             (self.reset, "restore"),
         ):

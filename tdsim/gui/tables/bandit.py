@@ -43,7 +43,10 @@ class Arms(Drawing):
         learned = snapshot is not None and sheet.ranked is snapshot.q and sheet.palette == "value"
         means = snapshot.mdp.expected(snapshot.mdp.reward)[0] if snapshot and learned else values[:0]
         bonuses = np.array(snapshot.workings.bonuses if snapshot and learned else ())
-        lines = {"arm": [str(name) for name in scene.world.actions], sheet.name: [sheet.scale.written(value, 5) for value in values.tolist()]}
+        lines = {
+            "arm": [str(name) for name in scene.world.actions],
+            sheet.name: [sheet.scale.written(value, 5) for value in values.tolist()],
+        }
         if snapshot:
             lines["pulls"] = [short(count, 3) if count >= 1e4 else str(count) for count in snapshot.visits[0].tolist()]
         if len(bonuses):
@@ -66,12 +69,16 @@ class Arms(Drawing):
             if len(bonuses):
                 painter.setPen(QPen(QColor(colours.accent), 1))
                 painter.setBrush(QBrush(theme.faded(colours.accent, 0.6), Qt.BrushStyle.BDiagPattern))
-                painter.drawRect(QRectF(QPointF(left + width / 4, y(tops[arm])), QPointF(left + width * 0.75, y(value))))
+                painter.drawRect(
+                    QRectF(QPointF(left + width / 4, y(tops[arm])), QPointF(left + width * 0.75, y(value)))
+                )
             for _ in outlined(painter, colours.text, 2) if len(means) else ():
                 painter.drawLine(QLineF(left - 4, y(means[arm]), left + width + 4, y(means[arm])))
             for entry in scene.marks.entries:
                 for _ in outlined(painter, getattr(colours, entry.role), 2.5) if entry.action == arm else ():
-                    painter.drawRoundedRect(QRectF(_LEFT + arm * self._slot + 2, _TOP - 4, self._slot - 4, self.height() - _TOP + 2), 5, 5)
+                    painter.drawRoundedRect(
+                        QRectF(_LEFT + arm * self._slot + 2, _TOP - 4, self._slot - 4, self.height() - _TOP + 2), 5, 5
+                    )
         painter.setFont(theme.font(11))
         painter.setPen(QColor(colours.muted))
         key = "▬ true mean" * bool(len(means)) + "     ▨ UCB bonus" * bool(len(bonuses)) + "     ★ greedy"
@@ -80,7 +87,9 @@ class Arms(Drawing):
             top = bottom + 6 + place * _ROW
             painter.setFont(theme.font(11))
             painter.setPen(QColor(colours.muted))
-            painter.drawText(QRectF(0, top, _LEFT - 6, _ROW), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, name)
+            painter.drawText(
+                QRectF(0, top, _LEFT - 6, _ROW), Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, name
+            )
             painter.setPen(QColor(colours.text))
             for arm, text in enumerate(texts):
                 painter.setFont(theme.font(12 if self._slot > 44 else 9, bold=bool(greedy[arm])))

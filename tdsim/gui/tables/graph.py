@@ -39,7 +39,11 @@ class Graph(Drawing):
         return QRectF(self.rect()).center() + QPointF(*reach)
 
     def entry_at(self, point: QPointF) -> tuple[int, int | None] | None:
-        near = (state for state in range(self.shown.world.size) if QLineF(self.centre_of(state), point).length() < self.radius + 8)
+        near = (
+            state
+            for state in range(self.shown.world.size)
+            if QLineF(self.centre_of(state), point).length() < self.radius + 8
+        )
         return next(((state, None) for state in near), None)
 
     def draw(self, painter: QPainter) -> None:
@@ -55,9 +59,18 @@ class Graph(Drawing):
         for state, to in np.argwhere(chances.any(axis=1)).tolist():
             chance = chances[state, best[state], to] if state in best else 0
             ink = colours.reward if (state, to) == last else colours.text if chance else colours.border
-            self._draw_way(painter, state, to, ink, 1.2 + 2 * chance + ((state, to) == last), number(chance, 2) if 0 < chance < 0.999 else "")
+            self._draw_way(
+                painter,
+                state,
+                to,
+                ink,
+                1.2 + 2 * chance + ((state, to) == last),
+                number(chance, 2) if 0 < chance < 0.999 else "",
+            )
         for state in range(size):
-            self._draw_state(painter, state, chances[state].any(), str(scene.world.actions[best[state]]) if state in best else "")
+            self._draw_state(
+                painter, state, chances[state].any(), str(scene.world.actions[best[state]]) if state in best else ""
+            )
 
     def _best(self) -> dict[int, int]:
         """The greedy action of each state that has only one."""
@@ -84,7 +97,7 @@ class Graph(Drawing):
         path = QPainterPath(rim(begin, first))
         path.cubicTo(first, second, rim(end, second, 7))
         painter.strokePath(path, QPen(QColor(ink), width))
-        turned = QTransform().translate(*path.pointAtPercent(1).toTuple()).rotate(-QLineF(second, end).angle())  # type: ignore[misc]
+        turned = QTransform().translate(*path.pointAtPercent(1).toTuple()).rotate(-QLineF(second, end).angle())
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(ink))
         painter.drawPolygon(turned.map(shapes.polygon(shapes.TIP * (4 + width / 2))))
@@ -99,20 +112,26 @@ class Graph(Drawing):
 
     def _draw_state(self, painter: QPainter, state: int, acts: bool, action: str) -> None:
         scene, colours, centre, radius = self.shown, theme.current(), self.centre_of(state), self.radius
-        fill, ink = (QColor(colours.floor), QColor(colours.text)) if acts else (QColor(colours.goal), QColor(colours.goal_ink))
+        fill, ink = (
+            (QColor(colours.floor), QColor(colours.text)) if acts else (QColor(colours.goal), QColor(colours.goal_ink))
+        )
         if scene.sheet and scene.sheet.palette and scene.sheet.known_v[state]:
             fill, ink = scene.sheet.scale.colours(float(scene.sheet.v[state]))
         box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(fill)
-        painter.drawRoundedRect(box, *[radius if acts else 5] * 2)
+        painter.drawRoundedRect(box, corner := radius if acts else 5, corner)
         painter.setPen(ink)
         for text, pixels, shift in ((scene.world.name_of(state), 12, -6 * bool(action)), (action, 10, 8)):
             painter.setFont(theme.font(pixels, bold=pixels > 10))
             shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(2 * radius - 4))
             painter.drawText(box.translated(0, shift), Qt.AlignmentFlag.AlignCenter, shown)
         rings = [getattr(colours, entry.role) for entry in scene.marks.entries if entry.state == state]
-        rings = [colours.bad_ink] * (state in scene.marks.flagged) + [colours.accent] * (state == scene.marks.selected) + rings
+        rings = (
+            [colours.bad_ink] * (state in scene.marks.flagged)
+            + [colours.accent] * (state == scene.marks.selected)
+            + rings
+        )
         for _ in outlined(painter, rings[-1], 3) if rings else ():
             painter.drawEllipse(box)
         if state == scene.agent:

@@ -83,7 +83,11 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
         if not sheet.palette:
             fill, ink = (QColor(colours.accent_fill), QColor("white")) if greedy else (fill, ink)
             text = f"{sheet.q[state, action]:.0%}" if greedy and sheet.q is not None else ""
-        elif sheet.known_v[state] if action is None else sheet.q is not None and sheet.known_q is not None and sheet.known_q[state, action]:
+        elif (
+            sheet.known_v[state]
+            if action is None
+            else sheet.q is not None and sheet.known_q is not None and sheet.known_q[state, action]
+        ):
             value = float(sheet.v[state] if action is None or sheet.q is None else sheet.q[state, action])
             (fill, ink), text = sheet.scale.colours(value), sheet.scale.written(value, min(int(box.width() / 11), 7))
     painter.setPen(Qt.PenStyle.NoPen)
@@ -100,9 +104,13 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
         wrong = sheet is not None and sheet.wrong is not None and sheet.wrong[state]
         painter.setFont(theme.font(11, bold=True))
         painter.drawText(box.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, "✕" if wrong else "★")
-    outlines = [(colours.updated, 1.2, Qt.PenStyle.DotLine)] * any(each[:2] == (state, action) for each in marks.waiting)
+    outlines = [(colours.updated, 1.2, Qt.PenStyle.DotLine)] * any(
+        each[:2] == (state, action) for each in marks.waiting
+    )
     outlines += [(colours.reward, 2, Qt.PenStyle.SolidLine)] * any(each[:2] == (state, action) for each in marks.path)
-    outlines += [(getattr(colours, each.role), 3, Qt.PenStyle.SolidLine) for each in marks.entries if each[:2] == (state, action)]
+    outlines += [
+        (getattr(colours, each.role), 3, Qt.PenStyle.SolidLine) for each in marks.entries if each[:2] == (state, action)
+    ]
     if action is None:
         outlines += [(colours.bad_ink, 2, Qt.PenStyle.DashLine)] * (state in marks.flagged)
         outlines += [(colours.accent, 2.5, Qt.PenStyle.SolidLine)] * (state == marks.selected)
