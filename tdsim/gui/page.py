@@ -1,7 +1,7 @@
 """What the window asks of each of its modes."""
 
-from types import MappingProxyType
 from collections.abc import Mapping
+from types import MappingProxyType
 
 from PySide6.QtWidgets import QWidget
 

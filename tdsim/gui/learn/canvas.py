@@ -1,7 +1,7 @@
 """The grid of a run: pick a cell, drag or drive the agent, or draw a policy."""
 
-from itertools import pairwise
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
