@@ -18,6 +18,7 @@ from PySide6.QtWidgets import (
     QSpinBox,
     QStyledItemDelegate,
     QToolTip,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -105,7 +106,7 @@ def number_box(low: float, high: float, whole: bool = False) -> QSpinBox | Numbe
     box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
     box.setKeyboardTracking(False)
-    box.setFixedWidth(92 if whole and high >= 10**9 else 76)
+    box.setFixedWidth(92 if whole and high >= 10**9 else 66 if whole else 76)
     _Manners(box)
     return box
 
@@ -217,11 +218,15 @@ class WordOrNumberField(Field):
         number.show_value(usual)
         number.edited.connect(self.edited)
         self._tick.edited.connect(self._ticked)
-        self.setLayout(column(number, self._tick, spacing=0))
+        layout = number.layout()
+        assert isinstance(layout, QVBoxLayout) and number.slider is not None
+        layout.addLayout(row(number.slider, self._tick))
+        self.setLayout(column(number))
 
     def show_value(self, value: Any) -> None:
         self._tick.show_value(value == self._word)
-        self._number.setEnabled(value != self._word)
+        for part in filter(None, (self.box, self._number.slider)):
+            part.setEnabled(value != self._word)
         if value != self._word:
             self._number.show_value(value)
 

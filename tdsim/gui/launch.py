@@ -1,11 +1,12 @@
 """Opens the window, and leaves promptly when it closes."""
 
+import gc
 import os
 import signal
 import sys
 import threading
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
@@ -27,6 +28,8 @@ def launch(experiment: Experiment, source: str) -> int:
     window.show()
     status = app.exec()
     window.shut_down()
+    QSettings("tdsim", "tdsim").sync()
+    gc.freeze()  # searching all of numba and SciPy for garbage would only hold up the exit
     if any(thread.name.startswith("tdsim-") for thread in threading.enumerate()):
         # It is inside LLVM or NumPy, where it can neither be stopped nor survive the interpreter's teardown.
         for stream in filter(None, (sys.stdout, sys.stderr)):

@@ -168,8 +168,8 @@ class RunLink(QObject):
     def _follow(self) -> None:
         old, new = self._sent, self._document.experiment
         if not self._following or old is new:
-            return
-        if self.would_restart:
+            self.reported.emit()  # the `problem` may be another
+        elif self.would_restart:
             self.held_back.emit()
         elif self.snapshot is not None and any(new.world.problems()):  # the run is kept until the world is mended
             self.ask("pause")

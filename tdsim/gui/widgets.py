@@ -154,6 +154,29 @@ def button(text: str, tip: str, does: Callable[[], object]) -> QPushButton:
     return made
 
 
+class Fold(QWidget):
+    """A line of text that shows or hides what is under it."""
+
+    def __init__(self, text: str, tip: str, body: QLayout, look: str = "fold") -> None:
+        super().__init__()
+        self.toggle, self._body = QPushButton(), holder(body)
+        self.toggle.setProperty("look", look)
+        self.toggle.setCheckable(True)
+        describe(self.toggle, text, tip)
+        by_keyboard(self.toggle)
+        self.toggle.toggled.connect(self._fold)
+        self.setLayout(column(self.toggle, self._body, spacing=4))
+        self.set_text(text)
+
+    def set_text(self, text: str) -> None:
+        self._text = text
+        self._fold()
+
+    def _fold(self) -> None:
+        self._body.setVisible(self.toggle.isChecked())
+        self.toggle.setText(f"{'▾' if self.toggle.isChecked() else '▸'} {self._text}")
+
+
 class Segmented(QFrame):
     """A row of buttons, one of which is down."""
 

@@ -12,7 +12,7 @@ import numpy as np
 from tdsim.engine.agent import EPISODES, STEPS
 from tdsim.engine.kernel import Kernel
 from tdsim.errors import TdsimError
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment import Experiment, changed_settings
 from tdsim.lab.run import Run
 from tdsim.lab.samples import Forget, Sampler, Samples, thinning_episodes
 from tdsim.lab.series import Series
@@ -66,6 +66,7 @@ class Analyst:
         self._prepare = prepare
         self._inbox: deque[Samples | Forget | _Begin] = deque()
         self._latest: Snapshot | None = None
+        self._budget = 0
         self._judged: Snapshot | None = None
         self._wanted: frozenset[str] = frozenset()
         self._series = Series({})
@@ -100,8 +101,8 @@ class Analyst:
             sampler.resume(cursor)
         return sampler
 
-    def look_at(self, snapshot: Snapshot) -> None:
-        self._latest = snapshot
+    def look_at(self, snapshot: Snapshot, budget: int) -> None:
+        self._latest, self._budget = snapshot, budget
         self.wake.set()
 
     def want(self, measures: Iterable[str]) -> None:
@@ -187,15 +188,23 @@ class Analyst:
         if snapshot.experiment is not self._verdict_of:
             self._verdict_of = snapshot.experiment
             self._publish(verdict=verdict(snapshot.experiment))
+        budgeted = with_budget(snapshot.experiment, self._budget)
         judged, curves = int(np.count_nonzero(judge.ranked)), snapshot.curves.until(snapshot.episodes)
         self._publish(
             arrows=(judged - int(np.count_nonzero(judge.wrong_arrows(snapshot.q))), judged),
             findings=tuple(
-                findings(
-                    judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, snapshot.experiment
-                )
+                findings(judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, budgeted)
             ),
         )
 
 
 _NOTHING = Analysis()
+
+
+def with_budget(experiment: Experiment, episodes: int) -> Experiment:
+    """And nothing else changed, though the length of a linear decay would otherwise follow the budget."""
+    if episodes == experiment.settings["episodes"]:
+        return experiment
+    budgeted = experiment.replace(episodes=episodes)
+    moved = changed_settings(experiment, budgeted).keys() - {"episodes"}
+    return budgeted.replace(**{name: experiment.settings[name] for name in moved})

@@ -8,11 +8,11 @@ from typing import Any
 from tdsim.engine.kernel import Kernel
 from tdsim.errors import TdsimError
 from tdsim.lab import jobs, saved_run
-from tdsim.lab.analyst import Analyst
+from tdsim.lab.analyst import Analyst, with_budget
 from tdsim.lab.breakpoints import Breakpoint, Hit
 from tdsim.lab.contrast import Contrast, Terms, contrast
 from tdsim.lab.driver import Checkpoint
-from tdsim.lab.experiment import Experiment, changed_settings
+from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import BoundedHistory
 from tdsim.lab.record import Step
 from tdsim.lab.run import Run
@@ -154,11 +154,7 @@ class Debugger:
                 return result.set_result(None)
             self._complete_move(self.run)
             saved = saved_run.capture(self.run.course)
-            budgeted = saved.origin.replace(episodes=self.budget)
-            moved = changed_settings(saved.origin, budgeted).keys() - {"episodes"}  # a linear decay follows the budget
-            result.set_result(
-                replace(saved, origin=budgeted.replace(**{name: saved.origin.settings[name] for name in moved}))
-            )
+            result.set_result(replace(saved, origin=with_budget(saved.origin, self.budget)))
         except Exception as error:
             result.set_exception(error)
 

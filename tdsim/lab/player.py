@@ -45,7 +45,7 @@ class Player(Debugger):
     ) -> None:
         super().__init__(prepare, analyst, clock)
         self._speed = math.inf
-        self._budget_begin = 0
+        self._played_from = 0  # the count of episodes when Run was last pressed
         self._episode_end: int | None = None  # set while finishing an episode, which ignores the speed
         self._due_at = 0.0  # when the next step is due
         self._batch = 16
@@ -53,7 +53,7 @@ class Player(Debugger):
 
     def load(self, experiment: Experiment) -> None:
         super().load(experiment)
-        self._budget_begin, self._batch, self._snapshot = 0, 16, None
+        self._played_from, self._batch, self._snapshot = 0, 16, None
 
     def set_speed(self, steps_per_second: float) -> None:
         self._speed = steps_per_second
@@ -62,8 +62,7 @@ class Player(Debugger):
     def play(self) -> None:
         """Run to the end of the budget or, if that is spent, of another."""
         if run := self._going_on():
-            if self.budget and not self._budget_begin <= run.episodes < self._budget_begin + self.budget:
-                self._budget_begin = run.episodes - run.episodes % self.budget
+            self._played_from = run.episodes
             self.playing, self._episode_end, self._due_at = True, None, self._clock()
 
     def pause(self) -> None:
@@ -119,7 +118,7 @@ class Player(Debugger):
             return Status(problem=self.problem)
         if self._snapshot is None or not job:  # a journey's stages are not worth seeing
             self._snapshot = snapshot_of(run, self.last_step, self.pending)
-            self._analyst.look_at(self._snapshot)
+            self._analyst.look_at(self._snapshot, self.budget)
         return Status(
             snapshot=self._snapshot,
             problem=self.problem,
@@ -136,7 +135,10 @@ class Player(Debugger):
 
     @property
     def _budget_end(self) -> int | None:
-        return self._budget_begin + self.budget if self.budget else None
+        if not (self.budget and self.run):
+            return None
+        begun = self._played_from if self.playing and not self._episode_end else max(self.run.episodes - 1, 0)
+        return (begun // self.budget + 1) * self.budget
 
     def _is_compiled(self, run: Run) -> bool:
         return run.driver.kernel is None or run.driver.kernel.ready

@@ -48,7 +48,8 @@ def fitted(value: float, room: int) -> str:
 
 
 def entry_name(world: World, state: int, action: int | None) -> str:
-    return world.name_of(state) + ("" if action is None else f" {world.actions[action]}")
+    joint = " " if isinstance(world, Grid) else ": "
+    return world.name_of(state) + ("" if action is None else f"{joint}{world.actions[action]}")
 
 
 def action_name(world: World, action: int) -> str:

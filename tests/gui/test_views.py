@@ -90,7 +90,8 @@ def test_zoom_brings_numbers_and_pan_and_fit_move_the_map(opened, written):
 def test_the_curves_are_drawn_and_cut_off_episodes_marked(opened):
     user = opened(episodes=100, max_steps=60)
     user.train()
-    returns, lengths = user.window.plots[:2]
+    returns, lengths = user.window.learn.plots
+    user.choose(lengths.chooser, "Length")
     for plot, rises in ((returns, True), (lengths, False)):
         picture = pixels_of(plot.plot)
         ys, xs = np.nonzero(near(picture, LIGHT.accent))
@@ -106,13 +107,13 @@ def test_past_a_million_episodes_the_plots_say_that_points_are_merged(opened, wr
     user = opened(written('world.map = "SG"'), episodes=3_000_000)
     user.train()
     assert user.snapshot.curves.total.shape[1] == 750_000
-    assert "merged: 4 each" in user.window.plots[0].caption.text()
+    assert "merged: 4 each" in user.window.learn.plots[0].caption.text()
 
 
 def test_the_dark_theme_reaches_every_view(opened):
     user = opened()
     user.window.findChild(QAction, "theme_dark").trigger()
-    for widget in (user.canvas, user.window.plots[0], user.window.algorithm):
+    for widget in (user.canvas, user.window.learn.plots[0], user.window.learn.algorithm):
         assert near(pixels_of(widget), DARK.card, 2).mean() > 0.25
     assert near(user.cells()[1, 1], DARK.floor).mean() > 0.8
 

@@ -91,7 +91,7 @@ class User:
             QTest.keyClick(box, Qt.Key.Key_Return)
 
     def choose(self, name, text):
-        box = self.control(name)
+        box = self.control(name) if isinstance(name, str) else name
         QTest.mouseClick(box, LEFT_BUTTON)
         view, index = box.view(), box.model().index(box.findText(text), 0)
         assert index.isValid(), text

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import tdsim
+from tdsim.lab.analyst import Analyst
 from tdsim.lab.player import Player
 
 
@@ -21,7 +22,7 @@ def clock():
 
 @pytest.fixture
 def player(clock):
-    player = Player(prepare=lambda kernel: None, clock=clock)
+    player = Player(prepare=lambda kernel: None, analyst=Analyst(), clock=clock)
     player.load(tdsim.load("cliff", episodes=20))
     return player
 
@@ -51,7 +52,7 @@ def test_it_pauses_at_the_budget_and_goes_on_for_another(player):
     run.advance(episodes=40)
     assert (snapshot.episodes, snapshot.steps) == (40, run.steps)
     np.testing.assert_array_equal(snapshot.q, run.q)
-    assert snapshot.last_step.terminated and snapshot.trail[-1].next_state == 47
+    assert snapshot.last_step.terminated and snapshot.mdp.next_state[snapshot.trail[-1]] == 47
 
 
 def test_episodes_ignore_the_speed_and_add_up(player):

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontMetrics
 from PySide6.QtWidgets import QSizePolicy
 
 from tdsim.engine.loop import DISCOUNTED
@@ -44,9 +45,10 @@ class RunPlot(Card):
         self._analysis = Analysis()
         self._drawn: object = None
         self._sweeping: bool | None = None
+        self._can_end = True
         self.chooser = combo_box()
         self.chooser.setProperty("look", "title")
-        self.chooser.setSizeAdjustPolicy(self.chooser.SizeAdjustPolicy.AdjustToContents)
+        self.chooser.view().setMinimumWidth(250)
         self._offer(False)
         self.chooser.currentIndexChanged.connect(self._rechoose)
         self.legend, self.caption = label(look="muted", rich=True), label(look="muted")
@@ -86,6 +88,7 @@ class RunPlot(Card):
         if snapshot is None:
             self.plot.following = True
         else:
+            self._can_end = bool(snapshot.mdp.terminal.any() or snapshot.mdp.ends.any())  # else all are cut off
             self._offer(bool(snapshot.experiment.method.sweep))
         extent = snapshot and (snapshot.curves.total.shape, snapshot.episodes, snapshot.steps < snapshot.furthest)
         if (drawn := (extent, analysis, analysis.by_steps and snapshot)) != self._drawn:
@@ -103,8 +106,15 @@ class RunPlot(Card):
                 self.chooser.addItem(title, name)
             self.choose(measure)
             self.chooser.blockSignals(False)
+            self._fit_title()
+
+    def _fit_title(self) -> None:
+        self.chooser.setFixedWidth(
+            QFontMetrics(theme.font(14, bold=True)).horizontalAdvance(self.chooser.currentText()) + 40
+        )
 
     def _rechoose(self) -> None:
+        self._fit_title()
         describe(self.chooser, "Measure", f"<p>{MEASURES[self.measure].about}</p>")
         self._redraw()
         self.chosen.emit()
@@ -186,7 +196,7 @@ class RunPlot(Card):
         )
         smooth = trace.greatest if self._sweeping else trace.smooth
         self.smooth.setData(trace.episode, smooth.clip(*sight), pen=plot.pen(colours.accent, 2))
-        cut = np.flatnonzero(trace.cut_off)
+        cut = np.flatnonzero(trace.cut_off & self._can_end)
         _, apart = np.unique(trace.episode[cut] // (per_pixel * _MARK_SPACING), return_index=True)
         self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), top), brush=colours.updated)
         what = "last" if self._sweeping else f"mean of {short(trace.window, 2)}:"

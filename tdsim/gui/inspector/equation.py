@@ -62,7 +62,7 @@ def equation(update: Update, step: Step, method: Method, way: Notation) -> str:
     ahead_terms = (
         [] if update.bootstrap_state is None else [_power(count) + term(_ahead(update, method, way, count), "ahead")]
     )
-    target, below = " + ".join(rewards + ahead_terms), ""
+    target, below = " +&nbsp;".join(rewards + ahead_terms), ""
     if update.kind == "path":
         target, below = way.at(way.gain), f"<br>{way.at(way.gain)} = {target}"
     if way.blends:

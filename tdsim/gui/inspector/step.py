@@ -17,6 +17,7 @@ from tdsim.lab.record import Step, Update
 from tdsim.lab.snapshot import Snapshot
 from tdsim.lab.wording import counted, entry_name, number
 from tdsim.worlds.grid import Grid
+from tdsim.worlds.mdp import Mdp
 from tdsim.worlds.world import World
 
 _REASONS = {
@@ -91,7 +92,7 @@ class StepPanel(QWidget):
             if step.state is not None:
                 self.choice.setText(_choice_in_words(snapshot.experiment.world, step))
                 self._choices.show_step(step, snapshot.experiment.world)
-                self.move_text.setText(_move_in_words(snapshot.experiment.world, step))
+                self.move_text.setText(_move_in_words(snapshot.experiment.world, snapshot.mdp, step))
             self._show_update()
             if self._listed is not step:
                 self._listed = step
@@ -159,7 +160,8 @@ def _numbered(count: int, title: str) -> QHBoxLayout:
 
 
 def _name(world: World, state: int | None) -> str:
-    return escape(world.name_of(state or 0)[:40])
+    name = escape(world.name_of(state or 0)[:40])
+    return name if isinstance(world, Grid) else f"“{name}”"
 
 
 def _choice_in_words(world: World, step: Step) -> str:
@@ -171,7 +173,7 @@ def _choice_in_words(world: World, step: Step) -> str:
     return f"In {_name(world, step.state)} it chose <b>{action}</b>{' (a step ago)' * step.chosen_earlier}: {why}."
 
 
-def _move_in_words(world: World, step: Step) -> str:
+def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
     assert step.outcome is not None and step.action is not None
     reached, words = step.next_state, ""
     if isinstance(world, Grid):
@@ -181,8 +183,10 @@ def _move_in_words(world: World, step: Step) -> str:
         words += "The wind blew. " * (tile.wind != (0, 0))
     words += f"{'Stayed in' if reached == step.state else 'Reached'} {_name(world, reached)}"
     words += f", sent to {_name(world, step.next_state)}" * (reached != step.next_state)
-    words += f", reward {term(number(step.reward), 'reward')}. "
-    words += "That was certain." if step.chance == 1 else f"That had a chance of {number(100 * step.chance, 3)}%."
+    words += " (certain)" if step.chance == 1 else f" (chance {number(100 * step.chance, 3)}%)"
+    words += f", reward {term(number(step.reward), 'reward')}"
+    noise = mdp.noise[step.outcome]
+    words += f", drawn from {number(mdp.reward[step.outcome])} ± {number(noise)}." if noise else "."
     return (
         words + " <b>The episode ended.</b>" * step.terminated + " <b>Cut off by the step limit.</b>" * step.truncated
     )

@@ -11,10 +11,12 @@ from tdsim.gui.document import Document
 from tdsim.gui.fields import field_for
 from tdsim.gui.learn.schedule import ScheduleFold
 from tdsim.gui.link import RunLink
-from tdsim.gui.widgets import Card, column, heading, holder, label, restyle, rule, scrolling
+from tdsim.gui.widgets import Card, Fold, column, heading, holder, label, restyle, rule, scrolling
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.setting import Context
 from tdsim.lab.settings import SETTINGS
+
+_FOLDED = ("Learn faster", "First values")  # unless they are in use, so that the rest fits a small screen
 
 
 class AlgorithmPanel(Card):
@@ -23,12 +25,12 @@ class AlgorithmPanel(Card):
         self._document, self._link = document, link
         self._shown: Experiment | None = None
         self._fields = {name: field_for(setting) for name, setting in SETTINGS.items()}
-        self._folds: dict[str, ScheduleFold] = {}
+        self._folds: dict[str, Fold] = {}  # by the setting or the group that each belongs to
         self._groups: dict[str, QWidget] = {}
         self._summary, self.refusal = label(look="muted", wrap=True), label(look="problem", wrap=True)
         self.verdict = label(look="box", wrap=True, rich=True)
         for group, settings in groupby(SETTINGS.values(), lambda setting: setting.group):
-            layout = column(*[rule()] * bool(self._groups), heading(group), spacing=6)
+            layout = column(spacing=5)
             for name in (setting.name for setting in settings if not setting.under):
                 layout.addWidget(self._fields[name])
                 if name == "method":
@@ -36,10 +38,14 @@ class AlgorithmPanel(Card):
                 if folded := [self._fields[other.name] for other in SETTINGS.values() if other.under == name]:
                     self._folds[name] = ScheduleFold(name, folded)
                     layout.addWidget(self._folds[name])
-            self._groups[group] = holder(layout)
+            if group in _FOLDED:
+                self._folds[group] = Fold(group.upper(), "Show or hide these settings.", layout, "heading")
+                self._folds[group].toggle.setObjectName(group)
+            parts = [self._folds[group]] if group in _FOLDED else [heading(group), layout]
+            self._groups[group] = holder(column(*[rule()] * bool(self._groups), *parts, spacing=5))
         for field in self._fields.values():
             field.edited.connect(self._edit)
-        self._area = scrolling(column(*self._groups.values(), None))
+        self._area = scrolling(column(*self._groups.values(), None, spacing=6))
         foot = column(self.refusal, self.verdict, spacing=6)
         foot.setContentsMargins(10, 4, 10, 10)
         self.setLayout(column(self._area, foot, spacing=0))
@@ -49,8 +55,9 @@ class AlgorithmPanel(Card):
 
     def point_at(self, name: str) -> None:
         """Bring a setting into view, and give it the focus."""
-        if SETTINGS[name].under:
-            self._folds[SETTINGS[name].under].toggle.setChecked(True)
+        for holding in (SETTINGS[name].under, SETTINGS[name].group):
+            if holding in self._folds:
+                self._folds[holding].toggle.setChecked(True)
         if (box := self.findChild(QWidget, name)) and box.isVisible():
             self._area.ensureWidgetVisible(box)
             box.setFocus(Qt.FocusReason.TabFocusReason)
@@ -83,7 +90,12 @@ class AlgorithmPanel(Card):
             field.setVisible(name in shown)
             if name in shown:
                 field.show_value(settings[name])
+                if SETTINGS[name].group in _FOLDED and (
+                    settings[name] != SETTINGS[name].default or SETTINGS[name].live
+                ):
+                    self._folds[SETTINGS[name].group].toggle.setChecked(True)
         for fold in self._folds.values():
-            fold.show_settings(settings)
+            if isinstance(fold, ScheduleFold):
+                fold.show_settings(settings)
         for group, widget in self._groups.items():
             widget.setVisible(any(SETTINGS[name].group == group for name in shown))

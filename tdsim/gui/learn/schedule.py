@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from tdsim.engine.schedules import Decaying
 from tdsim.gui import theme
 from tdsim.gui.canvas.shapes import polygon
 from tdsim.gui.fields import Field
-from tdsim.gui.widgets import by_keyboard, column, describe, holder
+from tdsim.gui.widgets import Fold, column, describe
 from tdsim.lab.assembly import schedule_of
 from tdsim.lab.wording import number, short
 
@@ -54,37 +54,23 @@ class _Preview(QWidget):
             )
 
 
-class ScheduleFold(QWidget):
+class ScheduleFold(Fold):
     def __init__(self, name: str, fields: Sequence[Field]) -> None:
-        super().__init__()
-        self._name, self._summary = name, ""
-        self.toggle, self.preview = QPushButton(), _Preview()
+        self._name, self.preview = name, _Preview()
+        super().__init__(
+            f"Schedule of {name}", "Make it fall as the run goes on.", column(*fields, self.preview, spacing=4)
+        )
         self.toggle.setObjectName(f"{name}_schedule")
-        self.toggle.setProperty("look", "fold")
-        self.toggle.setCheckable(True)
-        describe(self.toggle, f"Schedule of {name}", "Make it fall as the run goes on.")
-        by_keyboard(self.toggle)
-        self.toggle.toggled.connect(self._fold)
-        self._body = holder(column(*fields, spacing=4))
-        self.setLayout(column(self.toggle, self._body, self.preview, spacing=4))
-        self._fold()
 
     def show_settings(self, settings: Mapping[str, Any]) -> None:
         decay = settings.get(f"{self._name}_decay")
         self.setVisible(decay is not None)
         self.preview.setVisible(decay not in (None, "none"))
-        self._summary = "constant"
+        self.set_text("Schedule: constant")
         if decay and isinstance(schedule := schedule_of(settings, self._name), Decaying):
             per, episodes = settings[f"{self._name}_per"], settings["episodes"] or 500
-            self._summary = f"{decay}, per {per}"
-            ticks = (
-                1.2 * schedule.rate
-                if decay == "linear"
-                else {"episode": episodes, "visit": 100}.get(per, 20 * episodes)
+            self.set_text(f"Schedule: {decay}, per {per}")
+            usual = {"episode": episodes, "visit": 100, "step": 20 * episodes}[per]
+            self.preview.show_schedule(
+                schedule, max(round(1.2 * schedule.rate if decay == "linear" else usual), 2), per
             )
-            self.preview.show_schedule(schedule, max(round(ticks), 2), per)
-        self._fold()
-
-    def _fold(self) -> None:
-        self._body.setVisible(self.toggle.isChecked())
-        self.toggle.setText(f"{'▾' if self.toggle.isChecked() else '▸'} Schedule: {self._summary}")
