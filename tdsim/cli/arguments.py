@@ -9,9 +9,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, NoReturn
 
+from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
-from tdsim.lab.experiment import Experiment, load, path_of
+from tdsim.files.sources import is_gym, path_of
+from tdsim.lab.experiment import Experiment, load
 from tdsim.lab.resolving import OTHER_NAMES
 from tdsim.lab.setting import Setting
 from tdsim.lab.settings import SETTINGS
@@ -114,7 +116,10 @@ def _help_of(setting: Setting) -> str:
 def experiment_of(options: argparse.Namespace) -> Experiment:
     given = vars(options)
     names = (*SETTINGS, "discount", "numbers")
-    return load(options.source, **{name: given[name] for name in names if given[name] is not None})
+    experiment = load(options.source, **{name: given[name] for name in names if given[name] is not None})
+    for notice in experiment.notices:
+        note(f"{options.source}: {notice}")
+    return experiment
 
 
 def check_output(path: Path, source: str = "") -> None:
@@ -123,7 +128,7 @@ def check_output(path: Path, source: str = "") -> None:
         raise TdsimError(f"{path}: this is a folder. Give a file's name.")
     if not path.resolve().parent.is_dir():
         raise TdsimError(f"{path}: there is no folder {path.parent}. Create it first.")
-    if source and not source.startswith("gym:") and path.exists() and path.samefile(path_of(source)):
+    if source and not is_gym(source) and path.exists() and path.samefile(path_of(source)):
         raise TdsimError(f"{path}: this is the experiment itself. Give another name.")
 
 

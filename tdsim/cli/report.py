@@ -76,7 +76,7 @@ def _learned(run: Run, judge: Judge) -> str:
 def _earned(run: Run) -> Iterator[str]:
     width, total = run.history.curves.until(run.episodes)[:2]
     if run.experiment.method.sweep:
-        yield counted(run.steps, "sweep")
+        yield counted(run.steps, "sweep") + ", and the values have stopped changing" * run.driver.settled
     else:
         cut_off = f"{'at least ' * (width > 1)}{total[CUT_OFF].sum():,.0f} cut off"
         yield f"{counted(run.steps, 'step')}, {counted(run.episodes, 'episode')} ({cut_off})"

@@ -108,7 +108,7 @@ def _batch(learning: Run) -> int:
     """How many steps to make before looking for Ctrl+C again."""
     experiment = learning.experiment
     if experiment.method.sweep:
-        return 1 + 10_000 // experiment.world.size
+        return 250_000 if learning.driver.settled else 1 + 10_000 // experiment.world.size
     updates = 1 + experiment.settings.get("planning", 0) + experiment.settings.get("replay", 0)
     kernel = learning.driver.kernel
     return max(1, min(250_000, 5_000_000 // updates) if kernel and kernel.ready else min(10_000, 200_000 // updates))

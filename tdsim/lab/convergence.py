@@ -85,11 +85,8 @@ def _of_method(experiment: Experiment) -> Iterator[str]:
     if method.aim != "evaluation":
         if settings.get("table") == "v":
             yield "The proof of control is for a table of Q, and this learns V."
-    elif settings["policy"] != "uniform":
-        if not is_constant(settings, "epsilon"):
-            yield "The policy changes as ε decays, and the proof is for a fixed one."
-        if settings["exploring_starts"] and settings["table"] == "v":
-            yield "An exploring start's first action is not the policy's, yet V learns from it."
+    elif settings["policy"] != "uniform" and not is_constant(settings, "epsilon"):
+        yield "The policy changes as ε decays, and the proof is for a fixed one."
 
 
 def _of_ending(judge: Judge, pairs: Flags) -> Iterator[str]:

@@ -84,6 +84,19 @@ def test_findings_are_printed_and_leave_json_valid(printed, written):
     assert "Why isn't" not in printed("run cliff")
 
 
+def test_what_was_decided_in_importing_is_told_apart_from_the_results(capsys, written):
+    assert main(["solve", str(written("..G", "map.txt")), "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert json.loads(out)["v"][1] > 0 and "The map has no start" in err
+
+
+def test_a_gymnasium_world_may_write_over_an_old_output(printed, written):
+    pytest.importorskip("gymnasium")
+    path = written("old", "out.csv")
+    printed("run gym:FrozenLake-v1 --episodes 3 --csv", path)
+    assert len(path.read_text().splitlines()) == 4
+
+
 def test_a_large_world_is_not_solved_unasked(printed, written):
     rows = "\n".join(["S" + "." * 58 + "G"] * 60)
     assert "Add --exact" in printed("run --steps 10", written(f'world.map = """\n{rows}"""'))

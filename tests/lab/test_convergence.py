@@ -23,6 +23,7 @@ TD = {"method": "td-evaluation"}
         ("cliff", {"method": "sarsa", "epsilon": 0, "exploring_starts": True}),
         ("cliff", {"method": "value-iteration"}),
         ("cliff", {**TD, "policy": "optimal"}),
+        ("cliff", {**TD, "policy": "optimal", "exploring_starts": True}),
         ("jumps", {"method": "policy-iteration"}),
         ("machine-replacement", {"alpha": "average", "max_steps": 0}),
         ("bandit", {"method": "sarsa"}),
@@ -81,7 +82,6 @@ def test_a_proved_case_is_guaranteed(source, settings):
         ("navigation", {"discount": 1, "method": "value-iteration"}, "for ever at no cost"),
         ("machine-replacement", {"discount": 1}, "no way ends"),
         ("cliff", {**TD, **SOUND, "policy": "optimal", **GLIE}, "policy changes"),
-        ("cliff", {**TD, **SOUND, "policy": "optimal", "exploring_starts": True}, "first action"),
     ],
 )
 def test_any_other_says_why_not(source, settings, why):

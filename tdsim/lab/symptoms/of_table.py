@@ -30,7 +30,7 @@ def of_table(case: Case) -> list[Finding]:
     earned = survey.earned(evenly(greedy))
     if (loss := _loss(case, earned)) <= _SHORT:
         return of_values
-    gap = f"The greedy policy earns {number(earned, 3)}, where {number(survey.aim_earns, 3)} is possible."
+    gap = f"The greedy policy earns {number(earned, 3)}, and should come to {number(survey.aim_earns, 3)}."
     gap, worst = "The greedy policy may never end." if np.isnan(earned) else gap, _most_to_blame(case, greedy)
     causes, spent = [*_farming(case, greedy), *of_values, *_died(case, worst, gap)], case.episodes >= case.budget
     if loss > _POOR:
