@@ -7,7 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from tdsim.lab.experiment import Experiment, is_preset, path_of
+from tdsim.lab.experiment import Experiment, is_experiment_file, is_preset, path_of
 from tdsim.worlds.world import World
 
 _MERGE_SECONDS = 1.0
@@ -29,7 +29,7 @@ class Document(QObject):
         self._opened = experiment
         self.preset = source if source and is_preset(source) else None
         path = path_of(source).absolute() if source and not self.preset else None
-        self.path = None if experiment.saved else path
+        self.path = path if source and path and is_experiment_file(source) else None
         self.run_path = path if experiment.saved else None
         self._stamp = _stamp_of(self.path)
         self.undo_stack.clear()

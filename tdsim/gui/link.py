@@ -152,17 +152,15 @@ class RunLink(QObject):
         self._collector.close()
 
     def _open(self) -> None:
-        self.set_breakpoints(())
-        self._load(self._document.take_opened())
+        self._load(self._document.take_opened(), keep_breakpoints=False)
 
-    def _load(self, experiment: Experiment) -> None:
+    def _load(self, experiment: Experiment, keep_breakpoints: bool = True) -> None:
         self._sent = self._document.experiment
         self._kept = experiment.saved.interventions if experiment.saved else ()
-        if not all(point.fits(experiment.world) for point in self.breakpoints):
-            self.set_breakpoints(point for point in self.breakpoints if point.fits(experiment.world))
+        self.status, self.analysis = Status(), Analysis()
         self.ask("load", experiment)
         self._loaded_at = self._worker.commands_sent
-        self.status, self.analysis = Status(), Analysis()
+        self.set_breakpoints(point for point in self.breakpoints if keep_breakpoints and point.fits(experiment.world))
         self.reported.emit()
 
     def _follow(self) -> None:

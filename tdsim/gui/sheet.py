@@ -73,10 +73,8 @@ def sheet_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Sheet | Non
         chances = np.where(mdp.available, evenly(snapshot.policy), np.nan)
         return Sheet("Chance", best_values(chances), mdp.choices > 0, chances, snapshot.policy, chances, palette="")
     if layer in ("Q", "V", "Policy"):
-        known = _learned(snapshot)
-        return Sheet(
-            layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank="not tried"
-        )
+        known, blank = _learned(snapshot), "" if snapshot.experiment.method.sweep else "not tried"
+        return Sheet(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank=blank)
     if (answers := analysis.answers_for(snapshot)) is None:
         return None
     reference, best = answers

@@ -53,10 +53,13 @@ class Snapshot:
             return best_values(self.q)
         return self.mdp.as_shown(mean_under(followed(self.experiment, self.policy), self.q))
 
-    @property
+    @cached_property
     def update(self) -> Update | None:
-        """The one that is being explained."""
+        """The one that is being explained: unless there is a focus, the first, or a sweep's largest."""
         updates = self.last_step.updates if self.last_step else ()
+        if len(updates) and self.focus is None and self.experiment.method.sweep:
+            changes = np.abs(self.table - self.just_after(-1).table)[self.mdp.available]
+            return updates[int(np.nan_to_num(changes).argmax())]
         return updates[self.focus or 0] if len(updates) else None
 
     def just_after(self, index: int) -> "Snapshot":

@@ -44,7 +44,7 @@ class BreaksPanel(QWidget):
 
     def refresh(self) -> None:
         status, kind = self._link.status, KINDS[self._kind.box.currentData()]
-        world = self._link.in_force.world
+        world = (status.snapshot.experiment if status.snapshot else self._link.in_force).world
         self.hit.setText(f"Step {status.hit.step:,}: {status.hit.describe(world)}" if status.hit else "")
         self.hit.setVisible(status.hit is not None)
         places: dict[str, tuple[int | None, int | None]] = {}

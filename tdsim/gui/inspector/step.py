@@ -71,6 +71,7 @@ class StepPanel(QWidget):
             )
         )
         updating = _numbered(3, "Update")
+        self._third = updating.itemAt(0).widget()  # type: ignore[union-attr]
         updating.addWidget(self.notation)
         lists = self._updates_heading, self.updates, self._held_heading, self.held
         self._parts = holder(column(self._acting, updating, self.equation, self.sums, self.remark, *lists, spacing=6))
@@ -88,7 +89,8 @@ class StepPanel(QWidget):
         self._hint.setVisible(step is None)
         self._parts.setVisible(step is not None)
         if snapshot is not None and step is not None:
-            self._acting.setVisible(step.state is not None)
+            for part in filter(None, (self._acting, self._third)):
+                part.setVisible(step.state is not None)
             if step.state is not None:
                 self.choice.setText(_choice_in_words(snapshot.experiment.world, step))
                 self._choices.show_step(step, snapshot.experiment.world)
@@ -208,6 +210,8 @@ def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
         return "This return is not a complete one. The episode was cut off, so it ends in an estimate."
     if update.other is not None:
         return f"The grid shows the mean of the two tables: {number(update.as_shown(update.new))}."
+    if update.kind == "sweep":
+        return f"Of {entry_name(snapshot.experiment.world, update.state, update.action)}. All read the table as it was before the sweep."
     if update.kind == "plan":
         return "Planned, with chances and a mean reward estimated from counts."
     return "A cut-off is no ending, so it still bootstraps." * (step.truncated and update.kind != "replay")

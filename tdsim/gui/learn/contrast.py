@@ -11,7 +11,7 @@ from tdsim.gui.fields import FlagField, NumberField
 from tdsim.gui.legend import ColourBar
 from tdsim.gui.link import RunLink
 from tdsim.gui.scale import scale_for
-from tdsim.gui.scene import Marks, Options, Scene
+from tdsim.gui.scene import Marks, Scene
 from tdsim.gui.sheet import values_sheet
 from tdsim.gui.widgets import GAP, Card, column, label, row
 from tdsim.lab.contrast import Contrast, Terms
@@ -48,6 +48,7 @@ class ContrastDialog(QDialog):
             field.show_value(value)
             field.edited.connect(self._refresh)
         self._alpha.setFixedWidth(170)
+        self._n.setFixedWidth(90)
         self.problem, self._bar = label(look="notice", wrap=True), ColourBar()
         self.panels = [_Panel() for _ in range(6)]
         grid = QGridLayout()
@@ -96,5 +97,5 @@ class ContrastDialog(QDialog):
             sheet = replace(values_sheet(lesson.q, lesson.changed, "unchanged"), given_scale=scale)
             panel.title.setText(lesson.title)
             panel.about.setText(f"{counted(int(lesson.changed.sum()), 'value')} changed")
-            panel.board.show_scene(Scene(world, sheet, options=Options(arrows=False)))
+            panel.board.show_scene(Scene(world, sheet))
             self._bar.show_sheet(sheet)

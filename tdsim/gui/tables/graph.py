@@ -1,4 +1,4 @@
-"""A small table world as states on a ring, with an arrow for each way from one to another."""
+"""A small table world as states on a ring or in a row, with an arrow for each way from one to another."""
 
 import math
 
@@ -33,7 +33,13 @@ class Graph(Drawing):
     def radius(self) -> float:
         return min(max(min(self.width(), self.height() * 1.6) / (4 + 1.7 * self.shown.world.size), 15), 27)
 
+    @property
+    def _in_a_row(self) -> bool:
+        return self.width() > 3 * self.height()
+
     def centre_of(self, state: int) -> QPointF:
+        if self._in_a_row:
+            return QPointF(self.width() * (state + 0.5) / self.shown.world.size, self.height() * 0.55)
         angle, margin = math.pi + 2 * math.pi * state / self.shown.world.size, 2.3 * self.radius + 4
         reach = (self.width() / 2 - margin - 8) * math.cos(angle), max(self.height() / 2 - margin, 20) * math.sin(angle)
         return QRectF(self.rect()).center() + QPointF(*reach)
@@ -89,10 +95,12 @@ class Graph(Drawing):
             return spoke.p2()
 
         if state == to:
-            outward = QLineF(QRectF(self.rect()).center(), begin).angle()
+            outward = 90 if self._in_a_row else QLineF(QRectF(self.rect()).center(), begin).angle()
             first, second = (begin + QLineF.fromPolar(radius * 2.6, outward + turn).p2() for turn in (32, -32))
         else:
-            aside = QLineF.fromPolar(min(QLineF(begin, end).length() * 0.14, 26), QLineF(begin, end).angle() + 90).p2()
+            bend = min(QLineF(begin, end).length() * 0.14, 26)
+            bend = self.height() * 0.3 + 5 * abs(to - state) if self._in_a_row and abs(to - state) > 1 else bend
+            aside = QLineF.fromPolar(bend, QLineF(begin, end).angle() + 90).p2()
             first, second = (begin + (end - begin) * share + aside for share in (0.33, 0.67))
         path = QPainterPath(rim(begin, first))
         path.cubicTo(first, second, rim(end, second, 7))

@@ -51,7 +51,7 @@ class _Model(QAbstractTableModel):
             return None
         if way == Qt.Orientation.Vertical:
             return self.scene.world.name_of(int(self.states[section]))[:28]
-        return str(self.scene.world.actions[section - 1])[:20] if section else "whole state"
+        return str(self.scene.world.actions[section - 1])[:20] if section else "state"
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.sheet:
@@ -103,7 +103,7 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
     if greedy and scene.options.arrows:
         wrong = sheet is not None and sheet.wrong is not None and sheet.wrong[state]
         painter.setFont(theme.font(11, bold=True))
-        painter.drawText(box.adjusted(4, 0, 0, 0), Qt.AlignmentFlag.AlignVCenter, "✕" if wrong else "★")
+        painter.drawText(box.adjusted(3, 1, 0, 0), Qt.AlignmentFlag.AlignTop, "✕" if wrong else "★")
     outlines = [(colours.updated, 1.2, Qt.PenStyle.DotLine)] * any(
         each[:2] == (state, action) for each in marks.waiting
     )
@@ -118,7 +118,7 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
         for _ in outlined(painter, colour, width, style):
             painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 3, 3)
     if action is None and state == scene.agent:
-        draw_agent(painter, QPointF(box.left() + 12, box.center().y()), 7.5)
+        draw_agent(painter, box.topLeft() + QPointF(7.5, 7.5), 7.1)
     if action is None and state in marks.watched:
         painter.setPen(QPen(QColor("white"), 1.2))
         painter.setBrush(QColor(theme.STOP))
