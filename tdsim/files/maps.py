@@ -67,6 +67,7 @@ class Picture:
         for word in words:
             if not is_number(word):
                 cure = "Use S, G, H or * for a hole, # for a wall, F . or _ for floor, or a number."
+                cure += " Take out any title or header above a map." * (word in self.cells[0])
                 raise self._at(word, f"Unknown symbol {word[:20]!r} in the map at {{}}. {cure}")
         try:
             values = numbers_from(words, "," if self.separator == ";" else ".")
@@ -101,18 +102,18 @@ def picture_of(text: str, more: Mapping[str, Tile] | None = None, trim: bool = T
     if separator in (" ", ""):
         lines = {number: line for number, line in lines.items() if line.strip()}
     check_size(len(lines), len(_cells(next(iter(lines.values())), separator)))
-    cells: list[list[str]] = []
-    for number, line in lines.items():
-        cells.append(_cells(line, separator))
-        if len(cells[-1]) != len(cells[0]):
-            raise TdsimError(
-                f"Row {len(cells) - 1} of the map has {len(cells[-1])} cells and row 0 has {len(cells[0])}. "
-                "Make all rows the same length.",
-                row=number,
-            )
+    cells = [_cells(line, separator) for line in lines.values()]
     letters = {letter.lower(): tile for letter, tile in _LETTERS.items()} | dict(more or {}) | _LETTERS
     trimmed = separator not in (" ", "") and separator in text[:begin] + text[end:]
-    return Picture(cells, list(lines), separator, letters, trimmed)
+    picture = Picture(cells, list(lines), separator, letters, trimmed)
+    for row in (row for row, each in enumerate(cells) if len(each) != len(cells[0])):
+        _ = picture.numbers  # a title is ragged too, and is better named for its symbols
+        raise TdsimError(
+            f"Row {row} of the map has {len(cells[row])} cells and row 0 has {len(cells[0])}. "
+            "Make all rows the same length.",
+            row=picture.lines[row],
+        )
+    return picture
 
 
 def grid_of(picture: Picture, numbers: str | None) -> Grid:
@@ -139,6 +140,8 @@ def world_of(picture: Picture, numbers: str | None) -> tuple[Grid, list[str]]:
     """A grid that can be run, and notices of what was decided to make it one."""
     grid = grid_of(picture, numbers)
     notices = ["Empty rows above or below the map were left out. Put a . in each to keep it."] * picture.trimmed
+    if not any(row[-1] for row in picture.cells):
+        notices.append("Every row ends in an empty cell, so the last column is floor.")
     used = grid.tiles_in_use()
     places = np.array([tile.standable for tile in grid.legend.values()])[grid.kinds]
     if not any(tile.start for tile in used):

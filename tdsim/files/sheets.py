@@ -27,7 +27,8 @@ _OTHER_NAMES = {
     "terminated": "terminal",
     "done": "terminal",
 }
-_TITLE_LINES, _BATCH = 50, 2000
+_TITLE_LINES = 50
+_BATCH = 200  # rows; more would outlive the youngest generation of the garbage collector, which is slow
 
 
 class Header(NamedTuple):

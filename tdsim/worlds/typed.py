@@ -1,6 +1,7 @@
 """Numbers, names and flags as people type them, or as a spreadsheet writes them."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -71,7 +72,7 @@ def name_from(word: str) -> Name:
     """A whole number is one. As in a spreadsheet, an apostrophe before it keeps it text."""
     if word.startswith("'") and _needs_apostrophe(word[1:]):
         return word[1:]
-    word = word.strip()
+    word = _tidied(word)
     return int(plain) if _WHOLE.fullmatch(plain := word.replace("−", "-")) else word
 
 
@@ -84,6 +85,10 @@ def number_as_text(value: float) -> str:
     return repr(value).removesuffix(".0")
 
 
+def _tidied(word: str) -> str:
+    return unicodedata.normalize("NFC", word.strip())  # é may be one character or two, and looks the same
+
+
 def _needs_apostrophe(name: str) -> bool:
     bare = name.lstrip("'")
-    return bare != bare.strip() or bare.startswith(("=", "+", "-", "−", "@")) or bool(_WHOLE.fullmatch(bare))
+    return bare != _tidied(bare) or bare.startswith(("=", "+", "-", "−", "@")) or bool(_WHOLE.fullmatch(bare))

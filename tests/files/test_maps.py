@@ -56,6 +56,7 @@ def test_what_is_decided_is_told():
     exp = from_pasted(",,\n#,,G\n,,\n")
     assert drawn(exp.world) == "# S 1!"
     assert "Empty rows" in exp.notices[0] and "one was placed at (0, 1)" in exp.notices[1]
+    assert "the last column is floor" in from_pasted("S,G,\n.,.,\n").notices[0]
 
 
 @pytest.mark.parametrize("text", ["0,1,0\n0,0,0\n", "010\n000", "0 1 0\n0 0 0"])
@@ -87,6 +88,7 @@ def test_numbers_without_floor_can_only_be_rewards():
     [
         ("\nS..\n\n.G\n", None, "line 4: Row 1 of the map has 2 cells and row 0 has 3"),
         ("S..\n.x.\n", None, "line 2: Unknown symbol 'x' in the map at row 1, column 1"),
+        ("My map\nS . G\n", None, "line 1: Unknown symbol 'My'.* any title"),
         ("S,.\n.,NaN\n", None, "line 2: Unknown symbol 'NaN'"),
         ("S,1e999", None, "line 1: .* not a finite number"),
         ("S\t1,000", None, "line 1: .*could be 1000 or 1.000"),
@@ -97,7 +99,7 @@ def test_numbers_without_floor_can_only_be_rewards():
         ("0 1", "wall", "Did you mean 'walls'"),
         ('world.map = "SG"', "walls", "numbers is for a map in plain text"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_mistake_in_a_map_is_named(written, text, numbers, message):
     with pytest.raises(tdsim.TdsimError, match=rf"map\.txt.*{message}"):

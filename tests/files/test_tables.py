@@ -63,6 +63,10 @@ def test_a_mistake_in_a_table_is_named_with_its_line(written, old, new, message)
         tdsim.solve(tdsim.load(written(TEXT.replace(old, new))))
 
 
+def test_an_accent_is_the_same_however_it_is_encoded():
+    assert sheets.read_rows("state,action,next\n\xe9,stay,e\u0301")[0].states == ("\xe9",)
+
+
 def test_a_csv_alone_says_what_was_decided(written):
     exp = tdsim.load(written(CSV, "model.csv"))
     assert exp.world == Table(Rows(ROWS), ("new",), ("gone",))

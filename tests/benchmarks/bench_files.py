@@ -1,0 +1,94 @@
+"""Opening, saving and editing large worlds, each beside the least that its job could cost.
+
+Usage: python -m tests.benchmarks.bench_files [SIDE [ROWS]]
+"""
+
+import csv
+import sys
+import tempfile
+import time
+import tomllib
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+import tdsim
+from tdsim.files.sheets import rows_as_csv
+from tdsim.lab.experiment import new_experiment
+from tdsim.lab.flaws import flaws
+from tdsim.worlds.arranging import Turn, turn
+from tdsim.worlds.editing import draw_arrows, paint
+from tdsim.worlds.generate import maze
+from tdsim.worlds.regions import flood, line
+from tdsim.worlds.table import Rows
+from tdsim.worlds.tiles import Tile
+
+
+def seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def report(what, work, floor=None):
+    taken = seconds(work)
+    print(f"{what:36} {1000 * taken:9.1f} ms" + (f"  {taken / floor[1]:5.1f} × {floor[0]}" if floor else ""))
+
+
+def refused(path):
+    with suppress(tdsim.TdsimError):
+        tdsim.load(path)
+        raise AssertionError(f"{path.name} is past a limit, and was opened")
+
+
+def grids(folder, side):
+    grid, path = maze(side, side, seed=1), folder / "maze.toml"
+    grid = draw_arrows(grid, dict.fromkeys(grid.states[::3], grid.move_set[0]))
+    new_experiment(grid).save(path)
+    floor = "tomllib", seconds(lambda: tomllib.loads(path.read_text(encoding="utf-8")))
+    report(f"{side} × {side} with a policy: open", lambda: tdsim.load(path), floor)
+    edited = tdsim.load(path).with_world(turn(grid, Turn.HALF))
+    report("  save over it", lambda: edited.save(path), floor)
+    flaws(maze(3, 3, seed=1)), flood(grid, (0, 0))  # SciPy is imported now
+    report("  a stroke", lambda: paint(grid, line((0, 1), (5, 5)), Tile("R", reward=-2)))
+    report("  a fill", lambda: paint(grid, flood(grid, (2, 2)), Tile("R", reward=-2)))
+    report("  a turn", lambda: turn(grid, Turn.CLOCKWISE))
+    report("  its flaws", lambda: flaws(grid))
+
+
+def tables(folder, count):
+    place, path = np.arange(count), folder / "model.csv"
+    rng, states = np.random.default_rng(0), count // 20
+    pairs = place // 20, place // 5 % 4
+    columns = np.array([*pairs, rng.integers(states, size=count), *np.zeros((4, count))], float)
+    columns[3], columns[4] = 0.2, rng.normal(size=count).round(3)
+    text = rows_as_csv(Rows.from_columns(columns, range(states + 1), range(4)))
+    path.write_text(text)
+    with path.open() as file:
+        floor = "csv.reader", seconds(lambda: deque(csv.reader(file), 0))
+    opened = []
+    report(f"{count:,} rows of CSV: open", lambda: opened.append(tdsim.load(path)), floor)
+    report("  save", lambda: opened[0].save(folder / "model.toml"), floor)
+
+
+def limits(folder):
+    past = {
+        "rows.csv": "state,action,next\n" + "12345,1,12346\n" * 2_000_001,
+        "rows.toml": "[world]\ntransitions = [\n" + "{ state = 0, action = 0, next = 0 },\n" * 500_000 + "]",
+        "map.toml": '[world]\nmap = """\n' + ("." * 4000 + "\n") * 4000 + '"""',
+        "map.csv": ("0," * 3000 + "\n") * 3000,
+    }
+    for name, text in past.items():
+        (folder / name).write_text(text)
+        report(f"refusing {name}", lambda name=name: refused(folder / name))
+
+
+if __name__ == "__main__":
+    side, count = int([*sys.argv[1:], 500][0]), int([*sys.argv[2:], 2_000_000][0])
+    with tempfile.TemporaryDirectory() as name:
+        for each in sorted({min(side, 100), side}):
+            grids(Path(name), each)
+        tables(Path(name), count)
+        limits(Path(name))
