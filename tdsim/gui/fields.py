@@ -37,21 +37,27 @@ def commit_typing() -> None:
 
 
 class _Manners(QObject):
-    """A control leaves the wheel to its panel until it has the focus, and Space and undo to the window."""
+    """A control leaves the wheel to its panel until it has the focus, and keys that it has no use for to the window."""
 
     def __init__(self, control: QWidget) -> None:
         super().__init__(control)
+        self._typing = False  # a number, in which an E is an exponent
         control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         control.installEventFilter(self)
 
     def eventFilter(self, control: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Wheel:
+        kind, declined = event.type(), False
+        if kind == QEvent.Type.Wheel:
             declined = isinstance(control, QWidget) and not control.hasFocus()
-        elif event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
+        elif kind == QEvent.Type.FocusIn:
+            self._typing = False
+        elif kind == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.text():
+            self._typing = event.text().isprintable()
+        elif kind == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             history = event.matches(QKeySequence.StandardKey.Undo) or event.matches(QKeySequence.StandardKey.Redo)
-            declined = history or event.key() == Qt.Key.Key_Space
-        else:
-            return False
+            plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
+            letter = plain and event.text().isalpha() and not self._typing
+            declined = history or letter or event.key() == Qt.Key.Key_Space
         if declined:
             event.ignore()
         return declined

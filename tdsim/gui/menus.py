@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _Key = QKeySequence.StandardKey
 
 
-_MENUS = ("File", "Edit", "View", "Run", "Lessons", "Help")
+_MENUS = ("File", "Edit", "View", "Run", "Agent", "Lessons", "Help")
 
 
 def build_menus(window: "MainWindow") -> None:

@@ -13,7 +13,7 @@ from tests.gui.user import near, pixels_of
 
 def test_the_public_names(opened):
     window = opened().window
-    assert all(window.findChild(QAction, name).shortcuts() for name in ("run", "step", "episode", "reset"))
+    assert all(window.findChild(QAction, name).shortcuts() for name in ("run", "step", "step_back", "episode", "reset"))
     assert window.findChild(QSlider, "speed") and window.findChild(QSpinBox, "episodes").maximum() >= 10**9
 
 

@@ -83,3 +83,17 @@ def test_an_unexpected_exception_is_shown_and_logged_and_work_can_still_be_saved
     user.click("episode")
     user.settle()
     assert user.snapshot.episodes == 1  # the worker lives on
+
+
+def test_saving_over_an_edit_made_elsewhere_asks_first(opened, written):
+    path = written('[world]\nmap = "S.G"')
+    user = opened(path)
+    user.type("alpha", 0.3)
+    path.write_text('[world]\nmap = "S....G"')
+    user.answering("Cancel")
+    user.press("Ctrl+S")
+    user.focus()
+    assert tdsim.load(path).world.rows == ("S....G",)
+    user.answering("Overwrite")
+    user.press("Ctrl+S")
+    assert tdsim.load(path) == user.experiment

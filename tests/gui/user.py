@@ -2,7 +2,7 @@
 
 import numpy as np
 from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
-from PySide6.QtGui import QAction, QImage, QKeySequence, QWheelEvent
+from PySide6.QtGui import QAction, QContextMenuEvent, QImage, QKeySequence, QTextDocumentFragment, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMessageBox, QScrollArea, QWidget
 
@@ -66,7 +66,8 @@ class User:
         (button,) = (
             button
             for button in within.findChildren(QAbstractButton)
-            if button.isVisible() and (button.text().replace("&", "").strip() == text or action in button.actions())
+            if button.isVisible()
+            and (button.text().replace("&", "").strip(" ▸▾") == text or action in button.actions())
         )
         self._reveal(button)
         QTest.mouseClick(button, LEFT_BUTTON, pos=QPoint(8, button.height() // 2))
@@ -125,6 +126,39 @@ class User:
         for point in points[1:]:
             QTest.mouseMove(port, point)
         QTest.mouseRelease(port, button, pos=points[-1])
+
+    def keys(self, keys):
+        for key in keys.split():
+            self.press(key)
+        self.settle()
+
+    def read(self, name):
+        """The text of a label, or the lines of a list."""
+        widget = self.control(name) if isinstance(name, str) else name
+        if isinstance(widget, QLabel):
+            return QTextDocumentFragment.fromHtml(widget.text()).toPlainText().replace("\xa0", " ")
+        return [widget.model().index(line, 0).data() for line in range(widget.model().rowCount())]
+
+    def click_in(self, view, line, column=0):
+        view = self.control(view) if isinstance(view, str) else view
+        index = view.model().index(line, column)
+        view.scrollTo(index)
+        QTest.mouseClick(view.viewport(), LEFT_BUTTON, pos=view.visualRect(index).center())
+        self.settle()
+
+    def right_click(self, point, item):
+        """On the grid, and then on the item of its menu that holds this text."""
+        port = self.canvas.viewport()
+        QTest.mouseClick(port, RIGHT_BUTTON, pos=point)
+        if QApplication.activePopupWidget() is None:  # only a real window system follows the click with this
+            QApplication.sendEvent(
+                port, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, port.mapToGlobal(point))
+            )
+        menu = QApplication.activePopupWidget()
+        (action,) = (each for each in menu.actions() if item in each.text())
+        QTest.mouseClick(menu, LEFT_BUTTON, pos=menu.actionGeometry(action).center())
+        self.focus()
+        self.settle()
 
     def point_at(self, cell):
         QTest.mouseMove(self.canvas.viewport(), self.at(cell) + QPoint(1, 1))

@@ -211,7 +211,8 @@ def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
     if update.other is not None:
         return f"The grid shows the mean of the two tables: {number(update.as_shown(update.new))}."
     if update.kind == "sweep":
-        return f"Of {entry_name(snapshot.experiment.world, update.state, update.action)}. All read the table as it was before the sweep."
+        entry = entry_name(snapshot.experiment.world, update.state, update.action)
+        return f"This is {entry}. All read the table as it was before the sweep."
     if update.kind == "plan":
         return "Planned, with chances and a mean reward estimated from counts."
     return "A cut-off is no ending, so it still bootstraps." * (step.truncated and update.kind != "replay")

@@ -60,11 +60,14 @@ class ScheduleFold(Fold):
         super().__init__(
             f"Schedule of {name}", "Make it fall as the run goes on.", column(*fields, self.preview, spacing=4)
         )
+        self.preview.hide()
         self.toggle.setObjectName(f"{name}_schedule")
 
     def show_settings(self, settings: Mapping[str, Any]) -> None:
         decay = settings.get(f"{self._name}_decay")
         self.setVisible(decay is not None)
+        if decay not in (None, "none") and self.preview.isHidden():
+            self.toggle.setChecked(True)
         self.preview.setVisible(decay not in (None, "none"))
         self.set_text("Schedule: constant")
         if decay and isinstance(schedule := schedule_of(settings, self._name), Decaying):

@@ -96,7 +96,7 @@ class Transport(QWidget):
         snapshot, problem = self._link.snapshot, self._link.problem
         for each in (self.run, self.step, self.episode):
             each.setEnabled(not problem)
-        self.back.setEnabled(not self._link.caught_up or bool(snapshot and (snapshot.steps or snapshot.pending)))
+        self.back.setEnabled(snapshot is not None or not problem)
         if snapshot and bool(snapshot.experiment.method.sweep) != self._sweeping:  # a sweep is much more than a step
             self._sweeping = not self._sweeping
             if self.speed == (_WATCHABLE if self._sweeping else _WATCHABLE_SWEEPS):
