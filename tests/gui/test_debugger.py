@@ -113,7 +113,8 @@ def test_a_value_typed_in_and_the_agent_dragged_survive_rewind_and_save_run(corr
     user.settle()
     user.keys("S B S")
     assert (user.snapshot.last_step.state, user.snapshot.q[2, 1]) == (2, 1.5)
-    user.keys("E E B")
+    user.keys("E E")
+    user.keys("B")
     before = user.snapshot
 
     unanswered = user.answering("Cancel")
