@@ -38,3 +38,9 @@ def with_suitable_schedules(exp, form):
     if exp.settings.get("epsilon") and "epsilon" not in settings:
         exp = exp.replace(epsilon=0.4)
     return exp
+
+
+def sharing_a_loop(exp):
+    """The same experiment, its constant α written as a power of 0, so that it needs no loop but one of those."""
+    constant = exp.settings.get("alpha_decay") == "none"
+    return exp.replace(alpha=exp.settings["alpha"], alpha_decay="power", alpha_rate=0) if constant else exp

@@ -1,6 +1,10 @@
 """Plain, slow and independent ways to get the answers that tests expect."""
 
+import os
+import subprocess
+import sys
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 
@@ -19,18 +23,24 @@ def outcomes(exp, cell, action):
     return dict(found)
 
 
-def optimal_q(mdp, sweeps=3000):
-    """Textbook value iteration with dense matrices. States where no agent acts get 0."""
+def dense(mdp):
+    """(states, actions, states) chances of going on in each state, and (states, actions) mean rewards."""
     states, actions = mdp.offered.shape
     chance, pay = np.zeros((states * actions, states)), np.zeros(states * actions)
     for pair in range(states * actions):
         for k in range(mdp.first[pair], mdp.first[pair + 1]):
             pay[pair] += mdp.chance[k] * mdp.reward[k]
             chance[pair, mdp.next_state[k]] += mdp.chance[k] * (not mdp.ends[k])
-    q = np.zeros((states, actions))
+    return chance.reshape(states, actions, states), pay.reshape(states, actions)
+
+
+def optimal_q(mdp, sweeps=3000, epsilon=0):
+    """Textbook value iteration, for an agent that explores with this ε. States where no agent acts get 0."""
+    (chance, pay), available = dense(mdp), mdp.available
+    q, choices = np.zeros(pay.shape), available.sum(axis=1)
     for _ in range(sweeps):
-        v = np.where(mdp.available, q, -np.inf).max(axis=1)
-        q = (pay + mdp.discount * chance @ np.where(np.isfinite(v), v, 0)).reshape(states, actions)
+        best = np.where(choices > 0, q.max(axis=1, where=available, initial=-np.inf), 0)
+        q = pay + mdp.discount * chance @ ((1 - epsilon) * best + epsilon * q.sum(axis=1) / choices.clip(1))
     return q
 
 
@@ -43,6 +53,15 @@ def greedy_walk(grid, q):
         blocked = not grid.contains((row + down, column + right)) or grid.rows[row + down][column + right] == "#"
         path.append((row, column) if blocked else (row + down, column + right))
     return path
+
+
+def python(code, **variables):
+    """What this code prints in a process of its own, with these in its environment."""
+    environment = {**os.environ, **{name: str(value) for name, value in variables.items()}}
+    command, root = [sys.executable, "-c", f"import sys, tdsim\n{code}"], Path(__file__).parents[1]
+    done = subprocess.run(command, env=environment, cwd=root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 def trained(exp, compiled=False, **how_far):

@@ -186,10 +186,11 @@ class Sampling(Driver):
 
     def _make_room(self) -> None:
         if self.cursor[HALTED] & NEEDS_ROOM:
-            if len(self.memory.arrays.get("path pairs", ())) >= LONGEST_PATH:
+            waiting = len(self.memory.arrays.get("path pairs", ()))
+            if waiting >= LONGEST_PATH and self.cursor[LENGTH] < self._max_steps:
                 raise TdsimError(
                     f"{LONGEST_PATH:,} steps of one episode wait for their update, which is the limit. "
-                    "Set max_steps, so that episodes are cut off."
+                    "Set max_steps below that, so that episodes are cut off."
                 )
             self.memory.grow()
             grown = assemble(self._kit, self.experiment.method.learner, self.policy)

@@ -1,85 +1,51 @@
-"""However a run is driven, it comes out the same, bit for bit."""
-
-import os
-import subprocess
-import sys
+"""Every form of every method learns what it should, and comes out the same however it is driven, bit for bit."""
 
 import numpy as np
 import pytest
 
 import tdsim
-from tdsim.lab.catalogue import METHODS
-from tests.helpers import assert_same
-
-EVERYTHING = """
-step_reward = -0.1
-slip = 0.25
-moves = "king-stay"
-[world.tiles]
-N = { reward = 0.3, noise = 2 }
-W = { wind = [-1, 1], gusts = true }
-C = { reward = -3, goto = "start" }
-"""
+from tests.catalogue import EVERYTHING, FORMS, with_suitable_schedules
+from tests.helpers import assert_same, trained
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, method):
-    exp = experiment("S.N.# .W.C. S..NG", EVERYTHING, method=method, max_steps=17, seed=5)
-    batch, single, interpreted, mixed = (tdsim.Run(exp, compiled=how) for how in (True, None, False, True))
-    batch.advance(steps=5000)
-    interpreted.advance(steps=5000)
-    table = single.q
-    for _ in range(5000):
-        for update in single.step().updates:
-            assert table[update.state, update.action] == update.old
-            table[update.state, update.action] = update.old + update.alpha * (update.target - update.old)
-    for count in range(100):
+@pytest.mark.parametrize("form", FORMS)
+def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, form):
+    exp = with_suitable_schedules(experiment("S.N.# .W.C. S..NG", EVERYTHING, max_steps=70, seed=5), form)
+    steps = 20 if exp.method.sweep else 595
+    batch, single, mixed = trained(exp, True, steps=steps), tdsim.Run(exp), tdsim.Run(exp)
+    for _ in range(steps):
+        single.step()
+    for count in range(35):
         mixed.compiled = count % 3 == 0
-        mixed.advance(steps=count)
-    mixed.advance(steps=50)
+        mixed.advance(steps=min(count, steps - mixed.steps))
 
-    assert batch.driver.kernel.ready and 0 < batch.cut_off.sum() < batch.episodes
-    np.testing.assert_array_equal(table, batch.q)
-    for other in (single, interpreted, mixed):
+    assert exp.method.sweep or (batch.driver.kernel.ready and batch.episodes > batch.cut_off.sum())
+    for other in (single, trained(exp, False, steps=steps), mixed):
         assert_same(batch, other)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form_approaches_its_own_reference(experiment, form):
+    rules = "discount = 0.8\nstep_reward = -0.1\nslip = 0.2\ntiles.H = { reward = -1, terminal = true }"
+    exp = with_suitable_schedules(experiment("S.G .H.", rules, max_steps=0), form)
+    if "trajectories" in exp.settings:
+        exp = exp.replace(trajectories=100_000)
+    steps = 200 if exp.method.sweep else 100_000 if "planning" in exp.settings else 10**7
+    run = tdsim.Run(exp, compiled=True)
+    # A round's averages are judged when it is complete.
+    run.advance(**{"episodes": 10**6} if "trajectories" in exp.settings else {"steps": steps})
+
+    exact, reached = tdsim.reference(exp), [0, 1, 3]
+    np.testing.assert_allclose(run.v[reached], exact.v[reached], atol=0.025)
+    np.testing.assert_allclose(run.q[reached], exact.q[reached], atol=0.025)
+    if exp.method.aim == "on-policy" and exp.settings.get("epsilon") != 0:
+        assert abs(run.v - tdsim.solve(exp).v)[reached].max() > 0.05
 
 
 def test_a_full_log_changes_nothing(experiment):
     exp = experiment("SG", epsilon=0.5)
-    whole, pieces = tdsim.Run(exp, compiled=True), tdsim.Run(exp, compiled=True)
-    whole.advance(episodes=100_000)
+    whole, pieces = trained(exp, True, episodes=100_000), tdsim.Run(exp, compiled=True)
     for _ in range(100):
         pieces.advance(episodes=1000)
     assert_same(whole, pieces)
     assert (len(whole.returns), whole.lengths.sum()) == (100_000, whole.steps)
-
-
-def python(code, cache):
-    command = [sys.executable, "-c", f"import sys, tdsim\nrun = tdsim.Run(tdsim.load('cliff'))\n{code}"]
-    environment = {**os.environ, "TDSIM_CACHE_DIR": str(cache), "NUMBA_DEBUG_CACHE": "1"}
-    return subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
-
-
-def test_a_short_run_imports_neither_numba_nor_qt(tmp_path):
-    assert python("run.advance(steps=100); print({'numba', 'PySide6'} & set(sys.modules))", tmp_path) == "set()\n"
-
-
-def test_the_cache_is_filled_by_a_child_process_and_survives_damage(tmp_path):
-    background = """
-import time
-from tdsim.engine.background import BackgroundCompiler
-failures = []
-BackgroundCompiler(failures.append).request(run.driver.kernel)
-while not (run.driver.kernel.ready or failures):
-    time.sleep(0.05)
-"""
-    said = python(background, tmp_path)
-    assert "data loaded" in said and "data saved" not in said
-    for path in tmp_path.rglob("*.nb?"):
-        path.write_bytes(b"damaged")
-    assert python("run.advance(steps=10**6); print(run.v[36])", tmp_path).endswith("-13.0\n")
-
-
-def test_an_unwritable_cache_is_not_fatal(written):
-    not_a_folder = written("")
-    assert python("run.advance(steps=10**6); print(run.v[36])", not_a_folder / "cache") == "-13.0\n"

@@ -1,0 +1,68 @@
+"""`tdsim.solve` against each of QuantEcon's methods, on slippery rooms. Arguments, if any, are their sides.
+
+Each starts from a model that is already built, with its code compiled. QuantEcon is asked for values within
+ACCURACY, and the error of each is bounded by its own Bellman residual. Its best time is the one that counts.
+"""
+
+import sys
+import time
+
+import numpy as np
+from quantecon.markov import DiscreteDP
+from scipy.sparse import csr_array, csr_matrix
+
+import tdsim
+from tdsim.lab import answers
+from tests.benchmarks.worlds import named
+
+ACCURACY, ROUNDS = 1e-8, 3
+METHODS = ("modified_policy_iteration", "value_iteration", "policy_iteration")
+
+
+def as_discrete_dp(mdp):
+    """In pairs of a state and an action. The goal, which has none, gets one that stays there and pays nothing."""
+    pairs, (states, actions) = np.flatnonzero(mdp.available), mdp.offered.shape
+    (goal,) = np.flatnonzero(mdp.terminal)
+    assert goal == states - 1
+    parts = np.append(mdp.chance, 1), np.append(mdp.next_state, goal), np.append(mdp.first[pairs], [0, 1])
+    parts[2][-2:] += len(mdp.chance)
+    onward = csr_matrix(csr_array(parts, shape=(len(pairs) + 1, states)))
+    onward.sum_duplicates()
+    rewards = np.append(mdp.expected(mdp.reward).ravel()[pairs], 0)
+    return DiscreteDP(rewards, onward, mdp.discount, np.append(pairs // actions, goal), np.append(pairs % actions, 0))
+
+
+def ours(exp):
+    answers._best.cache_clear()
+    return tdsim.solve(exp).v
+
+
+def contenders(side):
+    exp = named(f"slippery-{side}")
+    model = as_discrete_dp(exp.mdp)
+    theirs = {name: lambda name=name: model.solve(name, epsilon=ACCURACY, max_iter=10**5).v for name in METHODS}
+    if side > 100:  # policy iteration goes round between tied actions, with a factorization each time
+        del theirs["policy_iteration"]
+    else:
+        theirs["policy_iteration"] = lambda: model.solve("policy_iteration", max_iter=250).v
+    return model, {"tdsim": lambda: ours(exp), **theirs}
+
+
+def compare(side):
+    model, solvers = contenders(side)
+    seconds = {}
+    for who, solve in solvers.items():
+        v, taken = solve(), []
+        for _ in range(ROUNDS):
+            began = time.perf_counter()
+            solve()
+            taken.append(time.perf_counter() - began)
+        seconds[who], error = min(taken), np.abs(model.bellman_operator(v) - v).max() / (1 - model.beta)
+        print(f"{side} × {side}  {who:28}{seconds[who]:8.3f} s, error under {error:.0e}", flush=True)
+    mine = seconds.pop("tdsim")
+    print(f"{side} × {side}  {min(seconds.values()) / mine:.1f}× as fast as the best of those (target 2×)")
+
+
+if __name__ == "__main__":
+    for side in map(int, sys.argv[1:] or (100, 300)):
+        compare(side)
