@@ -12,10 +12,12 @@ FORMS = {name: {"method": name} for name in METHODS} | {
     "sarsa(λ)": {"method": "sarsa", "trace_decay": 0.6, "traces": "accumulating"},
     "q(λ)": {"method": "q-learning", "trace_decay": 0.6},
     "replay": {"method": "q-learning", "replay": 3, "replay_order": "random", "replay_capacity": 300},
-    "softmax": {"method": "expected-sarsa", "exploration": "softmax", "temperature": 0.5},
+    "softmax": {"method": "expected-sarsa", "exploration": "softmax", "temperature": 0.5, "n": 2},
     "ucb": {"method": "q-learning", "exploration": "ucb", "c": 5000},
 }
 SAMPLING = [form for form, settings in FORMS.items() if not METHODS[settings["method"]].sweep]
+# Each of their parts is compiled in some other form, and each combination of parts takes seconds to compile.
+NOT_COMPILED = ("sarsa on V", "mc-policy-iteration on V", "3-step sarsa", "q(λ)")
 
 # Further lines for a grid's file, with which the tiles N, W and C use every source of chance.
 EVERYTHING = """
@@ -30,7 +32,7 @@ C = { reward = -3, goto = "start" }
 
 
 def with_suitable_schedules(exp, form):
-    """Each combination of parts takes seconds to compile, so tests of compiled forms share these."""
+    """Tests that compile a form share these, and so share its loop."""
     settings = dict(FORMS[form])
     exp = exp.replace(**settings)
     if exp.settings.get("alpha", "average") != "average":

@@ -30,7 +30,11 @@ def go_to_extremes(form, compiled, steps):
     for world, extreme in EXTREMES:
         usable = resolve(form, world).values.keys() - ({"n", "trace_decay"} - form.keys())
         exp = Experiment(world).replace(**form | {name: extreme[name] for name in usable & extreme.keys()})
-        run = tdsim.Run(exp, compiled=compiled)
+        try:
+            run = tdsim.Run(exp, compiled=compiled)
+        except tdsim.TdsimError as error:  # the optimal policy is found from the exact values
+            assert "exact values overflow" in str(error) and form["policy"] == "optimal"
+            continue
         try:
             run.advance(steps=steps)
         except tdsim.TdsimError as error:
@@ -47,7 +51,7 @@ def test_interpreted_where_numpy_checks_each_index(form):
 def test_compiled_with_numbas_bounds_checks(tmp_path):
     code = """
 from tests.engine.test_extremes import go_to_extremes
-form = {"method": "expected-sarsa", "n": 100, "exploration": "softmax"}
+form = {"method": "sarsa", "n": 100}
 go_to_extremes(form, True, 100_000)
 run = tdsim.Run(tdsim.load("cliff", **form), compiled=True)
 run.driver.move_agent(48)

@@ -4,22 +4,22 @@ import numpy as np
 import pytest
 
 import tdsim
-from tests.catalogue import EVERYTHING, FORMS, with_suitable_schedules
+from tests.catalogue import EVERYTHING, FORMS, NOT_COMPILED, with_suitable_schedules
 from tests.helpers import assert_same, trained
 
 
 @pytest.mark.parametrize("form", FORMS)
 def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, form):
-    exp = with_suitable_schedules(experiment("S.N.# .W.C. S..NG", EVERYTHING, max_steps=70, seed=5), form)
-    steps = 20 if exp.method.sweep else 595
-    batch, single, mixed = trained(exp, True, steps=steps), tdsim.Run(exp), tdsim.Run(exp)
+    exp = with_suitable_schedules(experiment("S.N.# .W.C. S.NG.", EVERYTHING, max_steps=17), form)
+    steps, compiled = 20 if exp.method.sweep else 595, form not in NOT_COMPILED
+    batch, single, mixed = trained(exp, compiled, steps=steps), tdsim.Run(exp), tdsim.Run(exp)
     for _ in range(steps):
         single.step()
     for count in range(35):
-        mixed.compiled = count % 3 == 0
+        mixed.compiled = compiled and count % 3 == 0
         mixed.advance(steps=min(count, steps - mixed.steps))
 
-    assert exp.method.sweep or (batch.driver.kernel.ready and batch.episodes > batch.cut_off.sum())
+    assert exp.method.sweep or batch.driver.kernel.ready or not compiled
     for other in (single, trained(exp, False, steps=steps), mixed):
         assert_same(batch, other)
 
@@ -27,19 +27,18 @@ def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, f
 @pytest.mark.parametrize("form", FORMS)
 def test_each_form_approaches_its_own_reference(experiment, form):
     rules = "discount = 0.8\nstep_reward = -0.1\nslip = 0.2\ntiles.H = { reward = -1, terminal = true }"
-    exp = with_suitable_schedules(experiment("S.G .H.", rules, max_steps=0), form)
-    if "trajectories" in exp.settings:
-        exp = exp.replace(trajectories=100_000)
-    steps = 200 if exp.method.sweep else 100_000 if "planning" in exp.settings else 10**7
-    run = tdsim.Run(exp, compiled=True)
-    # A round's averages are judged when it is complete.
-    run.advance(**{"episodes": 10**6} if "trajectories" in exp.settings else {"steps": steps})
+    exp, compiled = with_suitable_schedules(experiment("S.G .H.", rules), form), form not in NOT_COMPILED
+    steps = 200 if exp.method.sweep else 15_000 if not compiled else 100_000 if "planning" in exp.settings else 2_000_000
+    if "trajectories" in exp.settings:  # judged when a round is complete
+        run = trained(exp.replace(trajectories=steps // 25), compiled, episodes=steps // 25 * 5)
+    else:
+        run = trained(exp, compiled, steps=steps)
 
-    exact, reached = tdsim.reference(exp), [0, 1, 3]
-    np.testing.assert_allclose(run.v[reached], exact.v[reached], atol=0.025)
-    np.testing.assert_allclose(run.q[reached], exact.q[reached], atol=0.025)
-    if exp.method.aim == "on-policy" and exp.settings.get("epsilon") != 0:
-        assert abs(run.v - tdsim.solve(exp).v)[reached].max() > 0.05
+    exact, reached, tolerance = tdsim.reference(exp), [0, 1, 3], 0.025 if compiled else 0.1
+    np.testing.assert_allclose(run.v[reached], exact.v[reached], atol=tolerance)
+    np.testing.assert_allclose(run.q[reached], exact.q[reached], atol=tolerance)
+    if exp.method.aim == "on-policy" and exp.settings.get("epsilon") != 0:  # and that is not simply the optimum
+        assert abs(run.v - tdsim.solve(exp).v)[reached].max() > tolerance
 
 
 def test_a_full_log_changes_nothing(experiment):

@@ -80,10 +80,12 @@ def test_undiscounted_against_every_policy(exp):
         free &= chance @ ~free.any(axis=1) == 0
     # Wandering for ever at no cost is one more action, which stops with nothing.
     more = np.column_stack([safe, free.any(axis=1) | trapped])
-    v = best = best_of_every_policy(more, np.pad(chance, [(0, 0), (0, 1), (0, 0)]), np.pad(pay, [(0, 0), (0, 1)]))
-    for _ in range(50):  # these raise only the values that a paying loop can be reached from
-        v = np.fmax(v, np.where(safe, pay + chance @ v, -np.inf).max(axis=1))
-    expected = np.where(trapped | (v > best + 1e-9), np.nan, best)
+    best = best_of_every_policy(more, np.pad(chance, [(0, 0), (0, 1), (0, 0)]), np.pad(pay, [(0, 0), (0, 1)]))
+    # Only a loop that pays for ever can improve on the best policy that ends.
+    unbounded = (safe & (pay + chance @ best > best[:, None] + 1e-9)).any(axis=1)
+    for _ in pay:
+        unbounded |= (safe & (chance @ unbounded > 0)).any(axis=1)
+    expected = np.where(trapped | unbounded, np.nan, best)
 
     answer = tdsim.solve(exp)
     np.testing.assert_allclose(answer.v, expected, rtol=1e-9, atol=1e-11)

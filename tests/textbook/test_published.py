@@ -18,11 +18,15 @@ def runs(exp, seeds, episodes):
     return (trained(exp.replace(seed=seed), True, episodes=episodes, steps=10**9) for seed in range(seeds))
 
 
+def compared(exp, seeds, episodes):
+    return tdsim.compare(sharing_a_loop(exp).replace(episodes=episodes), seeds=seeds, workers=1).arms[0]
+
+
 @pytest.mark.parametrize(("method", "published"), [("expected-sarsa", -56), ("sarsa", -71), ("q-learning", -81)])
 def test_the_first_hundred_episodes_on_the_cliff(method, published):
     """Sutton and Barto, figure 6.3: α = 0.5, ε = 0.1, no step limit."""
     exp = tdsim.load("cliff", method=method, max_steps=0)
-    assert np.mean([run.returns for run in runs(exp, 1000, 100)]) == approx(published, abs=1.5)
+    assert compared(exp, 1000, 100).returns.mean() == approx(published, abs=1.5)
 
 
 @pytest.mark.parametrize(("method", "computed"), [("q-learning", -50.800), ("expected-sarsa", -20.708)])
@@ -69,7 +73,7 @@ def test_the_error_after_a_hundred_random_walks(method, alpha, published):
 def test_maximization_bias():
     """An episode of two steps went left. Shares are smoothed over five episodes, as a plot is read."""
     single, double = (
-        np.convolve(np.mean([run.lengths == 2 for run in runs(exp, 1000, 102)], axis=0), np.ones(5) / 5, "valid")
+        np.convolve(np.mean(compared(exp, 2000, 102).lengths == 2, axis=0), np.ones(5) / 5, "valid")
         for exp in (tdsim.load("maximization-bias", method=method) for method in ("q-learning", "double-q"))
     )
     assert (single.max(), single[-1], double[-1]) == approx((0.94, 0.46, 0.09), abs=0.04)
@@ -81,14 +85,13 @@ def test_maximization_bias():
 def test_the_ten_armed_testbed(settings, computed):
     """The figure is itself of 2000 runs, with a standard error of 0.015."""
     exp = tdsim.load("bandit", redraw_means=True, alpha="average", **settings)
-    assert np.mean([run.returns[900:] for run in runs(exp, 2000, 1000)]) == approx(computed, abs=0.045)
+    assert compared(exp, 2000, 1000).returns[:, 900:].mean() == approx(computed, abs=0.045)
 
 
 @pytest.mark.parametrize(("planning", "published"), [(0, 25), (5, 5), (50, 3)])
 def test_planning_shortens_the_mazes_episodes_sooner(planning, published):
     """Short is under 40 steps on average; the plot begins above 800, and the way takes 14."""
     lengths = np.mean([run.lengths for run in runs(tdsim.load("maze", planning=planning, alpha=0.1), 30, 50)], axis=0)
-    print(lengths.round())
     assert 1 + np.argmax(lengths < 40) == approx(published, rel=0.25, abs=1)
 
 
