@@ -11,7 +11,7 @@ from tdsim.engine.kernel import Kernel, kernel_for
 from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import best_values, evenly, mean_under, softened
-from tdsim.exact.relaxation import relax
+from tdsim.exact.relaxation import Carry, relax
 from tdsim.worlds.mdp import Flags, Floats, Mdp
 
 _LARGE = 3000  # states, from which compiled sweeps repay their loading
@@ -29,7 +29,13 @@ def kernel_needed(mdp: Mdp) -> Kernel | None:
     """The compiled code that solving this world will load."""
     if np.count_nonzero(mdp.choices) < _LARGE:
         return None
-    return kernel_for(relax, mdp, np.zeros((1, 1)), np.zeros(1), 0.0, np.zeros(1), 0)
+    floats, indices = np.zeros(1), np.zeros(1, np.uint32)
+    return kernel_for(relax, Carry(indices, indices, floats), floats[None], floats, 0.0, floats, floats > 0, 0)
+
+
+def _carry_of(equations: Equations) -> Carry:
+    matrix = equations.carry
+    return Carry(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data)
 
 
 def optimum(equations: Equations, epsilon: float = 0.0) -> Optimum:
@@ -55,7 +61,7 @@ def optimum(equations: Equations, epsilon: float = 0.0) -> Optimum:
         v = evaluated(policy)
     for _ in range(_ROUNDS):
         reward = np.where(usable, equations.reward, np.nan)
-        if kernel and kernel.compiled(mdp, reward, floor, float(epsilon), v, _SWEEPS):
+        if kernel and kernel.compiled(_carry_of(equations), reward, floor, float(epsilon), v, ~acting, _SWEEPS):
             break
         q = np.where(usable, equations.q_from(v), np.nan)
         best = best_values(q)
@@ -63,7 +69,7 @@ def optimum(equations: Equations, epsilon: float = 0.0) -> Optimum:
         reached = np.fmax((1 - epsilon) * best + epsilon * mean_under(evenly(usable), q), floor)
         if not (reached > v + slack).any() and not kernel:
             break
-        stops = free & (best < -slack)
+        stops = free & (best <= slack)  # on a tie too, or its free loop would be taken for one that pays
         greedy = (q >= (best - slack)[:, None]) & ~stops[:, None]
         better, stuck = reach.toward_an_end(mdp, greedy, or_to=stops)
         if undiscounted and not epsilon and stuck.any():

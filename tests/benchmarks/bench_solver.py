@@ -1,7 +1,7 @@
 """`tdsim.solve` against each of QuantEcon's methods, on slippery rooms. Arguments, if any, are their sides.
 
 Each starts from a model that is already built, with its code compiled. QuantEcon is asked for values within
-ACCURACY, and the error of each is bounded by its own Bellman residual. Its best time is the one that counts.
+ACCURACY, which is about what tdsim gives. The error printed is the bound from each answer's Bellman residual.
 """
 
 import sys
@@ -15,7 +15,7 @@ import tdsim
 from tdsim.lab import answers
 from tests.benchmarks.worlds import named
 
-ACCURACY, ROUNDS = 1e-8, 3
+ACCURACY, ROUNDS = 1e-10, 3
 METHODS = ("modified_policy_iteration", "value_iteration", "policy_iteration")
 
 

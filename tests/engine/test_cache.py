@@ -5,12 +5,12 @@ from tests.helpers import python
 SWEEP = """
 import numpy as np
 from tdsim.engine.kernel import kernel_for
-from tdsim.exact.relaxation import relax
-mdp, v = tdsim.load("cliff").mdp, np.zeros(48)
-arguments = mdp, mdp.expected(mdp.reward), np.full(48, -np.inf), 0.0, v, 99
+from tdsim.exact.relaxation import Carry, relax
+one_state, v = Carry(np.uint32([0, 1]), np.uint32([0]), np.array([0.5])), np.zeros(1)
+arguments = one_state, np.ones((1, 1)), np.zeros(1), 0.0, v, np.zeros(1, bool), 99
 kernel = kernel_for(relax, *arguments)
 """
-SOLVE = SWEEP + "kernel.compiled(*arguments); print(v[36])"
+SOLVE = SWEEP + "kernel.compiled(*arguments); print(v.round(9))"
 IN_THE_BACKGROUND = """
 import time
 from tdsim.engine.background import BackgroundCompiler
@@ -31,8 +31,8 @@ def test_the_cache_is_filled_by_a_child_process_and_survives_damage(tmp_path):
     assert "data loaded" in said and "data saved" not in said
     for path in tmp_path.rglob("*.nb?"):
         path.write_bytes(b"damaged")
-    assert python(SOLVE, TDSIM_CACHE_DIR=tmp_path) == "-13.0\n"
+    assert python(SOLVE, TDSIM_CACHE_DIR=tmp_path) == "[2.]\n"
 
 
 def test_an_unwritable_cache_is_not_fatal(written):
-    assert python(SOLVE, TDSIM_CACHE_DIR=written("") / "cache") == "-13.0\n"
+    assert python(SOLVE, TDSIM_CACHE_DIR=written("") / "cache") == "[2.]\n"

@@ -28,7 +28,9 @@ def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, f
 def test_each_form_approaches_its_own_reference(experiment, form):
     rules = "discount = 0.8\nstep_reward = -0.1\nslip = 0.2\ntiles.H = { reward = -1, terminal = true }"
     exp, compiled = with_suitable_schedules(experiment("S.G .H.", rules), form), form not in NOT_COMPILED
-    steps = 200 if exp.method.sweep else 15_000 if not compiled else 100_000 if "planning" in exp.settings else 2_000_000
+    steps = (
+        200 if exp.method.sweep else 15_000 if not compiled else 100_000 if "planning" in exp.settings else 2_000_000
+    )
     if "trajectories" in exp.settings:  # judged when a round is complete
         run = trained(exp.replace(trajectories=steps // 25), compiled, episodes=steps // 25 * 5)
     else:

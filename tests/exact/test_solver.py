@@ -31,7 +31,9 @@ def tables(draw, discounts, rewards):
 
 
 def table(*rows):
-    return Experiment(Table(Rows(Row(*row[:2], row[2] or row[0], 1, row[3], 0, not row[2]) for row in rows), discount=1))
+    return Experiment(
+        Table(Rows(Row(*row[:2], row[2] or row[0], 1, row[3], 0, not row[2]) for row in rows), discount=1)
+    )
 
 
 DISCOUNTED = tables([0, 0.5, 0.9], [-2, 0, 0.5, 1])
@@ -44,7 +46,9 @@ def assert_close(q, expected, mdp):
 @given(DISCOUNTED, st.sampled_from([0, 0.3, 1]))
 def test_the_best_values_with_and_without_exploring(exp, epsilon):
     assert_close(tdsim.solve(exp).q, optimal_q(exp.mdp, 400), exp.mdp)
-    assert_close(tdsim.reference(exp.replace(method="sarsa", epsilon=epsilon)).q, optimal_q(exp.mdp, 400, epsilon), exp.mdp)
+    assert_close(
+        tdsim.reference(exp.replace(method="sarsa", epsilon=epsilon)).q, optimal_q(exp.mdp, 400, epsilon), exp.mdp
+    )
 
 
 @given(DISCOUNTED)
@@ -69,7 +73,9 @@ def best_of_every_policy(available, chance, pay):
 @settings(max_examples=150)
 @given(tables([1], [-2, -1, 0, 0, 1]))
 @example(
-    table(("a", 0, "b", 1), ("a", 1, None, -1), ("b", 0, "b", 0), ("b", 1, "c", 0), ("c", 0, "a", 0), ("c", 1, None, -9))
+    table(
+        ("a", 0, "b", 1), ("a", 1, None, -1), ("b", 0, "b", 0), ("b", 1, "c", 0), ("c", 0, "a", 0), ("c", 1, None, -9)
+    )
 )
 def test_undiscounted_against_every_policy(exp):
     chance, pay = dense(exp.mdp)
@@ -95,7 +101,12 @@ def test_undiscounted_against_every_policy(exp):
 def test_a_trap_and_a_loop_that_pays_have_no_value_and_the_rest_has():
     exp = table(
         *[("hall", "out", None, 2), ("hall", "down", "pit", 9), ("pit", "wait", "pit", -1)],
-        *[("mill", "turn", "mill", 1), ("mill", "out", None, 0), ("gate", "out", None, 0), ("gate", "down", "mill", -5)],
+        *[
+            ("mill", "turn", "mill", 1),
+            ("mill", "out", None, 0),
+            ("gate", "out", None, 0),
+            ("gate", "down", "mill", -5),
+        ],
     )
     answer = tdsim.solve(exp)
     np.testing.assert_array_equal(answer.v, [2, np.nan, np.nan, np.nan])
