@@ -41,7 +41,8 @@ class Checkpoints:
                 del self.spread[place]
 
     def keep_nearby(self, taken: Checkpoint) -> None:
-        self.nearby.append(taken)
+        """Those after it have been passed on the way back, and would crowd out those still to come."""
+        self.nearby = deque([*(each for each in self.nearby if each.steps < taken.steps), taken], _MOST_NEARBY)
         while len(self.nearby) > 1 and sum(map(_size, self.nearby)) > _MOST_NEARBY_BYTES:
             self.nearby.popleft()
 

@@ -1,5 +1,6 @@
 """The figures of past episodes: every one of them, or within a fixed bound of memory."""
 
+from itertools import cycle
 from typing import NamedTuple
 
 import numpy as np
@@ -100,7 +101,7 @@ class BoundedHistory(History):
     def truncate(self, episodes: int) -> None:
         if episodes < self.episodes:
             kept = episodes // self.width
-            self._start_from(Stored(kept * self.width, self.width if kept else 1, self._points[:, :, :kept]))
+            self._start_from(Stored(kept * self.width, self.width if kept else 1, self._planes[:, :, :kept]))
 
     def figure(self, figure: int, episodes: int) -> Floats:
         means: Floats = self.curves.until(episodes).total[figure] / self.width
@@ -109,10 +110,11 @@ class BoundedHistory(History):
     @property
     def curves(self) -> Curves:
         """The points that are complete."""
-        return Curves(self.width, *_frozen(self._points[:, :, : self.episodes // self.width]))
+        points = self._planes[:, :, : self.episodes // self.width]
+        return Curves(self.width, *np.broadcast_to(points, (len(self._MERGES), *points.shape[1:])))
 
     def store(self) -> Stored:
-        points = self._points[: 1 if self.width == 1 else None, :, : -(-self.episodes // self.width)]
+        points = self._planes[:, :, : -(-self.episodes // self.width)]
         return Stored(self.episodes, self.width, points.copy())
 
     def taking(self, stored: Stored) -> History:
@@ -124,22 +126,33 @@ class BoundedHistory(History):
 
     def _start_from(self, stored: Stored) -> None:
         self._points = np.empty((len(self._MERGES), len(FIGURES), self.room))  # readers may hold views of the old
-        self._points[:, :, : stored.points.shape[2]] = stored.points
+        self._points[: len(stored.points), :, : stored.points.shape[2]] = stored.points
         self.episodes, self.width = stored.episodes, stored.width
+
+    @property
+    def _planes(self) -> Floats:
+        """The points in use. Until any are merged, the total is also the least and the greatest."""
+        return self._points[: 1 if self.width == 1 else None]
 
     def _append(self, figures: Floats) -> None:
         point, filled = divmod(self.episodes, self.width)
-        begins = np.arange(-filled, figures.shape[1], self.width).clip(0)
-        for merge, points in zip(self._MERGES, self._points, strict=True):
-            merged = merge.reduceat(figures, begins, axis=1) if self.width > 1 else figures
+        head, rest = np.split(figures, [-filled % self.width], axis=1)  # what the last point still has room for
+        point, whole = point + bool(filled), rest.shape[1] // self.width
+        body, tail = np.split(rest, [whole * self.width], axis=1)
+        for merge, points in zip(self._MERGES, self._planes, strict=False):
             if filled:
-                merged[:, 0] = merge(merged[:, 0], points[:, point])
-            points[:, point : point + len(begins)] = merged
+                merge(points[:, point - 1], merge.reduce(head, axis=1), out=points[:, point - 1])
+            merged = body
+            while merged.shape[1] > whole:  # by pairs, which is several times as fast as reducing short stretches
+                merged = merge(merged[:, 0::2], merged[:, 1::2])
+            points[:, point : point + whole] = merged
+            if tail.size:
+                points[:, point + whole] = merge.reduce(tail, axis=1)
         self.episodes += figures.shape[1]
 
     def _halve(self) -> None:
         halved = np.empty_like(self._points)
-        for merge, old, new in zip(self._MERGES, self._points, halved, strict=True):
+        for merge, old, new in zip(self._MERGES, cycle(self._planes), halved, strict=False):
             merge(old[:, 0::2], old[:, 1::2], out=new[:, : old.shape[1] // 2])
         self._points, self.width = halved, self.width * 2
 

@@ -102,8 +102,10 @@ def _unpacked(archive: run_file.Archive) -> SavedRun:
 def _check(saved: SavedRun) -> None:
     restore_if_sound(Course(saved.now.experiment).driver, saved.now)
     episodes, width, points = saved.history
-    if not (type(saved.furthest) is type(episodes) is type(width) is int and 1 <= width < MOST_STEPS):
-        raise ValueError("a count is not a whole number")
+    if not (
+        type(saved.furthest) is type(episodes) is type(width) is int and width in (2**power for power in range(60))
+    ):
+        raise ValueError("a count is not a whole number, or the curves' width is no power of two")
     moments = [(0, False), *map(moment_of, saved.interventions), (saved.furthest, True)]
     if moments != sorted(moments) or not max(saved.now.steps, episodes) <= saved.furthest < MOST_STEPS:
         raise ValueError("the interventions or the counts of steps are out of order")

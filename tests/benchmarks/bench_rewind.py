@@ -54,7 +54,9 @@ def costs(exp):
     for way in ways:
         way(exp, 1)
     bare, kept, watched = np.min([[seconds(way, exp, STEPS) for way in ways] for _ in range(ROUNDS)], axis=0)
-    print(f"history costs {1 - bare / kept:.1%} of the speed, and unhit breakpoints {1 - kept / watched:.1%} (under 10%)")
+    print(
+        f"history costs {1 - bare / kept:.1%} of the speed, and unhit breakpoints {1 - kept / watched:.1%} (under 10%)"
+    )
 
 
 def rewinding(name, megabytes):
