@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 import tdsim
+from tdsim.files.assets import presets
+from tdsim.lab.catalogue import METHODS
 from tdsim.lab.settings_page import page
 
 ROOT = Path(__file__).parent.parent
@@ -25,7 +27,7 @@ def test_python_examples_run(code, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
     exec(code, names)
-    assert names["run"].steps > 0
+    assert "tdsim" in names and all(run.steps > 0 for run in names.values() if isinstance(run, tdsim.Run))
 
 
 @pytest.mark.parametrize("text", examples("toml"))
@@ -37,3 +39,8 @@ def test_file_examples_train(text, written):
 
 def test_the_page_of_settings_is_current():
     assert PAGES["settings.md"] == page()
+
+
+def test_each_method_and_each_preset_is_on_its_page():
+    for name, listed in (("methods.md", METHODS), ("presets.md", presets())):
+        assert [each for each in listed if f"`{each}`" not in PAGES[name]] == []

@@ -12,7 +12,7 @@ from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import best_values, greedy_actions, softmax
 from tdsim.exact.optimum import optimum
 from tdsim.lab.experiment import Experiment, mdp_with_arms, required
-from tdsim.lab.policies import followed, given_policy, lasting_exploration
+from tdsim.lab.policies import aims_at_optimum, followed, given_policy, lasting_exploration
 from tdsim.lab.wording import counted
 from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.world import World
@@ -61,11 +61,6 @@ def reference(experiment: Experiment) -> Answer:
     if experiment.settings.get("table") == "v":  # there, V is the exploring policy's mean and not the best Q
         answer = replace(answer, v=mdp.as_shown(v), start_value=float(v[mdp.starts].mean()))
     return _own_copy(answer)
-
-
-def aims_at_optimum(experiment: Experiment) -> bool:
-    aim = experiment.method.aim
-    return aim == "optimal" or (aim == "on-policy" and not any(lasting_exploration(experiment.settings)))
 
 
 def optimal_policy(experiment: Experiment) -> Flags:

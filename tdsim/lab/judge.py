@@ -12,10 +12,10 @@ from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import best_values, evenly, greedy_actions
 from tdsim.exact.horizon import Horizon
 from tdsim.exact.optimum import within_steps
-from tdsim.lab.answers import Answer, aims_at_optimum, reference, solve
+from tdsim.lab.answers import Answer, reference, solve
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import SAMPLED
-from tdsim.lab.policies import followed, given_policy, lasting_exploration
+from tdsim.lab.policies import aims_at_optimum, followed, given_policy, lasting_exploration
 from tdsim.lab.samples import Samples
 from tdsim.worlds.mdp import Flags, Floats
 

@@ -47,3 +47,8 @@ def lasting_exploration(settings: Mapping[str, Any]) -> tuple[float, float]:
         limit_of(settings, name) if name in settings else 0.0 for name in ("epsilon", "temperature")
     )
     return epsilon, temperature
+
+
+def aims_at_optimum(experiment: Experiment) -> bool:
+    aim = experiment.method.aim
+    return aim == "optimal" or (aim == "on-policy" and not any(lasting_exploration(experiment.settings)))
