@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
 from tdsim.files.assets import lesson_titles
 from tdsim.gui import theme
 from tdsim.gui.actions import Commands, action
+from tdsim.gui.export.commands import Exporting
 from tdsim.gui.widgets import label
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ def build_menus(window: "MainWindow") -> None:
         _leading(window),
         window.filing.commands,
         *(page.commands for page in window.pages.values()),
+        Exporting(window).commands,
         _trailing(window),
     )
     for name in _MENUS:

@@ -1,7 +1,8 @@
 """What the window asks of each of its modes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from types import MappingProxyType
+from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
@@ -9,6 +10,15 @@ from tdsim.gui.actions import Commands
 from tdsim.gui.canvas.view import GridView
 
 LEFT, RIGHT = 252, 304  # the widths of the cards at the sides
+
+
+class Offer(NamedTuple):
+    """What can be exported now, by title. Each is made only when it is asked for."""
+
+    figures: Mapping[str, Callable[[], QWidget]] = MappingProxyType({})
+    tables: Mapping[str, Callable[[], str]] = MappingProxyType({})  # as CSV
+    python: Callable[[], str] | None = None
+    command: Callable[[], str] | None = None
 
 
 class Page(QWidget):
@@ -21,6 +31,10 @@ class Page(QWidget):
     @property
     def grid_view(self) -> GridView | None:
         """The one that the View menu zooms."""
+        return None
+
+    def offer(self) -> Offer | None:
+        """None leaves it to the world and its run."""
         return None
 
     def enter(self) -> None:

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from tdsim.errors import TdsimError
 
+PICTURE_KINDS = {"png": "PNG picture", "svg": "SVG drawing", "pdf": "PDF drawing"}
+
 # What Qt needs on Linux and does not bring along, with the Debian package of each.
 _DRAWING = {
     "libGL.so.1": "libgl1",
@@ -58,9 +60,15 @@ def check_for_window() -> None:
             )
 
 
+def check_picture_name(path: Path) -> str:
+    """Give its kind."""
+    if (kind := path.suffix.lower()[1:]) not in PICTURE_KINDS:
+        raise TdsimError(f"{path}: pictures are written as PNG, SVG or PDF. End the name with .png, .svg or .pdf.")
+    return kind
+
+
 def check_for_pictures(path: Path) -> None:
-    if path.suffix.lower() != ".png":
-        raise TdsimError(f"{path}: pictures are written as PNG. End the name with .png.")
+    check_picture_name(path)
     if sys.platform == "linux":
         _check_plugin("offscreen", _DRAWING)
 

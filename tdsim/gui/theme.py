@@ -1,12 +1,14 @@
 """Colours, light and dark, and the style that the whole window takes from them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from string import Template
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPalette
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QWidget
 
 from tdsim.files.assets import ASSETS
 
@@ -124,13 +126,37 @@ def apply(choice: str) -> None:
         app.setStyle("Fusion")
     _current = theme
     app.setPalette(_palette(theme))
-    style = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(style.substitute(asdict(theme), icons=(ASSETS / "icons").as_posix()))
+    app.setStyleSheet(_style_sheet(theme))
     signals.changed.emit()
 
 
+@contextmanager
+def on_paper() -> Iterator[None]:
+    """What is made and drawn within is light, whatever the window is. No events may be handled meanwhile."""
+    global _current
+    usual, _current = _current, LIGHT
+    try:
+        yield
+    finally:
+        _current = usual
+
+
+def dress(widget: QWidget) -> None:
+    """Give a widget the current theme, in place of the application's."""
+    widget.setPalette(_palette(_current))
+    widget.setStyleSheet(_style_sheet(_current) + f"QWidget {{ color: {_current.text}; }}")
+
+
+def _style_sheet(theme: Theme) -> str:
+    style = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
+    return style.substitute(asdict(theme), icons=(ASSETS / "icons").as_posix())
+
+
 def icon(name: str, colour: str = "") -> QIcon:
-    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour or _current.text, color_disabled=_current.muted)
+    """It is drawn as a shape, so that an exported picture needs no font of icons."""
+    drawn: QIcon = qtawesome.icon(
+        f"mdi6.{name}", color=colour or _current.text, color_disabled=_current.muted, options=[{"draw": "path"}]
+    )
     return drawn
 
 

@@ -228,7 +228,7 @@ def test_one_path_several_learners(corridor):
         "Backward replay": [1, 2, 4, 8],
     }
     user.settle()
-    coloured = [(np.ptp(pixels_of(panel.board), axis=-1) > 60).sum() for panel in dialog.panels[1:]]
+    coloured = [(np.ptp(pixels_of(panel.board), axis=-1) > 60).sum() for panel in dialog.results.panels[1:]]
     assert coloured[0] < coloured[3] < coloured[1] < coloured[2]
 
 

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
-from PySide6.QtGui import QAction, QImage
+from PySide6.QtGui import QAction
 
-from tdsim.cli import main
 from tdsim.gui.scale import scale_for
 from tdsim.gui.theme import DARK, LIGHT
 from tests.gui.user import arrow_in, near, pixels_of
@@ -116,10 +115,3 @@ def test_the_dark_theme_reaches_every_view(opened):
     for widget in (user.canvas, user.window.learn.plots[0], user.window.learn.algorithm):
         assert near(pixels_of(widget), DARK.card, 2).mean() > 0.25
     assert near(user.cells()[1, 1], DARK.floor).mean() > 0.8
-
-
-def test_the_command_line_draws_a_picture(qapp, tmp_path):
-    assert main(["run", "cliff", "--plot", str(tmp_path / "cliff.png")]) == 0
-    image = QImage(str(tmp_path / "cliff.png")).convertToFormat(QImage.Format.Format_RGBX8888)
-    picture = np.array(image.constBits()).reshape(-1, 4)[:, :3].astype(int)
-    assert all(near(picture, colour).sum() > 500 for colour in (DARKEST, LIGHTEST, LIGHT.goal, LIGHT.accent))

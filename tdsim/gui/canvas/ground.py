@@ -1,15 +1,18 @@
 """The layers that show the map itself: cells, tiles and rulers."""
 
+from collections import defaultdict
+
 import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
 from tdsim.gui import theme
 from tdsim.gui.canvas.frame import Frame
-from tdsim.gui.canvas.stamps import stamp
+from tdsim.gui.canvas.stamps import is_vector, stamp
 from tdsim.gui.canvas.tile_art import draw_badge, draw_face, look_of
 from tdsim.gui.scale import ramp
 from tdsim.gui.scene import Scene
+from tdsim.worlds.mdp import Indices
 from tdsim.worlds.tiles import FLOOR
 
 RULER_LEFT, RULER_TOP = 28, 20
@@ -27,8 +30,22 @@ def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
         if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell that pays keeps its own colour
             pays = np.array([tile.reward is not None for tile in scene.grid.legend.values()])
             colours = np.where(pays[scene.kinds[frame.window]], bare, colours)
-    image = QImage(colours.data, len(frame.columns), len(frame.rows), QImage.Format.Format_RGB32)
-    painter.drawImage(frame.bounds, image)
+    if is_vector(painter):
+        _fill_runs(painter, frame, colours)
+    else:
+        image = QImage(colours.data, len(frame.columns), len(frame.rows), QImage.Format.Format_RGB32)
+        painter.drawImage(frame.bounds, image)
+
+
+def _fill_runs(painter: QPainter, frame: Frame, colours: Indices) -> None:
+    """One shape for each colour, of the runs of cells that have it."""
+    begins = np.flatnonzero(np.diff(colours, axis=1, prepend=~colours[:, :1]))
+    paths: dict[int, QPainterPath] = defaultdict(QPainterPath)
+    for begin, length in zip(begins.tolist(), np.diff(begins, append=colours.size).tolist(), strict=True):
+        row, column = divmod(begin, colours.shape[1])
+        paths[int(colours[row, column])].addRect(frame.rect((frame.rows[row], frame.columns[column]), 1, length))
+    for colour, path in paths.items():
+        painter.fillPath(path, QColor.fromRgba(colour))
 
 
 def draw_lines(painter: QPainter, frame: Frame, scene: Scene) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainter, QPixmap
+from PySide6.QtGui import QPaintEngine, QPainter, QPixmap
 
 from tdsim.gui import theme
 from tdsim.worlds.mdp import Floats
@@ -16,8 +16,20 @@ from tdsim.worlds.mdp import Floats
 Glyph = Callable[..., None]
 
 
+def is_vector(painter: QPainter) -> bool:
+    return painter.paintEngine().type() in (QPaintEngine.Type.SVG, QPaintEngine.Type.Pdf)
+
+
 def stamp(painter: QPainter, at: tuple[Floats, Floats], size: float, glyph: Glyph, *how: Hashable) -> None:
     if not len(at[0]):
+        return
+    if is_vector(painter):
+        for x, y in zip(*at, strict=True):
+            painter.save()
+            painter.translate(x, y)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            glyph(painter, size, *how)
+            painter.restore()
         return
     ratio = painter.device().devicePixelRatioF()
     picture = rendered(glyph, round(size), ratio, theme.current(), *how)

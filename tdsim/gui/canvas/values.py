@@ -53,11 +53,12 @@ def draw_wedges(painter: QPainter, frame: Frame, scene: Scene) -> None:
 
 
 def _draw_seams(painter: QPainter, size: float, moves: tuple[Move, ...]) -> None:
-    for wedge in shapes.wedges(moves):
-        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
-        painter.setBrush(Qt.GlobalColor.transparent)
-        painter.setPen(QPen(theme.faded(INK_LIGHT, 0.22), 1))
-        painter.drawPolygon(shapes.polygon(wedge * (size + 4)))
+    """From the middle to each point where two wedges meet at the edge."""
+    corners = shapes.wedges(moves)[:8].round(6)
+    points, count = np.unique(np.concatenate([np.unique(each, axis=0) for each in corners]), axis=0, return_counts=True)
+    painter.setPen(QPen(theme.faded(INK_LIGHT, 0.22), 1))
+    for x, y in (points[(count > 1) & points.any(axis=1)] * size).tolist():
+        painter.drawLine(QPointF(), QPointF(x, y))
 
 
 def draw_arrows(painter: QPainter, frame: Frame, scene: Scene) -> None:

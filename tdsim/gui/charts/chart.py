@@ -1,5 +1,6 @@
 """An empty plot in the window's style."""
 
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -62,6 +63,12 @@ class Chart(pg.PlotWidget):
         """pyqtgraph counts widths in the screen's own pixels. A width of 1 stays so, as it is much the fastest."""
         pen: QPen = pg.mkPen(colour, width=width if width == 1 else width * self.devicePixelRatioF(), style=style)
         return pen
+
+    def label_axes(self, x: str, y: str) -> None:
+        for side, text in (("bottom", x), ("left", y)):
+            self.getAxis(side).setLabel(escape(text), color=theme.current().text, **{"font-size": "12px"})
+        self.getAxis("left").setWidth(68)
+        self.getAxis("bottom").setHeight(42)
 
     def show_hint(self, hint: str) -> None:
         """In place of the axes, if there is one."""

@@ -95,6 +95,20 @@ class RunPlot(Card):
             self._drawn = drawn
             self._redraw()
 
+    def for_paper(self, snapshot: Snapshot, analysis: Analysis) -> "RunPlot":
+        """Another with the same measure and zoom, and with labelled axes in place of its controls."""
+        copy = RunPlot(self.measure)
+        copy.show_run(snapshot, analysis)
+        if not self.plot.following:
+            copy.plot.following = False
+            copy.plot.view.setXRange(*self.plot.view.viewRange()[0], padding=0)
+        copy.plot.label_axes(copy.caption.text(), copy.chooser.currentText())
+        copy.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        copy.setObjectName("plain")
+        for control in (copy.chooser, copy.caption):
+            control.hide()
+        return copy
+
     def _offer(self, sweeping: bool) -> None:
         if sweeping != self._sweeping:
             self._sweeping, measure = sweeping, self.measure

@@ -1,5 +1,7 @@
 """One state: its values, which can be typed over, how they came about, and the updates that made them."""
 
+from html import escape
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -7,7 +9,8 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.gui import theme
-from tdsim.gui.charts.chart import Chart
+from tdsim.gui.charts.chart import Chart, key
+from tdsim.gui.export.figure import figure
 from tdsim.gui.fields import NumberField
 from tdsim.gui.inspector.lines import Lines
 from tdsim.gui.link import RunLink
@@ -49,7 +52,7 @@ class CellPanel(QWidget):
         self.chart = Chart("Values over time", "By step. Dashed lines are the exact values. Click to go to that step.")
         self.chart.setFixedHeight(150)
         self.chart.view.setLimits(xMin=0)
-        self.chart.outdated.connect(self._plot)
+        self.chart.outdated.connect(self._replot)
         self.chart.clicked.connect(self._seek_to)
         self._now = pg.InfiniteLine()
         self.updates = Lines("Cell updates", "Pick one to go to that moment.", 7)
@@ -98,7 +101,7 @@ class CellPanel(QWidget):
         if history is not self._history:
             self._history = history
             self._list(snapshot)
-            self._plot()
+            self._replot()
         self._now.setPos(snapshot.steps)
 
     def _show_values(self, snapshot: Snapshot, state: int) -> None:
@@ -133,8 +136,29 @@ class CellPanel(QWidget):
         self._updates_heading.setText("LATEST UPDATES, BY STEP" if hits else "NO UPDATE YET" if self._history else "")
         self.updates.show_lines(len(hits), line)
 
-    def _plot(self) -> None:
-        history, snapshot, chart = self._history, self._link.snapshot, self.chart
+    def for_paper(self, title: str) -> QWidget:
+        chart = Chart("", "")
+        self._plot(chart)
+        chart.label_axes("Step", f"Value in {self.title.text()}")
+        keys = [
+            key("━", theme.series(place), escape(each.name.text()))
+            for place, each in enumerate(self._rows[: len(self._columns)])
+        ]
+        legend = label(
+            " &nbsp; ".join([*keys, key("╍", theme.current().muted, "exact")]), "muted", wrap=True, rich=True
+        )
+        legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = column(chart, legend)
+        layout.setStretch(0, 1)
+        return figure(title, layout, size=(680, 400))
+
+    def _replot(self) -> None:
+        self._plot(self.chart)
+        self._now.setPen(self.chart.pen(theme.current().muted))
+        self.chart.addItem(self._now)
+
+    def _plot(self, chart: Chart) -> None:
+        history, snapshot = self._history, self._link.snapshot
         chart.clear()
         chart.show_hint("" if history and history.until else "Nothing yet.")
         if not (history and history.until and snapshot and self._columns):
@@ -155,8 +179,6 @@ class CellPanel(QWidget):
             if np.isfinite(exact):
                 chart.addItem(pg.InfiniteLine(exact, angle=0, pen=chart.pen(colour, 1, Qt.PenStyle.DashLine)))
             shown += [*values, exact]
-        self._now.setPen(chart.pen(theme.current().muted))
-        chart.addItem(self._now)
         finite = np.array(shown)[np.isfinite(shown)]
         chart.show_range(history.until, *((finite.min(), finite.max()) if len(finite) else (0, 1)))
 

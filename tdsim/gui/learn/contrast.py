@@ -4,16 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
 from tdsim.gui.board import Board
+from tdsim.gui.export.figure import figure
 from tdsim.gui.fields import FlagField, NumberField
 from tdsim.gui.legend import ColourBar
 from tdsim.gui.link import RunLink
 from tdsim.gui.scale import scale_for
 from tdsim.gui.scene import Marks, Scene
 from tdsim.gui.sheet import values_sheet
-from tdsim.gui.widgets import GAP, Card, column, label, row
+from tdsim.gui.widgets import GAP, Card, button, column, label, row
 from tdsim.lab.contrast import Contrast, Terms
 from tdsim.lab.record import Visit
 from tdsim.lab.wording import counted
@@ -27,6 +29,44 @@ class _Panel(Card):
         layout.setStretch(1, 1)
         layout.setContentsMargins(10, 8, 10, 6)
         self.setLayout(layout)
+
+
+class Panels(QWidget):
+    """The path, and what each learner made of it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.panels, self.bar = [_Panel() for _ in range(6)], ColourBar()
+        grid = QGridLayout(self)
+        grid.setSpacing(GAP)
+        grid.setContentsMargins(0, 0, 0, 0)
+        for place, panel in enumerate(self.panels):
+            grid.addWidget(panel, *divmod(place, 3))
+            grid.setColumnStretch(place % 3, 1)
+            grid.setRowStretch(place // 3, 1)
+        grid.addWidget(self.bar, 2, 0, 1, 3, Qt.AlignmentFlag.AlignCenter)
+
+    def show_contrast(self, contrast: Contrast) -> None:
+        world, path = contrast.experiment.world, contrast.path
+        visits = tuple(Visit(step.state or 0, step.action or 0, step.reward) for step in path)
+        whole = "" if len(path) == contrast.length else f"the last of {contrast.length:,}: "
+        self.panels[0].title.setText("The path")
+        self.panels[0].about.setText(whole + counted(len(path), "step"))
+        self.panels[0].board.show_scene(Scene(world, marks=Marks(path=visits, path_end=path[-1].next_state)))
+        changed = np.concatenate([lesson.q[lesson.changed] for lesson in contrast.lessons])
+        scale = scale_for(changed, changed)
+        for panel, lesson in zip(self.panels[1:], contrast.lessons, strict=True):
+            sheet = replace(values_sheet(lesson.q, lesson.changed, "unchanged"), given_scale=scale)
+            panel.title.setText(lesson.title)
+            panel.about.setText(f"{counted(int(lesson.changed.sum()), 'value')} changed")
+            panel.board.show_scene(Scene(world, sheet))
+            self.bar.show_sheet(sheet)
+
+
+def contrast_figure(contrast: Contrast) -> QWidget:
+    panels = Panels()
+    panels.show_contrast(contrast)
+    return figure("One path, several learners", panels, size=(1300, 760))
 
 
 class ContrastDialog(QDialog):
@@ -49,22 +89,22 @@ class ContrastDialog(QDialog):
             field.edited.connect(self._refresh)
         self._alpha.setFixedWidth(170)
         self._n.setFixedWidth(90)
-        self.problem, self._bar = label(look="notice", wrap=True), ColourBar()
-        self.panels = [_Panel() for _ in range(6)]
-        grid = QGridLayout()
-        grid.setSpacing(GAP)
-        for place, panel in enumerate(self.panels):
-            grid.addWidget(panel, *divmod(place, 3))
-            grid.setColumnStretch(place % 3, 1)
+        self.problem, self.results = label(look="notice", wrap=True), Panels()
+        export = button("Export…", "Save or copy this picture.", self._export)
         layout = column(
-            row(self._alpha, self._n, self._afresh, None, self._bar, spacing=24), self.problem, grid, spacing=GAP
+            row(self._alpha, self._n, self._afresh, None, export, spacing=24), self.problem, self.results, spacing=GAP
         )
+        export.setAutoDefault(False)
         layout.setContentsMargins(GAP, GAP, GAP, GAP)
         layout.setStretch(2, 1)
         self.setLayout(layout)
         self.resize(parent.window().size() * 0.92)
         link.reported.connect(self._refresh)
         self._refresh()
+
+    def _export(self) -> None:
+        for export in self.parentWidget().window().findChildren(QAction, "export_picture"):  # type: ignore[union-attr]
+            export.trigger()
 
     def _refresh(self) -> None:
         link, snapshot = self._link, self._link.snapshot
@@ -78,24 +118,7 @@ class ContrastDialog(QDialog):
             if (wanted := (terms, snapshot.steps, snapshot.interventions, snapshot.experiment)) != self._asked:
                 self._asked = wanted
                 link.tell("contrast", terms)
-        for panel in self.panels:
-            panel.setVisible(usable and link.status.contrast is not None)
+        self.results.setVisible(usable and link.status.contrast is not None)
         if (contrast := link.status.contrast) and contrast is not self._shown:
             self._shown = contrast
-            self._show(contrast)
-
-    def _show(self, contrast: Contrast) -> None:
-        world, path = contrast.experiment.world, contrast.path
-        visits = tuple(Visit(step.state or 0, step.action or 0, step.reward) for step in path)
-        whole = "" if len(path) == contrast.length else f"the last of {contrast.length:,}: "
-        self.panels[0].title.setText("The path")
-        self.panels[0].about.setText(whole + counted(len(path), "step"))
-        self.panels[0].board.show_scene(Scene(world, marks=Marks(path=visits, path_end=path[-1].next_state)))
-        changed = np.concatenate([lesson.q[lesson.changed] for lesson in contrast.lessons])
-        scale = scale_for(changed, changed)
-        for panel, lesson in zip(self.panels[1:], contrast.lessons, strict=True):
-            sheet = replace(values_sheet(lesson.q, lesson.changed, "unchanged"), given_scale=scale)
-            panel.title.setText(lesson.title)
-            panel.about.setText(f"{counted(int(lesson.changed.sum()), 'value')} changed")
-            panel.board.show_scene(Scene(world, sheet))
-            self._bar.show_sheet(sheet)
+            self.results.show_contrast(contrast)

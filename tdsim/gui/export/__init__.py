@@ -1,0 +1,1 @@
+"""Pictures, animations, CSV and recipes, to hand in."""

@@ -1,0 +1,45 @@
+"""A GIF of learning, made by going through the run again."""
+
+import io
+from collections.abc import Generator
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from tdsim.gui.export import pictures
+from tdsim.gui.export.figure import figure, whole_world
+from tdsim.gui.export.of_run import title_of
+from tdsim.gui.scene import Scene
+from tdsim.gui.sheet import sheet_for
+from tdsim.lab.analyst import Analysis
+from tdsim.lab.run import Run
+from tdsim.lab.snapshot import snapshot_of
+
+_FRAMES, _FRAME_MS, _LAST_MS, _WIDTH = 60, 120, 2000, 720
+
+
+def animate(run: Run, shown: Scene, layer: str, analysis: Analysis, name: str) -> Generator[float, None, bytes]:
+    """From the beginning to where the run is now. Most is learned early, so frames crowd there."""
+    last, frames = run.steps, list[Image.Image]()
+    moments = np.unique((np.linspace(0, 1, _FRAMES) ** 2.5 * last).round().astype(np.int64)).tolist()
+    for moment in moments:
+        for _ in run.course.travel(moment):
+            yield len(frames) / len(moments)
+        snapshot = snapshot_of(run)
+        sheet = sheet_for(layer, snapshot, analysis)
+        sheet = (
+            sheet and shown.sheet and replace(sheet, given_scale=shown.sheet.scale)
+        )  # so that the colours hold still
+        scene = Scene(snapshot.experiment.world, sheet, snapshot, shown.options)
+        frames.append(_frame(title_of(snapshot, name), scene, frames))
+        yield len(frames) / len(moments)
+    content, durations = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_MS]
+    frames[0].save(content, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    return content.getvalue()
+
+
+def _frame(title: str, scene: Scene, earlier: list[Image.Image]) -> Image.Image:
+    drawn = pictures.image_of(lambda: figure(title, whole_world(scene, _WIDTH)), sharpness=1)
+    image = Image.frombytes("RGB", drawn.size().toTuple(), bytes(drawn.constBits()), "raw", "BGRX")
+    return image.resize(earlier[0].size if earlier else image.size).quantize(method=Image.Quantize.MAXCOVERAGE)

@@ -1,0 +1,61 @@
+"""A figure is the window's own views, put on a white page under a title."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLayout, QWidget
+
+from tdsim.gui import theme
+from tdsim.gui.board import Board
+from tdsim.gui.canvas.ground import RULER_LEFT, RULER_TOP
+from tdsim.gui.legend import ColourBar
+from tdsim.gui.scene import Scene
+from tdsim.gui.tables.heatmap import Heatmap
+from tdsim.gui.widgets import column, holder, label, row
+from tdsim.worlds.grid import Grid
+
+WIDTH = 900
+_CELL, _LARGEST_MAP, _MOST_ROWS, _MOST_COLUMNS = 74, 1500, 300, 40
+
+
+def figure(title: str, *parts: QWidget | QLayout, size: tuple[int, int] | None = None) -> QWidget:
+    """Without a `size`, it is as large as its parts need."""
+    heading = label(" ".join(title.split())[:160], "title", wrap=True)
+    heading.setVisible(bool(title))
+    layout = column(heading, *parts, spacing=6)
+    layout.setContentsMargins(14, 10, 14, 10)
+    for place in range(1, layout.count()):
+        layout.setStretch(place, 1)
+    page = holder(layout)
+    theme.dress(page)
+    page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    width = size[0] if size else max(layout.minimumSize().width(), 440)
+    page.resize(
+        width,
+        size[1]
+        if size
+        else layout.minimumSize().height()
+        + max(heading.heightForWidth(width - 28) - heading.minimumSizeHint().height(), 0),
+    )
+    return page
+
+
+def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
+    """All of a world, at a size that can be read, with its colour scale."""
+    board, world = Board(), scene.world
+    board.show_scene(scene)
+    if isinstance(world, Grid):
+        rows, columns = world.shape
+        roomy = _CELL if len(world.actions) <= 4 else 96
+        cell = min(max((width - RULER_LEFT) // max(rows, columns), 14), roomy, _LARGEST_MAP // max(rows, columns))
+        board.setMinimumSize(columns * cell + RULER_LEFT + 6, rows * cell + RULER_TOP + 6)
+    elif len(board.views) == 1 and isinstance(board.views[0], Heatmap):
+        board.setMinimumSize(
+            200 + 70 * min(len(world.actions) + 1, _MOST_COLUMNS), 44 + 26 * min(world.size, _MOST_ROWS)
+        )
+    else:
+        board.setMinimumSize(width, 400 + 120 * (len(board.views) > 1 and len(world.actions) > 4))
+    layout = column(board, spacing=2)
+    if scene.sheet and scene.sheet.palette:
+        bar = ColourBar()
+        bar.show_sheet(scene.sheet)
+        layout.addLayout(row(None, bar, None))
+    return holder(layout)

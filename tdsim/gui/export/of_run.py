@@ -1,0 +1,37 @@
+"""The figures of a run."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from tdsim.gui.charts.run_plot import RunPlot
+from tdsim.gui.export.figure import WIDTH, figure, whole_world
+from tdsim.gui.scene import Scene
+from tdsim.gui.widgets import row
+from tdsim.lab.analyst import Analysis
+from tdsim.lab.snapshot import Snapshot
+from tdsim.lab.wording import counted
+
+_PLOT_HEIGHT = 250
+
+
+def title_of(snapshot: Snapshot, name: str) -> str:
+    method = snapshot.experiment.method
+    done = counted(snapshot.steps, "sweep") if method.sweep else counted(snapshot.episodes, "episode")
+    return ": ".join(filter(None, [" ".join(name.split())[:80], f"{method.title} after {done}"]))
+
+
+def world_figure(title: str, scene: Scene) -> QWidget:
+    return figure(title, whole_world(scene))
+
+
+def plot_figure(title: str, plot: RunPlot, snapshot: Snapshot, analysis: Analysis) -> QWidget:
+    return figure(title, plot.for_paper(snapshot, analysis), size=(680, 400))
+
+
+def whole_figure(title: str, scene: Scene, plots: Sequence[RunPlot], snapshot: Snapshot, analysis: Analysis) -> QWidget:
+    copies = [plot.for_paper(snapshot, analysis) for plot in plots]
+    for copy in copies:
+        copy.setFixedHeight(_PLOT_HEIGHT)
+        copy.setMinimumWidth(WIDTH // len(copies))
+    return figure(title, whole_world(scene), row(*copies))
