@@ -1,5 +1,6 @@
 """A run as a picture file, for the command line."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from tdsim.gui.charts.run_plot import RunPlot
@@ -10,6 +11,7 @@ from tdsim.gui.sheet import sheet_for
 from tdsim.lab.analyst import Analysis
 from tdsim.lab.run import Run
 from tdsim.lab.snapshot import snapshot_of
+from tdsim.worlds.world import is_bandit
 
 
 def save_picture(run: Run, path: Path) -> None:
@@ -17,6 +19,8 @@ def save_picture(run: Run, path: Path) -> None:
     pictures.application()
     snapshot, analysis = snapshot_of(run), Analysis()
     scene = Scene(run.experiment.world, sheet_for("V" if snapshot.on_states else "Q", snapshot, analysis))
+    if is_bandit(scene.world):  # it has no agent to get in the way, and its counts are wanted
+        scene = replace(scene, snapshot=snapshot)
     plots = [RunPlot(name) for name in ("return", "length")[: 1 if run.experiment.method.sweep else 2]]
     title = title_of(snapshot, run.experiment.title)
     pictures.save(lambda: whole_figure(title, scene, plots, snapshot, analysis), path)

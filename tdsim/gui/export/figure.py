@@ -46,7 +46,7 @@ def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
         rows, columns = world.shape
         roomy = _CELL if len(world.actions) <= 4 else 96
         cell = min(max((width - RULER_LEFT) // max(rows, columns), 14), roomy, _LARGEST_MAP // max(rows, columns))
-        board.setMinimumSize(columns * cell + RULER_LEFT + 6, rows * cell + RULER_TOP + 6)
+        board.setMinimumSize(columns * cell + RULER_LEFT + 6, max(rows * cell + RULER_TOP + 6, 140))
     elif len(board.views) == 1 and isinstance(board.views[0], Heatmap):
         board.setMinimumSize(
             200 + 70 * min(len(world.actions) + 1, _MOST_COLUMNS), 44 + 26 * min(world.size, _MOST_ROWS)
