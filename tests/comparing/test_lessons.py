@@ -17,7 +17,7 @@ def lesson(number, **settings):
 
 
 def trained(exp, episodes=None):
-    run = tdsim.Run(exp, compiled=False if episodes else True)
+    run = tdsim.Run(exp, compiled=not episodes)
     run.advance(episodes=episodes)
     return run
 
