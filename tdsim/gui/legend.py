@@ -19,7 +19,10 @@ class ColourBar(QWidget):
         describe(self, "Colour scale", "Values far from the rest take the colour at the end of the scale.")
 
     def show_sheet(self, sheet: Sheet) -> None:
-        if (shown := (sheet.name, sheet.scale, sheet.blank)) != self._shown:
+        self.show_scale(sheet.name, sheet.scale, sheet.blank)
+
+    def show_scale(self, name: str, scale: Scale, blank: str = "") -> None:
+        if (shown := (name, scale, blank)) != self._shown:
             self._shown = shown
             self.update()
 

@@ -82,6 +82,13 @@ def _fill(layout: QHBoxLayout | QVBoxLayout, parts: tuple[QWidget | QLayout | No
             layout.addLayout(part)
 
 
+def clear(layout: QLayout) -> None:
+    while item := layout.takeAt(0):
+        if widget := item.widget():
+            widget.hide()
+            widget.deleteLater()
+
+
 def holder(layout: QLayout, name: str = "plain") -> QFrame:
     frame = QFrame()
     frame.setObjectName(name)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from tdsim.engine.agent import LARGEST
 from tdsim.gui.fields import ChoiceField, NumberField, commit_typing
 from tdsim.gui.link import RunLink
-from tdsim.gui.widgets import IconButton, button, column, heading, holder, label, row, rule, scrolling
+from tdsim.gui.widgets import IconButton, button, clear, column, heading, holder, label, row, rule, scrolling
 from tdsim.lab.breakpoints import KINDS, Breakpoint
 from tdsim.lab.wording import action_name
 
@@ -76,10 +76,7 @@ class BreaksPanel(QWidget):
         self._link.ask("back_to_hit")
 
     def _relist(self) -> None:
-        while item := self._list.takeAt(0):
-            if widget := item.widget():
-                widget.hide()
-                widget.deleteLater()
+        clear(self._list)
         points, world = self._link.breakpoints, self._link.in_force.world
         for point in points:
             remove = IconButton(

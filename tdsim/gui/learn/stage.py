@@ -14,7 +14,7 @@ from tdsim.gui.scene import Marks, Options, Scene
 from tdsim.gui.sheet import LAYERS, Sheet, sheet_for
 from tdsim.gui.widgets import Card, IconButton, Segmented, by_keyboard, column, describe, holder, label, row
 from tdsim.lab.analyst import Analysis
-from tdsim.lab.answers import aims_at_optimum
+from tdsim.lab.policies import aims_at_optimum
 from tdsim.lab.route import greedy_route
 from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.world import World

@@ -26,6 +26,7 @@ class Transport(QWidget):
         super().__init__()
         self._link, self._may_go = link, may_go
         self._sweeping = False
+        self.stand_in: Callable[[], object] | None = None  # what Run does in a mode that runs something else
         self.run = action(self, "run", "Run", self._toggle, "Space", "F5", tip="Run, or pause")
         self.step = action(self, "step", "Step", self._step, "S", "F7", tip="Make one step, and explain it")
         self.back = action(self, "step_back", "Back", self._back, "B", "Shift+F7", tip="Go back one step")
@@ -68,7 +69,9 @@ class Transport(QWidget):
         return going
 
     def _toggle(self) -> None:
-        if self._link.playing:
+        if self.stand_in:
+            self.stand_in()
+        elif self._link.playing:
             self._link.ask("pause")
         elif self._may_go():
             self._link.play()

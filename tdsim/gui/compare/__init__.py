@@ -1,0 +1,1 @@
+"""The Compare mode: many runs, held against each other."""

@@ -1,0 +1,72 @@
+"""The figures of a comparison."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from tdsim.gui.compare.heat import Heat
+from tdsim.gui.compare.lines import Lines
+from tdsim.gui.compare.policies import Policies
+from tdsim.gui.compare.runner import Digest, Question, digest_of
+from tdsim.gui.compare.table import ROW, SummaryTable
+from tdsim.gui.export import pictures
+from tdsim.gui.export.figure import figure
+from tdsim.gui.widgets import column, label
+
+if TYPE_CHECKING:
+    from tdsim.lab.comparing.result import Comparison
+
+_MOST_ROWS = 64
+
+
+def figures_of(digest: Digest, name: str, chosen: int = -1) -> dict[str, Callable[[], QWidget]]:
+    offered = {"Curves": partial(_plot, digest, name, False, chosen), "Sensitivity": partial(_plot, digest, name, True, -1)}
+    offered |= {"Policies": partial(_policies, digest, name, chosen), "Summary": partial(_summary, digest, name)}
+    return {title: make for title, make in offered.items() if title != "Sensitivity" or digest.sensitivity}
+
+
+def save_comparison(result: "Comparison", path: Path) -> None:
+    """Its curves and its table or, for a sweep with too many arms to tell apart, the scores against the last setting."""
+    pictures.application()
+    against = tuple(result.plan.vary)[-1:] if len(result.arms) > 8 else ()
+    digest = digest_of(result, Question(result.plan.measures[0], result.plan.over, against))
+
+    def make() -> QWidget:
+        lines = Lines()
+        lines.show_digest(digest, bool(against))
+        lines.setMinimumSize(860, 420)
+        return figure(result.experiment.title, lines, *([] if against else [_table(digest)]))
+
+    pictures.save(make, path)
+
+
+def _plot(digest: Digest, name: str, against: bool, chosen: int) -> QWidget:
+    view: Heat | Lines
+    if against and len(digest.question.against) == 2:
+        view = Heat()
+        view.show_digest(digest)
+    else:
+        view = Lines()
+        view.show_digest(digest, against, chosen)
+    return figure(name, view, size=(780, 480))
+
+
+def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
+    view = Policies(most=12)
+    view.show_digest(digest, chosen)
+    return figure(f"{name}: the policies that most runs ended with", view, size=(1000, 420 if len(view.boards) <= 2 else 760))
+
+
+def _summary(digest: Digest, name: str) -> QWidget:
+    return figure(name, _table(digest))
+
+
+def _table(digest: Digest) -> QVBoxLayout:
+    table = SummaryTable()
+    table.show_digest(digest)
+    table.setMinimumWidth(900)
+    table.setFixedHeight(ROW * (min(len(digest.scores), _MOST_ROWS) + 1) + 4)
+    return column(label(digest.summary.title), table, spacing=2)

@@ -1,0 +1,119 @@
+"""A comparison as lines: each arm's mean with its band, or the scores against a setting."""
+
+from html import escape
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPainterPath, QPen
+from PySide6.QtWidgets import QGraphicsPathItem, QWidget
+
+from tdsim.gui import theme
+from tdsim.gui.charts.chart import Chart, key, padded
+from tdsim.gui.compare.plan import title_of_setting
+from tdsim.gui.compare.runner import Digest
+from tdsim.gui.widgets import column, label
+from tdsim.lab.comparing.arms import as_typed
+from tdsim.lab.measures import MEASURES
+from tdsim.worlds.mdp import Floats
+
+_MOST_LINES, _MOST_BANDS, _MOST_KEYS = 64, 12, 40
+_DASHES = {"━━": Qt.PenStyle.SolidLine, "╍╍": Qt.PenStyle.DashLine, "┅┅": Qt.PenStyle.DotLine}
+
+
+def look_of_line(place: int) -> tuple[str, str, Qt.PenStyle]:
+    """Its colour, its mark in a legend and its dashes, so that colour is not all that tells it from the next."""
+    mark = list(_DASHES)[place % len(_DASHES)]
+    return theme.series(place), mark, _DASHES[mark]
+
+
+class Lines(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._digest: Digest | None = None
+        self._against, self._chosen = False, -1
+        self.chart = Chart("Comparison", "Each line is the mean over the seeds, with its 95% interval. Scroll to zoom.")
+        self.chart.outdated.connect(self._redraw)
+        self.legend = label(look="muted", wrap=True, rich=True)
+        self.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.legend.setFont(theme.font(11))
+        layout = column(self.chart, self.legend, spacing=2)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def show_digest(self, digest: Digest, against: bool, chosen: int = -1) -> None:
+        """`against` is for the sensitivity plot. The `chosen` arm's curve stands out."""
+        if against != self._against or not (self._digest and self._digest.result is digest.result):
+            self.chart.following = True
+        self._digest, self._against, self._chosen = digest, against, chosen
+        self._redraw()
+
+    def _redraw(self) -> None:
+        if self._digest is None:
+            return
+        self.chart.clear()
+        self.chart.view.setMouseEnabled(x=not self._against, y=False)
+        names = self._draw_sensitivity(self._digest) if self._against else self._draw_curves(self._digest)
+        keys = [key(look_of_line(place)[1], theme.series(place), escape(name[:70])) for place, name in enumerate(names[:_MOST_KEYS])]
+        more = [f"and {len(names) - _MOST_KEYS} more"] * (len(names) > _MOST_KEYS)
+        seeds = f"mean and 95% interval of {self._digest.result.plan.seeds:,} seeds".replace(" ", "&nbsp;")
+        self.legend.setText(" &nbsp; ".join([*keys, *more, seeds]))
+
+    def _draw_curves(self, digest: Digest) -> list[str]:
+        chart, curves = self.chart, digest.curves[:_MOST_LINES]
+        chart.getAxis("bottom").setTicks(None)
+        chart.label_axes(digest.result.axis.capitalize(), MEASURES[digest.question.measure].title)
+        last = max(float(curve.x[-1]) for curve in curves)
+        begin, end = chart.span(last)
+        seen = [np.where((curve.x >= begin) & (curve.x <= end), curve.mean, np.nan) for curve in curves]
+        low, high = _range_of(seen, [curve.margin for curve in curves])
+        chart.show_range(last, low, high)
+        sight = 3 * padded(low, high)[0] - 2 * high, 3 * padded(low, high)[1] - 2 * low
+        for place, (x, mean, margin, _) in enumerate(curves):
+            strength = 1 if self._chosen in (-1, place) else 0.25
+            known = np.isfinite(mean + margin)
+            if known.any() and (len(curves) <= _MOST_BANDS or place == self._chosen):
+                around = np.r_[x[known], x[known][::-1]], np.r_[(mean - margin)[known], (mean + margin)[known][::-1]].clip(*sight)
+                band: QPainterPath = pg.arrayToQPath(*(side.astype(float) for side in around))
+                item = QGraphicsPathItem(band)
+                item.setPen(QPen(Qt.PenStyle.NoPen))
+                item.setBrush(theme.faded(theme.series(place), 0.2 * strength))
+                chart.addItem(item, ignoreBounds=True)
+            self._add_line(x.astype(float), mean.clip(*sight), place, strength, marked=len(x) <= 12)
+        return [arm.label for arm in digest.result.arms]
+
+    def _draw_sensitivity(self, digest: Digest) -> list[str]:
+        """The values stand evenly apart, which suits a sweep by factors, and words too."""
+        chart, (name,), lines = self.chart, digest.question.against, digest.sensitivity[:_MOST_LINES]
+        values = digest.result.plan.vary[name]
+        x = np.arange(len(values), dtype=float)
+        chart.getAxis("bottom").setTicks([list(zip(x, map(as_typed, values), strict=True))])
+        chart.label_axes(title_of_setting(name), digest.summary.title)
+        for place, line in enumerate(lines):
+            bars = np.column_stack([line.mean - line.margin, line.mean + line.margin]).ravel()
+            known = np.repeat(np.isfinite(line.mean + line.margin), 2)
+            chart.addItem(pg.PlotCurveItem(np.repeat(x, 2)[known], bars[known], connect="pairs", pen=chart.pen(theme.series(place), 1.2)))
+            self._add_line(x, line.mean, place, 1, marked=True)
+        ends = np.concatenate([line.mean + sign * np.nan_to_num(line.margin) for line in lines for sign in (1, -1)])
+        ends = ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.zeros(1)
+        chart.view.setRange(xRange=(-0.4, len(x) - 0.6), yRange=padded(ends.min(), ends.max()), padding=0)
+        return [line.label for line in digest.sensitivity]
+
+    def _add_line(self, x: Floats, y: Floats, place: int, strength: float, marked: bool) -> None:
+        colour, _, dashes = look_of_line(place)
+        ink = theme.faded(colour, strength)
+        self.chart.addItem(pg.PlotCurveItem(x, y, pen=self.chart.pen(ink, 1.8, dashes), antialias=True, connect="finite"))
+        if marked:
+            known = np.isfinite(y)
+            self.chart.addItem(pg.ScatterPlotItem(x[known], y[known], symbol="osdt"[place % 4], size=7, pen=None, brush=ink))
+
+
+def _range_of(means: list[Floats], margins: list[Floats]) -> tuple[float, float]:
+    """The first few episodes can be far worse than the rest, and must not flatten them."""
+    known = [mean[np.isfinite(mean)] for mean in means if np.isfinite(mean).any()]
+    if not known:
+        return 0, 1
+    later = np.concatenate([mean[len(mean) // 12 :] for mean in known])
+    whole, reach = np.concatenate(known), 1.5 * np.ptp(later) or np.inf
+    margin = float(np.median(np.nan_to_num(np.concatenate(margins))))
+    return max(whole.min(), later.min() - reach) - margin, min(whole.max(), later.max() + reach) + margin

@@ -1,0 +1,170 @@
+"""What to compare. The plan is part of the document, so it is saved and undone like any edit."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from tdsim.errors import TdsimError
+from tdsim.gui.document import Document
+from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing
+from tdsim.gui.widgets import IconButton, button, clear, column, describe, heading, holder, label, row, rule, scrolling
+from tdsim.lab.comparing.arms import arm_of, as_typed, labels_for, values_from, with_plan
+from tdsim.lab.comparing.table import RULES, Plan
+from tdsim.lab.settings import SETTINGS
+
+_AXES = {"episode": "By episode", "step": "By real steps"}
+_USUAL_STEPS = 10_000
+# What a sweep begins with, where a setting's choices do not say.
+_SWEEPS: dict[str, list[Any]] = {
+    "method": ["q-learning", "sarsa", "expected-sarsa"],
+    "alpha": [0.1, 0.3, 0.5, 0.9],
+    "epsilon": [0.01, 0.1, 0.3],
+    "temperature": [0.1, 0.3, 1.0],
+    "c": [0.5, 1.5, 4.0],
+    "n": [1, 4, 16],
+    "trace_decay": [0.0, 0.5, 0.9],
+    "replay": [0, 5, 20],
+    "planning": [0, 5, 50],
+    "discount": [0.9, 0.99],
+    "slip": [0.0, 0.1, 0.3],
+}
+
+
+def title_of_setting(name: str) -> str:
+    if name in RULES:
+        return {"discount": "Discount γ", "slip": "Slip"}[name]
+    setting = SETTINGS[name]
+    if setting.under:
+        return f"{setting.label} of {SETTINGS[setting.under].label.split()[-1]}"
+    return setting.label if " " in setting.label or setting.label.lower() == name else name.replace("_", " ").capitalize()
+
+
+class _Sweep(QWidget):
+    edited = Signal()
+
+    def __init__(self, place: int) -> None:
+        super().__init__()
+        self.setting, self.values = combo_box(), QLineEdit(placeholderText="Values, with commas between")
+        self.setting.addItem("Nothing", "")
+        for name in dict.fromkeys([*_SWEEPS, *SETTINGS]):
+            if name != "seed":
+                self.setting.addItem(title_of_setting(name), name)
+        self.setting.setObjectName(f"sweep_{place}")
+        self.values.setObjectName(f"sweep_values_{place}")
+        describe(self.setting, "Setting to sweep", "Each arm that can use it is run with each value.")
+        describe(self.values, "Values", "Such as 0.1, 0.5. If you write decimal commas, put semicolons between.")
+        self.setting.activated.connect(self._suggest)
+        self.values.editingFinished.connect(self.edited)
+        self.setLayout(column(self.setting, self.values, spacing=4))
+
+    def show_sweep(self, name: str, values: list[Any]) -> None:
+        self.setting.setCurrentIndex(self.setting.findData(name))
+        self.values.setText(", ".join(map(as_typed, values)))
+        self.values.setCursorPosition(0)
+        self.values.setVisible(bool(name))
+
+    def _suggest(self) -> None:
+        name = self.setting.currentData()
+        if name and name not in _SWEEPS:
+            usual = SETTINGS[name].default
+            self.show_sweep(name, list(SETTINGS[name].choices) or ([False, True] if isinstance(usual, bool) else [usual]))
+        else:
+            self.show_sweep(name, _SWEEPS.get(name, []))
+        self.edited.emit()
+
+
+class PlanPanel(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self._shown: Plan | None = None
+        self._sweeps: list[_Sweep] = []
+        self._arm_list, self._sweep_list = column(spacing=0), column()
+        self._hint = label("The settings on the left. Add them, change them, and add them again.", "muted", wrap=True)
+        add = button("Add the Current Settings", "An arm keeps them, whatever you change later.", self._add_arm)
+        self.refusal = label(look="problem", wrap=True)
+        self._fields = {
+            "seeds": NumberField("seeds", "Seeds", "The runs of each arm. Arms share their seeds.", 1, 10**9, whole=True),
+            "axis": ChoiceField("axis", "Count", "Real steps are the fair axis for replay and planning.", _AXES),
+            "steps": NumberField("compare_steps", "Steps a run", "How long each run is.", 1, 2 * 10**9, whole=True),
+            "over": ChoiceField("over", "Score", "The stretch that the table judges a run by.", {"all": "Whole run", "end": "At the end"}),
+        }
+        for name, field in self._fields.items():
+            field.edited.connect(partial(self._edit_field, name))
+        parts = heading("Arms"), self._hint, self._arm_list, add, rule(), heading("Sweep"), self._sweep_list, self.refusal
+        self.setLayout(column(scrolling(column(*parts, rule(), heading("Runs"), *self._fields.values(), None))))
+        document.changed.connect(self._refresh)
+        document.opened.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def plan(self) -> Plan:
+        return Plan(**self._document.experiment.comparison)
+
+    def commit(self) -> bool:
+        """Take in what is being typed, and say whether it could be read."""
+        commit_typing()
+        self._edit_sweeps()
+        return self.refusal.isHidden()
+
+    def edit(self, what: str, **changes: Any) -> None:
+        self.refusal.hide()
+        if (plan := replace(self.plan, **changes)) != self.plan:
+            self._document.edit(with_plan(self._document.experiment, plan), what)
+
+    def _add_arm(self) -> None:
+        commit_typing()
+        self.edit("Add an arm", arms=[*self.plan.arms, arm_of(self._document.experiment)])
+
+    def _remove_arm(self, place: int) -> None:
+        self.edit("Remove an arm", arms=[arm for at, arm in enumerate(self.plan.arms) if at != place])
+
+    def _edit_field(self, name: str, _: str, value: Any) -> None:
+        self.edit("Change the comparison", **({"steps": _USUAL_STEPS * (value == "step")} if name == "axis" else {name: value}))
+
+    def _edit_sweeps(self) -> None:
+        try:
+            vary: dict[str, list[Any]] = {}
+            for sweep in self._sweeps:
+                if name := sweep.setting.currentData():
+                    if name in vary:
+                        raise TdsimError(f"{title_of_setting(name)} is swept twice. Choose another setting.")
+                    vary[name] = values_from(sweep.values.text())
+            self.edit("Change the sweep", vary=vary)
+        except TdsimError as error:
+            self.refusal.setText(str(error))
+            self.refusal.show()
+
+    def _refresh(self) -> None:
+        plan = self.plan
+        if plan == self._shown:
+            return
+        self._shown = plan
+        self.refusal.hide()
+        self._list_arms(plan)
+        swept = list(plan.vary.items())
+        while len(self._sweeps) < max(len(swept), 2):
+            self._sweeps.append(_Sweep(len(self._sweeps)))
+            self._sweeps[-1].edited.connect(self._edit_sweeps)
+            self._sweep_list.addWidget(self._sweeps[-1])
+        for place, sweep in enumerate(self._sweeps):
+            sweep.show_sweep(*(swept[place] if place < len(swept) else ("", [])))
+            sweep.setVisible(place < max(len(swept), min(len(swept) + 1, 2)))
+        values = {"seeds": plan.seeds, "axis": "step" if plan.steps else "episode", "steps": plan.steps or _USUAL_STEPS, "over": plan.over}
+        for name, field in self._fields.items():
+            field.show_value(values[name])
+        self._fields["steps"].setVisible(bool(plan.steps))
+
+    def _list_arms(self, plan: Plan) -> None:
+        clear(self._arm_list)
+        self._hint.setVisible(len(plan.arms) < 2)
+        own = [{name: value for name, value in arm.items() if name != "label"} for arm in plan.arms]
+        for place, text in enumerate(labels_for(plan.arms, own, replace(plan, vary={}), self._document.experiment) if own else ()):
+            name = label(text[:200], wrap=True)
+            name.setToolTip("<p>" + ", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items()) + "</p>")
+            line = row(name, IconButton("close", "Remove", "Remove this arm.", partial(self._remove_arm, place)))
+            line.setStretch(0, 1)
+            self._arm_list.addWidget(holder(line))

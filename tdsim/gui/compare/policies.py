@@ -1,0 +1,64 @@
+"""The policy that most runs of each arm ended with, side by side."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
+
+from tdsim.exact.greedy import best_values
+from tdsim.gui.board import Board
+from tdsim.gui.compare.runner import Digest
+from tdsim.gui.legend import ColourBar
+from tdsim.gui.scale import Scale
+from tdsim.gui.scene import Marks, Options, Scene
+from tdsim.gui.sheet import Sheet
+from tdsim.gui.widgets import clear, column, holder, label, row
+from tdsim.lab.route import greedy_route
+from tdsim.worlds.grid import Grid
+
+_AGREEMENT = Scale(0, 1)
+
+
+class Policies(QWidget):
+    """As many as `most` at a time: those around the chosen arm."""
+
+    def __init__(self, most: int = 6) -> None:
+        super().__init__()
+        self._most = most
+        self._shown: object = None
+        self.boards: list[Board] = []
+        self._grid, self._note, bar = QGridLayout(), label(look="muted"), ColourBar()
+        bar.show_scale("Runs that agree", _AGREEMENT)
+        layout = column(self._grid, row(self._note, None, bar), spacing=2)
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+
+    def show_digest(self, digest: Digest, chosen: int = -1) -> None:
+        arms, first = digest.result.arms, max(chosen, 0) // self._most * self._most
+        places = range(first, min(first + self._most, len(arms)))
+        if (digest.result, places) != self._shown:
+            self._shown = digest.result, places
+            self._lay_out([arms[place].label for place in places])
+            self._note.setText(f"Arms {first + 1} to {places.stop} of {len(arms)}" if len(places) < len(arms) else "")
+        for board, place in zip(self.boards, places, strict=True):
+            world, mdp = arms[place].experiment.world, arms[place].experiment.mdp
+            share, on_grid = np.where(mdp.available, arms[place].greedy_share, np.nan), isinstance(world, Grid)
+            known = (mdp.choices > 0) & arms[place].finished.any()
+            sheet = Sheet("Share", best_values(share), known, None if on_grid else share, mdp.available, share, given_scale=_AGREEMENT)
+            marks = Marks(route=tuple(greedy_route(mdp, share, 0)) if on_grid else ())
+            board.show_scene(Scene(world, sheet, options=Options(numbers=not on_grid), marks=marks))
+            for view in board.views:
+                view.setMinimumSize(120, 70)
+
+    def _lay_out(self, labels: list[str]) -> None:
+        clear(self._grid)
+        self.boards = [Board(graph=False) for _ in labels]
+        across = math.ceil(math.sqrt(len(labels)))
+        for place, (text, board) in enumerate(zip(labels, self.boards, strict=True)):
+            name = label(text[:80])
+            name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+            name.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            cell = holder(column(name, board, spacing=0))
+            cell.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+            self._grid.addWidget(cell, *divmod(place, across))

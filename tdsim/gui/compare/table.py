@@ -1,0 +1,144 @@
+"""Each arm's score with its interval, whether it differs from the leader's, and a dot for each run."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRect, Qt, Signal
+from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
+
+from tdsim.gui import theme
+from tdsim.gui.compare.lines import look_of_line
+from tdsim.gui.compare.runner import Digest
+from tdsim.gui.widgets import describe
+from tdsim.lab.wording import number
+from tdsim.worlds.mdp import Floats, Ints
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_COLUMNS = {"": 34, "Arm": 0, "Runs": 50, "Mean ± 95%": 118, "Difference": 118, "Verdict": 104, "Each run": 0}
+DOTS, ROW = len(_COLUMNS) - 1, 24
+_MOST_DOTS, _REACH = 300, 8
+
+
+class _Model(QAbstractTableModel):
+    digest: Digest | None = None
+    span = (0.0, 1.0)
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.digest.scores) if self.digest else 0
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(_COLUMNS)
+
+    def headerData(self, section: int, way: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return list(_COLUMNS)[section] if role == Qt.ItemDataRole.DisplayRole and way == Qt.Orientation.Horizontal else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if self.digest is None or not 0 < index.column() < DOTS:
+            return None
+        text = self.digest.summary.rows[index.row()].cells[index.column() - 1]
+        return {Qt.ItemDataRole.DisplayRole: text, Qt.ItemDataRole.ToolTipRole: f"<p>{escape(text)}</p>" * bool(text)}.get(Qt.ItemDataRole(role))
+
+    def dots(self, arm: int, box: QRect) -> tuple[Ints, Floats, Floats]:
+        """The runs that are drawn, and where. Of very many, the extremes and an even sample."""
+        assert self.digest is not None
+        scores = self.digest.scores[arm]
+        runs = np.flatnonzero(np.isfinite(scores))
+        if len(runs) > _MOST_DOTS:
+            runs = runs[np.argsort(scores[runs])]
+            runs = np.unique(np.r_[runs[:20], runs[-20:], runs[:: len(runs) // _MOST_DOTS + 1]])
+        x = box.left() + 8 + (box.width() - 16) * (scores[runs] - self.span[0]) / (self.span[1] - self.span[0])
+        return runs, x, box.top() + 5 + (box.height() - 10) * (runs * 0.618034 % 1)
+
+
+class _Painter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        super().paint(painter, option, index)
+        model, (colour, _, dashes), box = index.model(), look_of_line(index.row()), option.rect
+        assert isinstance(model, _Model)
+        painter.save()
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if index.column() == 0:
+            painter.setPen(QPen(QColor(colour), 2, dashes))
+            painter.drawLine(box.left() + 5, box.center().y() + 1, box.right() - 3, box.center().y() + 1)
+        elif index.column() == DOTS:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(theme.faded(colour, 0.55))
+            for x, y in zip(*model.dots(index.row(), box)[1:], strict=True):
+                painter.drawEllipse(QPointF(x, y), 2.4, 2.4)
+        painter.restore()
+
+
+class SummaryTable(QTableView):
+    chosen = Signal()  # another arm, or none
+    run_clicked = Signal(int, int)  # an arm's place, and the run's
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._model = _Model()
+        self.setObjectName("summary")
+        describe(self, "Summary", "Pick an arm to bring its line out. Click a dot to open that run.")
+        self.setModel(self._model)
+        self.setItemDelegate(_Painter(self))
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setMouseTracking(True)
+        self.setTabKeyNavigation(False)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(ROW)
+        header = self.horizontalHeader()
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setHighlightSections(False)
+        header.setMinimumSectionSize(20)
+        for place, width in enumerate(_COLUMNS.values()):
+            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch)
+            header.resizeSection(place, width or 100)
+        self.selectionModel().selectionChanged.connect(self.chosen)
+
+    @property
+    def arm(self) -> int:
+        """The place of the chosen one, or −1."""
+        return next((index.row() for index in self.selectedIndexes()), -1)
+
+    def show_digest(self, digest: Digest | None) -> None:
+        model = self._model
+        if fresh := not (digest and model.digest and digest.result is model.digest.result):
+            model.beginResetModel()
+        model.digest = digest
+        scores = np.concatenate(digest.scores) if digest else np.empty(0)
+        if len(scores := scores[np.isfinite(scores)]):
+            model.span = (scores.min(), scores.max()) if np.ptp(scores) > 1e-12 * abs(scores[0]) else (scores[0] - 1 - abs(scores[0]), scores[0] + 1 + abs(scores[0]))
+        if fresh:
+            model.endResetModel()
+        self.viewport().update()
+
+    def run_at(self, point: QPoint) -> tuple[int, int] | None:
+        index = self.indexAt(point)
+        if index.column() != DOTS:
+            return None
+        runs, x, y = self._model.dots(index.row(), self.visualRect(index))
+        gaps = np.hypot(x - point.x(), y - point.y())
+        return (index.row(), int(runs[gaps.argmin()])) if (gaps <= _REACH).any() else None
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (found := self.run_at(event.pos())) and (digest := self._model.digest):
+            seed, score = digest.result.arms[found[0]].seeds[found[1]], digest.scores[found[0]][found[1]]
+            QToolTip.showText(event.globalPos(), f"Seed {seed}: {number(score)}. Click to open this run.", self)
+            return True
+        return super().viewportEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if self.run_at(event.position().toPoint()) else Qt.CursorShape.ArrowCursor)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point = event.position().toPoint()
+        if event.button() == Qt.MouseButton.LeftButton and (found := self.run_at(point)):
+            self.run_clicked.emit(*found)
+        elif self.indexAt(point).row() == self.arm:
+            self.clearSelection()
+        else:
+            super().mousePressEvent(event)
