@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tdsim.cli.arguments import Parser, check_output, experiment_of, typed
+from tdsim.cli.arguments import Parser, check_output, experiment_of
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
 from tdsim.lab import tidy
@@ -17,13 +17,13 @@ from tdsim.lab.comparing.table import STRETCHES, Plan
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import MEASURES
 from tdsim.lab.settings import SETTINGS
+from tdsim.lab.typed_values import value_from, values_from
 from tdsim.lab.wording import counted
 
 if TYPE_CHECKING:
     from tdsim.lab.comparing.study import Study
 
 _OUTPUTS = {"csv": tidy.comparison_csv, "curves_csv": tidy.curves_csv, "summary_csv": tidy.summary_csv}
-_value = typed(lambda value: {"true": True, "false": False}.get(str(value).lower(), value))  # the plan checks it
 
 
 def _parser() -> Parser:
@@ -43,14 +43,15 @@ def _parser() -> Parser:
         action="append",
         help='An arm with these settings, and perhaps a label="…". Repeat it for each arm.',
     )
-    parser.add_flag("--seeds", metavar="N", type=_value, help=f"Runs of each arm. {Plan.seeds} by default.")
-    parser.add_flag("--steps", metavar="N", type=_value, help="Go by real steps, this many a run, not by episode.")
-    parser.add_flag("--measures", metavar="A,B", type=_parted, help=f"Any of {', '.join(MEASURES)}.")
+    parser.add_flag("--seeds", metavar="N", type=value_from, help=f"Runs of each arm. {Plan.seeds} by default.")
+    parser.add_flag("--steps", metavar="N", type=value_from, help="Go by real steps, this many a run, not by episode.")
+    parser.add_flag("--measures", metavar="A,B", type=values_from, help=f"Any of {', '.join(MEASURES)}.")
     parser.add_flag("--over", choices=list(STRETCHES), help="Score the whole of each run, or its end.")
-    parser.add_flag("--workers", metavar="N", type=_value, help="Threads. One for each core by default.")
+    parser.add_flag("--workers", metavar="N", type=value_from, help="Threads. One for each core by default.")
     parser.add_flag("--csv", metavar="FILE", type=Path, help="Write every point of every run.")
     parser.add_flag("--curves-csv", metavar="FILE", type=Path, help="Write the mean curves and their 95%% bands.")
     parser.add_flag("--summary-csv", metavar="FILE", type=Path, help="Write the table that is printed.")
+    parser.add_flag("--plot", metavar="FILE", type=Path, help="Draw the first measure as PNG, SVG or PDF.")
     parser.add_source()
     return parser
 
@@ -61,6 +62,11 @@ def main(argv: Sequence[str]) -> int:
     outputs = {name: path for name in _OUTPUTS if (path := getattr(options, name))}
     for path in outputs.values():
         check_output(path, options.source)
+    if options.plot:
+        from tdsim.gui.preflight import check_for_pictures
+
+        check_output(options.plot, options.source)
+        check_for_pictures(options.plot)
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise TdsimError("Two of the CSV files have the same name. Give each its own.")
     from tdsim.lab.comparing.study import Study  # SciPy is slow to import
@@ -78,6 +84,10 @@ def main(argv: Sequence[str]) -> int:
         print(f"{counted(plan.seeds, 'seed')}, {lengths} each", *map(result.summary, plan.measures), sep="\n\n")
         for name, path in outputs.items():
             write_text(path, _OUTPUTS[name](result))
+        if options.plot:
+            from tdsim.gui.compare.figures import save_comparison
+
+            save_comparison(result, options.plot)
     if result.problems:
         raise TdsimError("\n".join(result.problems))
     return 0 if study.done == study.total else 130
@@ -103,10 +113,6 @@ def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:
     )
 
 
-def _parted(text: str) -> list[str]:
-    return [word for part in text.split(",") if (word := part.strip())]
-
-
 def _pair(text: str, example: str) -> tuple[str, str]:
     name, sign, rest = text.partition("=")
     if not sign:
@@ -117,7 +123,7 @@ def _pair(text: str, example: str) -> tuple[str, str]:
 def _varied(texts: Sequence[str]) -> dict[str, list[Any]]:
     vary: dict[str, list[Any]] = {}
     for name, values in (_pair(text, "--vary alpha=0.1,0.5") for text in texts):
-        vary.setdefault(name, []).extend(map(_value, _parted(values)))
+        vary.setdefault(name, []).extend(values_from(values))
     return vary
 
 
@@ -127,7 +133,7 @@ def _arm(text: str) -> dict[str, Any]:
     except ValueError:
         raise TdsimError(f"--arm {text!r} has a quote that is not closed. Close it.") from None
     pairs = (_pair(word, "--arm 'method=sarsa alpha=0.1'") for word in words)
-    return {name: value if name == "label" else _value(value.rstrip(",")) for name, value in pairs}
+    return {name: value if name == "label" else value_from(value.rstrip(",")) for name, value in pairs}
 
 
 def _carry_out(study: "Study") -> None:

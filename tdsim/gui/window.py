@@ -5,6 +5,7 @@ from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter, QStackedWidget, QWidget
 
 from tdsim.gui import theme
+from tdsim.gui.compare.page import ComparePage
 from tdsim.gui.design.page import DesignPage
 from tdsim.gui.document import Document
 from tdsim.gui.failures import FailureReporter, ask
@@ -19,7 +20,7 @@ from tdsim.gui.picker import Picker
 from tdsim.gui.widgets import GAP, Segmented, column, holder, row
 from tdsim.lab.experiment import Experiment
 
-_MODES = {"Design": "Draw the world.", "Learn": "Watch it learn."}
+_MODES = {"Design": "Draw the world.", "Learn": "Watch it learn.", "Compare": "Hold methods against each other."}
 _USUAL_SIZE = QSize(1440, 860)
 
 
@@ -35,7 +36,8 @@ class MainWindow(QMainWindow):
         self.modes = Segmented({name: f"{tip} (Ctrl+{key})" for key, (name, tip) in enumerate(_MODES.items(), 1)})
         self.picker, self.transport = Picker(document, self.filing), Transport(self.link, self._turn_to_learn)
         self.design, self.learn = DesignPage(document, self.link), LearnPage(document, self.link, self.transport)
-        self.pages: dict[str, Page] = {"Design": self.design, "Learn": self.learn}
+        self.compare = ComparePage(self)
+        self.pages: dict[str, Page] = {"Design": self.design, "Learn": self.learn, "Compare": self.compare}
         self.page: Page = self.learn
         self.modes.choose("Learn")
         self._lay_out()
@@ -61,13 +63,25 @@ class MainWindow(QMainWindow):
         self._preferences.setValue("theme", choice)
         self._apply_theme()
 
+    def open_another(self, experiment: Experiment) -> "MainWindow":
+        """A second window, which closes with this one."""
+        other = MainWindow(experiment)
+        other.setParent(self, Qt.WindowType.Window)
+        other.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        other.setGeometry(self.geometry().adjusted(24, 24, -24, -24))
+        other.showNormal()
+        return other
+
     def shut_down(self) -> None:
+        for other in self.findChildren(MainWindow):
+            other.shut_down()
         for page in self.pages.values():
             page.shut_down()
         self.link.close()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        event.setAccepted(self.filing.may_discard())
+        others = self.findChildren(MainWindow, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        event.setAccepted(all(other.close() for other in others) and self.filing.may_discard())
         if event.isAccepted():
             self._preferences.setValue("geometry", self.saveGeometry())
             for splitter in self.findChildren(QSplitter):

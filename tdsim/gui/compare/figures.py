@@ -23,7 +23,10 @@ _MOST_ROWS = 64
 
 
 def figures_of(digest: Digest, name: str, chosen: int = -1) -> dict[str, Callable[[], QWidget]]:
-    offered = {"Curves": partial(_plot, digest, name, False, chosen), "Sensitivity": partial(_plot, digest, name, True, -1)}
+    offered = {
+        "Curves": partial(_plot, digest, name, False, chosen),
+        "Sensitivity": partial(_plot, digest, name, True, -1),
+    }
     offered |= {"Policies": partial(_policies, digest, name, chosen), "Summary": partial(_summary, digest, name)}
     return {title: make for title, make in offered.items() if title != "Sensitivity" or digest.sensitivity}
 
@@ -57,7 +60,9 @@ def _plot(digest: Digest, name: str, against: bool, chosen: int) -> QWidget:
 def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
     view = Policies(most=12)
     view.show_digest(digest, chosen)
-    return figure(f"{name}: the policies that most runs ended with", view, size=(1000, 420 if len(view.boards) <= 2 else 760))
+    return figure(
+        f"{name}: the policies that most runs ended with", view, size=(1000, 420 if len(view.boards) <= 2 else 760)
+    )
 
 
 def _summary(digest: Digest, name: str) -> QWidget:

@@ -31,7 +31,9 @@ class _Maps(QWidget):
         width, height = self.width() / across, self.height() / math.ceil(count / across)
         with QPainter(self) as painter:
             for place in range(count):
-                self._draw(painter, self.digest, place, QRectF(place % across * width, place // across * height, width, height))
+                self._draw(
+                    painter, self.digest, place, QRectF(place % across * width, place // across * height, width, height)
+                )
 
     def _draw(self, painter: QPainter, digest: Digest, place: int, room: QRectF) -> None:
         sheet, colours = digest.sensitivity[place], theme.current()
@@ -41,7 +43,9 @@ class _Maps(QWidget):
 
         def write(where: QRectF, text: str, ink: QColor | str = colours.muted, how: Qt.AlignmentFlag = _MIDDLE) -> None:
             painter.setPen(QColor(ink))
-            painter.drawText(where, how, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(where.width())))
+            painter.drawText(
+                where, how, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(where.width()))
+            )
 
         painter.setFont(theme.font(12 if width > 48 else 9))
         for (line, at), mean in np.ndenumerate(sheet.mean):
@@ -57,7 +61,9 @@ class _Maps(QWidget):
             where = QRectF(room.left() + 20, box.top() + line * height, _LEFT - 26, height)
             write(where, as_typed(value), how=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         painter.setFont(theme.font(12))
-        write(QRectF(box.left(), room.top(), box.width(), _ABOVE), f"{sheet.label}: {digest.summary.title}", colours.text)
+        write(
+            QRectF(box.left(), room.top(), box.width(), _ABOVE), f"{sheet.label}: {digest.summary.title}", colours.text
+        )
         write(QRectF(box.left(), box.bottom() + 18, box.width(), 20), title_of_setting(along), colours.text)
         painter.save()
         painter.translate(room.left(), box.bottom())

@@ -54,7 +54,10 @@ class Lines(QWidget):
         self.chart.clear()
         self.chart.view.setMouseEnabled(x=not self._against, y=False)
         names = self._draw_sensitivity(self._digest) if self._against else self._draw_curves(self._digest)
-        keys = [key(look_of_line(place)[1], theme.series(place), escape(name[:70])) for place, name in enumerate(names[:_MOST_KEYS])]
+        keys = [
+            key(look_of_line(place)[1], theme.series(place), escape(name[:70]))
+            for place, name in enumerate(names[:_MOST_KEYS])
+        ]
         more = [f"and {len(names) - _MOST_KEYS} more"] * (len(names) > _MOST_KEYS)
         seeds = f"mean and 95% interval of {self._digest.result.plan.seeds:,} seeds".replace(" ", "&nbsp;")
         self.legend.setText(" &nbsp; ".join([*keys, *more, seeds]))
@@ -73,7 +76,10 @@ class Lines(QWidget):
             strength = 1 if self._chosen in (-1, place) else 0.25
             known = np.isfinite(mean + margin)
             if known.any() and (len(curves) <= _MOST_BANDS or place == self._chosen):
-                around = np.r_[x[known], x[known][::-1]], np.r_[(mean - margin)[known], (mean + margin)[known][::-1]].clip(*sight)
+                around = (
+                    np.r_[x[known], x[known][::-1]],
+                    np.r_[(mean - margin)[known], (mean + margin)[known][::-1]].clip(*sight),
+                )
                 band: QPainterPath = pg.arrayToQPath(*(side.astype(float) for side in around))
                 item = QGraphicsPathItem(band)
                 item.setPen(QPen(Qt.PenStyle.NoPen))
@@ -92,7 +98,11 @@ class Lines(QWidget):
         for place, line in enumerate(lines):
             bars = np.column_stack([line.mean - line.margin, line.mean + line.margin]).ravel()
             known = np.repeat(np.isfinite(line.mean + line.margin), 2)
-            chart.addItem(pg.PlotCurveItem(np.repeat(x, 2)[known], bars[known], connect="pairs", pen=chart.pen(theme.series(place), 1.2)))
+            chart.addItem(
+                pg.PlotCurveItem(
+                    np.repeat(x, 2)[known], bars[known], connect="pairs", pen=chart.pen(theme.series(place), 1.2)
+                )
+            )
             self._add_line(x, line.mean, place, 1, marked=True)
         ends = np.concatenate([line.mean + sign * np.nan_to_num(line.margin) for line in lines for sign in (1, -1)])
         ends = ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.zeros(1)
@@ -102,10 +112,14 @@ class Lines(QWidget):
     def _add_line(self, x: Floats, y: Floats, place: int, strength: float, marked: bool) -> None:
         colour, _, dashes = look_of_line(place)
         ink = theme.faded(colour, strength)
-        self.chart.addItem(pg.PlotCurveItem(x, y, pen=self.chart.pen(ink, 1.8, dashes), antialias=True, connect="finite"))
+        self.chart.addItem(
+            pg.PlotCurveItem(x, y, pen=self.chart.pen(ink, 1.8, dashes), antialias=True, connect="finite")
+        )
         if marked:
             known = np.isfinite(y)
-            self.chart.addItem(pg.ScatterPlotItem(x[known], y[known], symbol="osdt"[place % 4], size=7, pen=None, brush=ink))
+            self.chart.addItem(
+                pg.ScatterPlotItem(x[known], y[known], symbol="osdt"[place % 4], size=7, pen=None, brush=ink)
+            )
 
 
 def _range_of(means: list[Floats], margins: list[Floats]) -> tuple[float, float]:

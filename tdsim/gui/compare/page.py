@@ -38,7 +38,9 @@ class ComparePage(Page):
         self._window, self._document = window, window.document
         self.runner: Runner | None = None
         self._running = False
-        self.run = action(self, "compare_run", "Run", self._toggle, tip="Run every arm with every seed, or cancel. (Space)")
+        self.run = action(
+            self, "compare_run", "Run", self._toggle, tip="Run every arm with every seed, or cancel. (Space)"
+        )
         run = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         run.setDefaultAction(self.run)
         run.setProperty("look", "primary")
@@ -73,15 +75,22 @@ class ComparePage(Page):
 
     def offer(self) -> Offer:
         document, digest = self._document, self.results.digest
-        experiment, plan = (self.runner.experiment, self.runner.plan) if self.runner else (document.experiment, self.plan.plan)
+        experiment, plan = (
+            (self.runner.experiment, self.runner.plan) if self.runner else (document.experiment, self.plan.plan)
+        )
         source = document.preset or str(document.path or "")
-        written = (partial(write, experiment, plan, source) for write in (recipes.comparison_as_python, recipes.comparison_as_command))
+        written = (
+            partial(write, experiment, plan, source)
+            for write in (recipes.comparison_as_python, recipes.comparison_as_command)
+        )
         if digest is None or not digest.done:
             return Offer({}, {}, *written)
         figures = figures_of(digest, document.name, self.results.table.arm)
         shown = {title: make for title, make in figures.items() if title == self.results.views.choice}
         writers = {"Every Run": tidy.comparison_csv, "Curves": tidy.curves_csv, "Summary": tidy.summary_csv}
-        return Offer(shown | figures, {title: partial(write, digest.result) for title, write in writers.items()}, *written)
+        return Offer(
+            shown | figures, {title: partial(write, digest.result) for title, write in writers.items()}, *written
+        )
 
     def _lay_out(self) -> None:
         document = self._document
@@ -167,7 +176,12 @@ class ComparePage(Page):
         elif study and study.result.problems:
             results.show_notice(study.result.problems[0], "problem")
         else:
-            results.show_notice(_STALE if runner and _essence(runner.experiment, runner.plan) != _essence(self._document.experiment, self.plan.plan) else "")
+            results.show_notice(
+                _STALE
+                if runner
+                and _essence(runner.experiment, runner.plan) != _essence(self._document.experiment, self.plan.plan)
+                else ""
+            )
 
     def _restyle(self) -> None:
         self.run.setText("Cancel" if self._running else "Run")

@@ -11,9 +11,10 @@ from tdsim.errors import TdsimError
 from tdsim.gui.document import Document
 from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing
 from tdsim.gui.widgets import IconButton, button, clear, column, describe, heading, holder, label, row, rule, scrolling
-from tdsim.lab.comparing.arms import arm_of, as_typed, labels_for, values_from, with_plan
+from tdsim.lab.comparing.arms import arm_of, as_typed, labels_for, with_plan
 from tdsim.lab.comparing.table import RULES, Plan
 from tdsim.lab.settings import SETTINGS
+from tdsim.lab.typed_values import values_from
 
 _AXES = {"episode": "By episode", "step": "By real steps"}
 _USUAL_STEPS = 10_000
@@ -39,7 +40,9 @@ def title_of_setting(name: str) -> str:
     setting = SETTINGS[name]
     if setting.under:
         return f"{setting.label} of {SETTINGS[setting.under].label.split()[-1]}"
-    return setting.label if " " in setting.label or setting.label.lower() == name else name.replace("_", " ").capitalize()
+    return (
+        setting.label if " " in setting.label or setting.label.lower() == name else name.replace("_", " ").capitalize()
+    )
 
 
 class _Sweep(QWidget):
@@ -70,7 +73,9 @@ class _Sweep(QWidget):
         name = self.setting.currentData()
         if name and name not in _SWEEPS:
             usual = SETTINGS[name].default
-            self.show_sweep(name, list(SETTINGS[name].choices) or ([False, True] if isinstance(usual, bool) else [usual]))
+            self.show_sweep(
+                name, list(SETTINGS[name].choices) or ([False, True] if isinstance(usual, bool) else [usual])
+            )
         else:
             self.show_sweep(name, _SWEEPS.get(name, []))
         self.edited.emit()
@@ -87,14 +92,30 @@ class PlanPanel(QWidget):
         add = button("Add the Current Settings", "An arm keeps them, whatever you change later.", self._add_arm)
         self.refusal = label(look="problem", wrap=True)
         self._fields = {
-            "seeds": NumberField("seeds", "Seeds", "The runs of each arm. Arms share their seeds.", 1, 10**9, whole=True),
+            "seeds": NumberField(
+                "seeds", "Seeds", "The runs of each arm. Arms share their seeds.", 1, 10**9, whole=True
+            ),
             "axis": ChoiceField("axis", "Count", "Real steps are the fair axis for replay and planning.", _AXES),
             "steps": NumberField("compare_steps", "Steps a run", "How long each run is.", 1, 2 * 10**9, whole=True),
-            "over": ChoiceField("over", "Score", "The stretch that the table judges a run by.", {"all": "Whole run", "end": "At the end"}),
+            "over": ChoiceField(
+                "over",
+                "Score",
+                "The stretch that the table judges a run by.",
+                {"all": "Whole run", "end": "At the end"},
+            ),
         }
         for name, field in self._fields.items():
             field.edited.connect(partial(self._edit_field, name))
-        parts = heading("Arms"), self._hint, self._arm_list, add, rule(), heading("Sweep"), self._sweep_list, self.refusal
+        parts = (
+            heading("Arms"),
+            self._hint,
+            self._arm_list,
+            add,
+            rule(),
+            heading("Sweep"),
+            self._sweep_list,
+            self.refusal,
+        )
         self.setLayout(column(scrolling(column(*parts, rule(), heading("Runs"), *self._fields.values(), None))))
         document.changed.connect(self._refresh)
         document.opened.connect(self._refresh)
@@ -123,7 +144,10 @@ class PlanPanel(QWidget):
         self.edit("Remove an arm", arms=[arm for at, arm in enumerate(self.plan.arms) if at != place])
 
     def _edit_field(self, name: str, _: str, value: Any) -> None:
-        self.edit("Change the comparison", **({"steps": _USUAL_STEPS * (value == "step")} if name == "axis" else {name: value}))
+        self.edit(
+            "Change the comparison",
+            **({"steps": _USUAL_STEPS * (value == "step")} if name == "axis" else {name: value}),
+        )
 
     def _edit_sweeps(self) -> None:
         try:
@@ -153,7 +177,12 @@ class PlanPanel(QWidget):
         for place, sweep in enumerate(self._sweeps):
             sweep.show_sweep(*(swept[place] if place < len(swept) else ("", [])))
             sweep.setVisible(place < max(len(swept), min(len(swept) + 1, 2)))
-        values = {"seeds": plan.seeds, "axis": "step" if plan.steps else "episode", "steps": plan.steps or _USUAL_STEPS, "over": plan.over}
+        values = {
+            "seeds": plan.seeds,
+            "axis": "step" if plan.steps else "episode",
+            "steps": plan.steps or _USUAL_STEPS,
+            "over": plan.over,
+        }
         for name, field in self._fields.items():
             field.show_value(values[name])
         self._fields["steps"].setVisible(bool(plan.steps))
@@ -162,9 +191,13 @@ class PlanPanel(QWidget):
         clear(self._arm_list)
         self._hint.setVisible(len(plan.arms) < 2)
         own = [{name: value for name, value in arm.items() if name != "label"} for arm in plan.arms]
-        for place, text in enumerate(labels_for(plan.arms, own, replace(plan, vary={}), self._document.experiment) if own else ()):
+        for place, text in enumerate(
+            labels_for(plan.arms, own, replace(plan, vary={}), self._document.experiment) if own else ()
+        ):
             name = label(text[:200], wrap=True)
-            name.setToolTip("<p>" + ", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items()) + "</p>")
+            name.setToolTip(
+                "<p>" + ", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items()) + "</p>"
+            )
             line = row(name, IconButton("close", "Remove", "Remove this arm.", partial(self._remove_arm, place)))
             line.setStretch(0, 1)
             self._arm_list.addWidget(holder(line))

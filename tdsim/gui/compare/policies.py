@@ -45,7 +45,15 @@ class Policies(QWidget):
             world, mdp = arms[place].experiment.world, arms[place].experiment.mdp
             share, on_grid = np.where(mdp.available, arms[place].greedy_share, np.nan), isinstance(world, Grid)
             known = (mdp.choices > 0) & arms[place].finished.any()
-            sheet = Sheet("Share", best_values(share), known, None if on_grid else share, mdp.available, share, given_scale=_AGREEMENT)
+            sheet = Sheet(
+                "Share",
+                best_values(share),
+                known,
+                None if on_grid else share,
+                mdp.available,
+                share,
+                given_scale=_AGREEMENT,
+            )
             marks = Marks(route=tuple(greedy_route(mdp, share, 0)) if on_grid else ())
             board.show_scene(Scene(world, sheet, options=Options(numbers=not on_grid), marks=marks))
             for view in board.views:

@@ -40,7 +40,10 @@ class Results(QSplitter):
         self.measure, self._against = combo_box(), combo_box()
         for name, measure in MEASURES.items():
             self.measure.addItem(measure.title, name)
-        for box, name, tip in ((self.measure, "measure", "What the runs are judged by."), (self._against, "against", "The setting along the bottom, or two for a heatmap.")):
+        for box, name, tip in (
+            (self.measure, "measure", "What the runs are judged by."),
+            (self._against, "against", "The setting along the bottom, or two for a heatmap."),
+        ):
             box.setObjectName(name)
             box.setFixedWidth(220)
             describe(box, name.capitalize(), tip)
@@ -53,7 +56,11 @@ class Results(QSplitter):
             self._stack.addWidget(view)
         self._title = label("Summary", "title")
         self._openers = [
-            button(f"Open {which} Run", f"In the debugger: the chosen arm's run with the {which.lower()} score.", partial(self._open_extreme, pick))
+            button(
+                f"Open {which} Run",
+                f"In the debugger: the chosen arm's run with the {which.lower()} score.",
+                partial(self._open_extreme, pick),
+            )
             for which, pick in (("Lowest", np.nanargmin), ("Highest", np.nanargmax))
         ]
         above = column(row(self.views, None, self._against, self.measure), self.notice, self._stack)
@@ -102,7 +109,11 @@ class Results(QSplitter):
         for opener in self._openers:
             opener.setEnabled(digest is not None and bool(np.isfinite(digest.scores[max(arm, 0)]).any()))
         if digest is None or not digest.done or (view == "Sensitivity" and not digest.sensitivity):
-            waiting = "No run has finished yet." if digest and not digest.done else "Sweep a setting on the right, and press Run."
+            waiting = (
+                "No run has finished yet."
+                if digest and not digest.done
+                else "Sweep a setting on the right, and press Run."
+            )
             self._hint.setText(waiting if digest else _BEGIN)
             self._stack.setCurrentWidget(self._hint)
         elif view == "Policies":

@@ -4,7 +4,17 @@ from html import escape
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QEvent, QModelIndex, QPersistentModelIndex, QPoint, QPointF, QRect, Qt, Signal
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QEvent,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    QPointF,
+    QRect,
+    Qt,
+    Signal,
+)
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
 
@@ -33,13 +43,20 @@ class _Model(QAbstractTableModel):
         return len(_COLUMNS)
 
     def headerData(self, section: int, way: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return list(_COLUMNS)[section] if role == Qt.ItemDataRole.DisplayRole and way == Qt.Orientation.Horizontal else None
+        return (
+            list(_COLUMNS)[section]
+            if role == Qt.ItemDataRole.DisplayRole and way == Qt.Orientation.Horizontal
+            else None
+        )
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if self.digest is None or not 0 < index.column() < DOTS:
             return None
         text = self.digest.summary.rows[index.row()].cells[index.column() - 1]
-        return {Qt.ItemDataRole.DisplayRole: text, Qt.ItemDataRole.ToolTipRole: f"<p>{escape(text)}</p>" * bool(text)}.get(Qt.ItemDataRole(role))
+        return {
+            Qt.ItemDataRole.DisplayRole: text,
+            Qt.ItemDataRole.ToolTipRole: f"<p>{escape(text)}</p>" * bool(text),
+        }.get(Qt.ItemDataRole(role))
 
     def dots(self, arm: int, box: QRect) -> tuple[Ints, Floats, Floats]:
         """The runs that are drawn, and where. Of very many, the extremes and an even sample."""
@@ -95,7 +112,9 @@ class SummaryTable(QTableView):
         header.setHighlightSections(False)
         header.setMinimumSectionSize(20)
         for place, width in enumerate(_COLUMNS.values()):
-            header.setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch)
+            header.setSectionResizeMode(
+                place, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch
+            )
             header.resizeSection(place, width or 100)
         self.selectionModel().selectionChanged.connect(self.chosen)
 
@@ -111,7 +130,11 @@ class SummaryTable(QTableView):
         model.digest = digest
         scores = np.concatenate(digest.scores) if digest else np.empty(0)
         if len(scores := scores[np.isfinite(scores)]):
-            model.span = (scores.min(), scores.max()) if np.ptp(scores) > 1e-12 * abs(scores[0]) else (scores[0] - 1 - abs(scores[0]), scores[0] + 1 + abs(scores[0]))
+            model.span = (
+                (scores.min(), scores.max())
+                if np.ptp(scores) > 1e-12 * abs(scores[0])
+                else (scores[0] - 1 - abs(scores[0]), scores[0] + 1 + abs(scores[0]))
+            )
         if fresh:
             model.endResetModel()
         self.viewport().update()
@@ -132,7 +155,9 @@ class SummaryTable(QTableView):
         return super().viewportEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if self.run_at(event.position().toPoint()) else Qt.CursorShape.ArrowCursor)
+        self.viewport().setCursor(
+            Qt.CursorShape.PointingHandCursor if self.run_at(event.position().toPoint()) else Qt.CursorShape.ArrowCursor
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()
