@@ -85,12 +85,12 @@ def _leading(window: "MainWindow") -> Commands:
 
 
 def _trailing(window: "MainWindow") -> Commands:
-    lessons = enumerate(lesson_titles().items(), 1)
+    lessons = lesson_titles().items()
     return {
         "File": [action(window, "quit", "&Quit", window.close, "Ctrl+Q")],
         "Lessons": [
-            action(window, name, f"{place}. {title}", partial(window.filing.open, name))
-            for place, (name, title) in lessons
+            action(window, name, title, partial(window.filing.open, name))
+            for name, title in lessons
         ],
         "Help": [
             action(window, "shortcuts", "&Shortcuts", partial(_show_shortcuts, window), "F1"),

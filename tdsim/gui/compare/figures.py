@@ -32,7 +32,7 @@ def figures_of(digest: Digest, name: str, chosen: int = -1) -> dict[str, Callabl
 
 
 def save_comparison(result: "Comparison", path: Path) -> None:
-    """Its curves and its table or, for a sweep with too many arms to tell apart, the scores against the last setting."""
+    """Its curves and its table or, with too many arms to tell apart, the scores against the last setting swept."""
     pictures.application()
     against = tuple(result.plan.vary)[-1:] if len(result.arms) > 8 else ()
     digest = digest_of(result, Question(result.plan.measures[0], result.plan.over, against))

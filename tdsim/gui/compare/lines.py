@@ -15,6 +15,7 @@ from tdsim.gui.compare.runner import Digest
 from tdsim.gui.widgets import column, label
 from tdsim.lab.comparing.arms import as_typed
 from tdsim.lab.measures import MEASURES
+from tdsim.lab.wording import counted, number
 from tdsim.worlds.mdp import Floats
 
 _MOST_LINES, _MOST_BANDS, _MOST_KEYS = 64, 12, 40
@@ -59,8 +60,11 @@ class Lines(QWidget):
             for place, name in enumerate(names[:_MOST_KEYS])
         ]
         more = [f"and {len(names) - _MOST_KEYS} more"] * (len(names) > _MOST_KEYS)
-        seeds = f"mean and 95% interval of {self._digest.result.plan.seeds:,} seeds".replace(" ", "&nbsp;")
-        self.legend.setText(" &nbsp; ".join([*keys, *more, seeds]))
+        arms, measure = self._digest.result.arms, self._digest.question.measure
+        merged = max(arm.task.points(measure) for arm in arms) / max(len(curve.x) for curve in self._digest.curves)
+        about = f"Mean and 95% interval of {counted(min(int(arm.finished.sum()) for arm in arms), 'seed')}."
+        about += f" Each point is the mean of {number(merged, 3)} episodes." * (merged > 1 and not self._against)
+        self.legend.setText(" &nbsp; ".join([*keys, *more]) + f"<br>{about}")
 
     def _draw_curves(self, digest: Digest) -> list[str]:
         chart, curves = self.chart, digest.curves[:_MOST_LINES]

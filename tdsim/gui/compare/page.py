@@ -16,6 +16,7 @@ from tdsim.gui.compare.plan import PlanPanel
 from tdsim.gui.compare.results import Results
 from tdsim.gui.compare.runner import Question, Runner
 from tdsim.gui.learn.algorithm import AlgorithmPanel
+from tdsim.gui.learn.status import StatusLine
 from tdsim.gui.notes import Notes
 from tdsim.gui.page import LEFT, RIGHT, Offer, Page
 from tdsim.gui.widgets import GAP, Card, Segmented, by_keyboard, column, describe, holder, label, row
@@ -58,15 +59,23 @@ class ComparePage(Page):
     def settled(self) -> bool:
         return not self._timer.isActive()
 
+    @property
+    def _status(self) -> StatusLine:
+        status = self._window.statusBar()
+        assert isinstance(status, StatusLine)
+        return status
+
     def enter(self) -> None:
         if self.layout() is None:
             self._lay_out()
         self._window.transport.stand_in = self.run.trigger
+        self._status.show_instead("Click a dot in the table to open that run in the debugger.")
         self.results.table.setFocus()
         self._refresh()
 
     def leave(self) -> None:
         self._window.transport.stand_in = None
+        self._status.show_instead("")
 
     def shut_down(self) -> None:
         self._timer.stop()

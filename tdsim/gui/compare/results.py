@@ -105,6 +105,7 @@ class Results(QSplitter):
     def _redraw(self) -> None:
         digest, view, arm = self.digest, self.views.choice, self.table.arm
         self._against.setVisible(view == "Sensitivity" and self._against.count() > 0)
+        self.table.set_keyed(view == "Curves")
         self._title.setText(digest.summary.title if digest else "Summary")
         for opener in self._openers:
             opener.setEnabled(digest is not None and bool(np.isfinite(digest.scores[max(arm, 0)]).any()))

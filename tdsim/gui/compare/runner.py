@@ -13,7 +13,7 @@ if TYPE_CHECKING:  # these need SciPy
     from tdsim.lab.comparing.study import Study
     from tdsim.lab.comparing.summary import Summary
 
-_POINTS, _REST = 250, 0.1
+_POINTS, _REST = 100, 0.1
 
 
 class Question(NamedTuple):

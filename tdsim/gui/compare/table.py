@@ -34,7 +34,8 @@ _MOST_DOTS, _REACH = 300, 8
 
 class _Model(QAbstractTableModel):
     digest: Digest | None = None
-    span = (0.0, 1.0)
+    keyed = True
+    extent = (0.0, 1.0)
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.digest.scores) if self.digest else 0
@@ -66,7 +67,7 @@ class _Model(QAbstractTableModel):
         if len(runs) > _MOST_DOTS:
             runs = runs[np.argsort(scores[runs])]
             runs = np.unique(np.r_[runs[:20], runs[-20:], runs[:: len(runs) // _MOST_DOTS + 1]])
-        x = box.left() + 8 + (box.width() - 16) * (scores[runs] - self.span[0]) / (self.span[1] - self.span[0])
+        x = box.left() + 8 + (box.width() - 16) * (scores[runs] - self.extent[0]) / (self.extent[1] - self.extent[0])
         return runs, x, box.top() + 5 + (box.height() - 10) * (runs * 0.618034 % 1)
 
 
@@ -75,9 +76,10 @@ class _Painter(QStyledItemDelegate):
         super().paint(painter, option, index)
         model, (colour, _, dashes), box = index.model(), look_of_line(index.row()), option.rect
         assert isinstance(model, _Model)
+        colour = colour if model.keyed else theme.current().muted
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if index.column() == 0:
+        if index.column() == 0 and model.keyed:
             painter.setPen(QPen(QColor(colour), 2, dashes))
             painter.drawLine(box.left() + 5, box.center().y() + 1, box.right() - 3, box.center().y() + 1)
         elif index.column() == DOTS:
@@ -130,13 +132,18 @@ class SummaryTable(QTableView):
         model.digest = digest
         scores = np.concatenate(digest.scores) if digest else np.empty(0)
         if len(scores := scores[np.isfinite(scores)]):
-            model.span = (
+            model.extent = (
                 (scores.min(), scores.max())
                 if np.ptp(scores) > 1e-12 * abs(scores[0])
                 else (scores[0] - 1 - abs(scores[0]), scores[0] + 1 + abs(scores[0]))
             )
         if fresh:
             model.endResetModel()
+        self.viewport().update()
+
+    def set_keyed(self, keyed: bool) -> None:
+        """Whether the arms have the colours of their curves. Other views give those colours other meanings."""
+        self._model.keyed = keyed
         self.viewport().update()
 
     def run_at(self, point: QPoint) -> tuple[int, int] | None:

@@ -16,7 +16,7 @@ class StatusLine(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self._link = link
         self._since = (time.perf_counter(), 0)
-        self._rate = ""
+        self._rate = self._instead = ""
         self.state, self.step_count = label(look="muted"), label("Step 0")
         self.step_count.setObjectName("step_count")
         self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -25,6 +25,12 @@ class StatusLine(QStatusBar):
         self.addPermanentWidget(self.step_count)
         link.reported.connect(self._refresh)
         link.playing_changed.connect(self._refresh)
+
+    def show_instead(self, text: str) -> None:
+        """For a mode in which the run is out of sight."""
+        self._instead = text
+        self.step_count.setVisible(not text)
+        self._refresh()
 
     def _refresh(self) -> None:
         status, playing, now = self._link.status, self._link.playing, time.perf_counter()
@@ -46,5 +52,5 @@ class StatusLine(QStatusBar):
             "getting the fast loop ready" if playing and not status.compiled else "",
             status.notice,
         )
-        self.state.setText("  ·  ".join(filter(None, parts)))
+        self.state.setText(self._instead or "  ·  ".join(filter(None, parts)))
         self.step_count.setText(f"Step {steps:,}")

@@ -1,0 +1,99 @@
+"""A random user at the real window, and then launches that are closed at random moments.
+
+Usage: python -m tests.benchmarks.bench_endurance [MINUTES [LAUNCHES [SEED]]]
+"""
+
+import faulthandler
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+import traceback
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import Qt, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication
+
+import tdsim
+from tdsim.gui.failures import FailureReporter
+from tdsim.gui.launch import SWITCH_SECONDS
+from tdsim.gui.window import MainWindow
+from tests.gui.user import User
+from tests.gui.wanderer import Wanderer
+
+CLOSED_AFTER = """
+import sys
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication
+from tdsim.cli import main
+
+def window():
+    return next(each for each in app.topLevelWidgets() if each.inherits("QMainWindow"))
+
+def begin():
+    window().transport.slider.setValue(999)
+    window().findChild(QAction, sys.argv[3]).trigger()
+    window().transport.run.trigger()
+    QTimer.singleShot(int(sys.argv[1]), window().close)
+
+app = QApplication([])
+QTimer.singleShot(0, begin)
+sys.exit(main([sys.argv[2]]))
+"""
+
+
+def wander(minutes, seed, folder):
+    faults = []
+
+    def fail(text):
+        if text not in faults:
+            print(text, *wanderer.done[-8:], sep="\n  ", flush=True)
+        faults.append(text)
+
+    window = MainWindow(tdsim.load("cliff"), "cliff")
+    wanderer, memory, began, actions = Wanderer(User(None, window), seed, folder), [], time.time(), 0
+    FailureReporter.report = lambda _, error: fail("".join(traceback.format_exception(error)))
+    sys.excepthook = lambda _kind, error, _trace: window.failures.report(error)
+    qInstallMessageHandler(lambda _kind, _where, text: "plugin does not support" in text or fail(f"Qt: {text}"))
+    window.show()
+    for part in range(1, 11):
+        while time.time() < began + 6 * minutes * part:
+            faulthandler.dump_traceback_later(120, exit=True)  # a hang
+            wanderer.wander(20)
+            actions += 20
+        memory.append(round(psutil.Process().memory_info().rss / 1e6))
+    faulthandler.cancel_dump_traceback_later()
+    window.shut_down()
+    window.hide()
+    print(f"{actions:,} actions, {len(faults)} faults, the longest {wanderer.longest:.1f} s. MB by tenths:", *memory)
+    return len(faults)
+
+
+def launch(count, seed, folder):
+    dice, failed = random.Random(seed), 0
+    for number in range(count):
+        cold = {"TDSIM_CACHE_DIR": str(folder / f"cache-{number}")} if number % 3 == 0 else {}
+        how = [str(int(3000 * dice.random() ** 2)), f"lesson-{dice.randint(1, 13)}", dice.choice(["learn", "design", "compare"])]
+        done = subprocess.run([sys.executable, "-c", CLOSED_AFTER, *how], env=os.environ | cold, capture_output=True, text=True, timeout=60)
+        if done.returncode or "Traceback" in done.stderr:
+            failed += 1
+            print(how, done.returncode, done.stderr)
+    print(f"{count - failed} of {count} launches exited with 0.")
+    return failed
+
+
+if __name__ == "__main__":
+    minutes, launches, seed = [*map(float, sys.argv[1:]), *(20, 100, 0)[len(sys.argv) - 1 :]]
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update({f"XDG_{kind}_HOME": f"{folder}/{kind}" for kind in ("CONFIG", "STATE", "DATA")})
+        faulthandler.enable()
+        sys.setswitchinterval(SWITCH_SECONDS)
+        QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+        app = QApplication([])
+        faults = launch(int(launches), int(seed), Path(folder)) + (wander(minutes, int(seed), Path(folder)) if minutes else 0)
+    sys.stdout.flush()
+    os._exit(bool(faults))  # a thread may still be reading compiled code

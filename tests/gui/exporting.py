@@ -1,0 +1,57 @@
+"""Exports as a user does, and reads drawings back with other programs: resvg for SVG, and PDFium for PDF."""
+
+import csv
+import io
+import json
+import shlex
+from xml.etree import ElementTree
+
+import numpy as np
+import pypdfium2
+import pytest
+import resvg_py
+from PIL import Image
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QMenu, QSpinBox
+
+from tdsim.cli import main
+from tdsim.gui.theme import LIGHT
+from tests.gui.user import near
+from tests.helpers import trained
+
+
+def pixels(path):
+    if path.suffix == ".svg":
+        image = Image.open(io.BytesIO(bytes(resvg_py.svg_to_bytes(svg_path=str(path), dpi=96))))
+    elif path.suffix == ".pdf":
+        with pypdfium2.PdfDocument(path) as document:
+            image = document[0].render(scale=2).to_pil().copy()
+    else:
+        image = Image.open(io.BytesIO(path.read_bytes()))
+    return image.convert("RGB")
+
+
+def export(user, view, name):
+    def choose_and_save(dialog):
+        box = dialog.findChild(type(user.control("presets")), "figure")
+        box.setCurrentIndex(box.findText(view))
+        assert box.currentText() == view
+        user.click("Save…", dialog)
+
+    user.answering(choose_and_save, user.naming(name))
+    user.press("Ctrl+E")
+    user.focus()
+
+
+def trigger(user, name):
+    user.window.findChild(QAction, name).trigger()
+
+
+def table(user, title, path, *answers):
+    menu = user.window.findChild(QMenu, "export_csv")
+    menu.aboutToShow.emit()
+    user.answering(*answers, user.naming(path))
+    next(each for each in menu.actions() if title in each.text()).trigger()
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+

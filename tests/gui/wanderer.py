@@ -1,0 +1,149 @@
+"""A seeded random user: clicks, keys, edits, undo, changes of mode and method, seeks, opens and saves, all in mid-run."""
+
+import random
+import time
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QAction
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QAbstractItemView,
+    QAbstractSpinBox,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QGraphicsView,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QScrollBar,
+    QSlider,
+    QWidget,
+)
+
+from tdsim.gui.window import MainWindow
+from tests.gui.user import LEFT_BUTTON, RIGHT_BUTTON
+
+KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z".split()
+NUMBERS = "0 0 1 1 2 3 5 9 20 0.5 0.1 0.99 1e-9 -3 100 1e140 x".split()
+SHUNNED = ("quit", "theme_")  # one ends the walk, and the others take a second each
+
+
+class Wanderer:
+    def __init__(self, user, seed, folder):
+        self.user, self.random, self.folder = user, random.Random(seed), folder
+        self.done, self.longest = [], 0.0
+        self._patience = 0
+        self._timer = QTimer(user.window, interval=15)
+        self._timer.timeout.connect(lambda: QTimer.singleShot(0, self._deal_with_dialog))
+
+    def wander(self, actions):
+        self._timer.start()
+        for _ in range(actions):
+            began = time.perf_counter()
+            self.random.choices((self._use_a_control, self._press, self._command, self._keep_running), (10, 4, 2, 1))[0]()
+            QTest.qWait(self.random.choice((0, 0, 5, 30)))
+            while QApplication.activeModalWidget() or QApplication.activePopupWidget():
+                QTest.qWait(15)
+            self._close_others()
+            self.longest = max(self.longest, time.perf_counter() - began)
+        self._timer.stop()
+
+    def _note(self, *what):
+        self.done = [*self.done[-30:], what]
+
+    def _press(self):
+        self._note("key", keys := self.random.choice(KEYS))
+        self.user.press(keys)
+
+    def _command(self):
+        named = [each for each in self.user.window.findChildren(QAction) if each.objectName() and each.isEnabled()]
+        weights = [0 if each.objectName().startswith(SHUNNED) else 0.15 if "lesson" in each.objectName() else 1 for each in named]
+        (action,) = self.random.choices(named, weights)
+        self._note("command", action.objectName())
+        action.trigger()
+
+    def _keep_running(self):
+        if not self.user.window.link.playing and self.user.window.transport.run.isEnabled():
+            self._note("run")
+            self.user.window.modes.choose("Learn")
+            self.user.window.transport.run.trigger()
+
+    def _use_a_control(self, within=None):
+        kinds = QAbstractButton, QComboBox, QAbstractSpinBox, QSlider, QGraphicsView, QAbstractItemView
+        controls = [
+            each
+            for each in (within or self.user.window).findChildren(QWidget)
+            if each.isVisible() and each.isEnabled() and not isinstance(each, QScrollBar)
+            if isinstance(each, kinds) or each.objectName() in ("timeline", "graph", "arms")
+        ]
+        if not controls:
+            return
+        weights = [8 if "canvas" in each.objectName() or each.objectName() in ("timeline", "method") else 1 for each in controls]
+        (control,) = self.random.choices(controls, weights)
+        self._note("control", type(control).__name__, control.objectName() or control.accessibleName())
+        if isinstance(control, QComboBox) and control.count():
+            control.setCurrentIndex(index := self.random.randrange(control.count()))
+            control.activated.emit(index)
+        elif isinstance(control, QAbstractSpinBox):
+            self._note(text := self.random.choice(NUMBERS))
+            self.user.type(control, text, enter=within is None)
+        else:
+            self._use_the_mouse(control.viewport() if hasattr(control, "viewport") else control)
+
+    def _use_the_mouse(self, target):
+        def anywhere():
+            return QPoint(self.random.randrange(max(target.width(), 1)), self.random.randrange(max(target.height(), 1)))
+
+        point, button = anywhere(), self.random.choice([LEFT_BUTTON] * 5 + [RIGHT_BUTTON])
+        if isinstance(target.parent(), QGraphicsView) and self.random.random() < 0.1:
+            self.user.scroll(target, point, self.random.choice((-2, 2)))
+        elif isinstance(target, QAbstractButton) or self.random.random() < 0.6:
+            QTest.mouseClick(target, button, pos=point)
+        else:
+            QTest.mousePress(target, button, pos=point)
+            QTest.mouseMove(target, point := anywhere())
+            QTest.mouseRelease(target, button, pos=point)
+
+    def _deal_with_dialog(self):
+        popup, dialog = QApplication.activePopupWidget(), QApplication.activeModalWidget()
+        if isinstance(popup, QMenu) and popup.actions():
+            action = self.random.choice(popup.actions())
+            popup.close()
+            action.trigger()
+        elif popup is not None:
+            popup.close()
+        elif isinstance(dialog, QFileDialog):
+            self._name_a_file(dialog)
+        elif isinstance(dialog, QMessageBox):
+            self._note("answer", (button := self.random.choice(dialog.buttons())).text())
+            button.click()
+        elif dialog is not None:
+            self._patience = (self._patience + 1) % 6
+            if self._patience:
+                self._use_a_control(dialog)
+            else:
+                dialog.reject()
+
+    def _name_a_file(self, dialog):
+        there = sorted(path for path in self.folder.iterdir() if path.suffix in (".toml", ".tdrun"))
+        if dialog.acceptMode() == QFileDialog.AcceptMode.AcceptSave:
+            path = self.folder / f"file-{self.random.randrange(3)}.{dialog.defaultSuffix() or 'toml'}"
+        else:
+            path = self.random.choice(there) if there else None
+        self._note("file", path)
+        if path is None or path.suffix == ".py" or dialog.property("named"):
+            dialog.reject()
+        else:
+            dialog.setProperty("named", True)
+            dialog.findChild(QLineEdit, "fileNameEdit").setText(str(path))
+            QTest.keyClick(dialog, Qt.Key.Key_Return)
+
+    def _close_others(self):
+        for other in self.user.window.findChildren(QWidget):
+            if isinstance(other, MainWindow | QDialog) and other.isVisible() and self.random.random() < 0.3:
+                other.close()
+        if not self.user.window.isActiveWindow():
+            self.user.window.activateWindow()
