@@ -88,10 +88,7 @@ def _trailing(window: "MainWindow") -> Commands:
     lessons = lesson_titles().items()
     return {
         "File": [action(window, "quit", "&Quit", window.close, "Ctrl+Q")],
-        "Lessons": [
-            action(window, name, title, partial(window.filing.open, name))
-            for name, title in lessons
-        ],
+        "Lessons": [action(window, name, title, partial(window.filing.open, name)) for name, title in lessons],
         "Help": [
             action(window, "shortcuts", "&Shortcuts", partial(_show_shortcuts, window), "F1"),
             action(window, "about", "&About tdsim", partial(_show_about, window)),

@@ -77,8 +77,18 @@ def launch(count, seed, folder):
     dice, failed = random.Random(seed), 0
     for number in range(count):
         cold = {"TDSIM_CACHE_DIR": str(folder / f"cache-{number}")} if number % 3 == 0 else {}
-        how = [str(int(3000 * dice.random() ** 2)), f"lesson-{dice.randint(1, 13)}", dice.choice(["learn", "design", "compare"])]
-        done = subprocess.run([sys.executable, "-c", CLOSED_AFTER, *how], env=os.environ | cold, capture_output=True, text=True, timeout=60)
+        how = [
+            str(int(3000 * dice.random() ** 2)),
+            f"lesson-{dice.randint(1, 13)}",
+            dice.choice(["learn", "design", "compare"]),
+        ]
+        done = subprocess.run(
+            [sys.executable, "-c", CLOSED_AFTER, *how],
+            env=os.environ | cold,
+            capture_output=True,
+            text=True,
+            timeout=60,
+        )
         if done.returncode or "Traceback" in done.stderr:
             failed += 1
             print(how, done.returncode, done.stderr)
@@ -94,6 +104,8 @@ if __name__ == "__main__":
         sys.setswitchinterval(SWITCH_SECONDS)
         QApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
         app = QApplication([])
-        faults = launch(int(launches), int(seed), Path(folder)) + (wander(minutes, int(seed), Path(folder)) if minutes else 0)
+        faults = launch(int(launches), int(seed), Path(folder)) + (
+            wander(minutes, int(seed), Path(folder)) if minutes else 0
+        )
     sys.stdout.flush()
     os._exit(bool(faults))  # a thread may still be reading compiled code

@@ -2,22 +2,12 @@
 
 import csv
 import io
-import json
-import shlex
-from xml.etree import ElementTree
 
-import numpy as np
 import pypdfium2
-import pytest
 import resvg_py
 from PIL import Image
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QMenu, QSpinBox
-
-from tdsim.cli import main
-from tdsim.gui.theme import LIGHT
-from tests.gui.user import near
-from tests.helpers import trained
+from PySide6.QtWidgets import QMenu
 
 
 def pixels(path):
@@ -53,5 +43,3 @@ def table(user, title, path, *answers):
     user.answering(*answers, user.naming(path))
     next(each for each in menu.actions() if title in each.text()).trigger()
     return list(csv.DictReader(path.read_text().splitlines()))
-
-

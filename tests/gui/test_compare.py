@@ -86,7 +86,9 @@ def test_the_outlier_opens_in_the_debugger_and_the_comparison_stays(user):
     box = summary.visualRect(summary.model().index(0, DOTS))
     picture = pixels_of(summary.viewport())[box.top() : box.bottom(), box.left() :]
     ys, xs = np.nonzero(np.ptp(picture, axis=-1) > 60)
-    QTest.mouseClick(summary.viewport(), LEFT_BUTTON, pos=box.topLeft() + QPoint(int(xs.min()) + 1, int(ys[xs.argmin()])))
+    QTest.mouseClick(
+        summary.viewport(), LEFT_BUTTON, pos=box.topLeft() + QPoint(int(xs.min()) + 1, int(ys[xs.argmin()]))
+    )
     other = User(user.qtbot, user.window.findChild(MainWindow))
     other.settle()
     worst = trained(user.experiment.replace(seed=int(scores.argmin())), episodes=300)

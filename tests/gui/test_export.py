@@ -1,22 +1,17 @@
 """What is handed in."""
 
-from tests.gui.exporting import export, pixels, table, trigger
-import csv
-import io
 import json
 import shlex
 from xml.etree import ElementTree
 
 import numpy as np
-import pypdfium2
 import pytest
-import resvg_py
 from PIL import Image
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QMenu, QSpinBox
+from PySide6.QtWidgets import QApplication, QSpinBox
 
 from tdsim.cli import main
 from tdsim.gui.theme import LIGHT
+from tests.gui.exporting import export, pixels, table, trigger
 from tests.gui.user import near
 from tests.helpers import trained
 

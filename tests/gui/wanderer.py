@@ -1,4 +1,4 @@
-"""A seeded random user: clicks, keys, edits, undo, changes of mode and method, seeks, opens and saves, all in mid-run."""
+"""A seeded random user: clicks, keys, edits, undo, changes of mode and method, seeks, opens and saves, in mid-run."""
 
 import random
 import time
@@ -26,8 +26,8 @@ from PySide6.QtWidgets import (
 from tdsim.gui.window import MainWindow
 from tests.gui.user import LEFT_BUTTON, RIGHT_BUTTON
 
-KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z".split()
-NUMBERS = "0 0 1 1 2 3 5 9 20 0.5 0.1 0.99 1e-9 -3 100 1e140 x".split()
+KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z"
+NUMBERS = ["0", "0", "1", "1", "2", "3", "5", "9", "20", "0.5", "0.1", "0.99", "1e-9", "-3", "100", "1e140", "x"]
 SHUNNED = ("quit", "theme_")  # one ends the walk, and the others take a second each
 
 
@@ -43,7 +43,9 @@ class Wanderer:
         self._timer.start()
         for _ in range(actions):
             began = time.perf_counter()
-            self.random.choices((self._use_a_control, self._press, self._command, self._keep_running), (10, 4, 2, 1))[0]()
+            self.random.choices((self._use_a_control, self._press, self._command, self._keep_running), (10, 4, 2, 1))[
+                0
+            ]()
             QTest.qWait(self.random.choice((0, 0, 5, 30)))
             while QApplication.activeModalWidget() or QApplication.activePopupWidget():
                 QTest.qWait(15)
@@ -55,12 +57,15 @@ class Wanderer:
         self.done = [*self.done[-30:], what]
 
     def _press(self):
-        self._note("key", keys := self.random.choice(KEYS))
+        self._note("key", keys := self.random.choice(KEYS.split()))
         self.user.press(keys)
 
     def _command(self):
         named = [each for each in self.user.window.findChildren(QAction) if each.objectName() and each.isEnabled()]
-        weights = [0 if each.objectName().startswith(SHUNNED) else 0.15 if "lesson" in each.objectName() else 1 for each in named]
+        weights = [
+            0 if each.objectName().startswith(SHUNNED) else 0.15 if "lesson" in each.objectName() else 1
+            for each in named
+        ]
         (action,) = self.random.choices(named, weights)
         self._note("command", action.objectName())
         action.trigger()
@@ -81,7 +86,10 @@ class Wanderer:
         ]
         if not controls:
             return
-        weights = [8 if "canvas" in each.objectName() or each.objectName() in ("timeline", "method") else 1 for each in controls]
+        weights = [
+            8 if "canvas" in each.objectName() or each.objectName() in ("timeline", "method") else 1
+            for each in controls
+        ]
         (control,) = self.random.choices(controls, weights)
         self._note("control", type(control).__name__, control.objectName() or control.accessibleName())
         if isinstance(control, QComboBox) and control.count():
