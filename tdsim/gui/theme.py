@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
-from functools import cache, lru_cache
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import QObject, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPainterPath, QPalette, QTransform
+from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tdsim.files.assets import ASSETS
+from tdsim.gui import icons
 
 
 @dataclass(frozen=True)
@@ -153,28 +152,12 @@ def _style_sheet(theme: Theme) -> str:
     return style.substitute(asdict(theme), icons=(ASSETS / "icons").as_posix())
 
 
-@lru_cache(maxsize=256)
-def _icon(name: str, colour: str, disabled: str) -> QIcon:
-    drawn: QIcon = qtawesome.icon(f"mdi6.{name}", color=colour, color_disabled=disabled)
-    return drawn
-
-
 def icon(name: str, colour: str = "") -> QIcon:
-    return _icon(name, colour or _current.text, _current.muted)
+    return icons.icon(name, colour or _current.text, _current.muted)
 
 
 def draw_icon(painter: QPainter, name: str, colour: str, box: QRectF) -> None:
-    """As a shape, so that an exported picture needs no font of icons. (qtawesome's own way to do that leaks.)"""
-    scale = box.height() / 100
-    placed = QTransform(scale, 0, 0, scale, box.center().x(), box.center().y())
-    painter.fillPath(placed.map(_shape_of(name)), QColor(colour))
-
-
-@cache
-def _shape_of(name: str) -> QPainterPath:
-    shape = QPainterPath()
-    shape.addText(0, 0, qtawesome.font("mdi6", 100), qtawesome.charmap(f"mdi6.{name}"))
-    return shape.translated(-shape.boundingRect().center())
+    icons.draw(painter, name, colour, box)
 
 
 def series(place: int) -> str:
