@@ -7,6 +7,7 @@ from tdsim.errors import TdsimError
 from tdsim.files.maps import AmbiguousMap
 from tdsim.lab.breakpoints import Breakpoint
 from tdsim.lab.experiment import Experiment, load
+from tdsim.lab.own.agent import AgentError
 from tdsim.lab.record import Step, Update
 from tdsim.lab.run import Run
 
@@ -17,8 +18,10 @@ if TYPE_CHECKING:
     from tdsim.lab.diagnosis import Finding, diagnose
     from tdsim.lab.environment import make_env
     from tdsim.lab.judge import measure
+    from tdsim.lab.own.checking.check import check
 
 __all__ = [
+    "AgentError",
     "AmbiguousMap",
     "Answer",
     "Breakpoint",
@@ -29,6 +32,7 @@ __all__ = [
     "TdsimError",
     "Update",
     "Verdict",
+    "check",
     "compare",
     "diagnose",
     "load",
@@ -39,11 +43,12 @@ __all__ = [
     "verdict",
 ]
 
-# These need SciPy or Gymnasium, which take longer to import than a short run takes.
+# These need SciPy, Gymnasium or the like, which take longer to import than a short run takes.
 _ON_DEMAND = {
     "Answer": "answers",
     "Finding": "diagnosis",
     "Verdict": "convergence",
+    "check": "own.checking.check",
     "compare": "comparing.study",
     "diagnose": "diagnosis",
     "make_env": "environment",

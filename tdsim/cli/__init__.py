@@ -13,6 +13,7 @@ COMMANDS = {
     "run": "trains, then prints the arrows, the values and a summary",
     "solve": "prints the optimal values and policy",
     "compare": "makes many runs, and says which differences are real",
+    "check": "holds an agent of your own against a built-in method",
     "list": "lists the presets, the lessons and the methods",
 }
 

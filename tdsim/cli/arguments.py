@@ -14,12 +14,15 @@ from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
 from tdsim.files.sources import is_gym, path_of
 from tdsim.lab.experiment import Experiment, load
+from tdsim.lab.own.loading import load_agent
 from tdsim.lab.resolving import OTHER_NAMES
 from tdsim.lab.setting import Setting
 from tdsim.lab.settings import SETTINGS
+from tdsim.lab.typed_values import value_from
 from tdsim.worlds import checks
 
 _SOURCE = "a preset's or a lesson's name (see `tdsim list`), a file, or gym:ID"
+_OWN = "your own agent"
 _TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -52,6 +55,8 @@ class Parser(argparse.ArgumentParser):
             help="γ, in place of the world's own. Takes 0 to 1.",
         )
         self.add_flag("--numbers", "world", choices=("walls", "rewards", "exits"), help="What a map's numbers mean.")
+        self.add_flag("--agent", _OWN, metavar="FILE", help="A Python file to run in place of the method.")
+        self.add_set(_OWN)
         for setting in SETTINGS.values():
             switch = isinstance(setting.default, bool)
             self._switches += [setting.flag] * switch
@@ -64,6 +69,11 @@ class Parser(argparse.ArgumentParser):
             )
         if not listing:
             self.epilog = "Every setting is a flag here too. `tdsim run --help` lists them."
+
+    def add_set(self, heading: str = "") -> None:
+        """The flag that `own_settings` reads."""
+        about = "Give one of the agent's own settings a value. Repeat it for each."
+        self.add_flag("--set", heading, metavar="NAME=VALUE", action="append", default=[], help=about)
 
     def read(self, argv: Sequence[str]) -> argparse.Namespace:
         options, extra = self.parse_known_args(self._joined(argv))
@@ -113,10 +123,26 @@ def _help_of(setting: Setting) -> str:
     return f"{setting.help} Takes {setting.values}. Default: {setting.usual_in_words or setting.default}."
 
 
-def experiment_of(options: argparse.Namespace) -> Experiment:
-    given = vars(options)
-    names = (*SETTINGS, "discount", "numbers")
-    experiment = load(options.source, **{name: given[name] for name in names if given[name] is not None})
+def own_settings(options: argparse.Namespace) -> dict[str, Any]:
+    pairs = [text.partition("=") for text in options.set]
+    for name, sign, _ in pairs:
+        if not sign:
+            raise TdsimError(f"--set {name} has no = in it. Write it as --set bonus=0.5.")
+    return {name.strip(): value_from(value) for name, _, value in pairs}
+
+
+def experiment_of(options: argparse.Namespace, apart: bool = False) -> Experiment:
+    """If `apart`, an agent runs in a child process."""
+    given, own = vars(options), own_settings(options)
+    settings = {name: given[name] for name in (*SETTINGS, "discount", "numbers") if given[name] is not None}
+    if options.agent:
+        settings["agent"] = agent = load_agent(options.agent, apart)
+        if unknown := sorted(own.keys() - agent.defaults.keys()):
+            hint = suggestion(unknown[0], agent.defaults) if agent.defaults else "It has no defaults."
+            raise TdsimError(f"{agent.title} has no setting {unknown[0]!r} of its own. {hint}")
+    elif own:
+        raise TdsimError("--set is for the settings of an agent of your own. Give --agent FILE too.")
+    experiment = load(options.source, **settings | own)
     for notice in experiment.notices:
         note(f"{options.source}: {notice}")
     return experiment

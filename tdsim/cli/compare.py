@@ -41,7 +41,7 @@ def _parser() -> Parser:
         "--arm",
         metavar="'NAME=A NAME=B'",
         action="append",
-        help='An arm with these settings, and perhaps a label="…". Repeat it for each arm.',
+        help='An arm with these settings, and perhaps a label="…" or an agent=FILE. Repeat it for each arm.',
     )
     parser.add_flag("--seeds", metavar="N", type=value_from, help=f"Runs of each arm. {Plan.seeds} by default.")
     parser.add_flag("--steps", metavar="N", type=value_from, help="Go by real steps, this many a run, not by episode.")
@@ -97,10 +97,13 @@ def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:
     """A setting's flag that only some arms can use goes to those."""
     given = vars(options)
     flags = {name: given[name] for name in SETTINGS if given[name] is not None}
-    loaded = experiment_of(argparse.Namespace(**given | dict.fromkeys(flags))).afresh()
+    loaded = experiment_of(argparse.Namespace(**given | dict.fromkeys(flags)), apart=True).afresh()
+    if options.agent and options.method:
+        raise TdsimError("An agent takes the place of the method. To compare them, give each an --arm.")
     experiment, refused = applied(loaded, flags)
     plan = plan_for(
         experiment,
+        apart=True,
         vary=options.vary and _varied(options.vary),
         arms=options.arm and [_arm(text) for text in options.arm],
         **{name: given[name] for name in ("seeds", "steps", "measures", "over")},
@@ -133,7 +136,7 @@ def _arm(text: str) -> dict[str, Any]:
     except ValueError:
         raise TdsimError(f"--arm {text!r} has a quote that is not closed. Close it.") from None
     pairs = (_pair(word, "--arm 'method=sarsa alpha=0.1'") for word in words)
-    return {name: value if name == "label" else value_from(value.rstrip(",")) for name, value in pairs}
+    return {name: value if name in ("label", "agent") else value_from(value.rstrip(",")) for name, value in pairs}
 
 
 def _carry_out(study: "Study") -> None:

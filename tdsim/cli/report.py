@@ -10,10 +10,11 @@ from tdsim.cli import tables
 from tdsim.engine.loop import CUT_OFF, DURATION, RETURN
 from tdsim.exact.greedy import greedy_actions
 from tdsim.exact.optimum import kernel_needed
-from tdsim.lab.answers import aims_at_optimum
 from tdsim.lab.convergence import verdict
 from tdsim.lab.diagnosis import Finding, diagnose
 from tdsim.lab.judge import Judge, measure
+from tdsim.lab.own.agent import TAKEN
+from tdsim.lab.policies import aims_at_optimum
 from tdsim.lab.run import Run
 from tdsim.lab.setting import Context
 from tdsim.lab.settings import SETTINGS
@@ -53,8 +54,11 @@ def _heading(run: Run, source: str) -> str:
         and SETTINGS[name].matters(context)
         and (value != SETTINGS[name].default or name in _ALWAYS_SHOWN)
     ]
+    if agent := experiment.agent:
+        told = {name: experiment.settings[name] for name in _ALWAYS_SHOWN if name in TAKEN} | agent.settings
+        shown = [tables.plain(f"{name}={value}") for name, value in told.items()]
     settings = textwrap.fill(", ".join([*shown, f"discount={experiment.world.discount}"]), 100, break_on_hyphens=False)
-    return f"{tables.plain(experiment.title or source)}: {experiment.method.title}\n{settings.replace('=', ' ')}"
+    return tables.plain(f"{experiment.title or source}: {experiment.method.title}") + "\n" + settings.replace("=", " ")
 
 
 def _learned(run: Run, judge: Judge) -> str:

@@ -1,10 +1,13 @@
 """`tdsim run`"""
 
 import signal
+import sys
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
+from types import FrameType
 
 from tdsim.cli import note
 from tdsim.cli.arguments import Parser, check_output, experiment_of, typed
@@ -12,7 +15,9 @@ from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
 from tdsim.files.run_file import SUFFIX, is_run_file
 from tdsim.lab.endless import refuse_endless_episodes
+from tdsim.lab.own.blame import halted, is_within
 from tdsim.lab.run import Run
+from tdsim.lab.saved_run import refuse_own_agent
 from tdsim.worlds import checks
 
 
@@ -26,7 +31,7 @@ def _parser() -> Parser:
     )
     parser.add_flag("--json", action="store_true", help="Print steps, episodes, returns, q, v and findings as JSON.")
     parser.add_flag("--csv", metavar="FILE", type=Path, help="Write each episode's return and length.")
-    parser.add_flag("--plot", metavar="FILE", type=Path, help="Draw the values and curves as a PNG file.")
+    parser.add_flag("--plot", metavar="FILE", type=Path, help="Draw the values and curves as PNG, SVG or PDF.")
     parser.add_flag("--save", metavar="FILE", type=Path, help="Write the run as a .tdrun file, to go on with later.")
     parser.add_flag("--exact", action="store_true", help="Hold the run against the exact answer in a large world too.")
     parser.add_source()
@@ -35,18 +40,8 @@ def _parser() -> Parser:
 
 def main(argv: Sequence[str]) -> int:
     options = _parser().read(argv)
-    experiment = experiment_of(options)
-    _check_outputs(options)
-    episodes = experiment.settings["episodes"] if options.steps is None else options.episodes
-    if options.steps is None:
-        if not episodes:
-            raise TdsimError("With episodes = 0 this would never stop. Give --episodes or --steps.")
-        refuse_endless_episodes(experiment)
-
-    learning = Run(experiment)
-    if (width := learning.history.width) > 1:
-        note(f"this run's history is merged, so each of its returns is the mean of {width:,} episodes.")
-    finished = _train(learning, episodes or None, options.steps)
+    with redirect_stdout(sys.stderr if options.json else sys.stdout):  # what an agent prints is no part of the JSON
+        learning, finished = _trained(options)
     # Files come first, so that neither a closed pipe nor a slow exact answer can cost the run.
     if options.save:
         learning.save(options.save)
@@ -62,6 +57,23 @@ def main(argv: Sequence[str]) -> int:
 
     print(report.as_json(learning) if options.json else report.as_text(learning, options.source, options.exact))
     return 0 if finished else 130
+
+
+def _trained(options: Namespace) -> tuple[Run, bool]:
+    experiment = experiment_of(options)
+    _check_outputs(options)
+    if options.save:
+        refuse_own_agent(experiment)
+    episodes = experiment.settings["episodes"] if options.steps is None else options.episodes
+    if options.steps is None:
+        if not episodes:
+            raise TdsimError("With episodes = 0 this would never stop. Give --episodes or --steps.")
+        refuse_endless_episodes(experiment)
+
+    learning = Run(experiment)
+    if (width := learning.history.width) > 1:
+        note(f"this run's history is merged, so each of its returns is the mean of {width:,} episodes.")
+    return learning, _train(learning, episodes or None, options.steps)
 
 
 def _check_outputs(options: Namespace) -> None:
@@ -85,7 +97,15 @@ def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
     from tqdm import tqdm
 
     interrupts: list[object] = []
-    usual = signal.signal(signal.SIGINT, lambda number, _: interrupts.append(number))
+
+    def interrupt(number: int, frame: FrameType | None) -> None:
+        """A user's agent may be in an endless loop, so it is not waited for."""
+        interrupts.append(number)
+        if (agent := learning.experiment.agent) and frame and is_within(agent.source, frame):
+            note(str(halted(agent.source, "It was here.", frame, 0)))
+            raise KeyboardInterrupt
+
+    usual = signal.signal(signal.SIGINT, interrupt)
     unit, first_step, first_episode = " steps" if steps else " episodes", learning.steps, learning.episodes
     made = ended = 0
     try:
@@ -97,6 +117,8 @@ def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
                 )
                 made, ended = learning.steps - first_step, learning.episodes - first_episode
                 bar.update((made if steps else ended) - bar.n)
+    except KeyboardInterrupt:
+        interrupts.append(signal.SIGINT)
     finally:
         signal.signal(signal.SIGINT, usual)
     if interrupts:

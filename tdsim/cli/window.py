@@ -20,7 +20,7 @@ def main(argv: Sequence[str]) -> int:
 
         print("tdsim", metadata.version("tdsim"))
         return 0
-    experiment = experiment_of(options)
+    experiment = experiment_of(options, apart=True)
     from tdsim.gui.preflight import check_for_window
 
     check_for_window()

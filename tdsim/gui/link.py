@@ -43,6 +43,7 @@ class RunLink(QObject):
         self._last_read = 0.0
         self._collector = Collector(self)
         self._worker = Worker()
+        self.printed = self._worker.printed
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
@@ -69,6 +70,11 @@ class RunLink(QObject):
         return not (worker.analyst.wake.is_set() or worker.analysing) and self.analysis is worker.analyst.current
 
     @property
+    def agent_waited(self) -> float:
+        """The seconds that a user's agent has spent in the call under way."""
+        return self._worker.overseer.waited
+
+    @property
     def in_force(self) -> Experiment:
         """The document's experiment or, after a rewind past a change, the one that the run then had."""
         snapshot, edited = self.snapshot, self._document.experiment
@@ -89,8 +95,9 @@ class RunLink(QObject):
 
     @property
     def unsaved(self) -> bool:
-        """Whether the run has interventions that no file holds."""
-        return self.snapshot is not None and self.snapshot.interventions not in ((), self._kept)
+        """Whether the run has interventions that no file holds, and that one could."""
+        snapshot = self.snapshot
+        return snapshot is not None and not snapshot.experiment.agent and snapshot.interventions not in ((), self._kept)
 
     def set_following(self, following: bool) -> None:
         """While the world is being drawn, the run waits. All the strokes then reach it as one edit."""
@@ -117,7 +124,7 @@ class RunLink(QObject):
         """Edit the document's settings. After a rewind the run may need telling what the document says already."""
         document = self._document
         changed = document.experiment.replace(**settings)
-        if changed.settings == document.experiment.settings:
+        if changed.adjustable == document.experiment.adjustable:
             self.tell("change", changed_settings(self.in_force, self.in_force.replace(**settings)))
         document.edit(changed, what, continuous)
 

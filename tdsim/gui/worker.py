@@ -10,10 +10,14 @@ from typing import Any, NamedTuple
 from tdsim.engine.background import BackgroundCompiler
 from tdsim.engine.kernel import Kernel
 from tdsim.errors import TdsimError
+from tdsim.gui.own.printed import Printed
 from tdsim.lab.analyst import Analyst
+from tdsim.lab.own.child import Overseer
 from tdsim.lab.player import Player, Status
 
 _SUPERSEDED = ("load", "seek")  # a later one of these makes the one just before it pointless
+STUCK_SECONDS = 1.5  # in one call of a user's agent, after which the commands below stop it
+_STOPPING = ("pause", "load")
 _ANALYSIS_SECONDS = 0.25  # between assessments of a playing run
 
 
@@ -36,6 +40,9 @@ class Worker:
         self.failures: queue.SimpleQueue[BaseException] = queue.SimpleQueue()
         self.analyst = Analyst(self._still_compiling)
         self.analysing = False
+        self.printed = Printed()
+        self.overseer = Overseer(self._why_stop, self.printed.add)
+        self._last_stop = self._begun = 0  # the numbers of the last command that stops an agent, and of the last begun
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._report: Report | None = None
         self._read: Report | None = None
@@ -44,13 +51,14 @@ class Worker:
         self._compiler_works = True
         self._threads = [
             threading.Thread(target=work, name=f"tdsim-{name}", daemon=True)
-            for name, work in (("worker", self._work), ("analyst", self._analyse))
+            for name, work in (("worker", self.overseer.in_charge()(self._work)), ("analyst", self._analyse))
         ]
         for thread in self._threads:
             thread.start()
 
     def send(self, method: str, *arguments: Any) -> None:
         self.commands_sent += 1
+        self._last_stop = self.commands_sent if method in _STOPPING else self._last_stop
         self._commands.put(Command(method, arguments))
 
     def read(self) -> Report | None:
@@ -66,6 +74,7 @@ class Worker:
         self._commands.put(Command("pause"))
         self.analyst.wake.set()
         self._compiler.close()
+        self.overseer.close()
         deadline = time.perf_counter() + seconds
         for thread in self._threads:
             thread.join(max(deadline - time.perf_counter(), 0))
@@ -74,11 +83,14 @@ class Worker:
         player, done, wait = Player(self._compiler.request, self.analyst), 0, math.inf
         while True:
             commands = self._take(wait)
-            done += len(commands)
+            self._begun, done = done, done + len(commands)
             try:
                 for command, following in zip(commands, [*commands[1:], None], strict=False):
                     if self._stopping.is_set():
                         return
+                    self._begun += 1
+                    if command.method == "load":
+                        self.printed.clear()
                     if not (following and following.method == command.method and command.method in _SUPERSEDED):
                         _obey(player, command)
                 wait = player.work()
@@ -88,6 +100,10 @@ class Worker:
                 player.job, wait = None, math.inf
             if commands or not (player.playing or player.job) or self._read is self._report or wait > 0.02:
                 self._publish(done, player)
+
+    def _why_stop(self, waited: float) -> str:
+        wanted = self._stopping.is_set() or (self._last_stop > self._begun and waited > STUCK_SECONDS)
+        return "It was stopped here." * wanted
 
     def _publish(self, done: int, player: Player) -> None:
         try:
@@ -141,4 +157,4 @@ def _obey(player: Player, command: Command) -> None:
     try:
         getattr(player, command.method)(*command.arguments)
     except TdsimError as error:
-        player.notice = str(error)
+        player.notice = str(error).partition("\n")[0]

@@ -27,6 +27,8 @@ class Verdict(NamedTuple):
 
 def verdict(experiment: Experiment) -> Verdict:
     """It speaks of the limit of endless episodes, and of the pairs that the agent can come to take."""
+    if experiment.agent:
+        return Verdict(False, "No verdict", "No proof covers your own code. Check it against a built-in method.")
     try:
         judge = Judge(experiment)
         doubt = next(_doubts(judge), "")

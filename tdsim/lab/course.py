@@ -28,10 +28,14 @@ _PROOF = ("values", "visits")
 class Course:
     """To be at a step is to have made it, and to have had all done there except the forcing of the next."""
 
-    def __init__(self, origin: Experiment, compiled: Compiling = None, history: History | None = None) -> None:
+    def __init__(
+        self, origin: Experiment, compiled: Compiling = None, history: History | None = None, quiet: bool = False
+    ) -> None:
         self.origin, self.compiled, self.history = origin, compiled, history
         self.sampler: Sampler | None = None
-        self.driver = _driver_for(origin)
+        self.driver = _driver_for(origin, quiet)
+        # A user's agent may not begin the same way twice.
+        self._beginning = self.driver.checkpoint() if origin.agent else None
         self.interventions: list[Intervention] = []
         self.checkpoints = Checkpoints()
         self.furthest = 0
@@ -48,7 +52,8 @@ class Course:
 
     def twin(self, history: History | None = None) -> "Course":
         """Another at the same place, with the same past and future. It has no breakpoints."""
-        twin = Course(self.origin, self.compiled, history)
+        twin = Course(self.origin, self.compiled, history, quiet=True)
+        twin._beginning = self._beginning
         twin.interventions, twin.checkpoints = list(self.interventions), self.checkpoints.copy()
         twin.furthest, twin.proved = self.furthest, self.proved
         twin.driver.restore(self.driver.checkpoint())
@@ -119,7 +124,7 @@ class Course:
 
     def return_to(self, checkpoint: Checkpoint | None) -> None:
         """None is the very beginning."""
-        self.driver.restore(checkpoint or _driver_for(self.origin).checkpoint())
+        self.driver.restore(checkpoint or self._beginning or _driver_for(self.origin).checkpoint())
         if checkpoint is None:
             self._catch_up()
 
@@ -208,7 +213,11 @@ def _share(first: int, now: int, last: int) -> float:
     return (now - first) / max(last - first, 1)
 
 
-def _driver_for(experiment: Experiment) -> Driver:
+def _driver_for(experiment: Experiment, quiet: bool = False) -> Driver:
+    if experiment.agent:
+        from tdsim.lab.own.driver import OwnDriver  # few runs need what it imports
+
+        return OwnDriver(experiment, quiet)
     if not experiment.method.sweep:
         return Sampling(experiment)
     from tdsim.lab.sweeping import Sweeping  # SciPy is slow to import

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tdsim.engine.kernel import Kernel
+from tdsim.engine.loop import NO_LIMIT
 from tdsim.errors import TdsimError
 from tdsim.lab import jobs, saved_run
 from tdsim.lab.analyst import Analyst, with_budget
@@ -14,6 +15,7 @@ from tdsim.lab.contrast import Contrast, Terms, contrast
 from tdsim.lab.driver import Checkpoint
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import BoundedHistory
+from tdsim.lab.own.agent import AgentError
 from tdsim.lab.record import Step
 from tdsim.lab.run import Run
 from tdsim.lab.searching import CellHistory, Search, cell_history
@@ -89,6 +91,8 @@ class Debugger:
                     self.pending = ahead
                 elif not self.hit:
                     self._force(run, action)
+            except AgentError as error:
+                self.problem = str(error)
             except TdsimError as error:
                 self.notice, self.pending = str(error), waiting
 
@@ -96,7 +100,9 @@ class Debugger:
         self._breakpoints = points
         if run := self.run:
             self._finish_journey()
-            run.breakpoints = [point for point in points if point.fits(run.experiment.world)]
+            run.breakpoints = [point for point in points if point.fits(run.experiment.world) and run.can_watch(point)]
+            if not all(map(run.can_watch, points)):
+                self.notice = "The TD errors of your own agent cannot be seen, so that breakpoint is off."
             if run.driver.kernel:
                 self._prepare(run.driver.kernel)
 
@@ -107,6 +113,16 @@ class Debugger:
     def seek_episode(self, episode: int) -> None:
         if run := self.run:
             self._set_out("Seeking", jobs.explained_end(run.course, episode), self._arrived)
+
+    def go_on_to(self, steps: int = NO_LIMIT, episodes: int = NO_LIMIT) -> None:
+        """As `seek`, to the first of these that is reached, though the run has never been so far."""
+
+        def journey(run: Run) -> Search[Step | None]:
+            yield from run.course.travel(steps, episodes)
+            return (yield from jobs.explained_at(run.course, run.steps))
+
+        if self.run:
+            self._set_out("Running", journey(self.run), self._arrived)
 
     def step_back(self) -> None:
         if self.run and self.pending:
@@ -229,7 +245,7 @@ class Debugger:
             job.deliver(stop.value)
         except TdsimError as error:
             self.cancel()
-            self.notice = str(error)
+            self.notice = str(error).partition("\n")[0]
 
     def _use_compiled(self, kernel: Kernel, work: int) -> bool:
         if not kernel.ready and work >= _WORTH_COMPILING:
@@ -240,8 +256,9 @@ class Debugger:
 def _preview(run: Run, action: int) -> Step:
     """The move that this action would make. The run is left as it was."""
     driver = run.driver
-    before = driver.checkpoint()
+    before, driver.quiet = driver.checkpoint(), True
     try:
         return driver.step(*driver.check_forced(action, None))[0]
     finally:
         driver.restore(before)
+        driver.quiet = False

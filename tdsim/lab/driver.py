@@ -38,6 +38,8 @@ class Driver(ABC):
 
     policy: Flags | None = None  # the one being evaluated
     watch: Watch | None = None
+    quiet = False  # whether what a user's agent prints is dropped
+    doubt = ""  # why going back may not show the true past
     values: Floats  # the table that is learned: Q with minus infinity for what is not offered, or V in one column
 
     def __init__(self, experiment: Experiment) -> None:

@@ -20,10 +20,13 @@ from tdsim.files.sources import is_experiment_file as is_experiment_file
 from tdsim.files.sources import is_preset as is_preset
 from tdsim.files.sources import path_of as path_of
 from tdsim.lab.catalogue import METHODS, Method
-from tdsim.lab.comparing.table import checked_table
+from tdsim.lab.comparing.table import checked_table, without_agents
+from tdsim.lab.own.agent import TAKEN, OwnAgent
+from tdsim.lab.own.loading import GivenAgent, load_agent
 from tdsim.lab.resolving import check_together, find_setting, resolve
 from tdsim.lab.settings import SETTINGS
 from tdsim.worlds import checks
+from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Mdp
 from tdsim.worlds.world import World, mdp_of, same_layout, with_policy
 
@@ -49,25 +52,41 @@ class Experiment:
     saved: "SavedRun | None" = None  # a run of it that was saved, which `Run` goes on with
     notices: tuple[str, ...] = ()  # of what was decided for the user in reading it, such as where it starts
     _read: experiment_file.Contents | None = None  # what the source said
+    agent: OwnAgent | None = None  # a user's, in place of the method. It is never saved
 
     def __repr__(self) -> str:
-        return f"<Experiment {self.title!r}: {', '.join(f'{k}={v!r}' for k, v in self.settings.items())}>"
+        return f"<Experiment {self.title!r}: {', '.join(f'{k}={v!r}' for k, v in self.adjustable.items())}>"
 
     def __eq__(self, other: object) -> bool:
-        """Whether they would be saved alike."""
-        return isinstance(other, Experiment) and self._contents == other._contents
+        """Whether they would be saved alike, and have the same agents."""
+        alike = isinstance(other, Experiment) and self.is_saved_as(other)
+        return alike and (self.agent, self.comparison) == (other.agent, other.comparison)  # type: ignore[attr-defined]
+
+    def is_saved_as(self, other: "Experiment") -> bool:
+        return self._contents == other._contents
 
     @property
     def method(self) -> Method:
-        return METHODS[self._values["method"]]
+        return self.agent.method if self.agent else METHODS[self._values["method"]]
 
     @property
     def settings(self) -> Given:
         """The value in force of every setting that the method can use."""
         return MappingProxyType(self._values)
 
+    @property
+    def adjustable(self) -> Given:
+        """The same, unless it has a user's agent: then that, the settings that reach it, and its own."""
+        if self.agent is None:
+            return self.settings
+        taken = {name: value for name, value in self._values.items() if name in TAKEN}
+        return {"agent": self.agent, **taken, **self.agent.settings}
+
     @cached_property
     def _values(self) -> dict[str, Any]:
+        if self.agent:  # what does not reach it stands at its default
+            taken = {name: value for name, value in self._given.items() if name in TAKEN and value != "average"}
+            return resolve(taken, self.world).values
         return resolve(self._merged(), self.world).values
 
     def _merged(self, method: str = "") -> dict[str, Any]:
@@ -87,6 +106,30 @@ class Experiment:
 
     def replace(self, **changes: Any) -> "Experiment":
         """A copy with other settings, or another `discount`. None puts a setting back to its default."""
+        if "agent" in changes or (self.agent and changes.get("method")):
+            if (agent := changes.pop("agent", None)) and changes.get("method"):
+                raise TdsimError("An agent takes the place of the method. Give one or the other.", ("method",))
+            if not (agent is None or isinstance(agent, OwnAgent | type)):  # a saved run's changes come this way
+                raise TdsimError("replace runs no file. Use with_agent.", ("agent",))
+            return self.with_agent(agent).replace(**changes)
+        return self._replace_own(self.agent, changes) if self.agent else self._replace(changes)
+
+    def with_agent(self, agent: GivenAgent | None) -> "Experiment":
+        """A copy in which a user's class, or the one in a file, takes the method's place. The file is run."""
+        loaded = None if agent is None else load_agent(agent)
+        return dataclasses.replace(self, agent=loaded)._with_saved_if_it_fits()
+
+    def _replace_own(self, agent: OwnAgent, changes: dict[str, Any]) -> "Experiment":
+        changes.pop("method", None)
+        for name in changes:
+            if why := agent.why_unusable(name):
+                raise TdsimError(why, (name,))
+        if changes.get("alpha") == "average":
+            raise checks.wrong(("alpha",), "a number for an agent of your own", "average")
+        own = {name: changes.pop(name) for name in agent.defaults if name in changes}
+        return dataclasses.replace(self, agent=agent.with_settings(own))._replace(changes)
+
+    def _replace(self, changes: dict[str, Any]) -> "Experiment":
         world = self.world
         if "discount" in changes:
             world = dataclasses.replace(world, discount=changes.pop("discount"))
@@ -144,6 +187,8 @@ class Experiment:
 
     @cached_property
     def _contents(self) -> experiment_file.Contents:
+        if self.agent:
+            return dataclasses.replace(self, agent=None)._contents
         tables: dict[str, dict[str, Any]] = {"agent": {}, "run": {}}
         for name, value in self._given.items():
             if name in self._values:
@@ -153,12 +198,12 @@ class Experiment:
             unusable = resolve({**kept, **own, "method": method}, self.world).unusable
             tables["agent"][method] = {name: value for name, value in own.items() if name not in unusable}
         return experiment_file.Contents(
-            self.title, self.notes, self.world, tables["agent"], tables["run"], dict(self.comparison)
+            self.title, self.notes, self.world, tables["agent"], tables["run"], without_agents(self.comparison)
         )
 
     def _refuse_unusable(self, asked: Given, method: str = "") -> None:
         values, unusable = resolve(self._merged(method), self.world)
-        for name, message in unusable.items():
+        for name, message in (resolve(asked, self.world).unusable if self.agent else unusable).items():
             if name in asked:
                 raise TdsimError(message, (name,))
         if not method:
@@ -174,12 +219,25 @@ def needs_new_run(old: Experiment, new: Experiment) -> str:
     """The first thing that differs and that a run cannot take in its stride, if any."""
     if not same_layout(old.world, new.world):
         return "The world's size or moves"
+    if (old.agent or new.agent) and (told := _told_otherwise(old, new)):
+        return told
     if new.settings.get("policy") == "drawn" and old.world.policy != new.world.policy:
         return "The policy"
     for name, value in changed_settings(old, new).items():
         if not SETTINGS[name].live or SETTINGS[name].word in (value, old.settings.get(name)):
             return name
     return "redraw_means" if old.arms_seed != new.arms_seed else ""
+
+
+def _told_otherwise(old: Experiment, new: Experiment) -> str:
+    """A user's agent is told its settings, and a table's actions, once."""
+    if old.agent != new.agent:
+        return "The agent, or a setting of its own,"
+    if old.world.discount != new.world.discount:
+        return "discount"
+    if not isinstance(new.world, Grid) and old.world != new.world:
+        return "The world"
+    return next((name for name in ("alpha", "epsilon") if name in changed_settings(old, new)), "")
 
 
 def mdp_with_arms(world: World, seed: int | None) -> Mdp:
@@ -195,8 +253,11 @@ def mdp_with_arms(world: World, seed: int | None) -> Mdp:
 def load(source: sources.Source, numbers: str | None = None, **settings: Any) -> Experiment:
     """The experiment of a preset, a lesson, a file or gym:ID, with any settings or the discount replaced.
 
-    `numbers` says what those in a plain map mean: "walls", "rewards" or "exits".
+    `numbers` says what those in a plain map mean: "walls", "rewards" or "exits". `agent` is a user's class, or a
+    file that is run to find one.
     """
+    if settings.get("agent") is not None:
+        settings["agent"] = load_agent(settings["agent"])
     path = path_of(source)
     if not sources.is_gym(source) and not run_file.is_run_file(path):
         text, folder = sources.text_of(path), saving.folder_of(path)

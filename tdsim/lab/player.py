@@ -100,7 +100,7 @@ class Player(Debugger):
             made = run.steps - steps_before
             self._due_at += made / speed
             if made == self._batch:
-                fits = made * SLICE / max(self._clock() - began, 1e-6)
+                fits = made * _slice_for(run) / max(self._clock() - began, 1e-6)
                 self._batch = int(min(max(fits, 2), 4 * made))
         if run.driver.settled:
             self.notice = "The last sweep changed nothing, so this is the answer."
@@ -122,7 +122,7 @@ class Player(Debugger):
         return Status(
             snapshot=self._snapshot,
             problem=self.problem,
-            notice=self.notice,
+            notice=self.notice or run.driver.doubt,
             playing=self.playing,
             busy=job is not None,
             job=(job.title, job.progress) if job and self._clock() - job.began > _NOTICEABLE else None,
@@ -158,3 +158,8 @@ class Player(Debugger):
         except TdsimError as error:
             self.problem = str(error)
             self.pause()
+
+
+def _slice_for(run: Run) -> float:
+    """A user's agent works in another process, and each slice brings its whole table from there."""
+    return 0.02 + 2e-7 * run.driver.visits.size if run.experiment.agent else SLICE

@@ -15,6 +15,7 @@ from tdsim.lab.comparing.arms import as_typed, plan_to_repeat
 from tdsim.lab.comparing.table import Plan
 from tdsim.lab.experiment import Experiment, changed_settings, from_texts, is_preset, load
 from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed
+from tdsim.lab.own.agent import OwnAgent
 from tdsim.worlds.world import World
 
 _STEM, _END = "experiment", "END_OF_EXPERIMENT"
@@ -59,7 +60,7 @@ def comparison_as_python(experiment: Experiment, plan: Plan, source: str = "") -
     asked = plan_to_repeat(experiment, plan, origin.experiment).as_table()
     if origin.experiment.comparison and not asked.keys() & {"arms", "vary"}:
         asked["vary"] = {}  # or the file's own would be run
-    arguments = "".join(f"    {name}={value!r},\n" for name, value in asked.items())
+    arguments = "".join(f"    {name}={_plain(value)!r},\n" for name, value in asked.items() if name != "own")
     return _script(origin, [f"result = tdsim.compare(\n    experiment,\n{arguments})", "print(result.summary())"])
 
 
@@ -67,14 +68,25 @@ def comparison_as_command(experiment: Experiment, plan: Plan, source: str = "") 
     origin = _origin(experiment, source)
     plan, words = plan_to_repeat(experiment, plan, origin.experiment), []
     for arm in plan.arms or [{}] * bool(origin.experiment.comparison and not plan.vary):
-        pairs = (f"{name}={_label(value) if name == 'label' else as_typed(value)}" for name, value in arm.items())
+        pairs = (
+            f"{name}={(_label if name in ('label', 'agent') else str)(as_typed(value))}" for name, value in arm.items()
+        )
         words += ["--arm", " ".join(pairs)]
     for name, values in plan.vary.items():
         words += ["--vary", f"{name}={','.join(map(as_typed, values))}"]
     for name, value in plan.as_table().items():
-        if name not in ("arms", "vary"):
+        if name not in ("arms", "vary", "own"):
             words += [f"--{name}", ",".join(value) if name == "measures" else str(value)]
     return _command("compare", origin, words)
+
+
+def _plain(value: Any) -> Any:
+    """With the path of each agent in its place."""
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return as_typed(value) if isinstance(value, OwnAgent) else value
 
 
 def _label(text: str) -> str:
@@ -83,6 +95,12 @@ def _label(text: str) -> str:
 
 def _origin(experiment: Experiment, source: str, left_out: str = "") -> _Origin:
     experiment = experiment.afresh()
+    if agent := experiment.agent:
+        found = _origin(experiment.with_agent(None), source, left_out)
+        rules: dict[str, Any] = {"discount": experiment.world.discount} if "discount" in found.changes else {}
+        made = (load(found.source, **rules) if found.source else found.experiment).with_agent(agent)
+        differing = {name: value for name, value in changed_settings(made, experiment).items() if name != left_out}
+        return _Origin(found.source, rules | differing, made.replace(**differing))
     try:
         if source and (first := load(source)).saved is None:
             changes: dict[str, Any] = {}
@@ -90,11 +108,11 @@ def _origin(experiment: Experiment, source: str, left_out: str = "") -> _Origin:
                 changes["discount"] = experiment.world.discount
             for _ in experiment.settings:  # one at a time, since each may bring the defaults of others with it
                 made = first.replace(**changes)
-                differing = [pair for pair in changed_settings(made, experiment).items() if pair[0] != left_out]
-                if not differing and made.world == experiment.world:
+                pairs = [pair for pair in changed_settings(made, experiment).items() if pair[0] != left_out]
+                if not pairs and made.world == experiment.world:
                     local = not is_preset(source) and Path(source).exists()
                     return _Origin(str(Path(source).resolve()) if local else source, changes, made)
-                changes.update(differing[:1])
+                changes.update(pairs[:1])
     except TdsimError:  # the file has gone, or changed
         pass
     bare = replace(experiment, notes="", comparison={})
@@ -134,14 +152,25 @@ def _carried(experiment: Experiment) -> str:
 
 
 def _script(origin: _Origin, lines: Sequence[str]) -> str:
-    named = f"tdsim.load({', '.join([repr(origin.source), *_keywords(origin.changes)])})"
+    agent, changes = origin.experiment.agent, origin.changes
+    named = f"tdsim.load({', '.join([repr(origin.source), *_keywords({} if agent else changes)])})"
     carries = not origin.source or any(line.startswith("run.edit(") for line in lines)
     loading = f"experiment = {named if origin.source else _carried(origin.experiment)}"
+    if agent:
+        loading += f"\nexperiment = experiment.with_agent({as_typed(agent)!r})"
+        changes = {**changes, **agent.chosen}
+        loading += f".replace({', '.join(_keywords(changes))})" * bool(changes)
     return "\n".join(["import tdsim", *[_LOADS] * carries, "", loading, *lines, ""])
 
 
 def _command(name: str, origin: _Origin, words: Sequence[str]) -> str:
-    flags = (word for key, value in origin.changes.items() for word in _flag(key, as_typed(value)))
+    flags = [word for key, value in origin.changes.items() for word in _flag(key, as_typed(value))]
+    if agent := origin.experiment.agent:
+        flags += [
+            "--agent",
+            as_typed(agent),
+            *(f"--set={key}={as_typed(value)}" for key, value in agent.chosen.items()),
+        ]
     command = shlex.join(["tdsim", name, origin.source or "/dev/stdin", *flags, *words])
     if origin.source:
         return command

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -66,8 +67,14 @@ class Run:
 
     @breakpoints.setter
     def breakpoints(self, points: Sequence[Breakpoint]) -> None:
-        self._breakpoints = checked(points, self.experiment.world)
+        points = checked(points, self.experiment.world)
+        if not all(map(self.can_watch, points)):
+            raise TdsimError("The TD errors of your own agent cannot be seen. Break on an update instead.")
+        self._breakpoints = points
         self.driver.look_out(self._breakpoints)
+
+    def can_watch(self, point: Breakpoint) -> bool:
+        return not (self.experiment.agent and point.kind == "error_above")
 
     @property
     def interventions(self) -> list[Intervention]:
@@ -145,6 +152,7 @@ class Run:
             if self._note_hit():
                 break
         self.course.refuse_if_overflowed()
+        self._warn_if_doubtful()
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
         """Make one step and explain it. `action` forces its choice, and `next_action` the one after."""
@@ -163,6 +171,7 @@ class Run:
         self.hit = None
         for _ in self.course.travel(steps, episodes) if episodes else self.course.travel(0):
             pass
+        self._warn_if_doubtful()
 
     def back_to_hit(self) -> Hit | None:
         """Seek the latest earlier step that hit a breakpoint. If none did, stay."""
@@ -211,12 +220,17 @@ class Run:
         """An independent run with the same past and, left alone, the same future."""
         twin = copy.copy(self)
         twin.course = self.course.twin(copy.deepcopy(self.history))
-        twin.breakpoints = self._breakpoints
+        twin.breakpoints, twin.driver.quiet = self._breakpoints, False
         return twin
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .tdrun file, from which `Run(load(path))` goes on. If that fails, a file there is left whole."""
         saved_run.write(Path(path).expanduser(), saved_run.capture(self.course))
+
+    def _warn_if_doubtful(self) -> None:
+        if self.driver.doubt and not callable(self.compiled):  # a player shows it in its own way
+            doubt, self.driver.doubt = self.driver.doubt, ""
+            warnings.warn(doubt, RuntimeWarning, stacklevel=3)
 
     def _note_hit(self) -> Hit | None:
         self.hit = self.course.hits[0] if self.course.hits else None

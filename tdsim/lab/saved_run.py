@@ -33,7 +33,16 @@ class SavedRun:
     measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
 
 
+def refuse_own_agent(experiment: Experiment) -> None:
+    if experiment.agent:
+        raise TdsimError(
+            f"A run of {experiment.agent.title} cannot be saved, since opening it would have to run code. "
+            "Save the experiment, and load the agent again: the same seed gives the same run."
+        )
+
+
 def capture(course: Course) -> SavedRun:
+    refuse_own_agent(course.origin)
     assert course.history is not None
     now = course.driver.checkpoint()
     return SavedRun(course.origin, tuple(course.interventions), now, course.furthest, course.history.store())

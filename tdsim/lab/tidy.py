@@ -14,7 +14,7 @@ from tdsim.errors import TdsimError
 from tdsim.lab.course import Course
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import Curves
-from tdsim.lab.record import Step
+from tdsim.lab.record import Step, Update
 from tdsim.worlds import checks
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Floats, Ints
@@ -101,7 +101,7 @@ def steps_csv(steps: Iterable[Step], world: World) -> str:
             moved = *place(step.state, step.action), step.reason, step.reward, *place(step.next_state, step.next_action)
             move = step.number, *moved, int(step.terminated), int(step.truncated)
             for each in step.updates:
-                yield *move, each.kind, *place(each.state, each.action), each.old, each.target, each.alpha, each.new
+                yield *move, each.kind, *place(each.state, each.action), each.old, *_terms(each), each.new
             if not step.updates:
                 yield *move, *[None] * 7
 
@@ -157,6 +157,11 @@ def summary_csv(result: "Comparison") -> str:
     return _csv(["arm", *_varied(result), "measure", "runs", *figures, "verdict"], rows)
 
 
+def _terms(update: Update) -> tuple[float | None, float | None]:
+    """Those of a user's agent are not known."""
+    return (None, None) if np.isnan(update.alpha) else (update.target, update.alpha)
+
+
 def _varied(result: "Comparison") -> list[str]:
     return list(dict.fromkeys(name for arm in result.arms for name in arm.settings))
 
@@ -164,8 +169,10 @@ def _varied(result: "Comparison") -> list[str]:
 def _named(result: "Comparison") -> Iterator[tuple["Arm", list[object]]]:
     varied = _varied(result)
     for arm in result.arms:
-        in_force = {**arm.experiment.settings, **arm.settings}
-        yield arm, [_text(arm.label), *map(in_force.get, varied)]
+        in_force = {**arm.experiment.adjustable, **arm.settings}
+        if agent := arm.experiment.agent:
+            in_force["agent"] = agent.title
+        yield arm, [_text(arm.label), *(_text(in_force.get(name)) for name in varied)]
 
 
 def _text(name: object) -> object:

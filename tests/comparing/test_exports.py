@@ -168,6 +168,6 @@ def test_a_command_repeats_a_run(source, written, tmp_path):
 )
 def test_recipes_repeat_a_comparison(source, plan, tmp_path):
     exp = tdsim.load(source or "cliff", episodes=4, epsilon=0.2)
-    expected = str(tdsim.compare(exp, **vars(plan)).summary())
+    expected = str(tdsim.compare(exp, **{"vary": {}} | plan.as_table()).summary())
     assert str(executed(recipes.comparison_as_python(exp, plan, source))["result"].summary()) == expected
     assert expected in in_a_shell(recipes.comparison_as_command(exp, plan, source), tmp_path)

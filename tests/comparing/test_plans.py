@@ -36,7 +36,7 @@ def test_a_saved_comparison_reruns_identically(written, method, interpreted):
     exp = tdsim.load(path, method=method)
     plan = Plan(4, 60, ["regret"], "end", [{"label": '<b>"x"', "method": "sarsa"}, {}], {"slip": [0, 0.25]})
     with_plan(exp, plan).save(path)
-    first, again = tdsim.compare(exp, **vars(plan)), tdsim.compare(tdsim.load(path))
+    first, again = tdsim.compare(exp, **plan.as_table()), tdsim.compare(tdsim.load(path))
     assert str(first.summary()) == str(again.summary())
     assert [arm.returns.tobytes() for arm in first.arms] == [arm.returns.tobytes() for arm in again.arms]
     assert "# mine" in path.read_text()

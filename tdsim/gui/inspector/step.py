@@ -1,5 +1,6 @@
 """The last step in three parts: choose, move, update. It shows the loop's record and works out nothing."""
 
+import math
 from html import escape
 
 from PySide6.QtCore import QSettings, Qt, Signal
@@ -15,7 +16,7 @@ from tdsim.gui.widgets import column, describe, heading, holder, label, row, rul
 from tdsim.lab.analyst import Analysis
 from tdsim.lab.record import Step, Update
 from tdsim.lab.snapshot import Snapshot
-from tdsim.lab.wording import counted, entry_name, number
+from tdsim.lab.wording import action_name, counted, entry_name, number, signed
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Mdp
 from tdsim.worlds.world import World
@@ -42,6 +43,7 @@ class StepPanel(QWidget):
         self._listed: object = None
         self._hint, self.notice = label(_HINT, "muted", wrap=True), label(look="notice", wrap=True)
         self._choices = Choices()
+        self._row = Lines("Action values", "As the step began. The agent's chances of taking each cannot be seen.", 4)
         self.choice, self.move_text, self.sums = (label(wrap=True, rich=True) for _ in range(3))
         self.equation, self.remark = label(look="box", wrap=True, rich=True), label(look="muted", wrap=True)
         for text in (self.choice, self.move_text):  # always two lines tall, so nothing below jumps about
@@ -63,6 +65,7 @@ class StepPanel(QWidget):
                 _numbered(1, "Choose"),
                 self.choice,
                 self._choices,
+                self._row,
                 rule(),
                 _numbered(2, "Move"),
                 self.move_text,
@@ -93,12 +96,20 @@ class StepPanel(QWidget):
                 part.setVisible(step.state is not None)
             if step.state is not None:
                 self.choice.setText(_choice_in_words(snapshot.experiment.world, step))
-                self._choices.show_step(step, snapshot.experiment.world)
+                self._show_choices(snapshot.experiment.world, step)
                 self.move_text.setText(_move_in_words(snapshot.experiment.world, snapshot.mdp, step))
             self._show_update()
             if self._listed is not step:
                 self._listed = step
                 self._list(snapshot, step)
+
+    def _show_choices(self, world: World, step: Step) -> None:
+        """Of a user's agent there are only the values."""
+        self._choices.setVisible(bool(step.chances))
+        if step.chances:
+            self._choices.show_step(step, world)
+        offered = [] if step.chances else [pair for pair in enumerate(step.values) if not math.isnan(pair[1])]
+        self._row.show_lines(len(offered), lambda at: (action_name(world, offered[at][0]), number(offered[at][1])))
 
     def _renotate(self, name: str) -> None:
         QSettings("tdsim", "tdsim").setValue("notation", name)
@@ -113,10 +124,20 @@ class StepPanel(QWidget):
         self.remark.setVisible(bool(self.remark.text()))
         for part in (self.equation, self.sums):
             part.setVisible(update is not None)
+        self.notation.setVisible(not snapshot.experiment.agent)
         if update is None:
             return
-        self.equation.setText(equation(update, step, snapshot.experiment.method, way))
-        lines = sums(update, step, snapshot.mdp.discount, way)
+        if snapshot.experiment.agent:
+            name = term(escape(entry_name(snapshot.experiment.world, update.state, update.action)[:80]), "updated")
+            self.equation.setText(f"{name} is q[{update.state}, {update.action}]")
+            lines = {
+                "Old&nbsp;Q": term(number(update.old, 6), "updated"),
+                "Change": signed(update.new - update.old, 6),
+                "New&nbsp;Q": term(number(update.new, 6), "accent"),
+            }
+        else:
+            self.equation.setText(equation(update, step, snapshot.experiment.method, way))
+            lines = sums(update, step, snapshot.mdp.discount, way)
         if answers := self._analysis.answers_for(snapshot):
             exact = answers[0].v[update.state] if update.action is None else answers[0].q[update.state, update.action]
             lines["Exact"] = number(exact)
@@ -167,12 +188,16 @@ def _name(world: World, state: int | None) -> str:
 
 
 def _choice_in_words(world: World, step: Step) -> str:
-    action, why = escape(str(world.actions[step.action or 0])[:40]), _REASONS[step.reason]
+    action, why = escape(str(world.actions[step.action or 0])[:40]), _REASONS.get(step.reason, "")
+    if step.reason == "own":
+        greedy = step.values[step.action or 0] == max(value for value in step.values if not math.isnan(value))
+        why = "" if step.chosen_earlier else "a greedy action" if greedy else "not a greedy action"
     if step.overridden is not None:
         why += f", in place of {escape(str(world.actions[step.overridden])[:40])}, which it had chosen"
     elif step.bonuses and step.reason in ("greedy", "tie", "explored"):
         why = "the largest Q + bonus" + ", and not the greedy one" * (step.reason == "explored")
-    return f"In {_name(world, step.state)} it chose <b>{action}</b>{' (a step ago)' * step.chosen_earlier}: {why}."
+    when = " (a step ago)" * step.chosen_earlier
+    return f"In {_name(world, step.state)} it chose <b>{action}</b>{when}{': ' * bool(why)}{why}."
 
 
 def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
@@ -196,6 +221,12 @@ def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
 
 def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
     method = snapshot.experiment.method
+    if snapshot.experiment.agent:
+        called = (step.state, step.action, number(step.reward), step.next_state, step.terminated, step.truncated)
+        names = "state", "action", "reward", "next_state", "terminated", "truncated"
+        given = [f"{name}={value}" for name, value in zip(names, called, strict=True)]
+        given += [f"next_action={step.next_action or 0}"] * snapshot.experiment.agent.chooses_first
+        return "No entry changed. " * (update is None) + f"learn was given {', '.join(given)}."
     if update is None and snapshot.workings.waiting:
         return (
             "None yet: it waits for the episode to stop."

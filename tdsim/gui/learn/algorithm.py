@@ -8,21 +8,28 @@ from PySide6.QtWidgets import QWidget
 
 from tdsim.errors import TdsimError
 from tdsim.gui.document import Document
-from tdsim.gui.fields import field_for
+from tdsim.gui.fields import ChoiceField, field_for
 from tdsim.gui.learn.schedule import ScheduleFold
 from tdsim.gui.link import RunLink
+from tdsim.gui.own.fields import OwnFields
 from tdsim.gui.widgets import Card, Fold, column, heading, holder, label, restyle, rule, scrolling
 from tdsim.lab.experiment import Experiment
+from tdsim.lab.own.agent import TAKEN, OwnAgent
 from tdsim.lab.setting import Context
 from tdsim.lab.settings import SETTINGS
 
+_OWN = "own"
 _FOLDED = ("Learn faster", "First values")  # unless they are in use, so that the rest fits a small screen
 
 
 class AlgorithmPanel(Card):
-    def __init__(self, document: Document, link: RunLink) -> None:
+    def __init__(self, document: Document, link: RunLink, verdict: bool = True) -> None:
         super().__init__()
         self._document, self._link = document, link
+        self._judged = verdict
+        self._agent: OwnAgent | None = None  # the last that was in force, which stays among the methods
+        self._own = OwnFields()
+        self._own.edited.connect(self._edit)
         self._shown: Experiment | None = None
         self._fields = {name: field_for(setting) for name, setting in SETTINGS.items()}
         self._folds: dict[str, Fold] = {}  # by the setting or the group that each belongs to
@@ -45,7 +52,8 @@ class AlgorithmPanel(Card):
             self._groups[group] = holder(column(*[rule()] * bool(self._groups), *parts, spacing=5))
         for field in self._fields.values():
             field.edited.connect(self._edit)
-        self._area = scrolling(column(*self._groups.values(), None, spacing=6))
+        first, *rest = self._groups.values()
+        self._area = scrolling(column(first, self._own, *rest, None, spacing=6))
         foot = column(self.refusal, self.verdict, spacing=6)
         foot.setContentsMargins(10, 4, 10, 10)
         self.setLayout(column(self._area, foot, spacing=0))
@@ -64,16 +72,25 @@ class AlgorithmPanel(Card):
 
     def _edit(self, name: str, value: object) -> None:
         try:
-            self._link.change({name: value}, f"Change {name.replace('_', ' ')}", continuous=SETTINGS[name].live)
+            settings = {"agent": self._agent} if (name, value) == ("method", _OWN) else {name: value}
+            self._link.change(settings, f"Change {name.replace('_', ' ')}", name in SETTINGS and SETTINGS[name].live)
         except TdsimError as error:
             self._show_settings(self._link.in_force)
             self.refusal.setText(str(error))
             self.refusal.show()
 
+    def _offer_agent(self, agent: OwnAgent) -> None:
+        chooser = self._fields["method"]
+        assert isinstance(chooser, ChoiceField)
+        if self._agent is None:
+            chooser.box.addItem("", _OWN)
+        self._agent = agent
+        chooser.box.setItemText(chooser.box.count() - 1, agent.title)
+
     def _refresh(self) -> None:
         if self._link.in_force is not self._shown:
             self._show_settings(self._link.in_force)
-        if verdict := self._link.analysis.verdict:
+        if self._judged and (verdict := self._link.analysis.verdict):
             why = f'<span style="font-size:11px">{escape(verdict.why)}</span>'
             self.verdict.setText(f"<b>{'✓ ' * verdict.guaranteed}{escape(verdict.headline)}</b><br>{why}")
             restyle(self.verdict, "good" if verdict.guaranteed else "box")
@@ -84,7 +101,12 @@ class AlgorithmPanel(Card):
         settings = {**experiment.settings, "episodes": self._document.experiment.settings["episodes"]}
         context = Context(settings, {}, experiment.world)
         shown = {name for name in settings if SETTINGS[name].matters(context)}
+        self._own.show_agent(experiment.agent)
+        if experiment.agent:
+            self._offer_agent(experiment.agent)
+            settings["method"], shown = _OWN, shown & {"method", *TAKEN}
         self.refusal.hide()
+        self._summary.setVisible(bool(experiment.method.summary))
         self._summary.setText(experiment.method.summary)
         for name, field in self._fields.items():
             field.setVisible(name in shown)
@@ -96,6 +118,6 @@ class AlgorithmPanel(Card):
                     self._folds[SETTINGS[name].group].toggle.setChecked(True)
         for fold in self._folds.values():
             if isinstance(fold, ScheduleFold):
-                fold.show_settings(settings)
+                fold.show_settings({} if experiment.agent else settings)
         for group, widget in self._groups.items():
             widget.setVisible(any(SETTINGS[name].group == group for name in shown))

@@ -21,6 +21,7 @@ from tdsim.gui.learn.stage import Stage
 from tdsim.gui.learn.timeline import Timeline
 from tdsim.gui.learn.transport import Transport
 from tdsim.gui.link import RunLink
+from tdsim.gui.own.desk import AgentDesk
 from tdsim.gui.page import LEFT, RIGHT, Page
 from tdsim.gui.scene import Marks, marks_of_update
 from tdsim.gui.widgets import GAP, column, holder, row
@@ -47,8 +48,10 @@ class LearnPage(Page):
         self.algorithm, self.side = AlgorithmPanel(document, link), SidePanel(document, link)
         self.stage, self.timeline = Stage(gestures), Timeline(link)
         self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
+        self.desk = AgentDesk(document, link)
         self._lay_out()
         self.commands = {
+            **self.desk.commands,
             "Run": [
                 *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
                 action(
@@ -58,7 +61,7 @@ class LearnPage(Page):
                 action(self, "latest", "Latest Step", self.timeline.seek_latest, "Ctrl+End"),
                 *(None, transport.faster, transport.slower, None),
                 action(self, "contrast", "One Path, Several Learners…", self._contrast, "Ctrl+L"),
-            ]
+            ],
         }
         self.keys = {"Drive the agent": "Arrows or digits", "Move over the grid, pick a cell": "Shift+Arrows, Enter"}
         gestures.picked.connect(self._pick)
@@ -102,6 +105,9 @@ class LearnPage(Page):
         self._refresh()
         self.stage.board.setFocus()
 
+    def shut_down(self) -> None:
+        self.desk.shut_down()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(event.key() == Qt.Key.Key_Escape)
         if event.isAccepted() and self._link.status.busy:
@@ -116,7 +122,9 @@ class LearnPage(Page):
         below.setStretch(1, 1)
         self.splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP, childrenCollapsible=False)
         self.splitter.setObjectName("learn_splitter")
-        self.splitter.addWidget(self.stage)
+        above = column(self.stage, self.desk, spacing=GAP)
+        above.setStretch(0, 1)
+        self.splitter.addWidget(holder(above))
         self.splitter.addWidget(holder(below))
         self.splitter.setSizes([6200, 3800])
         self.setLayout(row(self.algorithm, self.splitter, self.side, spacing=GAP))

@@ -4,6 +4,7 @@ import dataclasses
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from types import GeneratorType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +13,10 @@ from tdsim.errors import TdsimError
 from tdsim.lab.catalogue import METHODS
 from tdsim.lab.comparing.table import KEY, Plan
 from tdsim.lab.experiment import Experiment, required
+from tdsim.lab.own.agent import OwnAgent
+from tdsim.lab.own.loading import load_agent
 from tdsim.lab.resolving import resolve
+from tdsim.lab.settings import SETTINGS
 from tdsim.worlds.checks import Key
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Ints
@@ -24,18 +28,34 @@ class Variant(NamedTuple):
     experiment: Experiment
 
 
-def plan_for(experiment: Experiment, **asked: Any) -> Plan:
-    """What was asked for, other than None, on top of the experiment's own plan unless it brings its own arms."""
-    asked = {name: value for name, value in asked.items() if value is not None}
+def plan_for(experiment: Experiment, apart: bool = False, **asked: Any) -> Plan:
+    """What was asked for, other than None, on top of the experiment's own plan unless it brings its own arms.
+
+    The agents that are asked for are loaded: if `apart`, in child processes.
+    """
+    asked = {name: _loaded(value, apart) for name, value in asked.items() if value is not None}
     own = required(experiment).comparison
-    return Plan(**({} if asked.keys() & {"vary", "arms"} else dict(own)) | asked)
+    table = ({} if asked.keys() & {"vary", "arms"} else dict(own)) | asked
+    table["own"] = (*table.get("own", ()), *(experiment.agent.defaults if experiment.agent else ()))
+    return Plan(**table)
+
+
+def _loaded(asked: Any, apart: bool) -> Any:
+    """Arms, or what is varied."""
+    if isinstance(asked, list | tuple | GeneratorType):
+        return [_loaded(arm, apart) if isinstance(arm, Mapping) else arm for arm in asked]
+    if not isinstance(asked, Mapping) or "agent" not in asked:
+        return asked
+    if isinstance(given := asked["agent"], list | tuple):
+        return {**asked, "agent": [load_agent(each, apart) for each in given]}
+    return {**asked, "agent": load_agent(given, apart)}
 
 
 def with_plan(experiment: Experiment, plan: Plan) -> Experiment:
     """A copy that is saved with this comparison, and reruns it identically."""
     awake = {name: value for name, value in experiment._given.items() if name in experiment.settings}
     with suppress(TdsimError):  # a plan that cannot be run yet is kept as it is
-        if awake != experiment._given:
+        if awake != experiment._given and not experiment.agent:
             plan = plan_to_repeat(experiment, plan, dataclasses.replace(experiment, _given=awake))
     return dataclasses.replace(experiment, comparison=plan.as_table())
 
@@ -55,7 +75,7 @@ def plan_to_repeat(experiment: Experiment, plan: Plan, stand_in: Experiment) -> 
 
 def arm_of(experiment: Experiment) -> dict[str, Any]:
     """An experiment's settings as an arm, which keeps them when the experiment changes."""
-    arm = {name: value for name, value in experiment.settings.items() if name not in ("seed", "episodes")}
+    arm = {name: value for name, value in experiment.adjustable.items() if name not in ("seed", "episodes")}
     world = experiment.world
     slips = {"slip": world.slip} if isinstance(world, Grid) and world.slip_weights is None else {}
     return arm | {"discount": world.discount} | slips
@@ -94,20 +114,29 @@ def labels_for(
     arms: Sequence[Mapping[str, Any]], settings: Sequence[Mapping[str, Any]], plan: Plan, experiment: Experiment
 ) -> list[str]:
     """Each names what sets it apart. An arm's own label stands for the arm's own settings."""
-    settings = [{"method": experiment.method.name, **used} for used in settings]
+    settings = [_with_method_titled(used, experiment) for used in settings]
     shared = {name for name, value in settings[0].items() if all(other.get(name) == value for other in settings)}
     labels, seen = [], Counter[str]()
     for arm, used in zip(arms, settings, strict=True):
         told = (name for name in used if name not in shared and (name in plan.vary or not arm.get("label")))
         words = [arm.get("label", ""), *(_worded(name, used[name]) for name in told)]
-        label = ", ".join(filter(None, words)) or METHODS[used["method"]].title
+        label = ", ".join(filter(None, words)) or used["method"]
         seen[label] += 1
         labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
     return labels
 
 
+def _with_method_titled(used: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
+    method = used.get("agent") or METHODS.get(used.get("method", "")) or experiment.method
+    return {"method": method.title, **{name: value for name, value in used.items() if name not in ("method", "agent")}}
+
+
 def as_typed(value: object) -> str:
     """A setting's value as it is written after a flag."""
+    if isinstance(value, OwnAgent):
+        return value.source.path or value.title
+    if isinstance(value, str):
+        return value
     if isinstance(value, float):
         return repr(value).removesuffix(".0")
     return str(value).lower()
@@ -115,7 +144,7 @@ def as_typed(value: object) -> str:
 
 def _worded(name: str, value: Any) -> str:
     if name == "method":
-        return METHODS[value].title
+        return str(value)
     return f"{name} = {f'{value:g}' if isinstance(value, float) else as_typed(value)}"
 
 
@@ -130,12 +159,20 @@ def applied(experiment: Experiment, settings: Mapping[str, Any]) -> tuple[Experi
             refused["slip"] = "slip cannot be used with slip_weights, which take its place. Remove them from the world."
         else:
             experiment = experiment.with_world(dataclasses.replace(world, slip=slip))
+    agent = changes.get("agent", None if "method" in changes else experiment.agent)
+    for name in changes.keys() - {"agent", "method", "discount"}:
+        unknown = f"{name} is not a setting of any built-in method." * (name not in SETTINGS)
+        if why := agent.why_unusable(name) if agent else unknown:
+            del changes[name]
+            refused[name] = why
     while True:
         try:
             return experiment.replace(**changes), refused
         except TdsimError as error:
-            in_force = experiment.replace(method=changes.get("method", experiment.method.name)).settings
             name = error.key[-1]
+            if agent:
+                raise TdsimError(str(error), KEY) from None
+            in_force = experiment.replace(method=changes.get("method", experiment.method.name)).settings
             if name not in changes or name not in resolve({**in_force, **changes}, experiment.world).unusable:
                 raise TdsimError(str(error), KEY) from None
             del changes[name]

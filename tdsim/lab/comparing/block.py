@@ -14,6 +14,7 @@ from tdsim.lab.comparing.repeating import Judges, drivers_for
 from tdsim.lab.driver import Driver
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import MEASURES, SAMPLED
+from tdsim.lab.own.child import SECONDS, Overseer, time_limit
 from tdsim.lab.samples import NO_ALBUM, Forget, Sampler, Samples
 from tdsim.worlds.mdp import Floats, Ints
 
@@ -52,7 +53,16 @@ class Cancelled(Exception):
 
 
 def run_block(task: Task, seeds: range, compiled: bool | None, stop: threading.Event | None = None) -> Outcome:
-    return _Block(task, seeds, compiled, stop).run()
+    if not task.experiment.agent:
+        return _Block(task, seeds, compiled, stop).run()
+
+    def why_stop(waited: float) -> str:
+        if stop and stop.is_set():
+            raise Cancelled
+        return time_limit(SECONDS)(waited)
+
+    with Overseer(why_stop).in_charge():
+        return _Block(task, seeds, compiled, stop).run()
 
 
 class _Block:

@@ -38,7 +38,7 @@ def drivers_for(experiment: Experiment, seeds: range) -> Iterator[Driver]:
     """Each is at step 0, and good until the next is asked for."""
     settings = experiment.settings
     seed_shapes_agent = settings["initial_spread"] or (settings.get("redraw_means") and "policy" in settings)
-    if seed_shapes_agent or experiment.method.sweep:
+    if seed_shapes_agent or experiment.method.sweep or experiment.agent:
         yield from (Course(experiment.replace(seed=seed)).driver for seed in seeds)
         return
     driver = Repeating(experiment)

@@ -135,7 +135,7 @@ class Study:
                 yield solver
             if self._stop.is_set():
                 return
-            if kernel := Course(arm.experiment).driver.kernel:
+            if not arm.experiment.agent and (kernel := Course(arm.experiment).driver.kernel):
                 yield kernel
 
     def _gather(self, compiled: bool | None) -> None:

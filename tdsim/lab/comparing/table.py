@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from typing import Any
 
+import numpy as np
+
 from tdsim.errors import TdsimError
 from tdsim.lab.measures import MEASURES
+from tdsim.lab.own.agent import OwnAgent
 from tdsim.lab.resolving import find_setting
 from tdsim.worlds import checks
 
@@ -26,17 +30,22 @@ class Plan:
     over: str = "all"  # the stretch of a run that its score is taken from
     arms: list[dict[str, Any]] = field(default_factory=list)  # settings, and perhaps a label
     vary: dict[str, list[Any]] = field(default_factory=dict)
+    own: tuple[str, ...] = field(default=(), compare=False)  # the settings of users' agents, which those check
 
     def __post_init__(self) -> None:
         named, varied = _listed((*KEY, "measures"), self.measures), _table((*KEY, "vary"), self.vary)
         arms = _listed((*KEY, "arms"), self.arms) if self.arms != [] else []
+        agents = [arm.get("agent") for arm in arms if isinstance(arm, Mapping)]
+        agents += _listed((*KEY, "vary", "agent"), varied.get("agent"))
+        own = (*self.own, *(name for agent in agents if isinstance(agent, OwnAgent) for name in agent.defaults))
         checked = {
+            "own": tuple(dict.fromkeys(own)),
             "seeds": checks.whole((*KEY, "seeds"), self.seeds, 1, MOST_SEEDS),
             "steps": checks.whole((*KEY, "steps"), self.steps, 0, 10**15),
             "measures": list(dict.fromkeys(checks.choice((*KEY, "measures"), name, MEASURES) for name in named)),
             "over": checks.choice((*KEY, "over"), self.over, STRETCHES),
-            "arms": [_arm((*KEY, "arms", str(place)), arm) for place, arm in enumerate(arms)],
-            "vary": {name: _values((*KEY, "vary"), name, values) for name, values in varied.items()},
+            "arms": [_arm((*KEY, "arms", str(place)), arm, own) for place, arm in enumerate(arms)],
+            "vary": {name: _values((*KEY, "vary"), name, values, own) for name, values in varied.items()},
         }
         for name, value in checked.items():
             object.__setattr__(self, name, value)
@@ -53,8 +62,24 @@ class Plan:
         return {name: value for name, value in vars(self).items() if name == "seeds" or value != usual[name]}
 
 
+def without_agents(table: Mapping[str, Any]) -> dict[str, Any]:
+    """As a file can hold it: less all that has to do with a user's agent."""
+
+    def plain(name: str, values: list[Any]) -> bool:
+        with suppress(TdsimError):
+            return name != "agent" and (name == "label" or bool(_values(KEY, name, values, ())))
+        return False
+
+    kept = {name: value for name, value in table.items() if name != "own"}
+    if "arms" in kept:
+        kept["arms"] = [arm for arm in kept["arms"] if all(plain(name, [value]) for name, value in arm.items())]
+    if "vary" in kept:
+        kept["vary"] = {name: values for name, values in kept["vary"].items() if plain(name, values)}
+    return kept
+
+
 def checked_table(table: dict[str, Any]) -> dict[str, Any]:
-    checks.table(KEY, table, (each.name for each in fields(Plan)))
+    checks.table(KEY, table, (each.name for each in fields(Plan) if each.name != "own"))
     plan = Plan(**table)
     return {name: getattr(plan, name) for name in table}
 
@@ -74,21 +99,25 @@ def _listed(key: checks.Key, values: object) -> list[Any]:
     return listed
 
 
-def _values(table: checks.Key, name: str, values: object) -> list[Any]:
-    return [_setting(table, name, value) for value in _listed((*table, name), values)]
+def _values(table: checks.Key, name: str, values: object, own: tuple[str, ...]) -> list[Any]:
+    return [_setting(table, name, value, own) for value in _listed((*table, name), values)]
 
 
-def _arm(key: checks.Key, arm: object) -> dict[str, Any]:
+def _arm(key: checks.Key, arm: object, own: tuple[str, ...]) -> dict[str, Any]:
     if not isinstance(arm, Mapping):
         raise checks.wrong(key[:-1], 'a list of tables of settings, such as [{ method = "sarsa" }]', arm)
     return {
-        name: checks.text((*key, name), value) if name == "label" else _setting(key, name, value)
+        name: checks.text((*key, name), value) if name == "label" else _setting(key, name, value, own)
         for name, value in arm.items()
     }
 
 
-def _setting(table: checks.Key, name: str, value: object) -> Any:
+def _setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) -> Any:
     key = (*table, name)
+    if name == "agent" and not isinstance(value, OwnAgent):
+        raise TdsimError("A file cannot name an agent, since opening it must run no code. Take this out.", key)
+    if name == "agent" or name in own:
+        return value.item() if isinstance(value, np.generic) else value
     if name in RULES:
         return checks.number(key, value, 0, 1)
     if name == "seed":

@@ -45,6 +45,8 @@ def _meant_to_end(case: Case) -> bool:
 def _to_search_better(case: Case) -> tuple[str, str]:
     """A setting that would help the agent to find its goal, and how."""
     world, settings = case.survey.world, case.settings
+    if case.experiment.agent:
+        return "", "Does it explore, and break ties at random? A check against a built-in method will tell."
     if case.experiment.method.aim == "evaluation" or "visits" in settings:
         if not settings["exploring_starts"]:
             return "exploring_starts", "Exploring starts would begin some episodes near the goal."

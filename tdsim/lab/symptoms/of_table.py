@@ -23,7 +23,7 @@ def of_table(case: Case) -> list[Finding]:
     survey = case.survey
     if np.isnan(survey.judge.reference.start_value):
         return []
-    of_values = [*_stalled(case), *_unsettled(case)]
+    of_values = [] if case.experiment.agent else [*_stalled(case), *_unsettled(case)]
     if case.experiment.method.aim == "evaluation":
         return of_values
     greedy = greedy_actions(case.q, survey.judge.tolerance) & survey.mdp.available
@@ -32,6 +32,8 @@ def of_table(case: Case) -> list[Finding]:
         return of_values
     gap = f"The greedy policy earns {number(earned, 3)}, and should come to {number(survey.aim_earns, 3)}."
     gap, worst = "The greedy policy may never end." if np.isnan(earned) else gap, _most_to_blame(case, greedy)
+    if case.experiment.agent:
+        return _of_own_agent(case, greedy, worst, gap) if loss > _POOR and case.episodes >= case.budget else []
     causes, spent = [*_farming(case, greedy), *of_values, *_died(case, worst, gap)], case.episodes >= case.budget
     if loss > _POOR:
         least_alpha = 0 if spent and not case.settings.get("planning") else _LARGE_ALPHA  # plans undo small jitter
@@ -41,6 +43,12 @@ def of_table(case: Case) -> list[Finding]:
     if not causes or causes[0].kind == "farming":
         return causes
     return [*causes, *_looping(case, greedy), *_untried(case)]
+
+
+def _of_own_agent(case: Case, greedy: Flags, worst: Flags, gap: str) -> list[Finding]:
+    """What it does can be seen, but not why."""
+    text = f"{gap} Check it against a built-in method. If it passes, try other settings or more episodes."
+    return [Finding("short", "It falls short of the exact answer", text, listed(worst)), *_looping(case, greedy)]
 
 
 def _loss(case: Case, earned: float) -> float:

@@ -1,0 +1,52 @@
+"""The controls of an agent's own settings."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QLineEdit, QWidget
+
+from tdsim.gui.fields import Field, field_for
+from tdsim.gui.widgets import column, describe, heading, label, row, rule
+from tdsim.lab.own.agent import GROUP, OwnAgent
+from tdsim.lab.setting import Setting
+
+
+class _TextField(Field):
+    def __init__(self, setting: Setting) -> None:
+        super().__init__(setting.name)
+        self.box = QLineEdit()
+        self.box.setFixedWidth(112)
+        describe(self.box, setting.label, setting.help)
+        self.box.editingFinished.connect(self._typed)
+        self.setLayout(row(label(setting.label), None, self.box))
+
+    def show_value(self, value: str) -> None:
+        self.box.setText(value)
+
+    def _typed(self) -> None:
+        self.edited.emit(self.name, self.box.text())
+
+
+class OwnFields(QWidget):
+    edited = Signal(str, object)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._fields: list[Field] = []
+        self._declared: list[tuple[str, type]] = []
+        self._layout = column(rule(), heading(GROUP), spacing=5)
+        self.setLayout(self._layout)
+
+    def show_agent(self, agent: OwnAgent | None) -> None:
+        values = agent.settings if agent else {}
+        self.setVisible(bool(values))
+        if agent and (declared := [(name, type(value)) for name, value in values.items()]) != self._declared:
+            for field in self._fields:
+                field.hide()
+                field.deleteLater()
+            self._declared = declared
+            self._fields = [(_TextField if kind is str else field_for)(agent.declared(name)) for name, kind in declared]
+            for field in self._fields:
+                field.box.setObjectName(f"own_{field.name}")  # type: ignore[attr-defined]
+                field.edited.connect(self.edited)
+                self._layout.addWidget(field)
+        for field in self._fields if agent else ():
+            field.show_value(values[field.name])

@@ -1,0 +1,1 @@
+"""A user's own agent: running it, keeping it at a safe distance, and checking it."""
