@@ -21,8 +21,10 @@ FORMAT = 1
 SUFFIX = ".toml"
 KEYS = ("title", "notes", "world", "agent", "run", "compare")
 PICTURE = re.compile(r'(?m)^[ \t]*(?:map|policy)[ \t]*=[ \t]*("""[^"]*"""(?!"))')
+_TEXT_OR_MINUS = re.compile(
+    r"""(#.*|"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')|[−–](?=\d)"""
+)
 _SLIPS = {
-    r"[=\[,]\s*[−–]": "Write a minus sign as a plain hyphen.",
     "[“”‘’]": 'Write quotes as plain ones: ".',
     r"[=\[,]\s*[-+]?\.\d|\d\.\s*($|[,}#\]])": "A decimal point needs a digit on each side, as in 0.1 and 1.0.",
     r"=\s*-?\d+,\d": "Write decimals with a point, as in 0.5.",
@@ -77,6 +79,13 @@ def parse(text: str, read_beside: Callable[[str], str]) -> Contents:
         notices=tuple(notices),
         sheet=sheet,
     )
+
+
+def with_plain_minus(text: str) -> str:
+    """A typographic minus in a number becomes a hyphen. Quoted text and comments stay as they are."""
+    if "−" not in text and "–" not in text:
+        return text
+    return _TEXT_OR_MINUS.sub(lambda found: found[1] or "-", text)
 
 
 def title_of(text: str) -> str:

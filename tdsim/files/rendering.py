@@ -47,6 +47,7 @@ class _Aside:
         self._mark = f"tdsim-{secrets.token_hex(8)}-"
         self._tokens: dict[str, str] = {}
         self._tiles = ""
+        self.rows: tuple[Rows | None, str] = None, ""  # as they were read, and as they were typed
 
     def token(self, text: str) -> str:
         """For the TOML of a value."""
@@ -60,6 +61,7 @@ class _Aside:
 
         if isinstance(had.get("world", {}).get("transitions"), Rows):
             begin, *_, end = list(find_rows(text)) or (0, 0)
+            self.rows = had["world"]["transitions"], text[begin:end]
             text = text[:begin] + f'"{self.token(text[begin:end])}"' * (end > 0) + text[end:]
         above, heading, below = text.partition("\n[world.tiles]\n")
         return _LONG_LIST.sub(hidden, PICTURE.sub(hidden, above + heading + _MANY_TILES.sub("", below)))
@@ -126,7 +128,7 @@ def _written(value: object, aside: _Aside) -> object:
     import tomlkit
 
     if isinstance(value, Rows):
-        return aside.token(rows_as_text(value))
+        return aside.token(rows_as_text(value, *aside.rows))
     if isinstance(value, str) and "\n" in value and "\r" not in value:
         escaped = tomlkit.string(value, multiline=True).as_string()[3:-3].removeprefix("\n")
         return aside.token(f'"""\n{escaped}"""')

@@ -45,12 +45,17 @@ def path_of(source: Source) -> Path:
 
 
 def text_of(path: Path) -> str:
-    return disk.read_text(path, disk.MAX_SHEET_BYTES if path.suffix.lower() in SHEET_SUFFIXES else disk.MAX_BYTES)
+    limit = disk.MAX_SHEET_BYTES if path.suffix.lower() in SHEET_SUFFIXES else disk.MAX_BYTES
+    return _parsable(disk.read_text(path, limit))
 
 
 def cleaned(pasted: str) -> str:
     """As it would be read from a file."""
-    return re.sub("\r\n?", "\n", pasted.removeprefix("\ufeff"))
+    return _parsable(re.sub("\r\n?", "\n", pasted.removeprefix("\ufeff")))
+
+
+def _parsable(text: str) -> str:
+    return experiment_file.with_plain_minus(text) if is_toml(text) else text
 
 
 def is_toml(text: str) -> bool:

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import zip_longest
 from typing import Any
 
 from tdsim.errors import TdsimError
@@ -15,6 +17,7 @@ _LISTS = ("start", "terminal", "state_order", "action_order")
 _KEYS = ("discount", *_LISTS, "transitions", "policy")
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
 _TOKEN = re.compile(r"""#.*|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\[\]{]""")
+_ROW = re.compile(r"""#.*|(\{(?:[^}"']++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')*+\})""")
 
 
 def table_from(keys: dict[str, Any], rows: Rows) -> Table:
@@ -91,12 +94,32 @@ def as_toml(value: object) -> str:
     return number_as_text(value) if isinstance(value, float) else _as_json(value).replace("\x7f", r"\u007f")
 
 
-def rows_as_text(rows: Rows) -> str:
-    def line(row: Row) -> str:
-        given = {key: value for key, value in row._asdict().items() if value != Row._field_defaults.get(key)}
-        return f"  {as_toml(given)},\n"
+def rows_as_text(rows: Rows, old: Rows | None = None, typed: str = "") -> str:
+    """If `old` rows were `typed` so, their comments stay, and so does the spelling of those that are unchanged."""
+    opening, lines, closing = _lines_in(typed) if old and "#" in typed else ("", [], "")
+    if old and len(lines) != len(old):
+        lines = []
+    new, before = list(rows), list(old or ()) if lines else []
+    text = [f"[{opening}\n"]
+    for kind, begin, end, first, last in SequenceMatcher(None, before, new).get_opcodes():
+        for line, row in zip_longest(lines[begin:end], new[first:last]):
+            above, spelling, beside = line or ("", "", "")
+            if row is not None and kind != "equal":
+                given = {key: value for key, value in row._asdict().items() if value != Row._field_defaults.get(key)}
+                spelling = f"  {as_toml(given)}"
+            text.append(above if row is None else f"{above}{spelling},{beside}\n")
+    return "".join(text) + closing + "]"
 
-    return "[\n" + "".join(map(line, rows)) + "]"
+
+def _lines_in(typed: str) -> tuple[str, list[tuple[str, str, str]], str]:
+    """What follows the opening bracket; each row with the lines above it and what is beside it; the last lines."""
+    rows = [found for found in _ROW.finditer(typed) if found[1]]
+    edges = [1, *(edge for found in rows for edge in found.span()), len(typed) - 1]
+    gaps = [re.sub(r"(#.*)|,", r"\1", typed[begin:end]) for begin, end in zip(edges[::2], edges[1::2], strict=True)]
+    beside = [gap.partition("\n")[0].rstrip() for gap in gaps]
+    above = [gap[gap.find("\n") + 1 : gap.rfind("\n") + 1] for gap in gaps]
+    indents = [gap.rpartition("\n")[2] if "\n" in gap else "  " for gap in gaps]
+    return beside[0], [(above[at], indents[at] + row[1], beside[at + 1]) for at, row in enumerate(rows)], above[-1]
 
 
 def find_rows(text: str) -> Iterator[int]:

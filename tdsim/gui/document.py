@@ -7,10 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from tdsim.files.sources import is_gym
 from tdsim.lab.experiment import Experiment, is_experiment_file, is_preset, path_of
 from tdsim.worlds.world import World
 
 _MERGE_SECONDS = 1.0
+Stamp = tuple[int, int]  # a file's time and size
 
 
 class Document(QObject):
@@ -25,15 +27,26 @@ class Document(QObject):
 
     def open(self, experiment: Experiment, source: str | None) -> None:
         """`source` is a preset's name or a file; None for a new world."""
+        self._take(experiment, source)
+        self.opened.emit()
+
+    def recover(self, experiment: Experiment, path: Path | None, stamp: Stamp | None) -> None:
+        """Open work that was never saved. It was begun from the file at `path`, which then had this `stamp`."""
+        self._take(experiment, None)
+        self.path, self.stamp, self._recovered = path, stamp, True
+        self.opened.emit()
+
+    def _take(self, experiment: Experiment, source: str | None) -> None:
         self.experiment = self._kept = experiment.afresh()
+        self._recovered = False
         self._opened = experiment
         self.preset = source if source and is_preset(source) else None
         path = path_of(source).absolute() if source and not self.preset else None
         self.path = path if source and path and is_experiment_file(source) else None
         self.run_path = path if experiment.saved else None
-        self._stamp = _stamp_of(self.path)
+        self._imported = path if source and not is_gym(source) else None
+        self.stamp = _stamp_of(self.path)
         self.undo_stack.clear()
-        self.opened.emit()
 
     def take_opened(self) -> Experiment:
         """As it was opened, with any saved run. That is large, so it is given only once."""
@@ -43,18 +56,23 @@ class Document(QObject):
     @property
     def changed_outside(self) -> bool:
         """Whether another program has written the file since it was opened or saved here."""
-        return _stamp_of(self.path) not in (None, self._stamp)
+        return _stamp_of(self.path) not in (None, self.stamp)
+
+    @property
+    def file(self) -> Path | None:
+        """Where it was last saved or was read from. Only `path` may be saved over."""
+        return self.path or self.run_path or self._imported
 
     @property
     def name(self) -> str:
-        return " ".join(self.experiment.title.split()) or (
-            path.stem if (path := self.path or self.run_path) else "Untitled"
-        )
+        return " ".join(self.experiment.title.split()) or (self.file.stem if self.file else "Untitled")
 
     @property
     def modified(self) -> bool:
         """Whether closing would lose work. Trying out settings is not work until a file holds them."""
         now, kept = self.experiment, self._kept
+        if self._recovered:
+            return True
         if self.path is None:
             return (now.world, now.title, now.notes) != (kept.world, kept.title, kept.notes)
         return now != kept
@@ -70,7 +88,7 @@ class Document(QObject):
     def save(self, path: Path) -> None:
         self.experiment.save(path)
         self._kept, self.path, self.preset = self.experiment, path.absolute(), None
-        self._stamp = _stamp_of(self.path)
+        self.stamp, self._recovered = _stamp_of(self.path), False
         self.undo_stack.setClean()  # so that the next edit is not merged into one already saved
         self.saved.emit()
 
@@ -79,6 +97,7 @@ class Document(QObject):
         self.run_path = path.absolute()
         if self.path is None:
             self._kept = replace(self._kept, world=holds.world, title=holds.title, notes=holds.notes)
+            self._recovered = False
         self.saved.emit()
 
     def become(self, experiment: Experiment) -> None:
@@ -86,7 +105,7 @@ class Document(QObject):
         self.changed.emit()
 
 
-def _stamp_of(path: Path | None) -> tuple[int, int] | None:
+def _stamp_of(path: Path | None) -> Stamp | None:
     try:
         return (path.stat().st_mtime_ns, path.stat().st_size) if path else None
     except OSError:

@@ -1,25 +1,50 @@
 """New, Open and Save, and the questions that are asked before work would be lost."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QDialog, QFileDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QInputDialog,
+    QLineEdit,
+    QMessageBox,
+    QToolButton,
+    QWidget,
+)
 
 from tdsim.errors import TdsimError
+from tdsim.files.gym_worlds import PREFIX
+from tdsim.gui import theme
 from tdsim.gui.actions import Commands, action
 from tdsim.gui.document import Document
 from tdsim.gui.failures import ask, tell
 from tdsim.gui.fields import commit_typing
+from tdsim.gui.gallery import choose_preset
 from tdsim.gui.link import RunLink
 from tdsim.gui.new_dialog import NewDialog
+from tdsim.gui.numbers_dialog import read_asking
+from tdsim.gui.recent import RecentMenu
 from tdsim.lab import saved_run
-from tdsim.lab.experiment import load, new_experiment
+from tdsim.lab.experiment import Experiment, from_pasted, load
 
-_FILTER = "Experiments and saved runs (*.toml *.tdrun);;All files (*)"
+_FILTER = "Experiments, saved runs, maps and tables (*.toml *.tdrun *.txt *.csv *.tsv *.map);;All files (*)"
+_GYM_EXAMPLES = ["FrozenLake-v1", "FrozenLake-v1,map_name=8x8,is_slippery=false", "CliffWalking-v1", "Taxi-v4"]
+# The buttons of Qt's own file dialog, whose icons are black in any theme.
+_DIALOG_ICONS = {
+    "backButton": "arrow-left",
+    "forwardButton": "arrow-right",
+    "toParentButton": "arrow-up",
+    "newFolderButton": "folder-plus-outline",
+    "listModeButton": "view-list-outline",
+    "detailModeButton": "table",
+}
 _Button, _Key = QMessageBox.StandardButton, QKeySequence.StandardKey
 
 
@@ -30,7 +55,11 @@ class Filing(QObject):
         self.commands: Commands = {
             "File": [
                 action(self, "new", "&New…", self.new, _Key.New),
+                action(self, "gallery", "&Gallery…", self.choose_preset, "Ctrl+G"),
                 action(self, "open", "&Open…", self.choose_and_open, _Key.Open),
+                RecentMenu(window, document, self.open),
+                action(self, "open_gym", "Open G&ymnasium ID…", self.choose_gym),
+                action(self, "paste_world", "&Paste as a New World", self.paste, "Ctrl+Shift+V"),
                 None,
                 action(self, "save", "&Save", self.save, _Key.Save),
                 action(self, "save_as", "Save &As…", self.save_as, "Ctrl+Shift+S"),
@@ -41,8 +70,12 @@ class Filing(QObject):
     def new(self) -> None:
         dialog = NewDialog(self._window)
         if dialog.exec() == QDialog.DialogCode.Accepted and self.may_discard():
-            self._document.open(new_experiment(dialog.world()), None)
+            self._document.open(dialog.experiment(), None)
         dialog.deleteLater()
+
+    def choose_preset(self) -> None:
+        if name := choose_preset(self._window):
+            self.open(name)
 
     def choose_and_open(self) -> None:
         dialog = QFileDialog(self._window, "Open", str(self._folder), _FILTER)
@@ -50,15 +83,46 @@ class Filing(QObject):
         if path := _chosen(dialog):
             self.open(str(path))
 
+    def choose_gym(self) -> None:
+        dialog = QInputDialog(self._window)
+        dialog.setWindowTitle("Open Gymnasium ID")
+        dialog.setLabelText("An environment with a transition table, and any options:")
+        dialog.setComboBoxItems(_GYM_EXAMPLES)
+        dialog.setComboBoxEditable(True)
+        dialog.setOkButtonText("Open")
+        if dialog.exec() and (name := dialog.textValue().strip().removeprefix(PREFIX)):
+            self.open(PREFIX + name)
+        dialog.deleteLater()
+
     def open(self, source: str) -> None:
-        try:
-            load(source)  # a file that cannot be opened should not cost the user a question
-            if self.may_discard():
-                self._document.open(load(source), source)  # read again: the answer may have been to save it
+        self._open(partial(load, source), source)
+
+    def paste(self) -> None:
+        self.take(QApplication.clipboard().mimeData())
+
+    def take(self, data: QMimeData | None) -> None:
+        """Open what was dropped or pasted: a file, or the text of a world."""
+        files = [url.toLocalFile() for url in data.urls() if url.isLocalFile()] if data else []
+        text = data.text() if data else ""
+        if len(files) > 1:
+            tell(self._window, "A window holds one world.", f"These are {len(files)} files. Open one of them.")
+        elif files or re.fullmatch(rf"{PREFIX}\S+\s*", text):
+            self.open(files[0] if files else text.strip())
+        else:
+            self._open(partial(from_pasted, text), None)
+
+    def _open(self, read: Callable[[str | None], Experiment], source: str | None) -> None:
+        try:  # a file that cannot be opened should not cost the user a question
+            found = read_asking(self._window, lambda numbers: (read(numbers), numbers))
+            stamp = self._document.stamp
+            if found and self.may_discard():
+                saved = self._document.stamp != stamp or found[0].saved  # perhaps to the very file that was read
+                self._document.open(read(found[1]) if saved else found[0], source)
         except TdsimError as error:
-            tell(self._window, "The file could not be opened.", str(error))
+            tell(self._window, f"The {'file' if source else 'text'} could not be opened.", str(error))
 
     def save(self) -> bool:
+        commit_entry()
         path = self._document.path
         if path and self._document.changed_outside:
             answer = ask(
@@ -72,6 +136,7 @@ class Filing(QObject):
         return self._save_to(path) if path else self.save_as()
 
     def save_as(self) -> bool:
+        commit_entry()
         path = self.ask_where("Save As", {"toml": "Experiments"})
         return path is not None and self._save_to(path)
 
@@ -93,7 +158,7 @@ class Filing(QObject):
 
     def may_discard(self) -> bool:
         """Whether the open document and its run may be replaced or closed, having asked and saved if need be."""
-        commit_typing()
+        commit_entry()
         name = self._document.name[:80]
         if self._link.unsaved:
             answer = ask(
@@ -117,14 +182,14 @@ class Filing(QObject):
         dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
         dialog.setDefaultSuffix(next(iter(kinds)))  # added by the dialog, so that it asks before replacing that file
         dialog.filterSelected.connect(lambda chosen: dialog.setDefaultSuffix(filters[chosen]))
-        known = self._document.path or self._document.run_path
+        known = self._document.file
         stem = known.stem if known else "-".join(re.findall(r"\w+", self._document.name.lower()))[:60] or "world"
         dialog.selectFile("-".join(filter(None, [stem, what])) + f".{dialog.defaultSuffix()}")
         return _chosen(dialog)
 
     @property
     def _folder(self) -> Path:
-        known = self._document.path or self._document.run_path
+        known = self._document.file
         return known.parent if known else Path.cwd()
 
     def _save_to(self, path: Path) -> bool:
@@ -136,7 +201,17 @@ class Filing(QObject):
         return True
 
 
+def commit_entry() -> None:
+    """Take what is being typed as entered, also in a cell of a table or over the map."""
+    commit_typing()
+    if isinstance(box := QApplication.focusWidget(), QLineEdit) and box.isModified() and (parent := box.parentWidget()):
+        parent.setFocus()
+
+
 def _chosen(dialog: QFileDialog) -> Path | None:
+    for button in dialog.findChildren(QToolButton):
+        if icon := _DIALOG_ICONS.get(button.objectName()):
+            button.setIcon(theme.icon(icon))
     chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
     dialog.deleteLater()
     return chosen

@@ -5,12 +5,15 @@ import os
 import signal
 import sys
 import threading
+from collections.abc import Callable
 
 from PySide6.QtCore import QSettings, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from tdsim.files.assets import ASSETS
+from tdsim.gui import theme
+from tdsim.gui.numbers_dialog import read_asking
 from tdsim.gui.window import MainWindow
 from tdsim.lab.experiment import Experiment
 
@@ -18,14 +21,21 @@ from tdsim.lab.experiment import Experiment
 SWITCH_SECONDS = 0.0002
 
 
-def launch(experiment: Experiment, source: str) -> int:
+def launch(experiment: Experiment | Callable[[str | None], Experiment], source: str) -> int:
+    """For an ambiguous map, `experiment` is a function that reads it once it is told what its numbers mean."""
     sys.setswitchinterval(SWITCH_SECONDS)
     app = QApplication.instance() or QApplication(["tdsim"])
     QApplication.setWindowIcon(QIcon(str(ASSETS / "icons" / "tdsim.svg")))
+    if not isinstance(experiment, Experiment):
+        theme.apply(str(QSettings("tdsim", "tdsim").value("theme", "system")))
+        if (answered := read_asking(None, experiment)) is None:
+            return 0
+        experiment = answered
     window = MainWindow(experiment, source)
     sys.excepthook = lambda _kind, error, _trace: window.failures.report(error)
     signal.signal(signal.SIGINT, lambda *_: QTimer.singleShot(0, window.close))
     window.show()
+    QTimer.singleShot(0, window.autosave.offer)
     status = app.exec()
     window.shut_down()
     QSettings("tdsim", "tdsim").sync()

@@ -6,7 +6,7 @@ from tdsim.files.assets import preset_titles
 from tdsim.gui.document import Document
 from tdsim.gui.fields import combo_box
 from tdsim.gui.filing import Filing
-from tdsim.gui.widgets import describe, row
+from tdsim.gui.widgets import IconButton, describe, row
 
 
 class Picker(QWidget):
@@ -18,7 +18,10 @@ class Picker(QWidget):
         self.box.setObjectName("presets")
         describe(self.box, "Experiment", "Open a preset.")
         self.box.activated.connect(self._open)
-        self.setLayout(row(self.box))
+        gallery = IconButton(
+            "view-grid-outline", "Gallery", "Choose a preset by its picture. (Ctrl+G)", filing.choose_preset
+        )
+        self.setLayout(row(self.box, gallery, spacing=4))
         for signal in (document.opened, document.changed, document.saved):
             signal.connect(self._refresh)
         self._refresh()

@@ -1,15 +1,17 @@
 """The main window: a top bar, and a page for each mode."""
 
-from PySide6.QtCore import QByteArray, QSettings, QSize, Qt
-from PySide6.QtGui import QCloseEvent
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter, QStackedWidget, QWidget
 
 from tdsim.gui import theme
+from tdsim.gui.autosave import Autosave
+from tdsim.gui.banner import Banner
 from tdsim.gui.compare.page import ComparePage
 from tdsim.gui.design.page import DesignPage
 from tdsim.gui.document import Document
 from tdsim.gui.failures import FailureReporter, ask
-from tdsim.gui.filing import Filing
+from tdsim.gui.filing import Filing, commit_entry
 from tdsim.gui.learn.page import LearnPage
 from tdsim.gui.learn.status import StatusLine
 from tdsim.gui.learn.transport import Transport
@@ -33,6 +35,7 @@ class MainWindow(QMainWindow):
         self.document = document = Document(experiment, source)
         self.link = RunLink(document)
         self.filing = Filing(self, document, self.link)
+        self.autosave, self.banner = Autosave(self, document, self.filing), Banner()
         self.modes = Segmented({name: f"{tip} (Ctrl+{key})" for key, (name, tip) in enumerate(_MODES.items(), 1)})
         self.picker, self.transport = Picker(document, self.filing), Transport(self.link, self._turn_to_learn)
         self.design, self.learn = DesignPage(document, self.link), LearnPage(document, self.link, self.transport)
@@ -43,8 +46,10 @@ class MainWindow(QMainWindow):
         self._lay_out()
         self.setStatusBar(StatusLine(self.link))
         build_menus(self)
+        self.setAcceptDrops(True)
 
         self.link.failed.connect(self.failures.report)
+        self.autosave.failed.connect(self.banner.say)
         self.link.held_back.connect(self._turn_to_design)
         self.modes.chosen.connect(self._show_mode)
         self.learn.rule_wanted.connect(self._point_at_rule)
@@ -78,6 +83,26 @@ class MainWindow(QMainWindow):
         for page in self.pages.values():
             page.shut_down()
         self.link.close()
+        self.autosave.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.source() is None and (event.mimeData().hasUrls() or event.mimeData().hasText()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the other program would delete its own
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        data = QMimeData()
+        data.setUrls(event.mimeData().urls())
+        data.setText(event.mimeData().text())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        QTimer.singleShot(0, self, lambda: self.filing.take(data))  # a question now would hang the other program
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Paste):  # nothing on show had a use for it
+            self.filing.paste()
+        else:
+            super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         others = self.findChildren(MainWindow, options=Qt.FindChildOption.FindDirectChildrenOnly)
@@ -105,8 +130,8 @@ class MainWindow(QMainWindow):
         top = row(self.picker, self.modes, self._bars, spacing=GAP)
         top.setStretch(2, 1)
         top.setContentsMargins(GAP, 6, GAP, 6)
-        whole = column(holder(top, "top_bar"), self._stack, spacing=0)
-        whole.setStretch(1, 1)
+        whole = column(holder(top, "top_bar"), self.banner, self._stack, spacing=0)
+        whole.setStretch(2, 1)
         self.setCentralWidget(holder(whole))
         room = self.screen().availableSize() - QSize(20, 60)  # the frame needs some of the screen
         self.resize(room.boundedTo(_USUAL_SIZE))
@@ -121,7 +146,8 @@ class MainWindow(QMainWindow):
 
     def _start_over(self) -> None:
         document = self.document
-        new = not (document.preset or document.path or document.run_path)
+        self.banner.say("  ".join(document.experiment.notices))
+        new = document.modified or not (document.preset or document.path or document.run_path)
         self.modes.choose("Design" if new or any(document.experiment.world.problems()) else "Learn")
         self.page.enter()
         if self.page.grid_view:
@@ -148,6 +174,7 @@ class MainWindow(QMainWindow):
         page = self.pages[self.modes.choice]
         if page is self.page:
             return
+        commit_entry()
         if page is self.learn and self.link.would_restart and not self._may_restart():
             self.modes.choose(next(name for name, each in self.pages.items() if each is self.page))
             return

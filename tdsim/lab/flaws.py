@@ -78,7 +78,7 @@ def _ends(world: World, mdp: Mdp, reachable: Flags) -> Iterator[Flaw]:
         tiles = world.legend.values()
         exits = np.array([tile.terminal for tile in tiles])[world.kinds.ravel()]
         # A pit that nobody can fall into is no loss.
-        goals = np.array([(tile.reward or 0) > 0 or tile.symbol == "G" for tile in tiles])[world.kinds.ravel()]
+        goals = np.array([tile.goal for tile in tiles])[world.kinds.ravel()]
         ends = np.flatnonzero(exits & goals if possible.any() else exits)
     missed = np.setdiff1d(ends[~reachable[ends]], mdp.next_state[possible])
     if len(missed):
@@ -89,7 +89,11 @@ def _ends(world: World, mdp: Mdp, reachable: Flags) -> Iterator[Flaw]:
             "no end", "warning", "Nothing ends an episode, so at γ = 1 there are no values. Add a goal or lower γ."
         )
     elif not possible.any():
-        yield Flaw("no end", "note", "Nothing ends an episode, so each runs to the step limit.")
+        yield Flaw(
+            "no end",
+            "note",
+            "Nothing ends an episode, so each runs to the step limit. Add a goal or another end, unless that is meant.",
+        )
     if possible.any() and len(trapped := np.flatnonzero(reachable & ~reach.can_end(mdp))):
         message = f"An agent can get to {_named(world, trapped)}, from where no way leads to an end."
         yield Flaw("trap", "warning", message, _listed(trapped))

@@ -37,7 +37,9 @@ def set_reward(grid: Grid, cells: Cells, reward: float | None) -> Grid:
         if tile.wall or tile.reward == reward:
             return tile
         symbol = "R" if tile == FLOOR else tile.symbol
-        return replace(tile, symbol=symbol, reward=reward, noise=0.0 if reward is None else tile.noise)
+        paid = replace(tile, symbol=symbol, reward=reward, noise=0.0 if reward is None else tile.noise)
+        # Under another symbol, only its name says that a goal which pays nothing is no pit.
+        return replace(paid, name="Goal") if tile.goal and not tile.name and (reward or 0) <= 0 else paid
 
     return retile(grid, cells, paying)
 
@@ -77,6 +79,28 @@ def resize(grid: Grid, height: int, width: int) -> Grid:
     """Cut or add floor at the bottom and the right."""
     check_size(height, width)
     return redrawn(grid, _fitted(grid.rows, height, width), policy=_fitted(grid.policy, height, width))
+
+
+def resize_keeping_ends(grid: Grid, height: int, width: int) -> tuple[Grid, list[str]]:
+    """As `resize`, but a last start or goal is moved to the nearest floor. With notices of that and of any loss."""
+    small, notices = resize(grid, height, width), []
+    lost = _drawn_cells(grid) - _drawn_cells(small)
+    for name, counts in (("start", lambda tile: tile.start), ("goal", lambda tile: tile.goal)):
+        had = [tile for tile in grid.tiles_in_use() if counts(tile)]
+        if had and not any(map(counts, small.tiles_in_use())):
+            old = grid.cell_of("".join(grid.rows).index(had[0].symbol))
+            floor = np.argwhere(codes_of(small.rows) == EMPTY)
+            if len(floor):
+                row, column = floor[np.abs(floor - old).sum(axis=1).argmin()].tolist()
+                small, lost = paint(small, [(row, column)], had[0]), lost - 1
+                notices.append(f"The {name} at {old} would have been cut off, so it is now at {(row, column)}.")
+    if lost:
+        notices.append(f"{lost:,} drawn {'cell was' if lost == 1 else 'cells were'} cut off. Undo puts all back.")
+    return small, notices
+
+
+def _drawn_cells(grid: Grid) -> int:
+    return grid.size - "".join(grid.rows).count(FLOOR.symbol)
 
 
 def draw_arrows(grid: Grid, arrows: Mapping[Cell, Move | None]) -> Grid:

@@ -89,11 +89,21 @@ def cells_with(grid: Grid, symbol: str) -> list[Cell]:
 
 def joined(chosen: Flags, cell: Cell) -> Flags:
     """The chosen cells that can be walked to from this one."""
-    from scipy.ndimage import label  # SciPy is slow to import
-
-    groups = label(chosen)[0]
-    same: Flags = groups == groups[cell]
-    return same
+    # Row by row, a run at a time. SciPy could do it, but is too slow to import in the middle of a click.
+    padded = np.pad(chosen, 1)
+    width, left = padded.shape[1], bytearray(padded.tobytes())
+    waiting = [(cell[0] + 1) * width + cell[1] + 1]
+    while waiting:
+        if left[at := waiting.pop()]:
+            begin, end = left.rfind(0, 0, at) + 1, left.find(0, at)
+            left[begin:end] = bytes(end - begin)
+            for shift in (-width, width):
+                found = left.find(1, begin + shift, end + shift)
+                while found >= 0:
+                    waiting.append(found)
+                    found = left.find(1, left.find(0, found), end + shift)
+    reached: Flags = chosen & ~np.frombuffer(left, bool).reshape(padded.shape)[1:-1, 1:-1]
+    return reached
 
 
 def cells_in(chosen: Flags) -> list[Cell]:

@@ -55,6 +55,18 @@ def set_cells(table: Table, typed: Mapping[tuple[int, int], str]) -> Table:
     return draft.finished()
 
 
+def unreadable(typed: Mapping[tuple[int, int], str]) -> dict[tuple[int, int], str]:
+    """The cells whose text `set_cells` would refuse, each with the reason."""
+    faults = {}
+    for (row, column), text in typed.items():
+        try:
+            if 0 <= column < len(COLUMNS):
+                _value(COLUMNS[column], text)
+        except TdsimError as error:
+            faults[row, column] = str(error)
+    return faults
+
+
 def paste_cells(table: Table, row: int, column: int, block: Sequence[Sequence[str]]) -> Table:
     """Type a block of cells, with its top left one here."""
     check_row_count(row + len(block))

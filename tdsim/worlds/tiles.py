@@ -71,6 +71,12 @@ class Tile:
         return self.symbol == "#"
 
     @property
+    def goal(self) -> bool:
+        """Whether it is an end that is meant to be reached."""
+        pays = (self.reward or 0) > 0 and self.name != "Pit"
+        return self.terminal and (pays or self.symbol == "G" or self.name == "Goal")
+
+    @property
     def on_leave(self) -> bool:
         return self.when == "leave"
 

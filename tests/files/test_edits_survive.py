@@ -1,4 +1,5 @@
 import contextlib
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hypothesis import strategies as st
 
 import tdsim
 from tdsim.lab.experiment import from_pasted
-from tdsim.worlds import arranging, editing, palette
+from tdsim.worlds import arranging, editing, palette, table_editing
 from tdsim.worlds.arranging import Turn
 from tdsim.worlds.generate import maze
 from tdsim.worlds.moves import COMPASS
@@ -104,3 +105,40 @@ def test_a_large_map_keeps_its_indentation_until_it_is_changed(written):
     turned = replace(exp, world=arranging.turn(exp.world, Turn.HALF))
     turned.save(path)
     assert tdsim.load(path) == turned and '""" # Mine.' in path.read_text()
+
+
+def test_a_typographic_minus_reads_as_a_plain_one_and_stays_in_words(written):
+    text = """title = "−1 # it's"  # −2\nnotes = '''\n"−3\n'''\n[world]\nstep_reward = −1e−2\nmap = "S−"\n"""
+    text += '[world.tiles]\n"−" = { wind = [–1,−2] }\n'
+    exp = tdsim.load(path := written(text))
+    assert (exp.title, exp.notes, exp.world.step_reward) == ("−1 # it's", '"−3\n', -0.01)
+    assert exp.world.legend["−"].wind == (-1, -2) and from_pasted(text) == exp
+    exp.replace(discount=0.5).save(path)
+    assert tdsim.load(path) == exp.replace(discount=0.5) and "# −2" in path.read_text(encoding="utf-8")
+
+
+COMMENTED = """format = 1
+[world]
+discount = 0.5
+terminal = ["}, # end"]
+transitions = [  # All {of} them.
+  # From A, it's easy.
+  {state="A", action="go", next="B"},  # Sure.
+  { state = "A", action = "wait", next = "A" },  # Idle.
+
+  # From B.
+  { state = "B", action = "go", next = "}, # end", reward = 1 }  # The prize.
+  # No more.
+]
+"""
+
+
+def test_comments_among_rows_outlive_an_edit_of_the_rows(written):
+    exp = tdsim.load(path := written(COMMENTED))
+    table = table_editing.set_cells(exp.world, {(2, 4): "7"})
+    exp.with_world(table).save(path)
+    assert path.read_text() == COMMENTED.replace("reward = 1 }", "reward = 7 },")
+    table = table_editing.insert_rows(table_editing.delete_rows(exp.world, [1]), 0)
+    exp.with_world(table).save(path)
+    assert tdsim.load(path).world == table
+    assert re.findall(r"  # (.*)", path.read_text()) == [c for c in re.findall(r"  # (.*)", COMMENTED) if c != "Idle."]

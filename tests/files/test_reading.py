@@ -60,7 +60,6 @@ def test_files_as_people_save_them(written, text):
         ("title =", "titel =", "line 3: Unknown key 'titel'. Did you mean 'title'?"),
         ("discount = 0.9", "discount = 1.5", "line 9: discount must be a number from 0 to 1, not 1.5"),
         ("discount = 0.9", "discount = 0,9", "not valid TOML: .* line 9"),
-        ("step_reward = -1", "step_reward = −1", "line 11.* plain hyphen"),
         ("step_reward = -1", "step_reward = nan", "line 11: step_reward must be a finite number, not nan"),
         ("step_reward = -1", "step_reward = true", "line 11: step_reward must be a finite number, not true"),
         ('"king"', '"kings"', "line 10: moves cannot be 'kings'. Did you mean 'king'?"),

@@ -24,11 +24,11 @@ def test_a_world_drawn_with_the_mouse_is_learned_and_its_arrows_are_in_the_pixel
     new_world(user, 3, 5)
     user.drag((0, 1), (1, 1))
     user.drag((2, 3), (1, 3))
-    user.click("Erase")
+    user.click("Floor")
     user.drag((2, 4))
-    user.click("Goal")
+    user.click("Goal +1")
     user.drag((1, 4))
-    user.click("Pit")
+    user.click("Pit −100")
     user.drag((2, 4))
     assert user.experiment.world.rows == ("S#...", ".#.#G", "...#P")
 
@@ -47,7 +47,7 @@ def test_a_world_drawn_with_the_mouse_is_learned_and_its_arrows_are_in_the_pixel
 
 
 def test_a_21_by_21_maze_made_with_new_is_solved_with_no_setting_touched(opened, monkeypatch):
-    monkeypatch.setattr("secrets.randbits", lambda _: 2026)
+    monkeypatch.setattr("secrets.randbelow", lambda _: 2026)
     user = opened()
     new_world(user, 21, 21, "Maze")
     assert "".join(user.experiment.world.rows).count("#") == 200
@@ -59,6 +59,7 @@ def test_a_21_by_21_maze_made_with_new_is_solved_with_no_setting_touched(opened,
 def test_one_drag_is_one_undo_and_the_right_button_erases(opened):
     user = opened()
     user.click("Design")
+    user.click("Map")
     user.drag((0, 0), (0, 5), (2, 5))
     drawn = ("######......", ".....#......", ".....#......")
     assert user.experiment.world.rows[:3] == drawn
@@ -76,9 +77,10 @@ def test_one_drag_is_one_undo_and_the_right_button_erases(opened):
 def test_rewards_rules_and_size(opened):
     user = opened()
     user.click("Design")
-    user.type("reward_reward", "0,125", enter=False)
+    user.click("Reward −5")
+    user.type("tile_reward", "0,125", enter=False)
     user.drag((1, 1))
-    user.click("Cliff  −100")
+    user.click("Cliff −100")
     user.drag((1, 2))
     for name, text in (("step_reward", "-0.001"), ("slip", "0.25"), ("discount", "0.9"), ("rows", 6), ("columns", 13)):
         user.type(name, text)
@@ -99,7 +101,7 @@ def test_passing_through_a_box_does_not_round_its_value(opened):
 
 def test_drawing_from_the_keyboard(opened):
     user = opened()
-    for key in ("Ctrl+1", "Down", "Down", "Return", "Shift+Right", "Shift+Right", "Delete", "2", "Up", "Return"):
+    for key in ("Ctrl+1", "Down", "Down", "Shift+Right", "Return", "Right", "Return", "Del", "N", "N", "Up", "Return"):
         user.press(key)
     assert user.experiment.world.rows[:2] == ("..S.........", "##..........")
 

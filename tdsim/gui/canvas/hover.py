@@ -10,10 +10,11 @@ from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
 from tdsim.gui.canvas.tile_art import look_of
 from tdsim.gui.scene import Scene
-from tdsim.lab.wording import action_name, number, place
-from tdsim.worlds.tiles import Cell, Tile
+from tdsim.lab.wording import action_name, number, place, signed
+from tdsim.worlds.outcomes import Outcome, outcomes
+from tdsim.worlds.tiles import NOWHERE, Cell, Tile
 
-_MOST_ACTIONS = 16
+_MOST_ACTIONS, _MOST_OUTCOMES = 16, 24
 
 
 class HoverCard(QLabel):
@@ -27,7 +28,10 @@ class HoverCard(QLabel):
         self.hide()
 
     def show_cell(self, scene: Scene, cell: Cell, beside: QRectF) -> None:
-        self.setText(_describe(scene, cell))
+        self.show_beside(_describe(scene, cell), beside)
+
+    def show_beside(self, html: str, beside: QRectF) -> None:
+        self.setText(html)
         self.adjustSize()
         parent = self.parentWidget()
         assert parent is not None
@@ -46,7 +50,7 @@ def effects(tile: Tile) -> list[str]:
     if tile.terminal:
         does.append("ends the episode")
     if tile.goto is not None:
-        does.append(f"leads to {place(tile.goto) if isinstance(tile.goto, tuple) else 'a start'}")
+        does.append(f"leads to {_target(tile.goto if isinstance(tile.goto, tuple) else None)}")
     lines = [f"{'Acting here' if tile.on_leave else 'Entering'} {' and '.join(does)}."] if does else []
     if tile.wind != (0, 0):
         ways = zip(tile.wind, (("up", "down"), ("left", "right")), strict=True)
@@ -57,10 +61,51 @@ def effects(tile: Tile) -> list[str]:
     return lines + ["Episodes begin here."] * tile.start
 
 
+def ways_out(scene: Scene, cell: Cell) -> str:
+    """Where each action leads, with chances and rewards. The best actions are bold."""
+    grid, sheet, muted = scene.grid, scene.sheet, theme.current().muted
+    listed, state = outcomes(grid, cell), grid.state_of(cell)
+    if not listed:
+        return _heading(grid.tile_at(cell), cell)
+    values = sheet.ranked[state] if sheet and sheet.ranked is not None and sheet.known_v[state] else None
+    best = greedy_actions(values, sheet.tolerance) if sheet and values is not None else [False] * len(listed)
+    rows = [f'<tr style="color:{muted}">{_cells("", "to", "chance", "pays", "Q*" * (values is not None))}</tr>']
+    most = _MOST_OUTCOMES // len(listed)
+    for action, each in enumerate(listed.values()):
+        lines = [_outcome(outcome, cell) for outcome in each[: most - (len(each) > most)]]
+        if rest := each[len(lines) :]:
+            lines.append((f"{len(rest)} others", _percent(sum(outcome.chance for outcome in rest)), ""))
+        name, value = action_name(grid, action), "" if values is None else number(values[action])
+        for line in lines:
+            weight = "bold" if best[action] else "normal"
+            rows.append(f'<tr style="font-weight:{weight}">{_cells(name, *line, value)}</tr>')
+            name = value = ""
+    return f'{_heading(grid.tile_at(cell), cell)}<table cellspacing="2">{"".join(rows)}</table>'
+
+
+def _outcome(outcome: Outcome, cell: Cell) -> tuple[str, str, str]:
+    target = _target(outcome.next if isinstance(outcome.next, tuple) else None)
+    where = f"{place(outcome.via)} → {target}" if outcome.via else "stays" if outcome.next == cell else target
+    noise = f" ± {number(outcome.noise)}" if outcome.noise else ""
+    where = "ends" if outcome.ends and outcome.next == cell else where + ", ends" * outcome.ends
+    return where, _percent(outcome.chance), signed(outcome.reward) + noise
+
+
+def _percent(chance: float) -> str:
+    return f"{number(100 * chance, 3)}%"
+
+
+def _target(cell: Cell | None) -> str:
+    return "a start" if cell is None else "a lost target" if cell == NOWHERE else place(cell)
+
+
+def _heading(tile: Tile, cell: Cell) -> str:
+    return "<br>".join([f"<b>{place(cell)}</b> &nbsp;{escape(look_of(tile).name[:60])}", *effects(tile)])
+
+
 def _describe(scene: Scene, cell: Cell) -> str:
     tile = scene.grid.tile_at(cell)
-    name = escape(look_of(tile).name[:60])
-    html = "<br>".join([f"<b>{place(cell)}</b> &nbsp;{name}", *effects(tile)])
+    html = _heading(tile, cell)
     if scene.sheet is None or not tile.standable:
         return html
     return html + numbers_of(scene, scene.grid.state_of(cell))

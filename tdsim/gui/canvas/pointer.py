@@ -27,6 +27,8 @@ class Canvas(GridView):
         self._panning_from: QPointF | None = None
         self.hover = HoverCard(self)
         self.setAccessibleName("Grid")
+        self.setAcceptDrops(False)  # they are for the window
+        self.viewport().setAcceptDrops(False)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.add_layer(self._draw_pointed)
 
@@ -40,10 +42,13 @@ class Canvas(GridView):
     def wants_hover(self, cell: Cell) -> bool:
         return self._panning_from is None
 
+    def show_hover(self, cell: Cell) -> None:
+        self.hover.show_cell(self.shown, cell, self.frame().rect(cell))
+
     def point_at(self, cell: Cell | None) -> None:
         self.pointed = cell if cell and self.shown.grid.contains(cell) else None
         if self.pointed and self.wants_hover(self.pointed):
-            self.hover.show_cell(self.shown, self.pointed, self.frame().rect(self.pointed))
+            self.show_hover(self.pointed)
         else:
             self.hover.hide()
         self.redraw()

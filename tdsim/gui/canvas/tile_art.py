@@ -10,9 +10,10 @@ from tdsim.gui import theme
 from tdsim.gui.canvas.stamps import rendered
 from tdsim.lab.wording import number, place, signed
 from tdsim.worlds.moves import COMPASS
-from tdsim.worlds.tiles import FLOOR, GOAL, Tile
+from tdsim.worlds.tiles import FLOOR, NOWHERE, Tile
 
 _SMALLEST_TEXT = 8
+_ICONS = {"Cliff": "slope-downhill", "Teleport": "debug-step-over"}  # where a cell has room for words instead
 
 
 class Look(NamedTuple):
@@ -22,6 +23,7 @@ class Look(NamedTuple):
     icon: str = ""
     amount: str = ""  # the reward
     note: str = ""
+    kind: str = ""  # its name, unless the tile has one of its own
 
 
 def look_of(tile: Tile) -> Look:
@@ -31,7 +33,12 @@ def look_of(tile: Tile) -> Look:
     fill, ink = (colours.bad, colours.bad_ink) if reward < 0 else (colours.good, colours.reward)
     if tile.wall:
         look = Look("Wall", colours.wall, colours.card)
-    elif tile.terminal and (tile.symbol == GOAL.symbol or tile.name == "Goal" or (reward > 0 and tile.name != "Pit")):
+    elif tile.terminal and tile.on_leave:
+        fill, ink = (fill, ink) if reward < 0 else (colours.goal, colours.goal_ink)
+        look = Look("Exit", fill, ink, "exit-run", amount)
+    elif tile.goto == NOWHERE:
+        look = Look("Teleport", colours.bad, colours.bad_ink, "link-variant-off", "", "lost")
+    elif tile.goal:
         look = Look("Goal", colours.goal, colours.goal_ink, "flag", amount)
     elif tile.terminal:
         look = Look("Pit", colours.bad, colours.bad_ink, "close-octagon", amount)
@@ -54,17 +61,20 @@ def look_of(tile: Tile) -> Look:
         look = Look("Wind", colours.ice, colours.accent, "weather-windy", amount, note + " ±1" * tile.gusts)
     elif tile.slip is not None:
         look = Look("Ice", colours.ice, colours.accent, "snowflake", amount, number(100 * tile.slip, 2) + "%")
-    elif amount:
-        look = Look("Reward", fill, ink, "", amount)
+    elif amount or tile.noise:
+        note = f"± {number(tile.noise, 2)}" if tile.noise else "on leaving" * tile.on_leave
+        look = Look("Reward", fill, ink, "", amount, note)
     else:
         look = Look("Floor", colours.floor, colours.muted, note="" if tile == FLOOR else tile.symbol)
-    return look._replace(name=tile.name or look.name)
+    return look._replace(name=tile.name or look.name, kind=look.name)
 
 
 def draw_face(painter: QPainter, size: float, tile: Tile) -> None:
     """The mark that fills a cell with no values to show."""
     look = look_of(tile)
     lines = [part for part in (look.icon, look.amount, look.note) if part][: 2 if size >= 34 else 1]
+    if look.kind == "Wind" and size < 34:  # its way says more than its icon
+        lines = [look.note[0]]
     if not lines:
         return
     painter.setPen(QColor(look.ink))
@@ -92,18 +102,24 @@ def draw_badge(painter: QPainter, size: float, tile: Tile) -> None:
         for colour, width in ((look.fill, size * 0.28), (look.ink, 2.5)):
             painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(QRectF(-size / 2, -size / 2, size, size))
-        return
-    side = min(max(size * 0.24, 11), 20)
-    text = look.amount if side >= 13 and look.amount else look.note if side >= 13 and look.name == "Wind" else ""
-    box = QRectF(-size / 2 + 1.5, -size / 2 + 1.5, side * max(1, len(text) * 0.42) if text else side, side)
+        if size < 20:
+            return
+    side = min(max(size * 0.24, 13 if size >= 40 else 10), 20)
+    icon, text = look.icon, look.amount if size >= 40 else ""
+    if look.kind == "Wind" and not text:  # its way says more than its icon
+        icon, text = "", look.note if size >= 40 else look.note[0]
+    if not text or look.kind == "Teleport":
+        icon = icon or _ICONS.get(look.kind, _sign(look))
+    box = QRectF(-size / 2 + 1.5, -size / 2 + 1.5, side * bool(icon), side)
+    words = QRectF(box.right(), box.top(), side * max(1, len(text) * 0.46) * bool(text), side)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(look.fill))
-    painter.drawRoundedRect(box, side / 4, side / 4)
+    painter.drawRoundedRect(QRectF(box.topLeft(), words.bottomRight()), side / 4, side / 4)
     painter.setPen(QColor(look.ink))
     if text:
-        _draw_text(painter, text, box, side * 0.62, True)
-    else:
-        _draw_icon(painter, look._replace(icon=look.icon or ("minus" if "−" in look.amount else "plus")), box)
+        _draw_text(painter, text, words, max(side * 0.62, 9), True)
+    if icon:
+        _draw_icon(painter, look._replace(icon=icon), box)
 
 
 def swatch(tile: Tile) -> QIcon:
@@ -115,9 +131,13 @@ def _draw_swatch(painter: QPainter, size: float, tile: Tile) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(look.fill))
     painter.drawRoundedRect(QRectF(-size / 2, -size / 2, size, size), 5, 5)
-    usual = "eraser" if tile == FLOOR else "debug-step-over" if tile.goto else "plus-minus-variant"
-    if not tile.wall:
+    usual = _ICONS.get(look.kind, _sign(look))
+    if look.kind not in ("Wall", "Floor"):
         _draw_icon(painter, look._replace(icon=look.icon or usual), QRectF(-8, -8, 16, 16))
+
+
+def _sign(look: Look) -> str:
+    return {"−": "minus", "+": "plus"}.get(look.amount[:1], "circle-small")
 
 
 def _draw_icon(painter: QPainter, look: Look, box: QRectF) -> None:

@@ -1,106 +1,236 @@
-"""The grid while it is being drawn."""
+"""The grid while it is being drawn. Shift with the arrow keys does whatever a drag does."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QFocusEvent, QKeyEvent, QMouseEvent
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
+from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
+from tdsim.gui.canvas.frame import Frame
+from tdsim.gui.canvas.ground import RULER_LEFT, RULER_TOP
+from tdsim.gui.canvas.hover import ways_out
 from tdsim.gui.canvas.pointer import ARROW_KEYS, Canvas
-from tdsim.gui.canvas.tile_art import look_of
+from tdsim.gui.design import overlays
+from tdsim.gui.design.tools import TOOLS, Carry, Put, Stroke
 from tdsim.gui.fields import commit_typing
 from tdsim.gui.scene import Scene
-from tdsim.worlds.editing import line, paint
+from tdsim.worlds.arranging import move
 from tdsim.worlds.grid import Grid
-from tdsim.worlds.tiles import FLOOR, WALL, Cell, Tile
+from tdsim.worlds.regions import Box
+from tdsim.worlds.tiles import FLOOR, WALL, Cell
+
+_REST_MS = 350  # before the hover card comes, so that it is not in the way of drawing
+_Modifier, _Button = Qt.KeyboardModifier, Qt.MouseButton
 
 
-@dataclass
-class _Stroke:
-    before: Grid
-    tile: Tile
-    last: Cell
+class _Lifted(NamedTuple):
+    """Cells that were just moved or pasted. Moved again, they give back what they covered."""
+
+    put: Put
+    grid: Grid
+    box: Box
 
 
 class DesignCanvas(Canvas):
-    """The left button paints and the right erases. A stroke is reported when it ends."""
-
-    painted = Signal(object, str)  # the new grid, and what was done
+    drafted = Signal()  # the stroke has changed, or is over
+    edited = Signal(object, str)  # the new grid, and what was done
+    picked = Signal(object)  # a tile
+    number_begun = Signal(str)
+    menu_wanted = Signal(QPoint)
 
     def __init__(self, scene: Scene) -> None:
+        self.stroke: Stroke | None = None
+        self.selection: Box | None = None
         super().__init__(scene)
-        self.brush = WALL
-        self._stroke: _Stroke | None = None
+        self.tool, self.brush = "brush", WALL
+        self._lifted: _Lifted | None = None
+        self._held_by = ""  # what ends the stroke: "mouse", "shift" or "enter"
+        self._last_pointed: Cell = (0, 0)
+        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._rest.timeout.connect(self._rested)
         self.setObjectName("design_canvas")
-        self.setAccessibleDescription("The arrow keys move between cells. Enter paints and Delete erases.")
-        self.viewport().setCursor(Qt.CursorShape.CrossCursor)
+        self.setAccessibleDescription("The arrow keys move between cells. Enter clicks, and Shift with an arrow drags.")
+        self.add_layer(self._draw_overlays)
 
-    def show_scene(self, scene: Scene) -> None:
-        if self._stroke is None or scene.grid != self._stroke.before:
-            self._stroke = None  # the world changed under it, by an undo for example
-            super().show_scene(scene)
+    @property
+    def target(self) -> Box | None:
+        """What a command acts on."""
+        return self.selection or (Box(*self.pointed, 1, 1) if self.pointed else None)
+
+    def select(self, box: Box | None, put: Put | None = None) -> None:
+        self.selection = box and box.within(self.shown.grid)
+        self._lifted = _Lifted(put, self.shown.grid, self.selection) if put and self.selection else None
+        self.redraw()
+
+    def abandon(self) -> None:
+        if self.stroke:
+            self.stroke = None
+            self.drafted.emit()
+
+    def finish(self) -> None:
+        stroke, self.stroke = self.stroke, None
+        if stroke:
+            self.edited.emit(stroke.grid, stroke.what)
+            self.select(stroke.box, stroke.put if isinstance(stroke, Carry) else None)
 
     def wants_hover(self, cell: Cell) -> bool:
-        return super().wants_hover(cell) and self._stroke is None and self.shown.grid.tile_at(cell) not in (WALL, FLOOR)
+        idle = super().wants_hover(cell) and self.stroke is None and not self._rest.isActive()
+        return idle and not self.shown.grid.tile_at(cell).wall
+
+    def show_hover(self, cell: Cell) -> None:
+        frame = self.frame()
+        around = frame.rect(cell).adjusted(-frame.size, 0, frame.size, 0)  # it must not hide where the moves lead
+        self.hover.show_beside(ways_out(self.shown, cell), around)
+
+    def point_at(self, cell: Cell | None) -> None:
+        if cell != self.pointed:
+            self._rest.start()
+        super().point_at(cell)
+        self._last_pointed = self.pointed or self._last_pointed
+        carries = self.tool == "select" and self.selection and self.pointed and self.selection.contains(self.pointed)
+        self.viewport().setCursor(Qt.CursorShape.SizeAllCursor if carries else Qt.CursorShape.CrossCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         commit_typing()
-        if self._stroke is not None:
-            return
-        tile = {Qt.MouseButton.LeftButton: self.brush, Qt.MouseButton.RightButton: FLOOR}.get(event.button())
-        if tile and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            self._begin_stroke(tile, self.cell_under(event))
-        else:
+        cell, button, modifiers = self.cell_under(event), event.button(), event.modifiers()
+        if self.stroke:
+            return self.finish() if self._held_by != "mouse" else None
+        if button not in (_Button.LeftButton, _Button.RightButton) or modifiers & _Modifier.ControlModifier:
             super().mousePressEvent(event)
+        elif button == _Button.RightButton and self.tool == "select":
+            if not (self.selection and self.selection.contains(cell)):
+                self.select(Box(*cell, 1, 1))
+        elif self.tool == "select" and (ruled := self._on_ruler(event)):
+            self.select(ruled)
+        elif modifiers & _Modifier.AltModifier:
+            self._pick(cell)
+        elif self.tool == "select" and self.selection and self.selection.contains(cell):
+            self._carry(self.selection, cell, "mouse")
+        else:
+            self._begin(cell, "mouse", erasing=button == _Button.RightButton)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.mousePressEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._stroke is not None and self.cell_under(event) != self._stroke.last:
-            self._extend_stroke(self.cell_under(event))
+        if self._held_by == "mouse":
+            self._reach(self.cell_under(event))
         super().mouseMoveEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        if not event.buttons():
-            self._end_stroke()
+        if not event.buttons() and self._held_by == "mouse":
+            self.finish()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.tool == "select" or event.reason() == QContextMenuEvent.Reason.Keyboard:
+            self.selection = self.target
+            self.menu_wanted.emit(event.globalPos())
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
-        self._end_stroke()
-        super().focusOutEvent(event)
+        self.abandon() if self._held_by == "enter" else self.finish()
+        if event.reason() not in (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.MenuBarFocusReason):
+            super().focusOutEvent(event)  # a menu's commands act on the cell that is pointed at
+
+    def leaveEvent(self, event: QEvent) -> None:
+        if self.stroke is None:
+            super().leaveEvent(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        key = event.key()
+        key, text = event.key(), event.text()
         if key == Qt.Key.Key_Escape:
-            stroke, self._stroke, self.pointed = self._stroke, None, None
-            self.show_scene(replace(self.shown, world=stroke.before) if stroke else self.shown)
+            self.abandon() if self.stroke else self.select(None)
+        elif self.stroke and self._held_by == "mouse":
+            event.ignore()
         elif key in ARROW_KEYS:
-            if self.point_toward(ARROW_KEYS[key]) and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-                self._dab(self.brush)
-        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._dab(self.brush)
-        elif key in (Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
-            self._dab(FLOOR)
+            self._arrow(ARROW_KEYS[key], event.modifiers())
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.stroke:
+            self.finish()
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.pointed:
+            two_ends = TOOLS[self.tool].two_ends
+            self._begin(self.pointed, "enter")
+            if not two_ends:
+                self.finish()
+        elif text and text in "0123456789-−+.," and not event.modifiers() & _Modifier.ControlModifier:
+            self.finish()
+            self.number_begun.emit(text)
         else:
             event.ignore()
 
-    def _dab(self, tile: Tile) -> None:
-        if self.pointed and self._stroke is None:
-            self._begin_stroke(tile, self.pointed)
-            self._end_stroke()
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Shift and self._held_by == "shift":
+            self.finish()
 
-    def _begin_stroke(self, tile: Tile, cell: Cell) -> None:
-        self._stroke = _Stroke(self.shown.grid, tile, cell)
-        self._extend_stroke(cell)
+    def _arrow(self, way: Cell, modifiers: Qt.KeyboardModifier) -> None:
+        box, here = self.selection, self.pointed
+        if modifiers & (_Modifier.AltModifier | _Modifier.ControlModifier) and box and not self.stroke:
+            self._carry(box, (0, 0), "enter")
+            self._reach(way)
+            self.finish()
+            self.point_at(None)
+            return
+        if modifiers & _Modifier.ShiftModifier and here and not self.stroke:
+            first = here
+            if self.tool == "select" and box and box.contains(here):  # go on from the far corner
+                first = (
+                    box.top + (box.height - 1) * (here[0] == box.top),
+                    box.left + (box.width - 1) * (here[1] == box.left),
+                )
+            self._begin(first, "shift")
+        elif not self.stroke and here:
+            self.select(None)
+        start = box.corner if box else self._last_pointed
+        if self.point_toward(way, start if self.shown.grid.contains(start) else (0, 0)) and self.pointed:
+            self._reach(self.pointed)
 
-    def _extend_stroke(self, cell: Cell) -> None:
-        assert self._stroke is not None
-        grid = paint(self.shown.grid, line(self._stroke.last, cell), self._stroke.tile)
-        self._stroke.last = cell
-        super().show_scene(replace(self.shown, world=grid))
+    def _on_ruler(self, event: QMouseEvent) -> Box | None:
+        """The row or the column whose number was clicked."""
+        frame, point, (row, column) = self.frame(), event.position(), self.cell_under(event)
+        rows, columns = self.shown.grid.shape
+        if 0 < max(frame.left, RULER_LEFT) - point.x() <= RULER_LEFT and 0 <= row < rows:
+            return Box(row, 0, 1, columns)
+        if 0 < max(frame.top, RULER_TOP) - point.y() <= RULER_TOP and 0 <= column < columns:
+            return Box(0, column, rows, 1)
+        return None
 
-    def _end_stroke(self) -> None:
-        stroke, self._stroke = self._stroke, None
-        if stroke is not None:
-            what = "Erase" if stroke.tile == FLOOR else f"Paint {look_of(stroke.tile).name[:30].lower()}"
-            self.painted.emit(self.shown.grid, what)
+    def _pick(self, cell: Cell) -> None:
+        if self.shown.grid.contains(cell):
+            self.picked.emit(self.shown.grid.tile_at(cell))
+
+    def _begin(self, cell: Cell, held_by: str, erasing: bool = False) -> None:
+        tool, grid = self.tool, self.shown.grid
+        self.select(None)
+        if tool == "pick":
+            self._pick(cell)
+        elif grid.contains(cell) or tool in ("brush", "erase"):
+            tile = FLOOR if erasing else WALL if tool == "policy" else self.brush
+            self._start(Stroke("erase" if erasing and tool == "teleport" else tool, grid, tile, cell), held_by)
+
+    def _carry(self, box: Box, cell: Cell, held_by: str) -> None:
+        grid, lifted = self.shown.grid, self._lifted
+
+        def put(corner: Cell) -> Grid:
+            return move(grid, box, corner[0] - box.top, corner[1] - box.left)
+
+        self._start(Carry(grid, box, lifted.put if lifted and lifted[1:] == (grid, box) else put, cell), held_by)
+
+    def _start(self, stroke: Stroke, held_by: str) -> None:
+        self.stroke, self._held_by = stroke, held_by
+        stroke.reach(stroke.first)
+        self.drafted.emit()
+
+    def _reach(self, cell: Cell) -> None:
+        if self.stroke and cell != self.stroke.last:
+            self.stroke.reach(cell)
+            self.drafted.emit()
+
+    def _rested(self) -> None:
+        self.point_at(self.pointed)
+
+    def _draw_overlays(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
+        painter.setClipRect(frame.view.adjusted(RULER_LEFT - 2, RULER_TOP - 2, 0, 0))
+        overlays.draw_teleports(painter, frame, scene.grid)
+        overlays.draw_policy(painter, frame, scene.grid, large=self.tool == "policy")
+        if self.pointed and self.hover.isVisible():
+            overlays.draw_ways_out(painter, frame, scene.grid, self.pointed)
+        if box := self.stroke.box if self.stroke else self.selection:
+            overlays.draw_selection(painter, frame, box)

@@ -1,57 +1,148 @@
-"""Lays out the Design mode."""
+"""The Design mode. Its parts are built when it is first entered, and it solves the world only while on show."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QStackedWidget
+
+from tdsim.errors import TdsimError
+from tdsim.gui import theme
 from tdsim.gui.canvas.view import GridView
-from tdsim.gui.design.brushes import BrushPanel
-from tdsim.gui.design.canvas import DesignCanvas
+from tdsim.gui.design.commands import Actions
+from tdsim.gui.design.editor import Editor
+from tdsim.gui.design.grid_editor import GridEditor
+from tdsim.gui.design.live import LiveSolver
+from tdsim.gui.design.problems import Problems
 from tdsim.gui.design.rules import RulesPanel
+from tdsim.gui.design.table_editor import TableEditor
 from tdsim.gui.document import Document
 from tdsim.gui.link import RunLink
-from tdsim.gui.page import LEFT, RIGHT, Page
-from tdsim.gui.scene import Scene
-from tdsim.gui.widgets import GAP, Card, column, label, row
+from tdsim.gui.page import RIGHT, Page
+from tdsim.gui.widgets import GAP, Card, column, row
 from tdsim.worlds.grid import Grid
+
+if TYPE_CHECKING:
+    from tdsim.lab.flaws import Flaw
 
 
 class DesignPage(Page):
     def __init__(self, document: Document, link: RunLink) -> None:
         super().__init__()
         self._document, self._link = document, link
-        self.brushes, self.rules = BrushPanel(document), RulesPanel(document)
-        self.brushes.setFixedWidth(LEFT)
-        self.rules.setFixedWidth(RIGHT)
-        self.canvas = DesignCanvas(Scene(Grid(("S",))))
-        self.problem, self._hint = label(look="problem", wrap=True), label(look="muted")
-        middle = Card()
-        layout = column(self._hint, self.problem, self.canvas)
-        layout.setContentsMargins(12, 12, 12, 8)
-        middle.setLayout(layout)
-        self.setLayout(row(self.brushes, middle, self.rules, spacing=GAP))
-        self.brushes.changed.connect(self._refresh)
-        self.canvas.painted.connect(document.edit_world)
+        self.editor: Editor | None = None  # while it is on show
+        self._editors: dict[type[Editor], Editor] = {}
+        self._started: set[Editor] = set()  # those that have seen this experiment
+        self.solver = LiveSolver(self)
+        self._actions = Actions(self, self._obey)
+        self.commands = self._actions.commands
+        self.keys = {
+            "Design: click, drag": "Enter, Shift+Arrows",
+            "Design: move the selection": "Alt+Arrows",
+            "Design: set a reward": "Type a number",
+        }
+        self.solver.solved.connect(self._show_solution)
+        self.solver.failed.connect(link.failed)
         document.changed.connect(self._refresh)
-        document.opened.connect(self._refresh)
-        self._refresh()
+        document.opened.connect(self._start_over)
 
     @property
-    def grid_view(self) -> GridView:
-        return self.canvas
+    def grid_view(self) -> GridView | None:
+        return self.editor.canvas if isinstance(self.editor, GridEditor) else None
 
     def enter(self) -> None:
+        self._show().setFocus()
+
+    def leave(self) -> None:
+        if self.editor:
+            self.editor.finish()
+        self.editor = None
+        self.solver.rest()
+        self._offer_commands()
+
+    def shut_down(self) -> None:
+        self.solver.close()
+
+    @cached_property
+    def _stack(self) -> QStackedWidget:
+        """Building it lays out the page."""
+        stack, side = QStackedWidget(), Card()
+        self.rules, self.problems = RulesPanel(self._document), Problems()
+        self.rules.said.connect(self.problems.say)
+        self.problems.wanted.connect(self._point_out)
+        layout = column(self.rules, self.problems, spacing=0)
+        layout.setStretch(0, 1)
+        side.setLayout(layout)
+        side.setFixedWidth(RIGHT)
+        self.setLayout(row(stack, side, spacing=GAP))
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
+        for part in (stack, side):
+            part.show()
+        return stack
+
+    def _restyle(self) -> None:
+        self._actions.restyle()
+
+    def _start_over(self) -> None:
+        self._started.clear()
+        self.solver.rest()
         self._refresh()
-        self.canvas.setFocus()
 
     def _refresh(self) -> None:
-        world = self._document.experiment.world
-        for part in (self.brushes, self.rules, self.canvas):
-            part.setVisible(isinstance(world, Grid))
-        if isinstance(world, Grid):
-            self.canvas.brush = self.brushes.brush
-            self.canvas.show_scene(Scene(world))
-        restarts = self._link.would_restart
-        self._hint.setText(
-            "With another size or other moves, learning starts afresh."
-            if restarts
-            else "The agent keeps what it has learned."
-        )
-        self.problem.setText(str(next(world.problems(), "")))
-        self.problem.setVisible(bool(self.problem.text()))
+        if self.editor:
+            self._show()
+
+    def _show(self) -> Editor:
+        stack, kind = self._stack, GridEditor if isinstance(self._document.experiment.world, Grid) else TableEditor
+        if kind not in self._editors:
+            self._editors[kind] = made = kind(self._document, self.solver, self._actions)
+            made.said.connect(self.problems.say)
+            made.menu_wanted.connect(self._pop_up)
+            stack.addWidget(made)
+        editor = self._editors[kind]
+        if editor is not self.editor:
+            self.editor = editor
+            stack.setCurrentWidget(editor)
+            self._offer_commands()
+        if editor not in self._started:
+            self._started.add(editor)
+            editor.start_over()
+        self.problems.say("")
+        editor.refresh()
+        self.rules.refresh()
+        self._note_run()
+        return editor
+
+    def _note_run(self) -> None:
+        snapshot, note = self._link.snapshot, self.problems.run_note
+        afresh = "The states or actions have changed, so learning will start afresh."
+        note.setText(afresh if self._link.would_restart else "The agent keeps what it has learned.")
+        note.setVisible(snapshot is not None and snapshot.furthest > 0)
+
+    def _show_solution(self) -> None:
+        if self.editor and (solution := self.solver.solution):
+            self.problems.show_flaws(solution.flaws)
+            self.editor.show_solution()
+
+    def _point_out(self, flaw: "Flaw") -> None:
+        if self.editor:
+            self.editor.point_out(flaw)
+
+    def _offer_commands(self) -> None:
+        for name, each in self._actions.named.items():
+            each.setEnabled(self.editor is not None and name in self.editor.commands)
+
+    def _obey(self, name: str) -> None:
+        if editor := self.editor:
+            editor.finish()
+            editor.setFocus()
+            try:
+                editor.commands[name]()
+            except TdsimError as error:
+                self.problems.say(str(error))
+
+    def _pop_up(self, at: QPoint) -> None:
+        menu = self._actions.context_menu()
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.popup(at)

@@ -3,14 +3,15 @@
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QLineEdit, QPlainTextEdit
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from tdsim.engine.agent import LARGEST
+from tdsim.gui.design.tile_form import OptionalField
 from tdsim.gui.document import Document
 from tdsim.gui.fields import ChoiceField, NumberField
-from tdsim.gui.widgets import Card, column, describe, heading, label, rule, scrolling
-from tdsim.worlds.editing import resize
+from tdsim.gui.widgets import column, describe, heading, holder, label, row, rule, scrolling
+from tdsim.worlds.editing import resize_keeping_ends
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.tiles import MAX_SIDE
 
@@ -20,38 +21,28 @@ _SLIPS = {"sideways": "Sideways", "stay": "Nowhere", "other": "Any other way"}
 
 def size_fields() -> list[NumberField]:
     return [
-        NumberField(
-            "rows",
-            "Rows",
-            "The height of the map. It grows and shrinks at the bottom.",
-            1,
-            MAX_SIDE,
-            whole=True,
-        ),
-        NumberField(
-            "columns",
-            "Columns",
-            "The width of the map. It grows and shrinks at the right.",
-            1,
-            MAX_SIDE,
-            whole=True,
-        ),
+        NumberField("rows", "Rows", "The height of the map.", 1, MAX_SIDE, whole=True),
+        NumberField("columns", "Columns", "The width of the map.", 1, MAX_SIDE, whole=True),
     ]
 
 
-class RulesPanel(Card):
+class RulesPanel(QWidget):
+    said = Signal(str)
+
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         size = size_fields()
-        rules = [
+        discount = NumberField("discount", "Discount γ", "What a reward is worth if it comes one step later.", 0, 1)
+        bump = "Paid in place of the step reward when a wall or the edge blocks a move."
+        moving = [
             NumberField("step_reward", "Step reward", "Paid by a move that no tile pays for.", -LARGEST, LARGEST),
-            NumberField("discount", "Discount γ", "What a reward is worth if it comes one step later.", 0, 1),
+            OptionalField("bump_reward", "Bump reward", bump, -LARGEST, LARGEST),
             NumberField("slip", "Slip", "The chance that a move goes wrong.", 0, 1),
             ChoiceField("slip_mode", "A slip goes", "Where a move that goes wrong leads.", _SLIPS),
             ChoiceField("moves", "Moves", "The actions on offer.", _MOVES),
         ]
-        self._fields = {field.name: field for field in (*size, *rules)}
+        self._fields = {field.name: field for field in (*size, discount, *moving)}
         for field in self._fields.values():
             field.edited.connect(self._edit)
         self._weights = label(look="muted", wrap=True)
@@ -59,20 +50,42 @@ class RulesPanel(Card):
         describe(self._title, "Title", "The name of this experiment.")
         describe(self._notes, "Notes", "Markdown, shown beside the world.")
         self._notes.setTabChangesFocus(True)
+        self._notes.setMinimumHeight(48)
         self._title.textEdited.connect(self._edit_title)
         self._notes.textChanged.connect(self._edit_notes)
-        parts = (heading("Size"), *size, rule(), heading("Rules"), *rules, self._weights, rule())
-        self.setLayout(column(scrolling(column(*parts, heading("About"), self._title, self._notes))))
-        document.changed.connect(self._refresh)
-        document.opened.connect(self._refresh)
-        self._refresh()
+        self._of_grids = (
+            holder(column(heading("Size"), row(*size, spacing=14), rule(), spacing=6)),
+            holder(column(*moving, self._weights, spacing=5)),
+        )
+        parts = (self._of_grids[0], heading("Rules"), discount, self._of_grids[1], rule(), heading("About"))
+        self.setLayout(column(scrolling(column(*parts, self._title, self._notes, spacing=6))))
+
+    def refresh(self) -> None:
+        experiment = self._document.experiment
+        world = experiment.world
+        values: dict[str, Any] = {"discount": world.discount}
+        if isinstance(world, Grid):
+            values = vars(world) | {"rows": world.shape[0], "columns": world.shape[1]}
+            weights = ", ".join(f"{way} {chance:g}" for way, chance in world.slip_weights or ())
+            self._weights.setText(f"This world slips by its own weights ({weights}). Setting the slip replaces them.")
+            self._weights.setVisible(bool(weights))
+        for name in self._fields.keys() & values.keys():
+            self._fields[name].show_value(values[name])
+        for part in self._of_grids:
+            part.setVisible(isinstance(world, Grid))
+        if self._title.text() != experiment.title:
+            self._title.setText(experiment.title)
+        if self._notes.toPlainText() != experiment.notes:
+            with QSignalBlocker(self._notes):
+                self._notes.setPlainText(experiment.notes)
 
     def _edit(self, name: str, value: Any) -> None:
         world = self._document.experiment.world
-        assert isinstance(world, Grid)
-        if name in ("rows", "columns"):
+        if isinstance(world, Grid) and name in ("rows", "columns"):
             shape = (value, world.shape[1]) if name == "rows" else (world.shape[0], value)
-            self._document.edit_world(resize(world, *shape), "Resize")
+            grid, notices = resize_keeping_ends(world, *shape)
+            self._document.edit_world(grid, "Resize")
+            self.said.emit(" ".join(notices))
         else:
             changes = {name: value, "slip_weights": None} if name.startswith("slip") else {name: value}
             self._document.edit_world(replace(world, **changes), f"Change {name.replace('_', ' ')}", continuous=True)
@@ -83,20 +96,3 @@ class RulesPanel(Card):
     def _edit_notes(self) -> None:
         notes = self._notes.toPlainText()
         self._document.edit(replace(self._document.experiment, notes=notes), "Change notes", continuous=True)
-
-    def _refresh(self) -> None:
-        experiment = self._document.experiment
-        world = experiment.world
-        if not isinstance(world, Grid):
-            return
-        values = vars(world) | {"rows": world.shape[0], "columns": world.shape[1]}
-        for name, field in self._fields.items():
-            field.show_value(values[name])
-        weights = ", ".join(f"{way} {chance:g}" for way, chance in world.slip_weights or ())
-        self._weights.setText(f"This world slips by its own weights ({weights}). Setting the slip replaces them.")
-        self._weights.setVisible(bool(weights))
-        if self._title.text() != experiment.title:
-            self._title.setText(experiment.title)
-        if self._notes.toPlainText() != experiment.notes:
-            with QSignalBlocker(self._notes):
-                self._notes.setPlainText(experiment.notes)

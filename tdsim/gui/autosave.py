@@ -1,0 +1,151 @@
+"""Keeps a copy of unsaved work, and offers the copies that a killed process left behind.
+
+Each window holds a lock beside its copy. A copy whose lock can be taken belongs to no living window.
+"""
+
+import json
+import secrets
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from tdsim.errors import TdsimError
+from tdsim.files import disk
+from tdsim.gui.actions import action
+from tdsim.gui.document import Document
+from tdsim.gui.failures import ask, tell
+from tdsim.gui.filing import Filing
+from tdsim.lab.experiment import Experiment, from_texts
+
+_DELAY_MS = 1000
+_STEM = "recovered"
+_Button = QMessageBox.StandardButton
+_KEEP_OR_DISCARD = {"Keep": _Button.Ok, "Discard": _Button.Discard}
+
+
+class Autosave(QObject):
+    failed = Signal(str)
+
+    def __init__(self, window: QWidget, document: Document, filing: Filing) -> None:
+        super().__init__(window)
+        self._window, self._document, self._filing = window, document, filing
+        self._folder = platformdirs.user_state_path("tdsim", appauthor=False) / "autosave"
+        self._copy = self._folder / f"{secrets.token_hex(8)}.json"
+        self._lock = _lock_of(self._copy)
+        self._writer = ThreadPoolExecutor(1, "tdsim-autosave")  # a long table takes seconds to write
+        self._writing: Future[None] | None = None
+        self._warned = self._closed = False
+        self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
+        self._timer.timeout.connect(self._keep)
+        recover = action(self, "recover", "Reco&ver Unsaved Work…", self._recover_on_request)
+        filing.commands = {**filing.commands, "File": [*filing.commands["File"], recover]}
+        document.changed.connect(self._keep_soon)
+        document.opened.connect(self._keep)
+        document.saved.connect(self._keep)
+
+    def offer(self) -> bool:
+        """Ask about each abandoned copy, the newest first, until one is recovered. Say whether there were any."""
+        found = False
+        copies = {each.with_suffix(".json") for kind in ("*.json", "*.lock") for each in self._folder.glob(kind)}
+        for copy in sorted(copies, key=_written_at, reverse=True):
+            lock = _lock_of(copy)
+            if copy != self._copy and lock.tryLock(0):
+                try:
+                    found |= copy.exists()
+                    if copy.exists() and self._ask_about(copy):
+                        break
+                finally:
+                    lock.unlock()
+        return found
+
+    def close(self) -> None:
+        """The user has saved the work, or chosen not to."""
+        self._closed = True
+        self._timer.stop()
+        self._writer.shutdown(cancel_futures=True)
+        self._remove()
+        self._lock.unlock()
+
+    def _recover_on_request(self) -> None:
+        if not self.offer():
+            tell(self._window, "There is nothing to recover.", "Work is offered here if tdsim was stopped by force.")
+
+    def _ask_about(self, copy: Path) -> bool:
+        """Whether to stop asking."""
+        try:
+            kept = json.loads(copy.read_bytes())
+            texts, name, path = kept["texts"], kept["name"], Path(kept["path"]) if kept["path"] else None
+            experiment = from_texts(texts[f"{_STEM}.toml"], "", texts.__getitem__)
+            stamp = (kept["stamp"][0], kept["stamp"][1]) if kept["stamp"] else None
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            detail = f"{copy}: {str(error)[:300]}"
+            if ask(self._window, "Some unsaved work cannot be read.", detail, _KEEP_OR_DISCARD) == _Button.Discard:
+                copy.unlink(missing_ok=True)
+            return False
+        when = time.strftime("%d %B at %H:%M", time.localtime(_written_at(copy))).lstrip("0")
+        answer = ask(
+            self._window,
+            f"Recover your unsaved work on “{name[:80]}”?",
+            f"tdsim was stopped before it was saved. This copy is from {when}. If you cancel, it is kept for later.",
+            {"Recover": _Button.Open, "Discard": _Button.Discard},
+        )
+        if answer == _Button.Open and self._filing.may_discard():
+            self._document.recover(experiment, path, stamp)
+            wait(filter(None, [self._writing]))
+            if not self._warned:  # the old copy goes only once this window has one of its own
+                copy.unlink(missing_ok=True)
+        elif answer == _Button.Discard:
+            copy.unlink(missing_ok=True)
+        return answer == _Button.Open
+
+    def _keep_soon(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _keep(self) -> None:
+        document = self._document
+        if self._closed:
+            return
+        if self._writing:
+            self._writing.cancel()  # if it is still waiting for an earlier one
+        about = {"name": document.name, "path": str(document.path or ""), "stamp": document.stamp}
+        self._writing = (
+            self._writer.submit(self._write, document.experiment, about)
+            if document.modified
+            else self._writer.submit(self._remove)
+        )
+
+    def _write(self, experiment: Experiment, about: dict[str, Any]) -> None:
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not (self._lock.isLocked() or self._lock.tryLock(0)):
+                raise TdsimError(f"{self._folder} cannot be written to.")
+            disk.write_text(self._copy, json.dumps(about | {"texts": experiment.as_texts(_STEM)}))
+            self._warned = False
+        except (OSError, TdsimError) as error:
+            if not self._warned:
+                self._warned = True
+                self.failed.emit(f"Autosave is not working, so save your work often. {error}")
+
+    def _remove(self) -> None:
+        with suppress(OSError):
+            self._copy.unlink()
+
+
+def _lock_of(copy: Path) -> QLockFile:
+    lock = QLockFile(str(copy.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # only the death of its process frees it, however old it is
+    return lock
+
+
+def _written_at(copy: Path) -> float:
+    try:
+        return copy.stat().st_mtime
+    except OSError:  # its window has just removed it
+        return 0

@@ -1,0 +1,102 @@
+"""The designer's commands: their names, keys and icons, and the buttons that carry them out."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QAction, QActionGroup
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from tdsim.gui import theme
+from tdsim.gui.actions import Commands, action
+from tdsim.gui.design.tools import TOOLS
+from tdsim.gui.widgets import by_keyboard
+
+
+class Command(NamedTuple):
+    text: str
+    key: str = ""
+    icon: str = ""
+
+
+_CLIPBOARD = {
+    "cut": Command("Cu&t", "Ctrl+X"),
+    "copy": Command("&Copy", "Ctrl+C"),
+    "paste": Command("&Paste", "Ctrl+V"),
+    "delete": Command("C&lear", "Del"),
+    "select_all": Command("Select &All", "Ctrl+A"),
+    "set_reward": Command("Set Re&ward…", "="),
+}
+_TURNS = {
+    "flip_across": Command("Flip &Left to Right", "H", "flip-horizontal"),
+    "flip_down": Command("Flip &Top to Bottom", "V", "flip-vertical"),
+    "rotate": Command("Rotate &Clockwise", "O", "rotate-right"),
+    "rotate_back": Command("Rotate &Anticlockwise", "Shift+O", "rotate-left"),
+}
+_LINES = {
+    "insert_rows": Command("Insert Rows &Above", "Ctrl+I", "table-row-plus-before"),
+    "insert_rows_after": Command("Insert Rows &Below", "", "table-row-plus-after"),
+    "delete_rows": Command("&Delete Rows", "Ctrl+D", "table-row-remove"),
+    "insert_columns": Command("Insert Columns to the &Left", "Ctrl+Shift+I", "table-column-plus-before"),
+    "insert_columns_after": Command("Insert Columns to the &Right", "", "table-column-plus-after"),
+    "delete_columns": Command("Delete &Columns", "Ctrl+Shift+D", "table-column-remove"),
+}
+_TILES = {"next_tile": Command("&Next Tile", "N"), "previous_tile": Command("&Previous Tile", "Shift+N")}
+_WORLD = {
+    "prune": Command("Remove U&nused Tiles"),
+    "convert": Command("Con&vert to a Table"),
+    "balance": Command("&Make Chances Add Up", "", "scale-balance"),
+}
+_TOOLS = {f"tool_{name}": Command(tool.title, tool.key, tool.icon) for name, tool in TOOLS.items()}
+_ALL = _CLIPBOARD | _TURNS | _LINES | _TOOLS | _TILES | _WORLD
+
+
+class Actions:
+    """They are made with the window, for its menus. The editor on show says which it offers, and carries them out."""
+
+    def __init__(self, page: QWidget, obey: Callable[[str], None]) -> None:
+        self._page = page
+        self.named: dict[str, QAction] = {}
+        for name, (text, key, _) in _ALL.items():
+            tip = text.replace("&", "").capitalize()
+            made = action(page, f"design_{name}", text, partial(obey, name), *filter(None, [key]), tip=tip)
+            made.setEnabled(False)
+            made.setIconVisibleInMenu(False)
+            self.named[name] = made
+        self.named["delete"].setShortcuts(["Del", "Backspace"])  # type: ignore[list-item]
+        tools = QActionGroup(page)
+        for name in _TOOLS:
+            tools.addAction(self.named[name]).setCheckable(True)
+        self._on_selection: list[QAction | QMenu] = [
+            *map(self.named.__getitem__, _CLIPBOARD),
+            self._menu("&Flip and Rotate", _TURNS),
+            self._menu("Rows and Colu&mns", _LINES),
+        ]
+        world = map(self.named.__getitem__, _WORLD)
+        self.commands: Commands = {"Edit": [*self._on_selection, None, self._menu("T&ools", _TOOLS | _TILES), *world]}
+
+    def context_menu(self) -> QMenu:
+        menu = QMenu(self._page)
+        for each in self._on_selection:
+            menu.addMenu(each) if isinstance(each, QMenu) else menu.addAction(each)
+        return menu
+
+    def button(self, name: str) -> QToolButton:
+        made = QToolButton()
+        made.setDefaultAction(self.named[name])
+        made.setAccessibleName(self.named[name].iconText())
+        made.setProperty("look", "tool")
+        made.setIconSize(QSize(19, 19))
+        by_keyboard(made)
+        return made
+
+    def restyle(self) -> None:
+        for name, command in _ALL.items():
+            if command.icon:
+                self.named[name].setIcon(theme.icon(command.icon))
+
+    def _menu(self, title: str, names: dict[str, Command]) -> QMenu:
+        menu = QMenu(title, self._page)
+        menu.addActions([self.named[name] for name in names])
+        return menu

@@ -1,0 +1,32 @@
+"""What the Design mode asks of the editor of either kind of world."""
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QPoint, Signal
+from PySide6.QtWidgets import QWidget
+
+if TYPE_CHECKING:
+    from tdsim.lab.flaws import Flaw
+
+
+class Editor(QWidget):
+    said = Signal(str)  # something for the user to read, until the next edit
+    menu_wanted = Signal(QPoint)
+
+    commands: Mapping[str, Callable[[], object]]  # by the names of `Actions`
+
+    def start_over(self) -> None:
+        """Another experiment was opened."""
+
+    def refresh(self) -> None:
+        """Show the document's world."""
+
+    def show_solution(self) -> None:
+        """The solver has a new one."""
+
+    def point_out(self, flaw: "Flaw") -> None:
+        """Go to where it is."""
+
+    def finish(self) -> None:
+        """Take what is being drawn or typed as done."""

@@ -1,0 +1,168 @@
+"""The palette, the tools and the canvas, with the optimal values redrawn as the grid changes."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QSizePolicy
+
+from tdsim.gui import theme
+from tdsim.gui.canvas.tile_art import look_of
+from tdsim.gui.design.canvas import DesignCanvas
+from tdsim.gui.design.commands import Actions
+from tdsim.gui.design.editor import Editor
+from tdsim.gui.design.live import LiveSolver
+from tdsim.gui.design.selection import Selection
+from tdsim.gui.design.tile_panel import TilePanel
+from tdsim.gui.design.tools import TOOLS
+from tdsim.gui.document import Document
+from tdsim.gui.legend import ColourBar
+from tdsim.gui.page import LEFT
+from tdsim.gui.scene import Marks, Scene
+from tdsim.gui.widgets import GAP, Card, IconButton, Segmented, column, holder, label, row
+from tdsim.lab.wording import number
+from tdsim.worlds.arranging import Turn
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.palette import remove_unused_tiles
+from tdsim.worlds.regions import Box
+from tdsim.worlds.table_editing import as_table
+from tdsim.worlds.world import same_layout
+
+if TYPE_CHECKING:
+    from tdsim.lab.flaws import Flaw
+
+_LAYERS = {
+    "Map": "The tiles alone.",
+    "V*": "The optimal value of each cell, and the best actions, redrawn as you paint.",
+    "Q*": "The optimal value of each action.",
+}
+_ARRANGING = "flip_across flip_down rotate insert_rows delete_rows insert_columns delete_columns".split()  # noqa: SIM905
+
+
+class GridEditor(Editor):
+    def __init__(self, document: Document, solver: LiveSolver, actions: Actions) -> None:
+        super().__init__()
+        self._document, self._solver, self._actions = document, solver, actions
+        self._painting_tool = "brush"
+        self.tiles, self.canvas = TilePanel(document), DesignCanvas(Scene(self._grid))
+        self.layers = Segmented(_LAYERS, tight=True)
+        self.layers.choose("V*")
+        self._hint, self._value, self._bar = label(look="muted"), label(look="muted"), ColourBar()
+        self._value.setObjectName("best_return")
+        self._lay_out()
+        selection = Selection(self.canvas, document)
+        self.commands = {
+            **{f"tool_{name}": partial(self.choose_tool, name) for name in TOOLS},
+            **{name: getattr(selection, name) for name in ("cut", "copy", "paste", "delete", "select_all")},
+            **{name: getattr(selection, name) for name in _ARRANGING[3:]},
+            "insert_rows_after": partial(selection.insert_rows, after=True),
+            "insert_columns_after": partial(selection.insert_columns, after=True),
+            "set_reward": selection.ask_reward,
+            "flip_across": partial(selection.turn, Turn.FLIP_LEFT_RIGHT, "Flip"),
+            "flip_down": partial(selection.turn, Turn.FLIP_UP_DOWN, "Flip"),
+            "rotate": partial(selection.turn, Turn.CLOCKWISE, "Rotate"),
+            "rotate_back": partial(selection.turn, Turn.ANTICLOCKWISE, "Rotate"),
+            "next_tile": partial(self.tiles.choose_next, 1),
+            "previous_tile": partial(self.tiles.choose_next, -1),
+            "prune": lambda: document.edit_world(remove_unused_tiles(self._grid), "Remove unused tiles"),
+            "convert": lambda: document.edit_world(as_table(self._grid), "Convert to a table"),
+        }
+        selection.said.connect(self.said)
+        selection.pasted.connect(partial(self.choose_tool, "select"))
+        self.tiles.said.connect(self.said)
+        self.tiles.changed.connect(self._take_brush)
+        self.tiles.chosen.connect(self._take_up_painting)
+        self.layers.chosen.connect(self.show_solution)
+        self.canvas.drafted.connect(self.show_solution)
+        self.canvas.edited.connect(self._commit)
+        self.canvas.picked.connect(self.tiles.choose)
+        self.canvas.menu_wanted.connect(self.menu_wanted)
+        self.setFocusProxy(self.canvas)
+
+    @property
+    def _grid(self) -> Grid:
+        world = self._document.experiment.world
+        assert isinstance(world, Grid)
+        return world
+
+    def choose_tool(self, name: str) -> None:
+        self.canvas.tool = name
+        self._painting_tool = name if TOOLS[name].paints else self._painting_tool
+        self._actions.named[f"tool_{name}"].setChecked(True)
+        self._hint.setText(f"{TOOLS[name].title}: {TOOLS[name].hint[0].lower()}{TOOLS[name].hint[1:]}")
+        self.show_solution()
+
+    def start_over(self) -> None:
+        self.canvas.stroke = self.canvas.selection = None
+        self.tiles.start_over()
+        self.choose_tool("brush")
+        self.canvas.fit()
+
+    def refresh(self) -> None:
+        canvas = self.canvas
+        if canvas.stroke and canvas.stroke.before != self._grid:  # by an undo, for example
+            canvas.stroke = None
+        canvas.selection = canvas.selection and canvas.selection.within(self._grid)
+        self.tiles.refresh()
+        self.show_solution()
+
+    def finish(self) -> None:
+        self.canvas.finish()
+
+    def point_out(self, flaw: "Flaw") -> None:
+        if flaw.states and flaw.states[0] < self._grid.size:
+            cell = self._grid.cell_of(flaw.states[0])
+            self.canvas.select(Box(*cell, 1, 1))
+            self.canvas.bring_into_view(cell)
+            self.canvas.setFocus()
+
+    def show_solution(self) -> None:
+        """Until the solver catches up, the last solution stays under the new walls, so that nothing flickers."""
+        canvas, solution = self.canvas, self._solver.solution
+        grid = canvas.stroke.grid if canvas.stroke else self._grid
+        values = "" if self.layers.choice == "Map" or canvas.tool == "policy" else self.layers.choice
+        self._solver.request(grid, values)
+        scene, words = Scene(grid), "Working out the best policy…" * bool(values)
+        if solution and same_layout(solution.world, grid):
+            marked = [flaw.states for flaw in solution.flaws if flaw.level != "note"]
+            scene = replace(scene, marks=Marks(flagged=sum(marked, ())))
+            if values and (sheet := solution.sheet):
+                known = sheet.known_v & scene.standable.ravel()
+                scene = replace(scene, sheet=replace(sheet, known_v=known, given_scale=sheet.scale))
+                words = f"Best return from the start: {number(solution.start_value)}"
+                self._bar.show_sheet(sheet)
+            elif values and any(flaw.level == "error" for flaw in solution.flaws):
+                words = "There are no values until the world is mended."
+        self._value.setText(words)
+        self._bar.setVisible(scene.sheet is not None)
+        canvas.show_scene(scene)
+
+    def _commit(self, grid: Grid, what: str) -> None:
+        self._document.edit_world(grid, what)
+        self.show_solution()
+
+    def _take_brush(self) -> None:
+        self.canvas.brush = self.tiles.brush
+
+    def _take_up_painting(self) -> None:
+        self.choose_tool("teleport" if look_of(self.tiles.brush).kind == "Teleport" else self._painting_tool)
+
+    def _lay_out(self) -> None:
+        tools = row(*(self._actions.button(f"tool_{name}") for name in TOOLS), spacing=0)
+        tools.setContentsMargins(2, 2, 2, 2)
+        arranging = row(*map(self._actions.button, _ARRANGING), spacing=0)
+        fit = IconButton("fit-to-screen-outline", "Fit", "Show the whole map.", self.canvas.fit)
+        for text in (self._hint, self._value):
+            text.setFont(theme.font(11))
+            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self._value.setFixedHeight(self._bar.height())
+        foot = row(self._value, self._bar)
+        foot.setStretch(0, 1)
+        top = row(holder(tools, "segmented"), arranging, None, self.layers, fit, spacing=6)
+        layout = column(top, self._hint, self.canvas, foot, spacing=4)
+        layout.setStretch(2, 1)
+        layout.setContentsMargins(12, 10, 12, 6)
+        middle = Card()
+        middle.setLayout(layout)
+        self.tiles.setFixedWidth(LEFT)
+        self.setLayout(row(self.tiles, middle, spacing=GAP))

@@ -1,0 +1,85 @@
+"""What only the designer draws over a grid: the selection, teleports' ways, a drawn policy and a cell's ways out."""
+
+from functools import lru_cache
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+
+from tdsim.gui import theme
+from tdsim.gui.canvas import shapes
+from tdsim.gui.canvas.frame import Frame
+from tdsim.gui.canvas.marks import outlined
+from tdsim.gui.canvas.stamps import stamp
+from tdsim.worlds.editing import arrows_of
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.moves import COMPASS, Move
+from tdsim.worlds.outcomes import outcomes
+from tdsim.worlds.regions import Box, cells_with
+from tdsim.worlds.tiles import Cell
+
+_MOST_WAYS = 40
+
+
+def draw_selection(painter: QPainter, frame: Frame, box: Box) -> None:
+    rect, accent = frame.rect(box.corner, box.height, box.width), theme.current().accent
+    painter.fillRect(rect, theme.faded(accent, 0.22))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for ink, style in ((theme.current().card, Qt.PenStyle.SolidLine), (accent, Qt.PenStyle.DashLine)):
+        painter.setPen(QPen(QColor(ink), 3, style, j=Qt.PenJoinStyle.MiterJoin))
+        painter.drawRect(rect)
+
+
+def draw_teleports(painter: QPainter, frame: Frame, grid: Grid) -> None:
+    for cell, target in _teleports(grid):
+        _draw_way(painter, frame, cell, target, theme.current().portal_ink, bend=0.18)
+
+
+def draw_ways_out(painter: QPainter, frame: Frame, grid: Grid, cell: Cell) -> None:
+    ends = {each.next for listed in outcomes(grid, cell).values() for each in listed[:_MOST_WAYS]}
+    for end in ends:
+        if isinstance(end, tuple) and end != cell and grid.contains(end):
+            _draw_way(painter, frame, cell, end, theme.current().text, bend=0.1 * (Box.between(cell, end)[2:] > (2, 2)))
+
+
+def draw_policy(painter: QPainter, frame: Frame, grid: Grid, large: bool) -> None:
+    if grid.policy and frame.size >= (7 if large else 30):
+        drawn = arrows_of(grid)[frame.window]
+        for move in COMPASS:
+            stamp(painter, frame.centres(drawn == ord(move.arrow)), frame.size, _draw_arrow, move, large)
+
+
+@lru_cache(maxsize=1)
+def _teleports(grid: Grid) -> list[tuple[Cell, Cell]]:
+    aimed = [(tile.symbol, tile.goto) for tile in grid.tiles if isinstance(tile.goto, tuple)][:_MOST_WAYS]
+    ways = [(cell, goto) for symbol, goto in aimed if grid.contains(goto) for cell in cells_with(grid, symbol)]
+    return [(cell, goto) for cell, goto in ways[:_MOST_WAYS] if cell != goto]
+
+
+def _draw_way(painter: QPainter, frame: Frame, cell: Cell, target: Cell, colour: str, bend: float) -> None:
+    """An arrow that leaves the middles of both cells clear."""
+    line = QLineF(frame.centre(cell), frame.centre(target))
+    control = line.center() + QPointF(line.dy(), -line.dx()) * bend
+    ends = QLineF(line.p1(), control), QLineF(line.p2(), control)
+    for each in ends:
+        each.setLength(frame.size * 0.3)
+    path = QPainterPath(ends[0].p2())
+    path.quadTo(control, ends[1].p2())
+    for side in (-28, 28):
+        barb = QLineF.fromPolar(min(max(frame.size * 0.16, 4), 10), ends[1].angle() + side)
+        path.moveTo(ends[1].p2())
+        path.lineTo(ends[1].p2() + barb.p2())
+    for _ in outlined(painter, colour, 2 if frame.size >= 20 else 1.2):
+        painter.drawPath(path)
+
+
+def _draw_arrow(painter: QPainter, size: float, move: Move, large: bool) -> None:
+    reach = size * 0.26 if large else min(size * 0.1, 7)
+    if not large:
+        painter.translate(size / 2 - reach - 4, reach + 4 - size / 2)
+    painter.setPen(QPen(QColor(theme.current().card), 1))
+    painter.setBrush(QColor(theme.current().updated))
+    if any(move.vector):
+        painter.drawPolygon(shapes.polygon(shapes.turned(np.asarray(shapes.DART * reach), move.vector)))
+    else:
+        painter.drawEllipse(QPointF(), reach * 0.6, reach * 0.6)

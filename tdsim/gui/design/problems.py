@@ -1,0 +1,61 @@
+"""What is wrong with the world, and what the last edit did that might not be expected."""
+
+from html import escape
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtWidgets import QWidget
+
+from tdsim.gui.widgets import column, label, restyle
+
+if TYPE_CHECKING:
+    from tdsim.lab.flaws import Flaw
+
+_LEVELS = {"error": ("Cannot run.", "problem"), "warning": ("Warning.", "caution"), "note": ("Note.", "notice")}
+_MOST = 3
+
+
+class Problems(QWidget):
+    wanted = Signal(object)  # the flaw to go to
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.setObjectName("problems")
+        self._flaws: list[Flaw] = []
+        self.message, self.run_note = label(look="notice", wrap=True), label(look="muted", wrap=True)
+        self.message.setAccessibleName("Message")
+        self.lines = [label(look="good", wrap=True, rich=True) for _ in range(_MOST)]
+        for line in self.lines:
+            line.setAccessibleName("Problem")
+            line.setTextInteractionFlags(
+                Qt.TextInteractionFlag.LinksAccessibleByMouse | Qt.TextInteractionFlag.LinksAccessibleByKeyboard
+            )
+            line.linkActivated.connect(self._go)
+        layout = column(self.message, *self.lines, self.run_note, spacing=6)
+        layout.setContentsMargins(10, 4, 10, 10)
+        self.setLayout(layout)
+        for each in (self.message, *self.lines):
+            each.hide()
+
+    def say(self, message: str) -> None:
+        self.message.setText(message)
+        self.message.setVisible(bool(message))
+
+    def show_flaws(self, flaws: "list[Flaw]") -> None:
+        self._flaws = flaws
+        shown = [(self._worded(place), _LEVELS[flaw.level][1]) for place, flaw in enumerate(flaws[:_MOST])]
+        shown = shown or [("<b>✓ No problems found</b>", "good")]
+        for line, (text, look) in zip(self.lines, shown, strict=False):
+            line.setText(text)
+            restyle(line, look)
+        for place, line in enumerate(self.lines):
+            line.setVisible(place < len(shown))
+
+    def _worded(self, place: int) -> str:
+        flaw, unlisted = self._flaws[place], len(self._flaws) - _MOST
+        link = f' <a href="{place}">Show</a>' * bool(flaw.states or flaw.rows)
+        more = f" And {unlisted:,} more." * (unlisted > 0 and place == _MOST - 1)
+        return f"<b>{_LEVELS[flaw.level][0]}</b> {escape(flaw.message[:400])}{link}{more}"
+
+    def _go(self, place: str) -> None:
+        self.wanted.emit(self._flaws[int(place)])

@@ -1,0 +1,166 @@
+"""The commands that act on a grid's selection or, without one, on the cell that is pointed at."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QFocusEvent, QKeyEvent
+from PySide6.QtWidgets import QApplication, QLineEdit
+
+from tdsim.errors import TdsimError
+from tdsim.files.clipboard import clip_from_text, clip_to_text
+from tdsim.gui.design.canvas import DesignCanvas
+from tdsim.gui.design.tile_panel import PAYS_AGAIN
+from tdsim.gui.design.tools import kept_inside
+from tdsim.gui.document import Document
+from tdsim.gui.numbers_dialog import read_asking
+from tdsim.gui.widgets import describe
+from tdsim.worlds import arranging, editing
+from tdsim.worlds.arranging import Turn
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.regions import Box
+from tdsim.worlds.typed import number_from
+
+
+class _Entry(QLineEdit):
+    """A box over the map. It reports its text on Enter or on losing the focus, but not after Escape."""
+
+    entered = Signal()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.close_entry()
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.entered.emit()
+        else:
+            super().keyPressEvent(event)
+        event.accept()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        super().focusOutEvent(event)
+        if self.isModified() and event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.entered.emit()
+        if event.reason() != Qt.FocusReason.PopupFocusReason:
+            self.hide()
+
+    def close_entry(self) -> None:
+        self.setModified(False)
+        if self.hasFocus() and (canvas := self.parentWidget()):
+            canvas.setFocus()
+        self.hide()
+
+
+class Selection(QObject):
+    """Its commands raise a TdsimError where they cannot be carried out."""
+
+    said = Signal(str)
+    pasted = Signal()
+
+    def __init__(self, canvas: DesignCanvas, document: Document) -> None:
+        super().__init__(canvas)
+        self._canvas, self._document = canvas, document
+        self._entry = _Entry(canvas, placeholderText="no reward")
+        self._entry.setObjectName("reward_entry")
+        self._entry.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._entry.resize(96, 30)
+        self._entry.hide()
+        describe(self._entry, "Reward", "What the selected cells pay. Leave it empty for no reward of their own.")
+        self._entry.entered.connect(self._set_reward)
+        canvas.number_begun.connect(self._begin_number)
+
+    @property
+    def _grid(self) -> Grid:
+        return self._canvas.shown.grid
+
+    @property
+    def _box(self) -> Box:
+        if (box := self._canvas.target) is None:
+            raise TdsimError("Nothing is selected. Choose the Select tool (M), and drag over some cells.")
+        return box
+
+    def select_all(self) -> None:
+        self._canvas.select(Box.around(self._grid))
+
+    def copy(self) -> None:
+        QApplication.clipboard().setText(clip_to_text(arranging.copy(self._grid, self._box)))
+
+    def cut(self) -> None:
+        self.copy()
+        self._document.edit_world(editing.clear(self._grid, self._box), "Cut")
+
+    def delete(self) -> None:
+        self._document.edit_world(editing.clear(self._grid, self._box), "Erase")
+
+    def paste(self) -> None:
+        before, target, text = self._grid, self._canvas.target, QApplication.clipboard().text()
+        clip = read_asking(self._canvas, lambda numbers: clip_from_text(text, numbers, before))
+        if clip is None:
+            return
+        grid = editing.resize(before, *map(max, before.shape, clip.grid.shape))
+        box, put = (
+            kept_inside(clip.box_at(target.corner if target else (0, 0)), grid),
+            partial(arranging.paste, grid, clip),
+        )
+        self._document.edit_world(put(box.corner), "Paste")
+        self.pasted.emit()
+        self._canvas.select(box, put)
+        if grid.shape != before.shape:
+            self.said.emit(f"The map has grown to {grid.shape[0]} × {grid.shape[1]}, to hold what was pasted.")
+
+    def turn(self, how: Turn, what: str) -> None:
+        """Without a selection, the whole map."""
+        grid, box = self._grid, self._canvas.selection
+        self._document.edit_world(arranging.turn(grid, how, box), what)
+        self._canvas.select(box and arranging.turned_box(grid, how, box))
+
+    def insert_rows(self, after: bool = False) -> None:
+        box = self._box
+        self._splice(arranging.insert_rows, box.top + box.height * after, box.height, "Insert rows")
+
+    def insert_columns(self, after: bool = False) -> None:
+        box = self._box
+        self._splice(arranging.insert_columns, box.left + box.width * after, box.width, "Insert columns")
+
+    def delete_rows(self) -> None:
+        self._splice(arranging.delete_rows, self._box.top, self._box.height, "Delete rows")
+
+    def delete_columns(self) -> None:
+        self._splice(arranging.delete_columns, self._box.left, self._box.width, "Delete columns")
+
+    def ask_reward(self) -> None:
+        self._canvas.select(self._box)
+        self._begin_number("")
+
+    def _splice(self, change: Callable[[Grid, int, int], Grid], at: int, count: int, what: str) -> None:
+        self._document.edit_world(change(self._grid, at, count), what)
+
+    def _begin_number(self, text: str) -> None:
+        canvas, entry = self._canvas, self._entry
+        if (box := canvas.target) is None:
+            self.said.emit("A number sets the reward of the selection. Select some cells first, or point at one.")
+            return
+        canvas.select(box)
+        middle = canvas.frame().rect(box.corner, box.height, box.width).center().toPoint() - entry.rect().center()
+        room = canvas.size() - entry.size()
+        entry.move(min(max(middle.x(), 0), room.width()), min(max(middle.y(), 0), room.height()))
+        entry.setText(text)
+        entry.setModified(bool(text))
+        entry.show()
+        entry.setFocus()
+
+    def _set_reward(self) -> None:
+        text, box = self._entry.text(), self._canvas.selection
+        try:
+            reward = number_from(text) if text.strip() else None
+        except TdsimError as error:
+            self.said.emit(str(error))
+            return
+        self._entry.close_entry()
+        if box:
+            grid = editing.set_reward(self._grid, box, reward)
+            self._document.edit_world(grid, "Set reward")
+            paying = arranging.copy(grid, box).grid.tiles_in_use()
+            if all(tile.wall for tile in paying):
+                self.said.emit("A wall is never entered, so it pays nothing. The bump reward is for walking into one.")
+            elif any((tile.reward or 0) > 0 and not tile.terminal for tile in paying):
+                self.said.emit(PAYS_AGAIN)

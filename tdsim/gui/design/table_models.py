@@ -1,0 +1,189 @@
+"""A table world's rows, and its states, as Qt's views ask for them: a cell at a time."""
+
+from collections.abc import Mapping
+from html import escape
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
+from PySide6.QtGui import QColor
+
+from tdsim.errors import TdsimError
+from tdsim.gui import theme
+from tdsim.lab.wording import number
+from tdsim.worlds import table_editing
+from tdsim.worlds.table import RANGES, Name, Table
+from tdsim.worlds.table_editing import COLUMNS
+
+Index = QModelIndex | QPersistentModelIndex
+Place = tuple[int, int]
+_Role, _Flag, _ROOT = Qt.ItemDataRole, Qt.ItemFlag, QModelIndex()
+_TIPS = (
+    "Where the action is taken.",
+    "A state offers only the actions that have rows.",
+    "Where it leads.",
+    "Those of one state and action must add up to 1. You may type 1/3 or 25%.",
+    "The mean reward.",
+    "The standard deviation of noise on the reward.",
+    "true if this transition ends the episode.",
+)
+
+
+class _Model(QAbstractTableModel):
+    edited = Signal(object, str)  # the new table, and what was done
+
+    def __init__(self, table: Table) -> None:
+        super().__init__()
+        self.table, self._count = table, 0
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return 0 if parent.isValid() else self._count
+
+    def _show_rows(self, count: int) -> None:
+        """Without a reset, which would cost the user their place."""
+        if count > self._count:
+            self.beginInsertRows(_ROOT, self._count, count - 1)
+            self._count = count
+            self.endInsertRows()
+        elif count < self._count:
+            self.beginRemoveRows(_ROOT, count, self._count - 1)
+            self._count = count
+            self.endRemoveRows()
+        self.dataChanged.emit(self.index(0, 0), self.index(count - 1, self.columnCount() - 1))
+
+
+class RowsModel(_Model):
+    """The last row is empty, for typing a new one. Text that cannot be read stays in its cell until it is mended."""
+
+    said = Signal(str)
+
+    def __init__(self, table: Table) -> None:
+        super().__init__(table)
+        self.unread: dict[Place, tuple[str, str]] = {}  # the text, and what is wrong with it
+        self.show_table(table)
+
+    def show_table(self, table: Table) -> None:
+        self.table = table
+        self._unbalanced, self._dangling = table.unbalanced, table.dangling
+        self._show_rows(max([len(table.rows), *(row for row, _ in self.unread)]) + 1)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(COLUMNS)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        return _Flag.ItemIsEnabled | _Flag.ItemIsSelectable | _Flag.ItemIsEditable
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if orientation == Qt.Orientation.Vertical:
+            return ("+" if section >= len(self.table.rows) else section + 1) if role == _Role.DisplayRole else None
+        answers: dict[int, Any] = {
+            _Role.DisplayRole: COLUMNS[section],
+            _Role.ToolTipRole: _TIPS[section],
+            _Role.TextAlignmentRole: _alignment(section),
+        }
+        return answers.get(role)
+
+    def text_at(self, row: int, column: int) -> str:
+        if (row, column) in self.unread:
+            return self.unread[row, column][0]
+        return table_editing.cell_text(self.table, row, column) if row < len(self.table.rows) else ""
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        row, column = index.row(), index.column()
+        if role == _Role.EditRole:
+            return self.text_at(row, column)
+        if role == _Role.DisplayRole:
+            return self._shown(row, column)
+        if role == _Role.TextAlignmentRole:
+            return _alignment(column)
+        if role in (_Role.ToolTipRole, _Role.BackgroundRole, _Role.ForegroundRole) and (
+            fault := self._fault(row, column)
+        ):
+            colour = theme.current().bad if role == _Role.BackgroundRole else theme.current().bad_ink
+            return f"<p>{escape(fault)}</p>" if role == _Role.ToolTipRole else QColor(colour)
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        if value != self.text_at(index.row(), index.column()):
+            self.type({(index.row(), index.column()): value}, "Type")
+        return True
+
+    def type(self, typed: Mapping[Place, str], what: str) -> None:
+        faults = table_editing.unreadable(typed)
+        readable = {place: text for place, text in typed.items() if place not in faults}
+        try:
+            table = table_editing.set_cells(self.table, readable) if readable else self.table
+        except TdsimError as error:
+            self.said.emit(str(error))
+            return
+        self.unread = {place: kept for place, kept in self.unread.items() if place not in typed}
+        self.unread |= {place: (typed[place], fault) for place, fault in faults.items()}
+        self.edited.emit(table, what)
+
+    def _shown(self, row: int, column: int) -> str:
+        text, fault = self.text_at(row, column), self._fault(row, column)
+        if (row, column) not in self.unread and text and COLUMNS[column] in RANGES:
+            text = number(float(text), 6)
+            if fault:
+                return f"{text}  (Σ {number(self._total(row), 7)})"
+        return f"✕ {text}" if fault else text
+
+    def _total(self, row: int) -> float:
+        return float(self.table.totals[self.table.rows.state[row], self.table.rows.action[row]])
+
+    def _fault(self, row: int, column: int) -> str:
+        if (row, column) in self.unread:
+            return self.unread[row, column][1]
+        if row >= len(self.table.rows):
+            return ""
+        if COLUMNS[column] == "probability" and self._unbalanced[row]:
+            return f"The chances of this state and action add up to {self._total(row):.7g}. Make them add up to 1."
+        if COLUMNS[column] == "next" and self._dangling[row]:
+            return "This state has no rows. Check its spelling, give it some, or tick it as an end."
+        return "Fill this in, or delete the row." if self.table.rows[row][column] == "" else ""
+
+
+class StatesModel(_Model):
+    """Each state, with a tick for a start and one for an end. Names in no row come first, to be unticked."""
+
+    _HEADS = ("state", "start", "end")
+
+    def show_table(self, table: Table) -> None:
+        self.table, self._ticked = table, (set(table.start or table.states[:1]), set(table.terminal))
+        strays = [name for name in dict.fromkeys((*table.start, *table.terminal)) if name not in table.numbers]
+        self._names: list[Name] = [*strays, *(name for name in table.states if name != "")]
+        self._show_rows(len(self._names))
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return len(self._HEADS)
+
+    def flags(self, index: Index) -> Qt.ItemFlag:
+        usual = _Flag.ItemIsEnabled | _Flag.ItemIsSelectable
+        return usual | _Flag.ItemIsUserCheckable if index.column() else usual
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _Role.DisplayRole) -> Any:
+        if role == _Role.TextAlignmentRole:
+            return _alignment(0)
+        return self._HEADS[section] if role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal else None
+
+    def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
+        if index.row() >= len(self._names):
+            return None
+        name = self._names[index.row()]
+        if index.column() and role == _Role.CheckStateRole:
+            return Qt.CheckState.Checked if name in self._ticked[index.column() - 1] else Qt.CheckState.Unchecked
+        if not index.column() and role == _Role.DisplayRole:
+            return str(name) if name in self.table.numbers else f"✕ {name} (in no row)"
+        return None
+
+    def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
+        name, table, starts = self._names[index.row()], self.table, index.column() == 1
+        names = (table.start or table.states[:1]) if starts else table.terminal
+        toggled = [each for each in names if each != name] if name in names else [*names, name]
+        change = table_editing.set_starts if starts else table_editing.set_terminals
+        self.edited.emit(change(table, toggled), "Change starts" if starts else "Change ends")
+        return True
+
+
+def _alignment(column: int) -> Qt.AlignmentFlag:
+    side = Qt.AlignmentFlag.AlignLeft if column < COLUMNS.index("probability") else Qt.AlignmentFlag.AlignRight
+    return side | Qt.AlignmentFlag.AlignVCenter

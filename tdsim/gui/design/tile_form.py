@@ -1,0 +1,125 @@
+"""All that one tile does, as fields."""
+
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+
+from tdsim.engine.agent import LARGEST
+from tdsim.errors import TdsimError
+from tdsim.gui.fields import ChoiceField, Field, FlagField, NumberField, number_box
+from tdsim.gui.widgets import column, describe, label, row
+from tdsim.worlds.tiles import MAX_SIDE, NOWHERE, Tile
+
+_THEN = {"on": "Goes on", "end": "Ends", "start": "Back to start", "cell": "Teleports"}
+_WHEN = {"enter": "On entering", "leave": "On leaving"}
+
+
+class OptionalField(Field):
+    """A number, or None while it is not ticked."""
+
+    def __init__(self, name: str, text: str, tip: str, low: float, high: float) -> None:
+        super().__init__(name)
+        self._tick, self._number = FlagField(f"{name}_on", text, tip), NumberField(name, text, tip, low, high)
+        self._tick.box.setProperty("look", "plain")
+        self._tick.edited.connect(self._ticked)
+        self._number.edited.connect(self.edited)
+        self._number.setParent(self)
+        self._number.hide()  # only its box is wanted
+        self.setLayout(row(self._tick, None, self._number.box))
+
+    def show_value(self, value: Any) -> None:
+        self._tick.show_value(value is not None)
+        self._number.box.setEnabled(value is not None)
+        self._number.show_value(value or 0)
+
+    def _ticked(self, _: str, ticked: bool) -> None:
+        self.edited.emit(self.name, self._number.box.value() if ticked else None)
+
+
+class PairField(Field):
+    def __init__(self, name: str, text: str, parts: dict[str, str], low: int) -> None:
+        """`parts` has the name and the tooltip of each number."""
+        super().__init__(name)
+        self._boxes = [number_box(low, MAX_SIDE, whole=True) for _ in parts]
+        for box, (part, tip) in zip(self._boxes, parts.items(), strict=True):
+            box.setObjectName(f"{name}_{part}")
+            box.setFixedWidth(48)
+            describe(box, f"{text} {part}", tip)
+            box.valueChanged.connect(self._typed)
+        self.setLayout(row(label(text), None, *self._boxes, spacing=4))
+
+    def show_value(self, value: Any) -> None:
+        for box, part in zip(self._boxes, value, strict=True):
+            if box.value() != part:
+                with QSignalBlocker(box):
+                    box.setValue(part)
+
+    def _typed(self) -> None:
+        self.edited.emit(self.name, tuple(int(box.value()) for box in self._boxes))
+
+
+class TileForm(QWidget):
+    edited = Signal(object, str)  # the tile as it should be, and which of its keys was set
+    refused = Signal(str)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._tile = Tile("?")
+        self._name, self._symbol = QLineEdit(placeholderText="Name"), QLineEdit(maxLength=2)
+        self._name.setObjectName("tile_name")
+        self._symbol.setObjectName("tile_symbol")
+        self._symbol.setFixedWidth(34)
+        describe(self._name, "Tile name", "A label for this tile.")
+        describe(self._symbol, "Tile symbol", "The character that stands for it in the file's map.")
+        self._name.textEdited.connect(lambda name: self._edit("name", name))
+        self._symbol.editingFinished.connect(lambda: self._edit("symbol", self._symbol.text()))
+        wind = {"down": "Cells that it pushes down. Negative is up.", "right": "To the right. Negative is left."}
+        fields = (
+            OptionalField("tile_reward", "Pays", "Paid in place of the step reward.", -LARGEST, LARGEST),
+            NumberField("tile_noise", "Noise σ", "The standard deviation of noise on the reward.", 0, LARGEST),
+            ChoiceField("tile_then", "Episode", "What becomes of the agent.", _THEN),
+            PairField("tile_goto", "To row, column", {"row": "The target's row.", "column": "Its column."}, 0),
+            ChoiceField("tile_when", "Acts", "On leaving means on any action that is taken in the cell.", _WHEN),
+            PairField("tile_wind", "Wind ↓ →", wind, -MAX_SIDE),
+            FlagField("tile_gusts", "In gusts", "The wind is one weaker, as given or one stronger, equally likely."),
+            OptionalField("tile_slip", "Its own slip", "The chance that a move out of this cell goes wrong.", 0, 1),
+            FlagField("tile_start", "Episodes may begin here", "All starts are equally likely."),
+        )
+        self._fields = {field.name.removeprefix("tile_"): field for field in fields}
+        for name in ("gusts", "start"):
+            self._fields[name].findChildren(QCheckBox)[0].setProperty("look", "plain")
+        for field in fields:
+            field.edited.connect(self._edit)
+        self.setLayout(column(row(self._name, self._symbol, spacing=4), *fields, spacing=5))
+
+    def show_tile(self, tile: Tile) -> None:
+        self._tile, aimed = tile, isinstance(tile.goto, tuple)
+        then = "end" if tile.terminal else "cell" if aimed else tile.goto or "on"
+        values = vars(tile) | {"then": then, "goto": tile.goto if aimed and tile.goto != NOWHERE else (0, 0)}
+        for name, field in self._fields.items():
+            field.show_value(values[name])
+        for name, shown in (("goto", aimed), ("gusts", tile.wind != (0, 0)), ("start", tile.standable)):
+            self._fields[name].setVisible(shown)
+        for name in ("wind", "slip"):  # they act on an agent that is in the cell
+            self._fields[name].setEnabled(tile.standable)
+        for box, text in ((self._name, tile.name), (self._symbol, tile.symbol)):
+            if box.text() != text:
+                box.setText(text)
+
+    def _edit(self, name: str, value: Any) -> None:
+        tile, name = self._tile, name.removeprefix("tile_")
+        changes = {name: value}
+        if name == "then":
+            changes = {"terminal": value == "end", "goto": {"start": "start", "cell": (0, 0)}.get(value)}
+        if name in ("then", "when"):
+            changes["start"] = tile.start and replace(tile, start=False, **changes).standable
+        if name == "wind":
+            changes["gusts"] = tile.gusts and any(value)
+        try:
+            if (changed := replace(tile, **changes)) != tile:
+                self.edited.emit(changed, name)
+        except TdsimError as error:
+            self.refused.emit(str(error))
+        self.show_tile(self._tile)

@@ -1,0 +1,168 @@
+"""The palette: the world's tiles, one of each usual kind that it lacks, and the form of the one that is chosen."""
+
+from dataclasses import replace
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton
+
+from tdsim.errors import TdsimError
+from tdsim.gui import theme
+from tdsim.gui.canvas.hover import effects
+from tdsim.gui.canvas.tile_art import look_of, swatch
+from tdsim.gui.design.tile_form import TileForm
+from tdsim.gui.document import Document
+from tdsim.gui.widgets import Card, IconButton, by_keyboard, column, describe, heading, label, row, rule, scrolling
+from tdsim.lab.wording import counted
+from tdsim.worlds import palette
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.tiles import FIXED, FLOOR, GOAL, START, WALL, Tile
+
+_USUAL = {
+    "Wall": WALL,
+    "Floor": FLOOR,
+    "Start": START,
+    "Goal": GOAL,
+    "Pit": Tile("P", reward=-100, terminal=True, name="Pit"),
+    "Reward": Tile("R", reward=-5),
+    "Cliff": Tile("C", reward=-100, goto="start"),
+    "Teleport": Tile("T", goto="start"),
+    "Wind": Tile("W", wind=(-1, 0)),
+    "Ice": Tile("I", slip=0.5),
+    "Exit": Tile("E", reward=1, terminal=True, when="leave"),
+}
+_ABOUT = {WALL: "Blocks the way.", FLOOR: "Plain ground.", START: "Episodes begin here. Starts are equally likely."}
+_MOST_OWN = 30
+PAYS_AGAIN = "It pays every time, so an agent may go round in circles for it. To pay once, let it end the episode."
+
+
+class TilePanel(Card):
+    changed = Signal()  # `brush` is another
+    chosen = Signal()  # by the user
+    said = Signal(str)
+
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.brush = WALL
+        self._in_world = True  # whether the brush was one of the world's tiles when that was last looked at
+        self._usual = dict(_USUAL)
+        self._listed: list[Tile] = []
+        self._group, self._buttons = QButtonGroup(self), QGridLayout()
+        self._buttons.setSpacing(2)
+        self._group.idClicked.connect(self._click)
+        self._add = IconButton("plus", "New tile", "Add a tile, which begins as a copy of this one.", self._add_tile)
+        self._remove = IconButton("delete-outline", "Remove tile", "Remove it. Its cells become floor.", self._drop)
+        self._more, self._about = label(look="muted", wrap=True), label(look="muted", wrap=True)
+        self._title, self._warning = heading(""), label(PAYS_AGAIN, "caution", wrap=True)
+        self.form = TileForm()
+        self.form.edited.connect(self._edit)
+        self.form.refused.connect(self.said)
+        top = row(heading("Tiles"), None, self._add, self._remove, spacing=0)
+        parts = (top, self._buttons, self._more, rule(), self._title, self._about, self.form, self._warning, None)
+        self.setLayout(column(scrolling(column(*parts, spacing=6))))
+        theme.signals.changed.connect(self._restyle)
+
+    @property
+    def _grid(self) -> Grid:
+        world = self._document.experiment.world
+        assert isinstance(world, Grid)
+        return world
+
+    def start_over(self) -> None:
+        self._usual, self.brush, self._in_world = dict(_USUAL), WALL, True
+
+    def choose(self, tile: Tile) -> None:
+        self.brush, self._in_world = tile, False
+        self.refresh()
+        self.chosen.emit()
+
+    def choose_next(self, way: int) -> None:
+        self.choose(self._listed[(self._listed.index(self.brush) + way) % len(self._listed)])
+
+    def refresh(self) -> None:
+        grid = self._grid
+        if self._in_world and self.brush.symbol in grid.legend:
+            self.brush = grid.legend[self.brush.symbol]  # which an undo may have changed
+        else:
+            self.brush = palette.admitted(grid, [self.brush])[0]
+        self._in_world = self.brush.symbol in grid.legend
+        if (listed := self._to_list(grid)) != self._listed:
+            self._listed = listed
+            self._restyle()
+        self._group.button(listed.index(self.brush)).setChecked(True)
+        hidden = len(grid.tiles) - _MOST_OWN
+        self._more.setText(f"And {hidden:,} more. The eyedropper picks any of them.")
+        self._more.setVisible(hidden > 0)
+        self._show_brush(grid)
+        self.changed.emit()
+
+    def _to_list(self, grid: Grid) -> list[Tile]:
+        own = list(dict.fromkeys([*FIXED.values(), grid.legend[GOAL.symbol], *grid.tiles[:_MOST_OWN], self.brush]))
+        kinds = {tile: look_of(tile).kind for tile in own}
+        return [tile for kind, usual in self._usual.items() for tile in [t for t in own if kinds[t] == kind] or [usual]]
+
+    def _show_brush(self, grid: Grid) -> None:
+        tile, fixed = self.brush, self.brush.symbol in FIXED
+        count = "".join(grid.rows).count(tile.symbol) * self._in_world
+        self._title.setText(f"{look_of(tile).name[:16]} · {counted(count, 'cell')}".upper())
+        reach = "Changes here apply to all its cells. For another kind, add a tile." if count else "Paint to use it."
+        self._about.setText(_ABOUT[tile] if fixed else reach)
+        self.form.setVisible(not fixed)
+        self.form.show_tile(tile)
+        self._warning.setVisible((tile.reward or 0) > 0 and not tile.terminal)
+        self._remove.setEnabled(self._in_world and not fixed)
+
+    def _click(self, place: int) -> None:
+        self.choose(self._listed[place])
+
+    def _edit(self, tile: Tile, key: str) -> None:
+        old, grid = self.brush, self._grid
+        if not self._in_world:
+            if look_of(tile).kind == look_of(old).kind:
+                self._usual[look_of(tile).kind] = tile
+            self.brush = tile
+            self.refresh()
+            return
+        try:
+            changed = palette.edit_tile(grid, old.symbol, tile)
+        except TdsimError as error:
+            self.said.emit(str(error))
+            return
+        if old.symbol in grid.automatic:  # it still goes with its last cell
+            changed = replace(changed, automatic=changed.automatic | {tile.symbol})
+        self.brush = tile
+        self._document.edit_world(changed, f"Change tile {tile.symbol}'s {key}", continuous=True)
+
+    def _add_tile(self) -> None:
+        like = self._usual["Reward"] if self.brush.symbol in FIXED else self.brush
+        kind = look_of(like).kind
+        name = like.name or kind * (kind == "Goal")  # under another symbol, only its name says that it is no pit
+        tile = replace(like, symbol=palette.free_symbol(self._grid, kind), name=name)
+        self._document.edit_world(palette.add_tile(self._grid, tile), "Add tile")
+        self.choose(tile)
+
+    def _drop(self) -> None:
+        symbol, self.brush = self.brush.symbol, WALL
+        self._document.edit_world(palette.remove_tile(self._grid, symbol), "Remove tile")
+        self.refresh()
+
+    def _restyle(self) -> None:
+        for place in range(len(self._group.buttons()), len(self._listed)):
+            button = QPushButton()
+            button.setCheckable(True)
+            button.setProperty("look", "brush")
+            button.setIconSize(QSize(22, 22))
+            button.setFixedWidth(108)
+            by_keyboard(button)
+            self._group.addButton(button, place)
+            self._buttons.addWidget(button, place // 2, place % 2)
+            self.setTabOrder(self._group.button(place - 1) if place else self._remove, button)
+        for place, each in enumerate(self._group.buttons()):
+            each.setVisible(place < len(self._listed))
+        for each, tile in zip(self._group.buttons(), self._listed, strict=False):
+            look, metrics = look_of(tile), each.fontMetrics()
+            detail = look.amount or look.note * (look.kind in ("Wind", "Ice"))
+            name = metrics.elidedText(look.name, Qt.TextElideMode.ElideRight, 74 - metrics.horizontalAdvance(detail))
+            each.setText(f"{name} {detail}".strip().replace("&", "&&"))
+            each.setIcon(swatch(tile))
+            describe(each, f"{look.name} {detail}".strip(), _ABOUT.get(tile) or " ".join(effects(tile)) or "Floor.")
