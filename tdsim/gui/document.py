@@ -74,7 +74,7 @@ class Document(QObject):
         if self._recovered:
             return True
         if self.path is None:
-            return (now.world, now.title, now.notes) != (kept.world, kept.title, kept.notes)
+            return _work_in(now) != _work_in(kept)
         return now != kept
 
     def edit(self, experiment: Experiment, what: str, continuous: bool = False) -> None:
@@ -103,6 +103,11 @@ class Document(QObject):
     def become(self, experiment: Experiment) -> None:
         self.experiment = experiment
         self.changed.emit()
+
+
+def _work_in(experiment: Experiment) -> tuple[object, ...]:
+    compared = (experiment.comparison.get(key) or None for key in ("arms", "vary"))
+    return experiment.world, experiment.title, experiment.notes, *compared
 
 
 def _stamp_of(path: Path | None) -> Stamp | None:

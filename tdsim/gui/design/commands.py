@@ -88,6 +88,7 @@ class Actions:
         made.setAccessibleName(self.named[name].iconText())
         made.setProperty("look", "tool")
         made.setIconSize(QSize(19, 19))
+        made.setMinimumWidth(28)
         by_keyboard(made)
         return made
 
