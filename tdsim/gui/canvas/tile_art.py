@@ -143,7 +143,7 @@ def _sign(look: Look) -> str:
 def _draw_icon(painter: QPainter, look: Look, box: QRectF) -> None:
     side = math.floor(box.height())
     square = QRectF(box.center().x() - side / 2, box.top(), side, side)
-    theme.icon(look.icon, look.ink).paint(painter, square.toRect())
+    theme.draw_icon(painter, look.icon, look.ink, square)
 
 
 def _draw_text(painter: QPainter, text: str, box: QRectF, pixels: float, bold: bool) -> None:
