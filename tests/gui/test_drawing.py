@@ -2,6 +2,7 @@
 
 import tdsim
 from tdsim.gui.theme import LIGHT
+from tests.gui.designing import design
 from tests.gui.user import RIGHT_BUTTON, arrow_in, near
 from tests.helpers import greedy_walk
 
@@ -20,7 +21,7 @@ def new_world(user, rows, columns, kind="Empty room"):
 
 
 def test_a_world_drawn_with_the_mouse_is_learned_and_its_arrows_are_in_the_pixels(opened):
-    user = opened()
+    user = design(opened())
     new_world(user, 3, 5)
     user.drag((0, 1), (1, 1))
     user.drag((2, 3), (1, 3))
@@ -57,8 +58,7 @@ def test_a_21_by_21_maze_made_with_new_is_solved_with_no_setting_touched(opened,
 
 
 def test_one_drag_is_one_undo_and_the_right_button_erases(opened):
-    user = opened()
-    user.click("Design")
+    user = design(opened())
     user.click("Map")
     user.drag((0, 0), (0, 5), (2, 5))
     drawn = ("######......", ".....#......", ".....#......")

@@ -1,0 +1,64 @@
+"""Painting with the live solution on. The aim is 99% of frames under 33 ms on 100 × 100.
+
+A frame is one move of the mouse and all that the window then does, drawing and taking in a new solution included.
+
+Usage: python -m tests.benchmarks.bench_painting [SIDE [FRAMES]]
+"""
+
+import sys
+import time
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from tdsim.gui.launch import SWITCH_SECONDS
+from tdsim.gui.window import MainWindow
+from tests.benchmarks.worlds import named
+
+PACE, STROKE = 1 / 60, 30  # seconds between moves of the mouse, and moves in a stroke
+
+
+def measure(name, layer, frames):
+    window = MainWindow(named(name))
+    window.setWindowState(Qt.WindowState.WindowNoState)
+    window.resize(1366, 740)
+    window.show()
+    editor, solver, solutions = window.design.editor, window.design.solver, []
+    editor.layers.choose(layer)
+    while solver.busy or not window.link.analysed:
+        QApplication.processEvents()
+        time.sleep(0.01)
+    solver.solved.connect(lambda: solutions.append(None))
+    port, side, rng = editor.canvas.viewport(), editor.canvas.shown.grid.shape[0], np.random.default_rng(0)
+    times, began = [], time.perf_counter()
+    for frame in range(frames):
+        place = frame % STROKE
+        if place == 0:
+            cell, way = rng.integers(1, side - 1, 2), np.eye(2, dtype=int)[rng.integers(2)]
+        point = editor.canvas.frame().centre(tuple(np.clip(cell + place * way, 1, side - 2))).toPoint()
+        due = time.perf_counter()
+        if place == 0:
+            QTest.mousePress(port, Qt.MouseButton.LeftButton, pos=point)
+        QTest.mouseMove(port, point)
+        if place == STROKE - 1:
+            QTest.mouseRelease(port, Qt.MouseButton.LeftButton, pos=point)
+        QApplication.processEvents()
+        times.append(time.perf_counter() - due)
+        time.sleep(max(PACE - times[-1], 0))
+    rate, times = len(solutions) / (time.perf_counter() - began), np.array(times) * 1000
+    window.shut_down()
+    window.hide()
+    print(
+        f"{name:14} {layer:4} median {np.median(times):5.1f} ms  99% {np.quantile(times, 0.99):5.1f} ms ",
+        f"under 33 ms: {np.mean(times < 33):.1%}  {rate:.1f} solutions/s",
+    )
+
+
+if __name__ == "__main__":
+    side, frames = (int(word) for word in [*sys.argv[1:], *["100", "900"][len(sys.argv) - 1 :]])
+    sys.setswitchinterval(SWITCH_SECONDS)
+    app = QApplication([])
+    for kind, layer in (("slippery", "Map"), ("slippery", "V*"), ("maze", "V*")):
+        measure(f"{kind}-{side}", layer, frames)

@@ -1,0 +1,42 @@
+"""What tests of the Design mode have in common."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QApplication
+
+
+def design(user):
+    user.window.setWindowState(Qt.WindowState.WindowNoState)
+    user.window.resize(1366, 740)
+    user.click("Design")
+    return solved(user)
+
+
+def solved(user):
+    user.wait(lambda: not user.window.design.solver.busy)
+    QApplication.processEvents()
+    return user
+
+
+def tool(user, name):
+    user.click(f"design_tool_{name}")
+
+
+def keys(user, pressed):
+    for key in pressed.split():
+        user.press(key)
+
+
+def rows(user):
+    return " ".join(user.experiment.world.rows)
+
+
+def problems(user):
+    return " ".join(user.read(line) for line in solved(user).window.design.problems.lines if line.isVisible())
+
+
+def message(user):
+    return user.window.design.problems.message.text()
+
+
+def undos(user):
+    return user.window.document.undo_stack.index()
