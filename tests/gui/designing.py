@@ -24,6 +24,8 @@ def tool(user, name):
 def keys(user, pressed):
     for key in pressed.split():
         user.press(key)
+        if key == "Return":  # a table takes it in its next turn
+            QApplication.processEvents()
 
 
 def rows(user):

@@ -149,7 +149,7 @@ def test_typing_a_number_sets_the_reward_of_the_selection(drawing, tmp_path):
     assert [user.experiment.world.tile_at((1, column)).reward for column in range(4)] == [None, 2.5, 2.5, None]
     assert "pays every time" in message(user) and "collected for ever" in problems(user)
     user.drag((3, 4))
-    keys(user, "- 3 Ctrl+S")
+    keys(user, "- 3 Ctrl+S Esc")
     assert tdsim.load(tmp_path / "world.toml").world.tile_at((3, 4)).reward == -3
     assert near(user.cells()[3, 4], LIGHT.goal).mean() > 0.6  # still a goal
 

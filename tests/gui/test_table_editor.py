@@ -80,7 +80,8 @@ def test_starts_and_ends_are_ticked(user):
     box = states.visualRect(states.model().index(1, 1))
     QTest.mouseClick(states.viewport(), LEFT_BUTTON, pos=QPoint(box.left() + 9, box.center().y()))
     assert user.experiment.world.start == ("A", "B")
-    keys(user, "Down Right")
+    user.click_in(states, 2)
+    keys(user, "Right Right")
     QTest.keyClick(states, Qt.Key.Key_Space)
     assert user.experiment.world.terminal == () and marked(user) == {(1, 2), (2, 2)}
 

@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QApplication, QHeaderView, QLineEdit, QSplitter, QTableView
+from PySide6.QtWidgets import (
+    QAbstractItemDelegate,
+    QApplication,
+    QHeaderView,
+    QLineEdit,
+    QSplitter,
+    QTableView,
+    QWidget,
+)
 
 from tdsim.errors import TdsimError
 from tdsim.files.clipboard import block_from_text, block_to_text
@@ -59,11 +67,13 @@ class _Sheet(QTableView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
-        elif self.state() == QTableView.State.EditingState:
-            self.finish()
-            self.step(1, 0)
-        elif self.currentIndex().flags() & Qt.ItemFlag.ItemIsEditable:
+        elif self.state() != QTableView.State.EditingState and self.currentIndex().flags() & Qt.ItemFlag.ItemIsEditable:
             self.edit(self.currentIndex())
+
+    def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
+        super().closeEditor(editor, hint)
+        if hint == QAbstractItemDelegate.EndEditHint.SubmitModelCache:  # by Enter
+            self.step(1, 0)
 
     def focusNextPrevChild(self, forward: bool) -> bool:
         """Along the row, as in a spreadsheet. Past its end, the focus leaves the table."""
@@ -78,7 +88,7 @@ class _Sheet(QTableView):
     def finish(self) -> None:
         if isinstance(box := self.indexWidget(self.currentIndex()), QLineEdit):
             self.commitData(box)
-            self.closeEditor(box, self.itemDelegate().EndEditHint.NoHint)
+            self.closeEditor(box, QAbstractItemDelegate.EndEditHint.NoHint)
 
 
 class TableEditor(Editor):
