@@ -1,9 +1,12 @@
 """`tdsim [SOURCE]`"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from tdsim.cli import COMMANDS
 from tdsim.cli.arguments import Parser, experiment_of
+from tdsim.files.maps import AmbiguousMap
+from tdsim.lab.experiment import Experiment
 
 
 def main(argv: Sequence[str]) -> int:
@@ -20,10 +23,17 @@ def main(argv: Sequence[str]) -> int:
 
         print("tdsim", metadata.version("tdsim"))
         return 0
-    experiment = experiment_of(options, apart=True)
+
+    def read(numbers: str | None) -> Experiment:
+        options.numbers = numbers
+        return experiment_of(options, apart=True)
+
+    experiment = None
+    with suppress(AmbiguousMap):  # the window asks
+        experiment = read(options.numbers)
     from tdsim.gui.preflight import check_for_window
 
     check_for_window()
     from tdsim.gui.launch import launch
 
-    return launch(experiment, options.source)
+    return launch(experiment or read, options.source)

@@ -75,7 +75,7 @@ class Document(QObject):
             return True
         if self.path is None:
             return _work_in(now) != _work_in(kept)
-        return now != kept
+        return not now.is_saved_as(kept)
 
     def edit(self, experiment: Experiment, what: str, continuous: bool = False) -> None:
         """Edits that are `continuous`, of the same thing and close in time, undo as one."""

@@ -45,7 +45,12 @@ TOOLS = {
         True,
     ),
     "teleport": Tool(
-        "Teleport Target", "T", "debug-step-over", "Drag from a cell to its target. A click leads to the start.", False, True
+        "Teleport Target",
+        "T",
+        "debug-step-over",
+        "Drag from a cell to its target. A click leads to the start.",
+        False,
+        True,
     ),
     "policy": Tool(
         "Policy Arrows", "A", "arrow-decision", "Drag to draw a policy to evaluate. A click turns an arrow."
