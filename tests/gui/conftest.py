@@ -1,5 +1,5 @@
 import pytest
-from PySide6.QtCore import QEvent, QSettings
+from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 import tdsim
@@ -16,6 +16,7 @@ def opened(qtbot, tmp_path, monkeypatch):
 
     def open_window(source="cliff", **settings):
         window = MainWindow(tdsim.load(source, **settings), str(source))
+        window.setWindowState(Qt.WindowState.WindowNoState)
         window.resize(1366, 740)
         window.show()
         users.append(User(qtbot, window))
