@@ -73,6 +73,7 @@ class User:
         QTest.mouseClick(button, LEFT_BUTTON, pos=QPoint(8, button.height() // 2))
 
     def control(self, name):
+        QApplication.processEvents()
         widget = next((each for each in self.window.findChildren(QWidget, name) if each.isVisible()), None)
         assert widget is not None, name
         self._reveal(widget)

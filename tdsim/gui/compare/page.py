@@ -42,6 +42,7 @@ class ComparePage(Page):
         self.run = action(
             self, "compare_run", "Run", self._toggle, tip="Run every arm with every seed, or cancel. (Space)"
         )
+        self.run.setEnabled(False)
         run = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         run.setDefaultAction(self.run)
         run.setProperty("look", "primary")
@@ -68,6 +69,7 @@ class ComparePage(Page):
     def enter(self) -> None:
         if self.layout() is None:
             self._lay_out()
+        self.run.setEnabled(True)
         self._window.transport.stand_in = self.run.trigger
         self._status.show_instead("Click a dot in the table to open that run in the debugger.")
         self.results.table.setFocus()
@@ -75,6 +77,7 @@ class ComparePage(Page):
 
     def leave(self) -> None:
         self._window.transport.stand_in = None
+        self.run.setEnabled(False)
         self._status.show_instead("")
 
     def shut_down(self) -> None:
