@@ -11,6 +11,7 @@ LEFT_BUTTON, RIGHT_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButto
 
 def pixels_of(widget):
     """(y, x, red green blue)"""
+    QApplication.processEvents()
     image = widget.grab().toImage().convertToFormat(QImage.Format.Format_RGBX8888)
     return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., :3].astype(int)
 

@@ -115,7 +115,7 @@ def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
             frame.of(sheet.known_v),
             below,
             pixels,
-            min(int(size * 1.3 / pixels), 6),
+            min(int(size * 1.3 / pixels), 5 + (size >= 80)),
         )
         return
     pixels = min(max(size * (0.135 if len(moves) <= 4 else 0.095), 8), 15)
