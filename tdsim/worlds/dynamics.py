@@ -1,9 +1,9 @@
 """The rules of a grid, worked out for all its cells at once."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from tdsim.errors import TdsimError
 from tdsim.worlds.grid import MAP, Grid
 from tdsim.worlds.mdp import Flags, Floats, Indices, Ints, Mdp, build_mdp
 from tdsim.worlds.moves import COMPASS, Move, slipped_moves, weighted_moves
-from tdsim.worlds.tiles import Cell, Tile
+from tdsim.worlds.tiles import Cell, Tile, Tiles
 
 MAX_OUTCOMES = 25_000_000
 _NO_GOTO, TO_START = -1, -2
@@ -129,22 +129,19 @@ class Cells:
         self.grid = grid
         self.kinds = grid.kinds.ravel()
         self.count = len(self.kinds)
-        self.open = np.pad(self._each(lambda tile: not tile.wall).reshape(grid.shape), 1)
-        self.starts = np.flatnonzero(self._each(lambda tile: tile.start))
-        self.on_leave: Flags = self._each(lambda tile: tile.on_leave)
-        self.terminal: Flags = self._each(lambda tile: tile.terminal)
-        self.pays = self._each(lambda tile: tile.reward is not None)
-        self.reward = self._each(lambda tile: tile.reward or 0.0)
-        self.noise = self._each(lambda tile: tile.noise)
-        self.goto = self._each(self._target)
-
-    def _each(self, read: Callable[[Tile], object]) -> NDArray[Any]:
-        return np.array([read(tile) for tile in self.grid.legend.values()])[self.kinds]
+        each = Tiles(grid.tiles).each
+        self.open = np.pad(~each("wall")[self.kinds].reshape(grid.shape), 1)
+        self.starts = np.flatnonzero(each("start")[self.kinds])
+        self.on_leave: Flags = each("on_leave")[self.kinds]
+        self.terminal: Flags = each("terminal")[self.kinds]
+        reward = each("reward", float)[self.kinds]
+        self.pays, self.reward = ~np.isnan(reward), np.nan_to_num(reward) + 0.0
+        self.noise = each("noise", float)[self.kinds]
+        targets = np.array([_NO_GOTO if tile.goto is None else self._target(tile) for tile in grid.legend.values()])
+        self.goto = targets[self.kinds]
 
     def _target(self, tile: Tile) -> int:
-        if isinstance(tile.goto, tuple):
-            return self.grid.state_of(tile.goto)
-        return _NO_GOTO if tile.goto is None else TO_START
+        return self.grid.state_of(tile.goto) if isinstance(tile.goto, tuple) else TO_START
 
     def by_footing(self) -> Iterator[tuple[Footing, Ints]]:
         """The states where an agent can act, in groups whose actions branch alike."""

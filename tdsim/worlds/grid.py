@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
 from tdsim.worlds.moves import COMPASS, MOVE_SETS, SLIP_MODES, SLIP_WAYS, Move
-from tdsim.worlds.tiles import BUILT_IN, FIXED, MAX_SIDE, NOWHERE, Cell, Tile
+from tdsim.worlds.tiles import FIXED, MAX_SIDE, NOWHERE, Cell, Tile, Tiles
 
 MAP = ("world", "map")
 Codes = NDArray[np.uint32]
@@ -37,7 +37,7 @@ class Grid:
 
     def __post_init__(self) -> None:
         values: dict[str, object] = {
-            "tiles": tuple(sorted(self.tiles, key=lambda tile: tile.symbol)),
+            "tiles": Tiles(self.tiles),
             "discount": checks.number(("world", "discount"), self.discount, 0, 1),
             "moves": checks.choice(("world", "moves"), self.moves, MOVE_SETS),
             "step_reward": checks.number(("world", "step_reward"), self.step_reward),
@@ -55,17 +55,18 @@ class Grid:
         object.__setattr__(self, "policy", self._checked_policy())
 
     def _check_map(self) -> None:
-        for tile in self.tiles:
-            if tile.symbol in FIXED:
+        for symbol, tile in FIXED.items():
+            if self.legend[symbol] is not tile:
                 raise TdsimError(
-                    f"The symbol {tile.symbol!r} cannot be redefined. Give this tile another symbol.",
-                    ("world", "tiles", tile.symbol),
+                    f"The symbol {symbol!r} cannot be redefined. Give this tile another symbol.",
+                    ("world", "tiles", symbol),
                 )
         if not any(self.rows):
             raise TdsimError("The map is empty. Give it at least one cell, such as S.", MAP)
         check_size(len(self.rows), max(map(len, self.rows)))
+        legend = self.legend
         for index, row in enumerate(self.rows):
-            if unknown := set(row).difference(self.legend):
+            if unknown := set(row).difference(legend):
                 column = min(map(row.index, unknown))
                 cure = (
                     "One character is one cell, so take out the spaces between them."
@@ -121,18 +122,15 @@ class Grid:
         places = {name: place for place, name in enumerate(self.action_order)}
         return tuple(sorted(MOVE_SETS[self.moves], key=lambda move: places.get(move.name, len(places))))
 
-    @cached_property
+    @property
     def legend(self) -> dict[str, Tile]:
         """Every symbol that the map may use, in the order that `kinds` counts them."""
-        return BUILT_IN | {tile.symbol: tile for tile in self.tiles}
+        return Tiles(self.tiles).legend
 
     @property
     def kinds(self) -> NDArray[np.int32]:
         """(rows, columns): the place of each cell's tile in `legend`."""
-        known = [ord(symbol) for symbol in self.legend]
-        places = np.zeros(max(known) + 1, np.int32)
-        places[known] = np.arange(len(known))
-        return places[codes_of(self.rows)]
+        return Tiles(self.tiles).places[codes_of(self.rows)]
 
     def contains(self, cell: Cell) -> bool:
         return 0 <= cell[0] < self.shape[0] and 0 <= cell[1] < self.shape[1]
@@ -167,7 +165,8 @@ class Grid:
 
     def problems(self) -> Iterator[TdsimError]:
         """What keeps an agent from running in this grid."""
-        tiles = self.tiles_in_use()
+        drawn = "".join(self.rows)
+        tiles = [tile for tile in Tiles(self.tiles).notable if tile.symbol in drawn]
         if not any(tile.start for tile in tiles):
             yield TdsimError("The map has no start. Mark the cell where the agent begins as a start (S).", MAP)
         for tile in tiles:

@@ -79,7 +79,9 @@ def redrawn(grid: Grid, rows: tuple[str, ...], tiles: Iterable[Tile] = (), **cha
     new = {tile.symbol: tile for tile in tiles if tile.symbol not in grid.legend}
     automatic = grid.automatic.union(new)
     unused = automatic.difference("".join(rows)) if automatic else automatic
-    kept = tuple(tile for tile in (*grid.tiles, *new.values()) if tile.symbol not in unused)
+    kept = grid.tiles
+    if new or unused:
+        kept = tuple(tile for tile in (*grid.tiles, *new.values()) if tile.symbol not in unused)
     return replace(grid, rows=rows, tiles=kept, automatic=automatic - unused, **changes)
 
 

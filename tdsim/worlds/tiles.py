@@ -1,6 +1,13 @@
 """What a cell of a grid does."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property, partial
+from operator import attrgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
@@ -40,21 +47,13 @@ class Tile:
             raise TdsimError(f"Tile {self.symbol!r}: {error}", error.key) from None
 
     def _checked(self, key: checks.Key) -> dict[str, object]:
-        values: dict[str, object] = {
-            "noise": checks.number((*key, "noise"), self.noise, low=0),
-            "when": checks.choice((*key, "when"), self.when, ("enter", "leave")),
-            "wind": _pair((*key, "wind"), self.wind, "[rows, columns]", -MAX_SIDE),
-            "name": checks.text((*key, "name"), self.name),
+        """Those left at their defaults need no check, which counts when every cell has a tile of its own."""
+        given = vars(self)
+        return {
+            name: check((*key, name), given[name])
+            for name, check in _CHECKS.items()
+            if given[name] is not getattr(Tile, name)
         }
-        for name in ("terminal", "gusts", "start"):
-            values[name] = checks.flag((*key, name), getattr(self, name))
-        if self.reward is not None:
-            values["reward"] = checks.number((*key, "reward"), self.reward)
-        if self.slip is not None:
-            values["slip"] = checks.number((*key, "slip"), self.slip, 0, 1)
-        if self.goto not in (None, "start"):
-            values["goto"] = _pair((*key, "goto"), self.goto, '"start" or [row, column]', 0)
-        return values
 
     def _check_together(self, key: checks.Key) -> None:
         if self.terminal and self.goto is not None:
@@ -92,6 +91,17 @@ def _pair(key: checks.Key, value: object, wanted: str, low: int) -> Cell:
     return checks.whole(key, value[0], low, MAX_SIDE), checks.whole(key, value[1], low, MAX_SIDE)
 
 
+_CHECKS: dict[str, Callable[[checks.Key, object], object]] = {
+    "noise": partial(checks.number, low=0),
+    "when": partial(checks.choice, options=("enter", "leave")),
+    "wind": partial(_pair, wanted="[rows, columns]", low=-MAX_SIDE),
+    "name": checks.text,
+    **dict.fromkeys(("terminal", "gusts", "start"), checks.flag),
+    "reward": checks.number,
+    "slip": partial(checks.number, low=0, high=1),
+    "goto": lambda key, value: value if value == "start" else _pair(key, value, '"start" or [row, column]', 0),
+}
+
 FLOOR = Tile(".")
 WALL = Tile("#")
 START = Tile("S", start=True)
@@ -99,3 +109,47 @@ GOAL = Tile("G", reward=1, terminal=True)
 HOLE = Tile("H", reward=0, terminal=True, name="Hole")
 FIXED = {tile.symbol: tile for tile in (FLOOR, WALL, START)}
 BUILT_IN = {**FIXED, GOAL.symbol: GOAL}
+
+
+class Tiles(tuple[Tile, ...]):
+    """A grid's own tiles, by symbol. There may be one for each cell, so grids share them, and all that they cache."""
+
+    def __new__(cls, tiles: Iterable[Tile]) -> "Tiles":
+        return tiles if isinstance(tiles, Tiles) else super().__new__(cls, sorted(tiles, key=attrgetter("symbol")))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tiles, (list(self),)  # without the hash, which is another in another process
+
+    @cached_property
+    def _hash(self) -> int:
+        return super().__hash__()
+
+    @cached_property
+    def legend(self) -> dict[str, Tile]:
+        return BUILT_IN | {tile.symbol: tile for tile in self}
+
+    @cached_property
+    def places(self) -> NDArray[np.int32]:
+        """By the number of a symbol, its place in `legend`."""
+        known = list(map(ord, self.legend))
+        places = np.zeros(max(known) + 1, np.int32)
+        places[known] = np.arange(len(known))
+        return places
+
+    def each(self, name: str, kind: type = bool) -> NDArray[Any]:
+        """One attribute of every tile in `legend`. As a float, None is NaN."""
+        if name not in self._columns:
+            self._columns[name] = np.array(list(map(attrgetter(name), self.legend.values())), kind)
+        return self._columns[name]
+
+    @cached_property
+    def _columns(self) -> dict[str, NDArray[Any]]:
+        return {}
+
+    @cached_property
+    def notable(self) -> list[Tile]:
+        """Those that a grid's problems can be about: starts, and teleports to a cell."""
+        return [tile for tile in self.legend.values() if tile.start or isinstance(tile.goto, tuple)]
