@@ -14,7 +14,7 @@ _MOST = 9
 
 class RecentMenu(QMenu):
     def __init__(self, window: QWidget, document: Document, open_source: Callable[[str], object]) -> None:
-        super().__init__("Open Rece&nt", window)
+        super().__init__("Open Recen&t", window)
         self.setObjectName("recent")
         self._document, self._open = document, open_source
         self.aboutToShow.connect(self._fill)

@@ -1,12 +1,9 @@
 """What tests of the Design mode have in common."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 
 def design(user):
-    user.window.setWindowState(Qt.WindowState.WindowNoState)
-    user.window.resize(1366, 740)
     user.click("Design")
     return solved(user)
 

@@ -189,7 +189,9 @@ def test_a_tile_is_edited_for_all_its_cells_and_goes_with_the_last(drawing):
     user = drawing()
     user.click("Reward −5")
     user.drag((1, 0), (1, 1))
-    user.type("tile_reward", 2)
+    user.type("tile_reward", 2, enter=False)
+    user.click("Ice 50%")
+    user.click("Reward +2")
     assert [user.experiment.world.tile_at((1, column)).reward for column in (0, 1)] == [2, 2]
     assert any("pays every time" in each.text() and each.isVisible() for each in user.window.findChildren(QLabel))
     user.type("tile_noise", 0.5)
@@ -282,3 +284,18 @@ def test_any_gestures_save_and_load_to_the_same_world_and_undo_to_the_start(draw
         assert user.experiment == edited
 
     check()
+
+
+def test_a_grid_with_a_different_reward_in_every_cell_is_drawn_by_their_signs(drawing):
+    rewards = np.arange(1, 626).reshape(25, 25) * np.where(np.arange(25) % 2, 1, -1)
+    user = drawing("S")
+    user.click("Map")
+    QApplication.clipboard().setText("\n".join("\t".join(map(str, row)) for row in rewards.tolist()))
+    user.answering(lambda dialog: user.click("Open", dialog))
+    keys(user, "Ctrl+V")
+    user.focus()
+    user.press("Esc")
+    cells = user.cells()
+    assert user.experiment.world.tile_at((24, 23)).reward == 624
+    for column, fill, ink in ((22, LIGHT.bad, LIGHT.bad_ink), (23, LIGHT.good, LIGHT.reward)):
+        assert near(cells[24, column], fill).mean() > 0.6 and near(cells[24, column], ink, 90).any()

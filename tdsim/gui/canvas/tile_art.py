@@ -44,9 +44,10 @@ def look_of(tile: Tile) -> Look:
         look = Look("Pit", colours.bad, colours.bad_ink, "close-octagon", amount)
     elif tile.goto is not None:
         note = f"→ {place(tile.goto)}" if isinstance(tile.goto, tuple) else "→ start"
-        fill, ink = (fill, ink) if reward < 0 else (colours.portal, colours.portal_ink)
+        cliff = reward < 0 and tile.goto == "start"
+        fill, ink = (fill, ink) if cliff else (colours.portal, colours.portal_ink)
         look = Look(
-            "Cliff" if reward < 0 else "Teleport",
+            "Cliff" if cliff else "Teleport",
             fill,
             ink,
             "" if amount else "debug-step-over",

@@ -46,7 +46,7 @@ _TILES = {"next_tile": Command("&Next Tile", "N"), "previous_tile": Command("&Pr
 _WORLD = {
     "prune": Command("Remove U&nused Tiles"),
     "convert": Command("Con&vert to a Table"),
-    "balance": Command("&Make Chances Add Up", "", "scale-balance"),
+    "balance": Command("Ma&ke Chances Add Up", "", "scale-balance"),
 }
 _TOOLS = {f"tool_{name}": Command(tool.title, tool.key, tool.icon) for name, tool in TOOLS.items()}
 _ALL = _CLIPBOARD | _TURNS | _LINES | _TOOLS | _TILES | _WORLD
@@ -71,7 +71,7 @@ class Actions:
         self._on_selection: list[QAction | QMenu] = [
             *map(self.named.__getitem__, _CLIPBOARD),
             self._menu("&Flip and Rotate", _TURNS),
-            self._menu("Rows and Colu&mns", _LINES),
+            self._menu("Rows an&d Columns", _LINES),
         ]
         world = map(self.named.__getitem__, _WORLD)
         self.commands: Commands = {"Edit": [*self._on_selection, None, self._menu("T&ools", _TOOLS | _TILES), *world]}
@@ -87,7 +87,7 @@ class Actions:
         made.setDefaultAction(self.named[name])
         made.setAccessibleName(self.named[name].iconText())
         made.setProperty("look", "tool")
-        made.setIconSize(QSize(19, 19))
+        made.setIconSize(QSize(20, 20))
         made.setMinimumWidth(28)
         by_keyboard(made)
         return made

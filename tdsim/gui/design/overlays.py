@@ -16,7 +16,7 @@ from tdsim.worlds.grid import Grid
 from tdsim.worlds.moves import COMPASS, Move
 from tdsim.worlds.outcomes import outcomes
 from tdsim.worlds.regions import Box, cells_with
-from tdsim.worlds.tiles import Cell
+from tdsim.worlds.tiles import Cell, Tiles
 
 _MOST_WAYS = 40
 
@@ -51,7 +51,9 @@ def draw_policy(painter: QPainter, frame: Frame, grid: Grid, large: bool) -> Non
 
 @lru_cache(maxsize=1)
 def _teleports(grid: Grid) -> list[tuple[Cell, Cell]]:
-    aimed = [(tile.symbol, tile.goto) for tile in grid.tiles if isinstance(tile.goto, tuple)][:_MOST_WAYS]
+    aimed = [(tile.symbol, tile.goto) for tile in Tiles(grid.tiles).notable if isinstance(tile.goto, tuple)][
+        :_MOST_WAYS
+    ]
     ways = [(cell, goto) for symbol, goto in aimed if grid.contains(goto) for cell in cells_with(grid, symbol)]
     return [(cell, goto) for cell, goto in ways[:_MOST_WAYS] if cell != goto]
 

@@ -91,6 +91,7 @@ class RulesPanel(QWidget):
             self._document.edit_world(replace(world, **changes), f"Change {name.replace('_', ' ')}", continuous=True)
 
     def _edit_title(self, title: str) -> None:
+        self._title.setModified(False)  # nothing is waiting to be entered, so saving leaves the focus here
         self._document.edit(replace(self._document.experiment, title=title), "Change title", continuous=True)
 
     def _edit_notes(self) -> None:

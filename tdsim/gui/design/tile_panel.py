@@ -11,6 +11,7 @@ from tdsim.gui.canvas.hover import effects
 from tdsim.gui.canvas.tile_art import look_of, swatch
 from tdsim.gui.design.tile_form import TileForm
 from tdsim.gui.document import Document
+from tdsim.gui.filing import commit_entry
 from tdsim.gui.widgets import Card, IconButton, by_keyboard, column, describe, heading, label, row, rule, scrolling
 from tdsim.lab.wording import counted
 from tdsim.worlds import palette
@@ -113,7 +114,8 @@ class TilePanel(Card):
         self._remove.setEnabled(self._in_world and not fixed)
 
     def _click(self, place: int) -> None:
-        self.choose(self._listed[place])
+        commit_entry()  # it belongs to the tile that is being left
+        self.choose(self._listed[min(place, len(self._listed) - 1)])
 
     def _edit(self, tile: Tile, key: str) -> None:
         old, grid = self.brush, self._grid
@@ -134,6 +136,7 @@ class TilePanel(Card):
         self._document.edit_world(changed, f"Change tile {tile.symbol}'s {key}", continuous=True)
 
     def _add_tile(self) -> None:
+        commit_entry()
         like = self._usual["Reward"] if self.brush.symbol in FIXED else self.brush
         kind = look_of(like).kind
         name = like.name or kind * (kind == "Goal")  # under another symbol, only its name says that it is no pit
@@ -142,6 +145,7 @@ class TilePanel(Card):
         self.choose(tile)
 
     def _drop(self) -> None:
+        commit_entry()
         symbol, self.brush = self.brush.symbol, WALL
         self._document.edit_world(palette.remove_tile(self._grid, symbol), "Remove tile")
         self.refresh()

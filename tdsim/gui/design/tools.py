@@ -52,9 +52,7 @@ TOOLS = {
         False,
         True,
     ),
-    "policy": Tool(
-        "Policy Arrows", "A", "arrow-decision", "Drag to draw a policy to evaluate. A click turns an arrow."
-    ),
+    "policy": Tool("Policy Arrows", "A", "navigation", "Drag to draw a policy to evaluate. A click turns an arrow."),
 }
 
 
