@@ -42,7 +42,6 @@ def refuse_own_agent(experiment: Experiment) -> None:
 
 
 def capture(course: Course) -> SavedRun:
-    refuse_own_agent(course.origin)
     assert course.history is not None
     now = course.driver.checkpoint()
     return SavedRun(course.origin, tuple(course.interventions), now, course.furthest, course.history.store())
@@ -57,6 +56,7 @@ def resume(saved: SavedRun, compiled: Compiling, history: History) -> Course:
 
 
 def write(path: Path, saved: SavedRun) -> None:
+    refuse_own_agent(saved.origin)
     if not run_file.is_run_file(path):
         raise TdsimError(f"{path}: the name of a saved run must end in {run_file.SUFFIX}.")
     texts, done = saved.origin.as_texts("experiment"), []

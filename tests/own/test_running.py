@@ -93,6 +93,14 @@ def test_going_back_and_on_again_repeats_the_run(agent, mine):
     assert outer == (random.getstate(), np.random.get_state()[1].tolist())
 
 
+@pytest.mark.parametrize("source", ["frozen-lake", "maximization-bias", "inventory"])
+def test_full_speed_and_single_steps_make_the_same_run(mine, source):
+    fast, slow = (trained(mine(), steps, source, exploring_starts=True, max_steps=7) for steps in (200, 0))
+    for _ in range(200):
+        slow.step()
+    assert_same(fast, slow)
+
+
 def test_a_seed_decides_the_global_generators_too():
     first, again, other = (trained(agents.QLearningWithDict, 200, seed=seed) for seed in (1, 1, 2))
     assert_same(first, again)

@@ -116,6 +116,8 @@ def labels_for(
     """Each names what sets it apart. An arm's own label stands for the arm's own settings."""
     settings = [_with_method_titled(used, experiment) for used in settings]
     shared = {name for name, value in settings[0].items() if all(other.get(name) == value for other in settings)}
+    usual = {name: each.default for name, each in SETTINGS.items() if name not in plan.vary}
+    shared |= {name for name, value in usual.items() if all(used.get(name, value) == value for used in settings)}
     labels, seen = [], Counter[str]()
     for arm, used in zip(arms, settings, strict=True):
         told = (name for name in used if name not in shared and (name in plan.vary or not arm.get("label")))

@@ -33,6 +33,7 @@ from tdsim.lab.own import copying, tables
 from tdsim.lab.own.agent import AgentError
 from tdsim.lab.own.blame import located
 from tdsim.lab.own.code import NEXT_ACTION, Code, Settings, arguments_of
+from tdsim.lab.own.quick import QuickLoop
 from tdsim.lab.record import Step
 from tdsim.lab.sampling import Sampling
 from tdsim.worlds.mdp import Flags, Floats, Mdp
@@ -46,7 +47,7 @@ class Parts:
     """Explorer, rule and learner in one. It calls the user's object, and holds it to the interface."""
 
     def __init__(self, theirs: Any, offered: list[list[int]], fault: Callable[[str], AgentError]) -> None:
-        self._choose, self._learn, self._offered, self._fault = theirs.choose, theirs.learn, offered, fault
+        self._theirs, self._offered, self._fault = theirs, offered, fault
         arguments = arguments_of(type(theirs).learn)
         self._first, self._arguments = NEXT_ACTION in arguments, itemgetter(*map(Transition._fields.index, arguments))
 
@@ -54,7 +55,7 @@ class Parts:
         return self._first
 
     def choose(self, agent: Agent, state: int) -> tuple[int, int]:
-        chosen = self._choose(state)
+        chosen = self._theirs.choose(state)
         try:
             action = index(chosen)
         except TypeError:
@@ -69,9 +70,12 @@ class Parts:
         out[:] = math.nan
 
     def learn(self, agent: Agent, step: Transition) -> None:
-        if self._first and step.terminated:
-            step = step._replace(next_action=0)  # none follows, but this can be looked up and multiplied by 0
-        self._learn(*self._arguments(step))
+        state, action, reward, next_state, next_action, terminated, truncated, _ = step
+        if self._first:  # no action follows an ending, but 0 can be looked up and multiplied by 0
+            fields = state, action, reward, next_state, 0 if terminated else next_action, terminated, truncated
+            self._theirs.learn(*self._arguments(fields))
+        else:
+            self._theirs.learn(state, action, reward, next_state, terminated, truncated)
 
 
 class _Observed:
@@ -110,25 +114,20 @@ class Host(Sampling):
 
     def build(self) -> None:
         super().build()
-        self._available = self.mdp.available
+        self._available, self._quick = self.mdp.available, QuickLoop(self.mdp)
 
     def go(self, stop_steps: int, stop_episodes: int) -> Floats:
         """Go some of the way, and give the figures of the episodes that ended."""
         cursor, orders, deadline = self.cursor, self._orders(0, stop_episodes), time.perf_counter() + _SECONDS
         stop_episodes = min(stop_episodes, orders.drained + self._log.episodes.shape[1])
         with self.code.running():
-            # Through memoryviews the loop gets plain numbers, which are several times quicker than NumPy's.
-            agent = self._agent(observed=self.watch is not None)._replace(
-                mdp=Mdp(self.mdp.discount, *map(_viewed, self.mdp[1:])),
-                visits=_viewed(self.visits),
-                cursor=_viewed(cursor),
-            )
-            log = loop.Log(*map(_viewed, self._log))
+            agent = self._agent(observed=self.watch is not None)
+            advance = loop.advance if self.watch else self._quick.advance
             while cursor[STEPS] < stop_steps and cursor[EPISODES] < stop_episodes and not cursor[HALTED]:
                 began, first = time.perf_counter(), int(cursor[STEPS])
                 if began > deadline:
                     break
-                loop.advance(agent, log, orders._replace(stop_steps=min(stop_steps, first + self._batch)))
+                advance(agent, self._log, orders._replace(stop_steps=min(stop_steps, first + self._batch)))
                 fits = (int(cursor[STEPS]) - first) * _SECONDS / 4 / max(time.perf_counter() - began, 1e-6)
                 self._batch = int(min(max(fits, 1), 4 * self._batch))
             cursor[STEPS] -= 1  # a fault that is found now is of the last step at the latest
@@ -188,10 +187,6 @@ class Host(Sampling):
 
     def _fault(self, what: str) -> AgentError:
         return located(self.code.source, what, (), self.code.steps_made() + 1)
-
-
-def _viewed(array: Any) -> Any:
-    return memoryview(array)
 
 
 def _offered_in(mdp: Mdp) -> list[list[int]]:
