@@ -21,7 +21,7 @@ from tdsim.files.sources import is_preset as is_preset
 from tdsim.files.sources import path_of as path_of
 from tdsim.lab.catalogue import METHODS, Method
 from tdsim.lab.comparing.table import checked_table, without_agents
-from tdsim.lab.own.agent import TAKEN, OwnAgent
+from tdsim.lab.own.agent import TAKEN, TOLD, OwnAgent
 from tdsim.lab.own.loading import GivenAgent, load_agent
 from tdsim.lab.resolving import check_together, find_setting, resolve
 from tdsim.lab.settings import SETTINGS
@@ -237,7 +237,7 @@ def _told_otherwise(old: Experiment, new: Experiment) -> str:
         return "discount"
     if not isinstance(new.world, Grid) and old.world != new.world:
         return "The world"
-    return next((name for name in ("alpha", "epsilon") if name in changed_settings(old, new)), "")
+    return next((name for name in TOLD if name in changed_settings(old, new)), "")
 
 
 def mdp_with_arms(world: World, seed: int | None) -> Mdp:

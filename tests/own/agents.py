@@ -38,6 +38,12 @@ class QLearning(Plain):
         self.q[state, action] += self.alpha * (reward + self.gamma * ahead - self.q[state, action])
 
 
+class QLearningThatSoonStopsExploring(QLearning):
+    def learn(self, state, action, reward, next_state, terminated, truncated):
+        super().learn(state, action, reward, next_state, terminated, truncated)
+        self.epsilon *= 0.7 if terminated else 1
+
+
 class QLearningWithDict(WithDict):
     def learn(self, s, a, r, s2, done, cut):
         target = r + self.given["gamma"] * max(self.q[s2, b] for b in self.actions) * (1 - done)

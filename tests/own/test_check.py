@@ -11,6 +11,7 @@ from tests.own.files import LINE
 
 CORRECT = [
     (agents.QLearning, "q-learning", {}),
+    (agents.QLearningThatSoonStopsExploring, "q-learning", {}),
     (agents.QLearningWithDict, "q-learning", {}),
     (agents.QLearningThatReplacesItsTable, "q-learning", {}),
     (agents.QLearningThatZeroesTerminalRows, "q-learning", {}),

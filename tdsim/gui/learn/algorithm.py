@@ -14,7 +14,7 @@ from tdsim.gui.link import RunLink
 from tdsim.gui.own.fields import OwnFields
 from tdsim.gui.widgets import Card, Fold, column, heading, holder, label, restyle, rule, scrolling
 from tdsim.lab.experiment import Experiment
-from tdsim.lab.own.agent import TAKEN, OwnAgent
+from tdsim.lab.own.agent import TAKEN, TOLD, OwnAgent
 from tdsim.lab.setting import Context
 from tdsim.lab.settings import SETTINGS
 
@@ -101,10 +101,10 @@ class AlgorithmPanel(Card):
         settings = {**experiment.settings, "episodes": self._document.experiment.settings["episodes"]}
         context = Context(settings, {}, experiment.world)
         shown = {name for name in settings if SETTINGS[name].matters(context)}
-        self._own.show_agent(experiment.agent)
+        self._own.show_agent(experiment)
         if experiment.agent:
             self._offer_agent(experiment.agent)
-            settings["method"], shown = _OWN, shown & {"method", *TAKEN}
+            settings["method"], shown = _OWN, (shown & {"method", *TAKEN}) - {*TOLD}
         self.refusal.hide()
         self._summary.setVisible(bool(experiment.method.summary))
         self._summary.setText(experiment.method.summary)

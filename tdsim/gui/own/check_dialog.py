@@ -80,8 +80,10 @@ class CheckDialog(QDialog):
         titles = {name: METHODS[name].title for name in CHECKABLE}
         self._method = ChoiceField("check_method", "Against", "The method that your agent is meant to be.", titles)
         self._method.box.setFixedWidth(170)
+        self._method.setFixedWidth(236)
         self._method.show_value(known.meant if known and known.meant in CHECKABLE else CHECKABLE[0])
         self._n = NumberField("check_n", "n", "The rewards in a target.", 1, 1000, whole=True)
+        self._n.setFixedWidth(90)
         self._n.show_value(known.settings.get("n", 1) if known and isinstance(known.settings.get("n"), int) else 1)
         for field in (self._method, self._n):
             field.edited.connect(self._start)

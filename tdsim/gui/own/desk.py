@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
 from PySide6.QtGui import QFontDatabase, QTextCursor
-from PySide6.QtWidgets import QFileDialog, QPlainTextEdit, QSizePolicy
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QSizePolicy
 
 from tdsim.errors import TdsimError
 from tdsim.files.assets import ASSETS
@@ -15,13 +15,13 @@ from tdsim.gui.document import Document
 from tdsim.gui.failures import tell
 from tdsim.gui.link import RunLink
 from tdsim.gui.own.errand import Errand
-from tdsim.gui.widgets import Card, button, column, describe, label, restyle, row
+from tdsim.gui.widgets import Card, button, by_keyboard, column, describe, label, restyle, row
 from tdsim.gui.worker import STUCK_SECONDS
 from tdsim.lab.own.agent import OwnAgent
 from tdsim.lab.own.loading import load_agent
 
 _LOADING_SECONDS = 600
-_OUTPUT_LINES = 5
+_OUTPUT_LINES = 4
 
 
 class AgentDesk(Card):
@@ -55,6 +55,7 @@ class AgentDesk(Card):
         if agent := document.experiment.agent:
             self._watch(Path(agent.source.path), agent.source.text)
         for signal in (document.changed, document.opened):
+            signal.connect(self.refusal.clear)
             signal.connect(self._refresh)
         document.saved.connect(self._note_save)
         self._refresh()
@@ -112,8 +113,12 @@ class AgentDesk(Card):
         self.output.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
         self.output.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; font-size: 12px; padding: 0 4px; }}')
-        self.output.setFixedHeight(_OUTPUT_LINES * 15 + 12)
-        top = row(self.title, self.state, self._stop, self._reload_button, check)
+        self.output.setFixedHeight(_OUTPUT_LINES * 17 + 6)
+        self._open = QCheckBox("Output", checked=True)
+        describe(self._open, "Show the output", "Hide what it prints, to give the world more room.")
+        by_keyboard(self._open)
+        self._open.toggled.connect(self._refresh)
+        top = row(self.title, self.state, self._open, self._stop, self._reload_button, check)
         top.setStretch(1, 1)
         layout = column(top, self.refusal, self.output, spacing=6)
         layout.setContentsMargins(12, 6, 8, 6)
@@ -165,6 +170,8 @@ class AgentDesk(Card):
     def _show_refusal(self, message: str) -> None:
         self.refusal.setText(message)
         self._refresh()
+        if not self.isVisible():  # another mode is on show
+            tell(self.window(), "The agent could not be loaded.", message)
 
     def _note_save(self) -> None:
         if self._document.experiment.agent:
@@ -191,7 +198,7 @@ class AgentDesk(Card):
         elif loading or self._saved:
             self.state.setText("Loading…" if loading else "The file has changed. Reload it?")
         else:
-            self.state.setText(f"Edit it in {self._path.parent}" if not self._shown else "What it prints:")
+            self.state.setText(f"in {self._path.parent}")
         restyle(self.state, "" if stuck or self._saved else "muted")
         self._reload_button.setDefault(self._saved)
         self._stop.setVisible(stuck)
@@ -201,7 +208,8 @@ class AgentDesk(Card):
             self.output.setPlainText(text.removesuffix("\n"))
             self.output.moveCursor(QTextCursor.MoveOperation.End)
             self.output.moveCursor(QTextCursor.MoveOperation.StartOfLine)
-        self.output.setVisible(bool(text))
+        self._open.setVisible(bool(text))
+        self.output.setVisible(bool(text) and self._open.isChecked())
 
 
 def _text_of(path: Path) -> str | None:

@@ -1,12 +1,16 @@
-"""The controls of an agent's own settings."""
+"""The controls of the settings that an agent is told."""
+
+from dataclasses import replace
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tdsim.gui.fields import Field, field_for
 from tdsim.gui.widgets import column, describe, heading, label, row, rule
-from tdsim.lab.own.agent import GROUP, OwnAgent
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.own.agent import GROUP, TOLD, OwnAgent
 from tdsim.lab.setting import Setting
+from tdsim.lab.settings import SETTINGS
 
 
 class _TextField(Field):
@@ -25,6 +29,12 @@ class _TextField(Field):
         self.edited.emit(self.name, self.box.text())
 
 
+def _declared(agent: OwnAgent, name: str) -> Setting:
+    if name not in TOLD:
+        return agent.declared(name)
+    return replace(SETTINGS[name], help=f"The agent reads it as settings.{name}.", word="", live=False)
+
+
 class OwnFields(QWidget):
     edited = Signal(str, object)
 
@@ -35,18 +45,23 @@ class OwnFields(QWidget):
         self._layout = column(rule(), heading(GROUP), spacing=5)
         self.setLayout(self._layout)
 
-    def show_agent(self, agent: OwnAgent | None) -> None:
-        values = agent.settings if agent else {}
-        self.setVisible(bool(values))
-        if agent and (declared := [(name, type(value)) for name, value in values.items()]) != self._declared:
+    def show_agent(self, experiment: Experiment) -> None:
+        agent = experiment.agent
+        self.setVisible(agent is not None)
+        if agent is None:
+            return
+        values = {name: experiment.settings[name] for name in TOLD} | agent.settings
+        if (declared := [(name, type(value)) for name, value in values.items()]) != self._declared:
             for field in self._fields:
                 field.hide()
                 field.deleteLater()
             self._declared = declared
-            self._fields = [(_TextField if kind is str else field_for)(agent.declared(name)) for name, kind in declared]
+            self._fields = [
+                (_TextField if kind is str else field_for)(_declared(agent, name)) for name, kind in declared
+            ]
             for field in self._fields:
                 field.box.setObjectName(f"own_{field.name}")  # type: ignore[attr-defined]
                 field.edited.connect(self.edited)
                 self._layout.addWidget(field)
-        for field in self._fields if agent else ():
+        for field in self._fields:
             field.show_value(values[field.name])

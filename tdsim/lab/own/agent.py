@@ -12,9 +12,10 @@ from tdsim.lab.catalogue import METHODS, Method
 from tdsim.lab.setting import Setting
 from tdsim.worlds import checks
 
-GROUP = "Its own settings"
+GROUP = "Its settings"
 # Those of tdsim's settings that mean something with a user's agent.
-TAKEN = ("alpha", "epsilon", "exploring_starts", "episodes", "max_steps", "seed", "redraw_means")
+TOLD = ("alpha", "epsilon")  # once, as it is made
+TAKEN = (*TOLD, "exploring_starts", "episodes", "max_steps", "seed", "redraw_means")
 _LARGEST_WHOLE, _HUGE = 2 * 10**9, 1e100
 
 

@@ -43,6 +43,9 @@ class Settings:
     def __getitem__(self, name: str) -> Any:
         return getattr(self, name)
 
+    def get(self, name: str, otherwise: object = None) -> Any:
+        return vars(self).get(name, otherwise)
+
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"There is no setting {name!r}. {suggestion(name, vars(self))}")
 

@@ -30,7 +30,7 @@ from tdsim.errors import TdsimError
 from tdsim.lab.driver import Checkpoint
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.own import copying, tables
-from tdsim.lab.own.agent import AgentError
+from tdsim.lab.own.agent import TOLD, AgentError
 from tdsim.lab.own.blame import located
 from tdsim.lab.own.code import NEXT_ACTION, Code, Settings, arguments_of
 from tdsim.lab.own.quick import QuickLoop
@@ -103,7 +103,7 @@ class Host(Sampling):
         assert experiment.agent is not None
         super().__init__(experiment)
         settings, (states, actions) = experiment.settings, self.visits.shape
-        told = {name: settings[name] for name in ("alpha", "epsilon", "episodes")} | experiment.agent.settings
+        told = {name: settings[name] for name in (*TOLD, "episodes")} | experiment.agent.settings
         told |= {"discount": self.mdp.discount, "gamma": self.mdp.discount, "offered": _offered_in(self.mdp)}
         self.code = Code(experiment.agent.source, settings["seed"])
         kind, self._offered, self._batch = self.code.agent_class(), _offered_in(self.mdp), 1

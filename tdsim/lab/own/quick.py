@@ -41,7 +41,7 @@ class QuickLoop:
 @cache
 def _advance() -> Callable[..., None]:
     """Without the calls that only the compiler needs."""
-    names = vars(loop) | {"whole": int, "Transition": lambda *fields: fields}
+    names: dict[str, Any] = vars(loop) | {"whole": int, "Transition": lambda *fields: fields}
     for name in ("draw_opening", "draw_outcome", "advance"):
         names[name] = FunctionType(names[name].__code__, names)
     made: Callable[..., None] = names["advance"]

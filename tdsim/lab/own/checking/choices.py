@@ -6,20 +6,23 @@ from collections.abc import Iterator
 import numpy as np
 
 from tdsim.lab.own.checking.report import Mistake
-from tdsim.lab.own.checking.trace import Trace
+from tdsim.lab.own.checking.trace import Trace, traced
 
-# A correct agent falls on the wrong side of these less than once in a million checks.
+# Each is many standard deviations from what a correct agent does.
 _LEAST_GREEDY, _ENOUGH_EXPLORED = 0.6, 40
 _ENOUGH_TIES, _ONE_WAY = 60, 0.85
 
 
+_FRESH_STARTS, _FRESH_STEPS = 5, 30
+
+
 def of_exploring(trace: Trace) -> Mistake | None:
     choices, epsilon = list(_choices(trace)), trace.experiment.settings["epsilon"]
-    explored = sum(action not in best for action, best in choices)
+    explored = _explored(trace)
     told = f"With ε = {epsilon:g}, {explored:,} of its {len(choices):,} choices were not greedy, where about "
     actions = len(trace.experiment.world.actions)
     told += f"{epsilon * len(choices) * (1 - 1 / actions):.0f} should be."
-    if not explored:
+    if not explored and not _explores_at_first(trace):
         return Mistake(
             "no-exploring", "It never explores", f"{told} Pick at random when rng.random() < settings.epsilon."
         )
@@ -45,6 +48,17 @@ def of_ties(trace: Trace) -> Mistake | None:
         "gives the first. Draw from all of them: rng.choice(np.flatnonzero(row == row.max()))."
     )
     return Mistake("ties", "Ties always go one way", text)
+
+
+def _explored(trace: Trace) -> int:
+    return sum(action not in best for action, best in _choices(trace))
+
+
+def _explores_at_first(trace: Trace) -> bool:
+    """One that lets ε fall fast may well not have explored by chance, so it gets fresh starts from ε = 1."""
+    agent = trace.experiment.agent
+    assert agent is not None
+    return any(_explored(traced("levers", agent, _FRESH_STEPS, epsilon=1, seed=seed)) for seed in range(_FRESH_STARTS))
 
 
 def _choices(trace: Trace) -> Iterator[tuple[int, tuple[int, ...]]]:

@@ -11,6 +11,7 @@ from tdsim.lab.wording import counted, entry_name, number
 from tdsim.worlds.mdp import Floats
 
 _MOST_ENTRIES, _WIDTH = 8, 100
+_SLIP = 0.5  # in the worlds of a check, an outcome that is less likely than this is one
 
 
 class Mistake(NamedTuple):
@@ -51,8 +52,9 @@ class Difference:
             if step.truncated
             else then
         )
+        slip = ", slipped" * (step.chance < _SLIP)
         return (
-            f"In {world.name_of(step.state)} it took {world.actions[step.action]}, got {number(step.reward)} and "
+            f"In {world.name_of(step.state)} it took {world.actions[step.action]}{slip}, got {number(step.reward)} and "
             f"reached {world.name_of(step.next_state)}.{then}"
         )
 

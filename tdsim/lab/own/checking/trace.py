@@ -28,8 +28,8 @@ def trial(name: str, **settings: Any) -> Experiment:
     return load(ASSETS / "own" / f"{name}.toml", **settings)
 
 
-def traced(name: str, agent: OwnAgent, length: int, bait: bool = False) -> Trace:
-    experiment = trial(name, agent=agent)
+def traced(name: str, agent: OwnAgent, length: int, bait: bool = False, **settings: Any) -> Trace:
+    experiment = trial(name, agent=agent, **settings)
     driver = OwnDriver(experiment)
     ends = tuple(product(np.flatnonzero(driver.mdp.terminal).tolist(), range(driver.visits.shape[1])))
     bait = bait and not driver.write(ends, BAIT)
