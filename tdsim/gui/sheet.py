@@ -106,7 +106,7 @@ def _learned(snapshot: Snapshot) -> Flags:
     known: Flags = snapshot.visits > 0
     if snapshot.on_states:
         known = available & (_any(known) | (snapshot.table != settings["initial_value"]))[:, None]
-    elif snapshot.interventions or settings["initial_spread"]:
+    elif snapshot.interventions or settings["initial_spread"] or snapshot.experiment.agent:
         known = available & (known | (snapshot.table != settings["initial_value"]))
     return known
 

@@ -119,10 +119,15 @@ def test_it_is_an_arm_in_compare(opened, path):
     user.click("Compare")
     page = user.window.page
     user.click("Add the Current Settings")
-    user.type("own_first_value", 1)
+    user.choose("method", "Value iteration")
     user.click("Add the Current Settings")
+    user.choose("sweep_0", "first_value")
+    user.type("sweep_values_0", "0, 1")
     user.type("seeds", 1)
     user.click("compare_run")
-    user.wait(lambda: page.settled and page.results.digest and page.results.digest.done == 2)
+    user.wait(lambda: page.settled and page.results.digest and page.results.digest.done == 3)
     labels = [arm.label for arm in page.results.digest.result.arms]
-    assert labels == ["first_value = 0", "first_value = 1"]
+    assert [(label.split(",")[0], label[-15:]) for label in labels[:2]] == [
+        ("mine.py", f"first_value = {k}") for k in "01"
+    ]
+    assert labels[2] == "Value iteration"

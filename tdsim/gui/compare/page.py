@@ -211,4 +211,4 @@ class ComparePage(Page):
 
 def _essence(experiment: Experiment, plan: Plan) -> object:
     """All that the runs depend on."""
-    return experiment.world, dict(experiment.settings), plan.seeds, plan.steps, plan.arms, plan.vary
+    return experiment.world, dict(experiment.adjustable), plan.seeds, plan.steps, plan.arms, plan.vary

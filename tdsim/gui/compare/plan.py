@@ -1,5 +1,6 @@
 """What to compare. The plan is part of the document, so it is saved and undone like any edit."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ from tdsim.errors import TdsimError
 from tdsim.gui.document import Document
 from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing
 from tdsim.gui.widgets import IconButton, button, clear, column, describe, heading, holder, label, row, rule, scrolling
-from tdsim.lab.comparing.arms import arm_of, as_typed, labels_for, with_plan
+from tdsim.lab.comparing.arms import arm_of, as_typed, labels_for, plan_for, with_plan
 from tdsim.lab.comparing.table import RULES, Plan
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.typed_values import values_from
@@ -37,7 +38,8 @@ _SWEEPS: dict[str, list[Any]] = {
 def title_of_setting(name: str) -> str:
     if name in RULES:
         return {"discount": "Discount γ", "slip": "Slip"}[name]
-    setting = SETTINGS[name]
+    if (setting := SETTINGS.get(name)) is None:  # it is of a user's agent
+        return name
     if setting.under:
         return f"{setting.label} of {SETTINGS[setting.under].label.split()[-1]}"
     return (
@@ -51,6 +53,7 @@ class _Sweep(QWidget):
     def __init__(self, place: int) -> None:
         super().__init__()
         self.setting, self.values = combo_box(), QLineEdit(placeholderText="Values, with commas between")
+        self._own: Mapping[str, Any] = {}
         self.setting.addItem("Nothing", "")
         for name in dict.fromkeys([*_SWEEPS, *SETTINGS]):
             if name != "seed":
@@ -63,6 +66,14 @@ class _Sweep(QWidget):
         self.values.editingFinished.connect(self.edited)
         self.setLayout(column(self.setting, self.values, spacing=4))
 
+    def offer_own(self, defaults: Mapping[str, Any]) -> None:
+        """The settings of users' agents come last."""
+        for name in self._own:
+            self.setting.removeItem(self.setting.findData(name))
+        self._own = {name: value for name, value in defaults.items() if name not in SETTINGS}
+        for name in self._own:
+            self.setting.addItem(name, name)
+
     def show_sweep(self, name: str, values: list[Any]) -> None:
         self.setting.setCurrentIndex(self.setting.findData(name))
         self.values.setText(", ".join(map(as_typed, values)))
@@ -71,7 +82,9 @@ class _Sweep(QWidget):
 
     def _suggest(self) -> None:
         name = self.setting.currentData()
-        if name and name not in _SWEEPS:
+        if name in self._own:
+            self.show_sweep(name, [self._own[name]])
+        elif name and name not in _SWEEPS:
             usual = SETTINGS[name].default
             self.show_sweep(
                 name, list(SETTINGS[name].choices) or ([False, True] if isinstance(usual, bool) else [usual])
@@ -123,7 +136,7 @@ class PlanPanel(QWidget):
 
     @property
     def plan(self) -> Plan:
-        return Plan(**self._document.experiment.comparison)
+        return plan_for(self._document.experiment)
 
     def commit(self) -> bool:
         """Take in what is being typed, and say whether it could be read."""
@@ -164,7 +177,7 @@ class PlanPanel(QWidget):
 
     def _refresh(self) -> None:
         plan = self.plan
-        if plan == self._shown:
+        if self._shown and (plan, plan.own) == (self._shown, self._shown.own):
             return
         self._shown = plan
         self.refusal.hide()
@@ -174,7 +187,10 @@ class PlanPanel(QWidget):
             self._sweeps.append(_Sweep(len(self._sweeps)))
             self._sweeps[-1].edited.connect(self._edit_sweeps)
             self._sweep_list.addWidget(self._sweeps[-1])
+        agents = filter(None, [*(arm.get("agent") for arm in plan.arms), self._document.experiment.agent])
+        own = dict.fromkeys(plan.own, 0) | {name: value for agent in agents for name, value in agent.settings.items()}
         for place, sweep in enumerate(self._sweeps):
+            sweep.offer_own(own)
             sweep.show_sweep(*(swept[place] if place < len(swept) else ("", [])))
             sweep.setVisible(place < max(len(swept), min(len(swept) + 1, 2)))
         values = {

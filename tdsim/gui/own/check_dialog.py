@@ -23,7 +23,6 @@ from tdsim.lab.own.checking.check import CHECKABLE, check_loaded
 from tdsim.lab.own.checking.report import Difference, Report, changes_of
 from tdsim.lab.own.child import SECONDS
 from tdsim.lab.own.loading import load_agent
-from tdsim.lab.record import Visit
 
 _MOST_ENTRIES = 4
 
@@ -40,7 +39,6 @@ class _Side(Card):
 
     def show_difference(self, title: str, found: Difference, scale: Scale) -> None:
         side, step, colours = int(not self._theirs), found.step, theme.current()
-        assert step.state is not None and step.action is not None
         self.title.setText(title)
         lines = [
             f'{escape(found.name_of(entry))}: <b style="color:{colours.updated}">{changes_of(entry)[side]}</b><br>'
@@ -57,8 +55,7 @@ class _Side(Card):
         ]
         marks = Marks(
             entries=(*read, *(Entry(entry.state, entry.action, "updated") for entry in found.entries)),
-            path=(Visit(step.state, step.action, step.reward),) * bool(found.entries),
-            path_end=step.next_state,
+            selected=step.next_state,
         )
         sheet = values_sheet((found.yours, found.expected)[side], found.experiment.mdp.available)
         self.board.show_scene(Scene(found.experiment.world, replace(sheet, given_scale=scale), marks=marks))

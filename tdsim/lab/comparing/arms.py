@@ -114,10 +114,12 @@ def labels_for(
     arms: Sequence[Mapping[str, Any]], settings: Sequence[Mapping[str, Any]], plan: Plan, experiment: Experiment
 ) -> list[str]:
     """Each names what sets it apart. An arm's own label stands for the arm's own settings."""
+    usual = {name: each.default for name, each in SETTINGS.items()}
+    for agent in filter(None, (used.get("agent") for used in settings)):
+        usual = {**agent.defaults, **usual}
     settings = [_with_method_titled(used, experiment) for used in settings]
     shared = {name for name, value in settings[0].items() if all(other.get(name) == value for other in settings)}
-    usual = {name: each.default for name, each in SETTINGS.items() if name not in plan.vary}
-    shared |= {name for name, value in usual.items() if all(used.get(name, value) == value for used in settings)}
+    shared |= {name for name in usual.keys() - plan.vary.keys() if all(_at(usual, name, used) for used in settings)}
     labels, seen = [], Counter[str]()
     for arm, used in zip(arms, settings, strict=True):
         told = (name for name in used if name not in shared and (name in plan.vary or not arm.get("label")))
@@ -126,6 +128,10 @@ def labels_for(
         seen[label] += 1
         labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
     return labels
+
+
+def _at(usual: Mapping[str, Any], name: str, used: Mapping[str, Any]) -> bool:
+    return name not in used or bool(used[name] == usual[name])
 
 
 def _with_method_titled(used: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -71,6 +71,11 @@ def overseer() -> Overseer:
         _thread.overseer = Overseer(time_limit(SECONDS))
     found: Overseer = _thread.overseer
     return found
+
+
+def overseen() -> AbstractContextManager[None]:
+    """Where nobody is in charge, the children that are started within end with it."""
+    return nullcontext() if getattr(_thread, "overseer", None) else Overseer(time_limit(SECONDS)).in_charge()
 
 
 def time_limit(seconds: float) -> Callable[[float], str]:

@@ -22,10 +22,11 @@ def load_agent(given: GivenAgent, apart: bool = False) -> OwnAgent:
         from tdsim.lab.own.code import described
 
         return described(source)
-    from tdsim.lab.own.child import overseer
+    from tdsim.lab.own.child import overseen, overseer
     from tdsim.lab.own.requests import DESCRIBE, Request
 
-    agent: OwnAgent = overseer().child_for(source).ask(Request(0, DESCRIBE, (source,))).result
+    with overseen():
+        agent: OwnAgent = overseer().child_for(source).ask(Request(0, DESCRIBE, (source,))).result
     return agent
 
 

@@ -80,10 +80,10 @@ def _tried(agent: OwnAgent, reference: dict[str, Any], report: Report) -> Report
         if name == "cut-short" and method.takes("visits"):
             continue
         trace = traced(name, agent, length, bait=True)
-        if slips := _fewest_slips(trace, reference):
-            mistake = mistake_behind(slips, method, trace.experiment.world.discount)
-            steps = report.steps + slips[0].step.number
-            return replace(report, steps=steps, mistake=mistake, difference=_difference(trace, slips[0], method))
+        if first := _first_slip(trace, reference):
+            slip, mistake = first
+            steps = report.steps + slip.step.number
+            return replace(report, steps=steps, mistake=mistake, difference=_difference(trace, slip, method))
         report = replace(report, steps=report.steps + length)
     for name, (length, judge) in _OF_CHOICES.items():
         trace = traced(name, agent, length)
@@ -94,16 +94,19 @@ def _tried(agent: OwnAgent, reference: dict[str, Any], report: Report) -> Report
     return report
 
 
-def _fewest_slips(trace: Trace, reference: dict[str, Any]) -> list[Slip]:
-    """By the reading that is kindest to the agent."""
-    found = []
+def _first_slip(trace: Trace, reference: dict[str, Any]) -> tuple[Slip, Mistake] | None:
+    """None if the agent is right by any reading of it."""
+    method, found = METHODS[reference["method"]], []
+    stays_empty = trace.lacking[-1].sum() > trace.experiment.mdp.available.sum() / 2
     for settings, late in _readings(reference):
-        slips = list(slips_in(trace, settings, late))
-        stays_empty = trace.lacking[-1].sum() > trace.experiment.mdp.available.sum() / 2
-        found.append([slip for slip in slips if slip.is_certain or stays_empty])
+        found.append([slip for slip in slips_in(trace, settings, late) if slip.is_certain or stays_empty])
         if not found[-1]:
-            break
-    return min(found, key=lambda slips: sum(int(differing(slip.yours, slip.expected).sum()) for slip in slips))
+            return None
+    # The kindest reading is taken. Between the two kinds of visit, so is the one that a known mistake explains best.
+    found.sort(key=lambda slips: sum(int(differing(slip.yours, slip.expected).sum()) for slip in slips))
+    discount = trace.experiment.world.discount
+    named = [(slips[0], *mistake_behind(slips, method, discount)) for slips in found[: 1 + method.takes("visits")]]
+    return max(named, key=lambda each: each[2])[:2]
 
 
 def _readings(reference: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -59,12 +60,14 @@ Test = Callable[[Slip], bool]
 UNKNOWN = Mistake("unknown", "It is none of the usual mistakes", "Work this update through by hand, beside your code.")
 
 
-def mistake_behind(slips: Sequence[Slip], method: Method, discount: float) -> Mistake:
-    """Of those that give the first slip, the one that gives most of the others. One slip may fit several by chance."""
+def mistake_behind(slips: Sequence[Slip], method: Method, discount: float) -> tuple[Mistake, float]:
+    """The one that gives most of the slips, since one slip may fit several by chance, and the share that it gives."""
     slips = slips[:_MOST_TRIED]
     fits = [(mistake, list(map(test, slips))) for mistake, test in _known(slips, method, Way(discount))]
-    likely = [(mistake, sum(fit)) for mistake, fit in fits if sum(fit) > len(slips) * (0.2 if fit[0] else 0.6)]
-    return max(likely, key=lambda pair: pair[1])[0] if likely else UNKNOWN
+    likely = [
+        (mistake, sum(fit) / len(fit)) for mistake, fit in fits if sum(fit) > len(slips) * (0.2 if fit[0] else 0.6)
+    ]
+    return max(likely, key=lambda pair: pair[1], default=(UNKNOWN, 0))
 
 
 def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[Mistake, Test]]:
@@ -72,7 +75,9 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
 
     def made(*changes: dict[str, Any]) -> Test:
         ways = [replace(right, **change) for change in changes]
-        return lambda slip: any(_gives(slip, way.table_after(slip.before, slip.due)) for way in ways)
+        return lambda slip: any(
+            _gives(slip, way.table_after(slip.before, slip.due[::order])) for way, order in product(ways, (1, -1))
+        )
 
     def dropped(slip: Slip) -> bool:
         some = (right.table_after(slip.before, slip.due[:count]) for count in range(len(slip.due)))
