@@ -23,6 +23,7 @@ from tdsim.gui.preflight import PICTURE_KINDS
 from tdsim.gui.scene import Marks, Scene
 from tdsim.lab import recipes, tidy
 from tdsim.lab.history import BoundedHistory
+from tdsim.lab.own.child import overseen
 from tdsim.lab.record import Step
 from tdsim.lab.run import Run
 from tdsim.lab.saved_run import SavedRun
@@ -206,7 +207,8 @@ class Exporting(QObject):
     @contextmanager
     def _telling(self) -> Iterator[None]:
         try:
-            yield
+            with overseen():  # a user's agent is replayed in a child process, which then ends
+                yield
         except TdsimError as error:
             tell(QApplication.activeModalWidget() or self._window, "It could not be exported.", str(error))
         except _Cancelled:

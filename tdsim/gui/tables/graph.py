@@ -31,7 +31,14 @@ class Graph(Drawing):
 
     @property
     def radius(self) -> float:
-        return min(max(min(self.width(), self.height() * (1.6 if self._in_a_row else 1.25)) / (4 + 1.7 * self.shown.world.size), 15), 27)
+        return min(
+            max(
+                min(self.width(), self.height() * (1.6 if self._in_a_row else 1.25))
+                / (4 + 1.7 * self.shown.world.size),
+                15,
+            ),
+            27,
+        )
 
     @property
     def _in_a_row(self) -> bool:
