@@ -9,27 +9,29 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 from tdsim.gui import theme
 from tdsim.gui.canvas.frame import Frame
 from tdsim.gui.canvas.stamps import is_vector, stamp
-from tdsim.gui.canvas.tile_art import draw_badge, draw_face, look_of
+from tdsim.gui.canvas.tile_art import draw_badge, draw_face, likes, look_of
 from tdsim.gui.scale import ramp
 from tdsim.gui.scene import Scene
 from tdsim.worlds.mdp import Indices
-from tdsim.worlds.tiles import FLOOR
+from tdsim.worlds.tiles import FLOOR, Tiles
 
 RULER_LEFT, RULER_TOP = 28, 20
 _SMALLEST_MARKED = 11
+_MOST_KINDS = 400  # in view, past which a reward shows only its sign
 
 
 def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
     """One colour a cell: its value if it has one, else that of its tile."""
-    fills = np.array([QColor(look_of(tile).fill).rgba() for tile in scene.grid.legend.values()], np.uint32)
-    colours = fills[scene.kinds[frame.window]]
+    groups, tiles = likes(Tiles(scene.grid.tiles))
+    kinds = groups[scene.kinds[frame.window]]
+    colours = np.array([QColor(look_of(tile).fill).rgba() for tile in tiles], np.uint32)[kinds]
     if (sheet := scene.sheet) is not None and sheet.palette:
         bare, heat = colours, ramp(sheet.scale.palette)[sheet.scale.levels(frame.of(sheet.v))]
         colours = np.where(scene.standable[frame.window], np.uint32(QColor(theme.current().floor).rgba()), bare)
         colours = np.where(frame.of(sheet.known_v), heat, colours)
         if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell that pays keeps its own colour
-            pays = np.array([tile.reward is not None for tile in scene.grid.legend.values()])
-            colours = np.where(pays[scene.kinds[frame.window]], bare, colours)
+            pays = np.array([tile.reward is not None for tile in tiles])
+            colours = np.where(pays[kinds], bare, colours)
     if is_vector(painter):
         _fill_runs(painter, frame, colours)
     else:
@@ -60,9 +62,12 @@ def draw_lines(painter: QPainter, frame: Frame, scene: Scene) -> None:
 
 
 def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    kinds, tiles = scene.kinds[frame.window], list(scene.grid.legend.values())
+    kinds, rows = scene.kinds[frame.window], scene.grid.rows[frame.window[0]]
+    if brief := frame.size < _SMALLEST_MARKED or np.count_nonzero(np.bincount(kinds.ravel())) > _MOST_KINDS:
+        kinds = likes(Tiles(scene.grid.tiles)).groups[kinds]
     for kind in np.flatnonzero(np.bincount(kinds.ravel())):
-        tile = tiles[kind]
+        row, column = divmod(int(np.argmax(kinds == kind)), kinds.shape[1])
+        tile = scene.grid.legend[rows[row][frame.columns[column]]]
         if tile.wall or tile == FLOOR:
             continue
         if frame.size < _SMALLEST_MARKED:
@@ -70,7 +75,7 @@ def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
                 stamp(painter, frame.centres(kinds == kind), 18, _draw_beacon, look_of(tile).ink)
         else:
             glyph = draw_badge if tile.standable and scene.sheet is not None else draw_face
-            stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile)
+            stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile, bool(brief))
 
 
 def _draw_beacon(painter: QPainter, size: float, ink: str) -> None:

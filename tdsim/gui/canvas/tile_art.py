@@ -1,8 +1,13 @@
 """How each tile looks. Each kind has a mark of its own, so none is known by colour alone."""
 
 import math
+from dataclasses import fields
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPen
 
@@ -10,9 +15,10 @@ from tdsim.gui import theme
 from tdsim.gui.canvas.stamps import rendered
 from tdsim.lab.wording import number, place, signed
 from tdsim.worlds.moves import COMPASS
-from tdsim.worlds.tiles import FLOOR, NOWHERE, Tile
+from tdsim.worlds.tiles import BUILT_IN, FLOOR, NOWHERE, Tile, Tiles
 
 _SMALLEST_TEXT = 8
+_BUT_REWARD = attrgetter(*(field.name for field in fields(Tile) if field.name not in ("symbol", "reward")))
 _ICONS = {"Cliff": "slope-downhill", "Teleport": "debug-step-over"}  # where a cell has room for words instead
 
 
@@ -70,9 +76,32 @@ def look_of(tile: Tile) -> Look:
     return look._replace(name=tile.name or look.name, kind=look.name)
 
 
-def draw_face(painter: QPainter, size: float, tile: Tile) -> None:
-    """The mark that fills a cell with no values to show."""
-    look = look_of(tile)
+class Likes(NamedTuple):
+    """Tiles in groups that differ only in the size of their reward. There may be very many tiles, but few groups."""
+
+    groups: NDArray[np.int32]  # of each tile, in the order of the legend
+    firsts: list[Tile]  # of each group
+
+
+@lru_cache(maxsize=2)
+def likes(tiles: Tiles) -> Likes:
+    numbers: dict[object, int] = {}
+    listed = list(tiles.legend.values())
+    keys = (
+        (_BUT_REWARD(tile), tile.reward > 0) if tile.reward and tile.symbol not in BUILT_IN else tile.symbol
+        for tile in listed
+    )
+    groups = np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int32)
+    return Likes(groups, [listed[first] for first in np.unique(groups, return_index=True)[1].tolist()])
+
+
+def _briefly(look: Look, brief: bool) -> Look:
+    return look._replace(amount=look.amount[:1]) if brief else look
+
+
+def draw_face(painter: QPainter, size: float, tile: Tile, brief: bool = False) -> None:
+    """The mark that fills a cell with no values to show. If `brief`, only the sign of its reward is given."""
+    look = _briefly(look_of(tile), brief)
     lines = [part for part in (look.icon, look.amount, look.note) if part][: 2 if size >= 34 else 1]
     if look.kind == "Wind" and size < 34:  # its way says more than its icon
         lines = [look.note[0]]
@@ -94,9 +123,9 @@ def draw_face(painter: QPainter, size: float, tile: Tile) -> None:
             _draw_text(painter, text, box, min(box.height() * 0.7, max(unit * 0.24, 11)), text is look.amount)
 
 
-def draw_badge(painter: QPainter, size: float, tile: Tile) -> None:
+def draw_badge(painter: QPainter, size: float, tile: Tile, brief: bool = False) -> None:
     """The mark in the corner of a cell that is filled with its values."""
-    look = look_of(tile)
+    look = _briefly(look_of(tile), brief)
     if not (look.icon or look.amount):
         return
     if size < 34:  # a badge would hide the arrow
