@@ -13,6 +13,7 @@ from tdsim.worlds.table import TRANSITIONS, Name, Row, Rows, Table
 from tdsim.worlds.typed import number_as_text
 
 MAX_INLINE_ROWS = 20_000
+_MOST_MATCHED = 2000  # rows; matching more would take long if many have changed, as when chances are scaled
 _LISTS = ("start", "terminal", "state_order", "action_order")
 _KEYS = ("discount", *_LISTS, "transitions", "policy")
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -101,10 +102,12 @@ def rows_as_text(rows: Rows, old: Rows | None = None, typed: str = "") -> str:
         lines = []
     new, before = list(rows), list(old or ()) if lines else []
     text = [f"[{opening}\n"]
-    for kind, begin, end, first, last in SequenceMatcher(None, before, new).get_opcodes():
-        for line, row in zip_longest(lines[begin:end], new[first:last]):
+    in_place = len(before) == len(new) > _MOST_MATCHED
+    spans = [("", 0, len(new), 0, len(new))] if in_place else SequenceMatcher(None, before, new).get_opcodes()
+    for _, begin, end, first, last in spans:
+        for line, was, row in zip_longest(lines[begin:end], before[begin:end], new[first:last]):
             above, spelling, beside = line or ("", "", "")
-            if row is not None and kind != "equal":
+            if row is not None and row != was:
                 given = {key: value for key, value in row._asdict().items() if value != Row._field_defaults.get(key)}
                 spelling = f"  {as_toml(given)}"
             text.append(above if row is None else f"{above}{spelling},{beside}\n")

@@ -114,7 +114,7 @@ class Autosave(QObject):
             return
         if self._writing:
             self._writing.cancel()  # if it is still waiting for an earlier one
-        about = {"name": document.name, "path": str(document.path or ""), "stamp": document.stamp}
+        about = {"name": document.name, "path": str(document.file or ""), "stamp": document.stamp}
         self._writing = (
             self._writer.submit(self._write, document.experiment, about)
             if document.modified

@@ -30,10 +30,11 @@ class Document(QObject):
         self._take(experiment, source)
         self.opened.emit()
 
-    def recover(self, experiment: Experiment, path: Path | None, stamp: Stamp | None) -> None:
-        """Open work that was never saved. It was begun from the file at `path`, which then had this `stamp`."""
+    def recover(self, experiment: Experiment, file: Path | None, stamp: Stamp | None) -> None:
+        """Open work that was never saved. It was begun from this `file`, which then had this `stamp`."""
         self._take(experiment, None)
-        self.path, self.stamp, self._recovered = path, stamp, True
+        self.path = file if file and is_experiment_file(file) else None
+        self._imported, self.stamp, self._recovered = file, stamp, True
         self.opened.emit()
 
     def _take(self, experiment: Experiment, source: str | None) -> None:

@@ -19,6 +19,7 @@ from tdsim.worlds.regions import Box
 from tdsim.worlds.tiles import FLOOR, WALL, Cell
 
 _REST_MS = 350  # before the hover card comes, so that it is not in the way of drawing
+_CLEAR = 48  # pixels between that card and its cell, for the arrows of the moves
 _Modifier, _Button = Qt.KeyboardModifier, Qt.MouseButton
 
 
@@ -78,7 +79,8 @@ class DesignCanvas(Canvas):
 
     def show_hover(self, cell: Cell) -> None:
         frame = self.frame()
-        around = frame.rect(cell).adjusted(-frame.size, 0, frame.size, 0)  # it must not hide where the moves lead
+        room = min(frame.size, _CLEAR)
+        around = frame.rect(cell).adjusted(-room, 0, room, 0)
         self.hover.show_beside(ways_out(self.shown, cell), around)
 
     def point_at(self, cell: Cell | None) -> None:
@@ -124,6 +126,7 @@ class DesignCanvas(Canvas):
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if self.tool == "select" or event.reason() == QContextMenuEvent.Reason.Keyboard:
             self.selection = self.target
+            self.point_at(None)
             self.menu_wanted.emit(event.globalPos())
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
