@@ -12,6 +12,7 @@ from tdsim.lab.record import Visit
 from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Flags
+from tdsim.worlds.tiles import Tiles
 from tdsim.worlds.world import World
 
 _LONGEST_LIT = 400
@@ -94,4 +95,4 @@ def marks_of_update(snapshot: Snapshot) -> Marks:
 @lru_cache(maxsize=3)
 def _layout(grid: Grid) -> tuple[NDArray[np.int32], Flags]:
     kinds = grid.kinds
-    return kinds, np.array([tile.standable for tile in grid.legend.values()])[kinds]
+    return kinds, Tiles(grid.tiles).each("standable")[kinds]
