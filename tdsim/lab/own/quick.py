@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 from functools import cache
-from operator import length_hint
+from math import trunc
+from operator import index, length_hint
 from types import FunctionType
 from typing import Any
 
@@ -40,8 +41,8 @@ class QuickLoop:
 
 @cache
 def _advance() -> Callable[..., None]:
-    """Without the calls that only the compiler needs."""
-    names: dict[str, Any] = vars(loop) | {"whole": int, "Transition": lambda *fields: fields}
+    """With cheaper calls in place of those that only the compiler needs."""
+    names: dict[str, Any] = vars(loop) | {"whole": index, "int": trunc, "Transition": lambda *fields: fields}
     for name in ("draw_opening", "draw_outcome", "advance"):
         names[name] = FunctionType(names[name].__code__, names)
     made: Callable[..., None] = names["advance"]
