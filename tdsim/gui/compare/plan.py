@@ -64,6 +64,7 @@ class _Sweep(QWidget):
         describe(self.values, "Values", "Such as 0.1, 0.5. If you write decimal commas, put semicolons between.")
         self.setting.activated.connect(self._suggest)
         self.values.editingFinished.connect(self.edited)
+        self.values.returnPressed.connect(self.values.clearFocus)  # so that Space then runs
         self.setLayout(column(self.setting, self.values, spacing=4))
 
     def offer_own(self, defaults: Mapping[str, Any]) -> None:
