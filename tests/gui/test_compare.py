@@ -66,6 +66,7 @@ def test_a_sweep_of_two_settings_gives_lines_and_a_heatmap(user):
     user.type("sweep_values_1", "0,25; 7")
     assert "from 0 to 1" in user.window.compare.plan.refusal.text()
     user.type("sweep_values_1", "0,25; 0,5")
+    user.press("Tab")
     results = run(user)
     assert user.experiment.comparison["vary"] == {"slip": [0, 0.1, 0.3], "alpha": [0.25, 0.5]}
     user.click("Sensitivity")
