@@ -3,63 +3,56 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tdsim.errors import TdsimError
-from tdsim.files.maps import AmbiguousMap
-from tdsim.lab.breakpoints import Breakpoint
-from tdsim.lab.experiment import Experiment, load
-from tdsim.lab.own.agent import AgentError
-from tdsim.lab.record import Step, Update
-from tdsim.lab.run import Run
-
 if TYPE_CHECKING:
-    from tdsim.lab.answers import Answer, reference, solve
-    from tdsim.lab.comparing.study import compare
-    from tdsim.lab.convergence import Verdict, verdict
-    from tdsim.lab.diagnosis import Finding, diagnose
-    from tdsim.lab.environment import make_env
-    from tdsim.lab.judge import measure
-    from tdsim.lab.own.checking.check import check
+    from tdsim.errors import TdsimError as TdsimError
+    from tdsim.files.maps import AmbiguousMap as AmbiguousMap
+    from tdsim.lab.answers import Answer as Answer
+    from tdsim.lab.answers import reference as reference
+    from tdsim.lab.answers import solve as solve
+    from tdsim.lab.breakpoints import Breakpoint as Breakpoint
+    from tdsim.lab.comparing.study import compare as compare
+    from tdsim.lab.convergence import Verdict as Verdict
+    from tdsim.lab.convergence import verdict as verdict
+    from tdsim.lab.diagnosis import Finding as Finding
+    from tdsim.lab.diagnosis import diagnose as diagnose
+    from tdsim.lab.environment import make_env as make_env
+    from tdsim.lab.experiment import Experiment as Experiment
+    from tdsim.lab.judge import measure as measure
+    from tdsim.lab.loading import load as load
+    from tdsim.lab.own.agent import AgentError as AgentError
+    from tdsim.lab.own.checking.check import check as check
+    from tdsim.lab.record import Step as Step
+    from tdsim.lab.record import Update as Update
+    from tdsim.lab.run import Run as Run
 
-__all__ = [
-    "AgentError",
-    "AmbiguousMap",
-    "Answer",
-    "Breakpoint",
-    "Experiment",
-    "Finding",
-    "Run",
-    "Step",
-    "TdsimError",
-    "Update",
-    "Verdict",
-    "check",
-    "compare",
-    "diagnose",
-    "load",
-    "make_env",
-    "measure",
-    "reference",
-    "solve",
-    "verdict",
-]
-
-# These need SciPy, Gymnasium or the like, which take longer to import than a short run takes.
-_ON_DEMAND = {
-    "Answer": "answers",
-    "Finding": "diagnosis",
-    "Verdict": "convergence",
-    "check": "own.checking.check",
-    "compare": "comparing.study",
-    "diagnose": "diagnosis",
-    "make_env": "environment",
-    "measure": "judge",
-    "reference": "answers",
-    "solve": "answers",
-    "verdict": "convergence",
+# Each is imported when it is first used: SciPy and the like take longer to import than a short run takes.
+_HOMES = {
+    "errors": "TdsimError",
+    "files.maps": "AmbiguousMap",
+    "lab.answers": "Answer reference solve",
+    "lab.breakpoints": "Breakpoint",
+    "lab.comparing.study": "compare",
+    "lab.convergence": "Verdict verdict",
+    "lab.diagnosis": "Finding diagnose",
+    "lab.environment": "make_env",
+    "lab.experiment": "Experiment",
+    "lab.judge": "measure",
+    "lab.loading": "load",
+    "lab.own.agent": "AgentError",
+    "lab.own.checking.check": "check",
+    "lab.record": "Step Update",
+    "lab.run": "Run",
 }
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _ON_DEMAND:
+    if name == "__all__":  # without make_env, which needs an extra
+        return [each for each in _HOME_OF if each != "make_env"]
+    if name not in _HOME_OF:
         raise AttributeError(f"module 'tdsim' has no attribute {name!r}")
-    return getattr(import_module(f"tdsim.lab.{_ON_DEMAND[name]}"), name)
+    return globals().setdefault(name, getattr(import_module(f"tdsim.{_HOME_OF[name]}"), name))
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOME_OF})

@@ -13,7 +13,8 @@ from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
 from tdsim.files.sources import is_gym, path_of
-from tdsim.lab.experiment import Experiment, load
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.loading import load
 from tdsim.lab.own.loading import load_agent
 from tdsim.lab.resolving import OTHER_NAMES
 from tdsim.lab.setting import Setting

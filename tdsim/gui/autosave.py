@@ -21,7 +21,8 @@ from tdsim.gui.actions import action
 from tdsim.gui.document import Document
 from tdsim.gui.failures import ask, tell
 from tdsim.gui.filing import Filing
-from tdsim.lab.experiment import Experiment, from_texts
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.loading import from_texts
 
 _DELAY_MS = 1000
 _STEM = "recovered"

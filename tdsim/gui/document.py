@@ -7,8 +7,8 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
-from tdsim.files.sources import is_gym
-from tdsim.lab.experiment import Experiment, is_experiment_file, is_preset, path_of
+from tdsim.files.sources import is_experiment_file, is_gym, is_preset, path_of
+from tdsim.lab.experiment import Experiment
 from tdsim.worlds.world import World
 
 _MERGE_SECONDS = 1.0

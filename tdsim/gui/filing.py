@@ -32,7 +32,8 @@ from tdsim.gui.new_dialog import NewDialog
 from tdsim.gui.numbers_dialog import read_asking
 from tdsim.gui.recent import RecentMenu
 from tdsim.lab import saved_run
-from tdsim.lab.experiment import Experiment, from_pasted, load
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.loading import from_pasted, load
 
 _FILTER = "Experiments, saved runs, maps and tables (*.toml *.tdrun *.txt *.csv *.tsv *.map);;All files (*)"
 _GYM_EXAMPLES = ["FrozenLake-v1", "FrozenLake-v1,map_name=8x8,is_slippery=false", "CliffWalking-v1", "Taxi-v4"]
@@ -141,10 +142,10 @@ class Filing(QObject):
         return path is not None and self._save_to(path)
 
     def save_run(self) -> bool:
-        path = self.ask_where("Save Run", {"tdrun": "Saved runs"})
-        if path is None:
-            return False
         try:
+            saved_run.refuse_own_agent(self._document.experiment)
+            if (path := self.ask_where("Save Run", {"tdrun": "Saved runs"})) is None:
+                return False
             if (saved := self._link.capture()) is None:
                 raise TdsimError("There is no run, since the world is unfinished. Save keeps the world.")
             words = {name: getattr(self._document.experiment, name) for name in ("title", "notes")}

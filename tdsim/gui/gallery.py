@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidge
 from tdsim.files.assets import presets
 from tdsim.gui.thumbnails import thumbnail
 from tdsim.gui.widgets import column, label
-from tdsim.lab.experiment import load
+from tdsim.lab.loading import load
 from tdsim.worlds.world import World
 
 _MOST_ACROSS, _MOST_DOWN = 6, 4

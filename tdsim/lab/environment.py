@@ -8,7 +8,8 @@ import numpy as np
 from tdsim.errors import TdsimError
 from tdsim.files.gym_worlds import gymnasium
 from tdsim.files.sources import Source
-from tdsim.lab.experiment import Experiment, load
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.loading import load
 
 gym = gymnasium()
 Entry = tuple[float, int, float, bool]  # probability, next state, mean reward, terminated

@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tdsim.errors import TdsimError
+from tdsim.files.sources import is_preset
 from tdsim.lab.comparing.arms import as_typed, plan_to_repeat
 from tdsim.lab.comparing.table import Plan
-from tdsim.lab.experiment import Experiment, changed_settings, from_texts, is_preset, load
+from tdsim.lab.experiment import Experiment, changed_settings
 from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed
+from tdsim.lab.loading import from_texts, load
 from tdsim.lab.own.agent import OwnAgent
 from tdsim.worlds.world import World
 

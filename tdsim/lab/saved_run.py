@@ -13,9 +13,10 @@ from tdsim.errors import TdsimError
 from tdsim.files import run_file
 from tdsim.lab.course import Course
 from tdsim.lab.driver import Checkpoint, Compiling
-from tdsim.lab.experiment import Experiment, from_texts
+from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import History, Stored
 from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, moment_of
+from tdsim.lab.loading import from_texts
 from tdsim.lab.soundness import MOST_STEPS, restore_if_sound
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from tdsim.files.assets import ASSETS
-from tdsim.lab.experiment import Experiment, load
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.loading import load
 from tdsim.lab.own.agent import OwnAgent
 from tdsim.lab.own.driver import OwnDriver
 from tdsim.lab.record import Step
