@@ -12,12 +12,13 @@ from typing import Any, NoReturn
 from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
+from tdsim.files.saving import folder_of
 from tdsim.files.sources import is_gym, path_of
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.loading import load
 from tdsim.lab.own.loading import load_agent
 from tdsim.lab.resolving import OTHER_NAMES
-from tdsim.lab.setting import Setting
+from tdsim.lab.setting import Context, Setting
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.typed_values import value_from
 from tdsim.worlds import checks
@@ -144,19 +145,27 @@ def experiment_of(options: argparse.Namespace, apart: bool = False) -> Experimen
     elif own:
         raise TdsimError("--set is for the settings of an agent of your own. Give --agent FILE too.")
     experiment = load(options.source, **settings | own)
+    context = Context(dict(experiment.settings), {}, experiment.world)
+    for setting in (SETTINGS[name] for name in settings.keys() & experiment.settings.keys()):
+        if not setting.matters(context) and settings[setting.name] != setting.default:
+            note(f"{setting.flag} has no effect with these settings.")
     for notice in experiment.notices:
         note(f"{options.source}: {notice}")
     return experiment
 
 
-def check_output(path: Path, source: str = "") -> None:
-    """Find out now, rather than after a long run. The file of `source` must not be written over."""
+def check_output(path: Path, source: str = "", *experiments: Experiment) -> None:
+    """Find out now, rather than after a long run. No file that they were read from may be written over."""
     if path.is_dir():
         raise TdsimError(f"{path}: this is a folder. Give a file's name.")
     if not path.resolve().parent.is_dir():
         raise TdsimError(f"{path}: there is no folder {path.parent}. Create it first.")
-    if source and not is_gym(source) and path.exists() and path.samefile(path_of(source)):
-        raise TdsimError(f"{path}: this is the experiment itself. Give another name.")
+    read = [path_of(source)] if source and not is_gym(source) else []
+    for experiment in experiments:
+        read += [folder_of(read[0]) / experiment.table_file] if read and experiment.table_file else []
+        read += [Path(experiment.agent.source.path)] if experiment.agent and experiment.agent.source.path else []
+    if path.exists() and any(each.exists() and path.samefile(each) for each in read):
+        raise TdsimError(f"{path}: this is the experiment itself, or a part of it. Give another name.")
 
 
 def typed(check: Callable[[object], Any]) -> Callable[[str], Any]:

@@ -61,11 +61,11 @@ def main(argv: Sequence[str]) -> int:
     experiment, plan = _asked(options)
     outputs = {name: path for name in _OUTPUTS if (path := getattr(options, name))}
     for path in outputs.values():
-        check_output(path, options.source)
+        check_output(path, options.source, experiment)
     if options.plot:
         from tdsim.gui.preflight import check_for_pictures
 
-        check_output(options.plot, options.source)
+        check_output(options.plot, options.source, experiment)
         check_for_pictures(options.plot)
     if len({path.resolve() for path in outputs.values()}) < len(outputs):
         raise TdsimError("Two of the CSV files have the same name. Give each its own.")
@@ -100,7 +100,7 @@ def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:
     loaded = experiment_of(argparse.Namespace(**given | dict.fromkeys(flags)), apart=True).afresh()
     if options.agent and options.method:
         raise TdsimError("An agent takes the place of the method. To compare them, give each an --arm.")
-    experiment, refused = applied(loaded, flags)
+    experiment, refused = applied(loaded.for_every_method(flags), flags)
     plan = plan_for(
         experiment,
         apart=True,

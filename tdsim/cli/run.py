@@ -15,6 +15,7 @@ from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
 from tdsim.files.run_file import SUFFIX, is_run_file
 from tdsim.lab.endless import refuse_endless_episodes
+from tdsim.lab.experiment import Experiment
 from tdsim.lab.own.blame import halted, is_within
 from tdsim.lab.run import Run
 from tdsim.lab.saved_run import refuse_own_agent
@@ -61,7 +62,7 @@ def main(argv: Sequence[str]) -> int:
 
 def _trained(options: Namespace) -> tuple[Run, bool]:
     experiment = experiment_of(options)
-    _check_outputs(options)
+    _check_outputs(options, experiment)
     if options.save:
         refuse_own_agent(experiment)
     episodes = experiment.settings["episodes"] if options.steps is None else options.episodes
@@ -76,9 +77,9 @@ def _trained(options: Namespace) -> tuple[Run, bool]:
     return learning, _train(learning, episodes or None, options.steps)
 
 
-def _check_outputs(options: Namespace) -> None:
+def _check_outputs(options: Namespace, experiment: Experiment) -> None:
     for path in filter(None, (options.csv, options.plot)):
-        check_output(path, options.source)
+        check_output(path, options.source, experiment)
     if options.save:
         check_output(options.save)  # a saved run may well be saved again where it was
         if not is_run_file(options.save):

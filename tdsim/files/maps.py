@@ -107,6 +107,9 @@ def picture_of(text: str, more: Mapping[str, Tile] | None = None, trim: bool = T
     trimmed = separator not in (" ", "") and separator in text[:begin] + text[end:]
     picture = Picture(cells, list(lines), separator, letters, trimmed)
     for row in (row for row, each in enumerate(cells) if len(each) != len(cells[0])):
+        for spaced in (at for at, line in lines.items() if separator == " " and " " in line.strip()):
+            if len({len(line.strip()) for line in lines.values()}) == 1:
+                raise TdsimError("a space is no cell. Write . for floor.", row=spaced)
         _ = picture.numbers  # a title is ragged too, and is better named for its symbols
         raise TdsimError(
             f"Row {row} of the map has {len(cells[row])} cells and row 0 has {len(cells[0])}. "

@@ -23,6 +23,7 @@ class Document(QObject):
     def __init__(self, experiment: Experiment, source: str | None) -> None:
         super().__init__()
         self.undo_stack = QUndoStack(self)
+        self.undoing = False  # while `changed` tells of an undo
         self.open(experiment, source)
 
     def open(self, experiment: Experiment, source: str | None) -> None:
@@ -101,9 +102,10 @@ class Document(QObject):
             self._recovered = False
         self.saved.emit()
 
-    def become(self, experiment: Experiment) -> None:
-        self.experiment = experiment
+    def become(self, experiment: Experiment, undoing: bool = False) -> None:
+        self.experiment, self.undoing = experiment, undoing
         self.changed.emit()
+        self.undoing = False
 
 
 def _work_in(experiment: Experiment) -> tuple[object, ...]:
@@ -138,4 +140,4 @@ class _Edit(QUndoCommand):
         self._document.become(self._after)
 
     def undo(self) -> None:
-        self._document.become(self._before)
+        self._document.become(self._before, undoing=True)

@@ -33,7 +33,14 @@ def commit_typing() -> None:
     box = QApplication.focusWidget()
     if isinstance(box, QAbstractSpinBox):
         box.interpretText()
-        box.clearFocus()  # the keys that follow are more likely shortcuts than digits
+        hand_back_focus(box)  # the keys that follow are more likely shortcuts than digits
+
+
+def hand_back_focus(control: QWidget) -> None:
+    """To the main view of the mode, where the arrow keys drive or draw."""
+    control.clearFocus()
+    if isinstance(page := control.window().property("page"), QWidget):
+        page.setFocus()
 
 
 class _Manners(QObject):
@@ -44,11 +51,24 @@ class _Manners(QObject):
         self._typing = False  # a number, in which an E is an exponent
         control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         control.installEventFilter(self)
+        self._clicked = False
+        if isinstance(control, QComboBox):
+            control.activated.connect(self._done)
+        elif isinstance(control, QSlider):
+            control.sliderReleased.connect(self._done)
+
+    def _done(self) -> None:
+        """Worked by the mouse, it should not go on taking the keys."""
+        if self._clicked and isinstance(control := self.parent(), QWidget):
+            hand_back_focus(control)
+        self._clicked = False
 
     def eventFilter(self, control: QObject, event: QEvent) -> bool:
         kind, declined = event.type(), False
         if kind == QEvent.Type.Wheel:
             declined = isinstance(control, QWidget) and not control.hasFocus()
+        elif kind == QEvent.Type.MouseButtonPress:
+            self._clicked = True
         elif kind == QEvent.Type.FocusIn:
             self._typing = False
         elif kind == QEvent.Type.KeyPress and isinstance(event, QKeyEvent) and event.text():

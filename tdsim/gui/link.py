@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterable, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -18,9 +18,19 @@ from tdsim.lab.interventions import Intervention
 from tdsim.lab.player import Status
 from tdsim.lab.saved_run import SavedRun
 from tdsim.lab.snapshot import Snapshot
+from tdsim.worlds.mdp import Floats
 from tdsim.worlds.world import same_layout
 
 _TICK_MS = 15
+
+
+class _Dropped(NamedTuple):
+    """The last run that a new one replaced."""
+
+    edited: Experiment  # the document's, as it then was
+    run: "Future[SavedRun | None]"
+    measures: Mapping[str, Floats]
+    kept: tuple[Intervention, ...]
 
 
 class RunLink(QObject):
@@ -38,6 +48,7 @@ class RunLink(QObject):
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self._document = document
         self._following = True
+        self.dropped: _Dropped | None = None
         self._kept: tuple[Intervention, ...] = ()  # those that a saved run holds
         self._loaded_at = self._reported_at = 0
         self._last_read = 0.0
@@ -107,7 +118,22 @@ class RunLink(QObject):
         self._follow()
 
     def reset(self) -> None:
+        self._keep_for_later()
         self._load(self._document.experiment)
+
+    def bring_back(self) -> None:
+        """The dropped run, with its world and its settings. The present one is dropped in its place."""
+        if (dropped := self.dropped) is None or (saved := dropped.run.result(timeout=60)) is None:
+            return
+        self.dropped, now = None, self._document.experiment
+        self._keep_for_later()
+        following, self._following = self._following, False
+        words = {name: getattr(now, name) for name in ("title", "notes", "comparison")}
+        self._document.edit(replace(dropped.edited, **words), "Bring back the last run")
+        self._following = following
+        self._load(replace(saved.now.experiment, saved=replace(saved, measures=dropped.measures)))
+        self._kept = dropped.kept
+        self.tell("change", {"episodes": dropped.edited.settings["episodes"]})
 
     def play(self) -> None:
         self._send(True, "play")
@@ -158,7 +184,13 @@ class RunLink(QObject):
         self._worker.stop(seconds=0.3)
         self._collector.close()
 
+    def _keep_for_later(self) -> None:
+        if self.snapshot and (self.snapshot.furthest or self.snapshot.interventions) and not self._sent.agent:
+            self.dropped = _Dropped(self._sent, Future(), self.analysis.measures, self._kept)
+            self.ask("capture", self.dropped.run)
+
     def _open(self) -> None:
+        self.dropped = None
         self._load(self._document.take_opened(), keep_breakpoints=False)
 
     def _load(self, experiment: Experiment, keep_breakpoints: bool = True) -> None:
@@ -174,6 +206,8 @@ class RunLink(QObject):
         old, new = self._sent, self._document.experiment
         if not self._following or old is new:
             self.reported.emit()  # the `problem` may be another
+        elif self._document.undoing and self.dropped and self.dropped.edited == new and needs_new_run(old, new):
+            self.bring_back()
         elif self.would_restart:
             self.held_back.emit()
         elif self.snapshot is not None and any(new.world.problems()):  # the run is kept until the world is mended

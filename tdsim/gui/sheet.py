@@ -56,7 +56,9 @@ def exact_sheet(answer: "Answer", mdp: Mdp, name: str = "Q*", by_action: bool = 
     known_v, known_q = (mdp.choices > 0) & ~np.isnan(answer.v), mdp.available & ~np.isnan(answer.q)
     blank = "no value" if answer.problems else ""
     q = answer.q if by_action else None
-    return Sheet(name, answer.v, known_v, q, known_q, np.where(known_q, answer.q, np.nan), TIE_TOLERANCE, blank=blank)
+    return Sheet(
+        name, answer.v, known_v, q, known_q, np.where(known_q, answer.ranked, np.nan), TIE_TOLERANCE, blank=blank
+    )
 
 
 def values_sheet(q: Floats, known: Flags, blank: str = "not tried", tolerance: float = 0.0) -> Sheet:

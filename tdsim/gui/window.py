@@ -42,6 +42,7 @@ class MainWindow(QMainWindow):
         self.compare = ComparePage(self)
         self.pages: dict[str, Page] = {"Design": self.design, "Learn": self.learn, "Compare": self.compare}
         self.page: Page = self.learn
+        self.setProperty("page", self.page)
         self.modes.choose("Learn")
         self._lay_out()
         self.setStatusBar(StatusLine(self.link))
@@ -180,6 +181,7 @@ class MainWindow(QMainWindow):
             return
         self.page.leave()
         self.page = page
+        self.setProperty("page", page)
         self.link.set_following(page is self.learn)
         self._stack.setCurrentWidget(page)
         self._bars.setCurrentWidget(page.bar or self.transport)

@@ -1,6 +1,6 @@
 """The exact answers: the best values, and those that an experiment's own method should reach."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -18,6 +18,7 @@ from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.world import World
 
 _SOFTMAX_ROUNDS = 300
+_ROUNDING = 1e-14
 
 
 class Problem(str):
@@ -34,11 +35,16 @@ class Answer:
     v: Floats
     start_value: float  # the mean over the start states
     problems: list[Problem]
+    finer: Floats | None = field(default=None, repr=False)  # `q` less a constant, where `q` is too coarse to rank by
+
+    @property
+    def ranked(self) -> Floats:
+        return self.q if self.finer is None else self.finer
 
     @property
     def greedy(self) -> Flags:
         """(states, actions): whether each action is a best one."""
-        return greedy_actions(self.q, TIE_TOLERANCE)
+        return greedy_actions(self.ranked, TIE_TOLERANCE)
 
 
 def solve(experiment: Experiment) -> Answer:
@@ -53,7 +59,11 @@ def reference(experiment: Experiment) -> Answer:
     if (policy := given_policy(experiment)) is not None:
         equations = Equations(mdp)
         v = equations.values_of(followed(experiment, policy))
-        return _answer(world, equations, v, {"This policy might never end the episode from": np.isnan(v)})
+        causes = {"This policy might never end the episode from": np.isnan(v)}
+        if experiment.settings["policy"] == "optimal":
+            causes["There is no optimal policy in"] = lacking = np.isnan(solve(experiment).v) & ~np.isnan(v)
+            v = np.where(lacking, np.nan, v)
+        return _answer(world, equations, v, causes)
     if aims_at_optimum(experiment):
         return solve(experiment)
     epsilon, temperature = lasting_exploration(experiment.settings)
@@ -81,7 +91,27 @@ def _best(world: World, arms_seed: int | None, epsilon: float) -> tuple[Answer, 
     }
     answer = _answer(world, equations, v, causes)
     best = np.where(np.isnan(v), np.nan, best_values(answer.q))
-    return replace(answer, v=equations.mdp.as_shown(best), start_value=float(best[equations.mdp.starts].mean())), v
+    answer = replace(answer, v=equations.mdp.as_shown(best), start_value=float(best[equations.mdp.starts].mean()))
+    return replace(answer, finer=_without_the_toll(equations, v, epsilon)), v
+
+
+def _without_the_toll(equations: Equations, v: Floats, epsilon: float) -> Floats | None:
+    """Far from any end, values crowd toward that of paying the usual reward for ever, and rounding ties them.
+
+    Less that value they are tiny, and keep all their digits. Every policy changes alike, so the best is the same.
+    """
+    mdp = equations.mdp
+    toll = float(np.median(mdp.reward[:: len(mdp.reward) // 1001 + 1]))
+    if mdp.discount == 1 or not toll:
+        return None
+    for_ever = toll / (1 - mdp.discount)
+    gaps = np.abs(v[reach.can_end(mdp)] - for_ever) if (np.abs(v - for_ever) < 1e-5 * abs(for_ever)).any() else v[:0]
+    if not (gaps < 1e-5 * abs(for_ever)).any():
+        return None
+    reward = mdp.reward - np.where(mdp.ends, for_ever, toll)
+    reward.flags.writeable = False
+    shifted = Equations(mdp._replace(reward=reward))
+    return mdp.as_shown(shifted.q_from(optimum(shifted, epsilon).v))
 
 
 def _softmax_limit(experiment: Experiment, temperature: float) -> tuple[Answer, Floats]:
@@ -117,6 +147,8 @@ def _answer(world: World, equations: Equations, v: Floats, causes: dict[str, Fla
             problems.append(Problem(f"{cause} {counted(len(states), 'state')}: {named}. At γ = 1 they have no value."))
             problems[-1].states = tuple(states.tolist())
     q = np.where(np.isnan(v)[:, None], np.nan, equations.q_from(v))
+    terms = mdp.expected(np.abs(mdp.reward)) + (equations.carry @ np.abs(v)).reshape(q.shape)
+    q[np.abs(q) < _ROUNDING * terms] = 0  # rewards that cancel must tie with none at all
     return Answer(mdp.as_shown(q), mdp.as_shown(v), float(v[mdp.starts].mean()), problems)
 
 

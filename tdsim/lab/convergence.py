@@ -123,7 +123,7 @@ def _repeatable(mdp: Mdp, actions: Flags) -> Flags:
 
 
 def _of_step_size(judge: Judge) -> Iterator[str]:
-    settings, cure = judge.experiment.settings, "Give α a power decay."
+    settings, cure = judge.experiment.settings, "Give α a power decay from 1."
     if settings["alpha"] == "average":
         return
     if settings["alpha"] == 0:

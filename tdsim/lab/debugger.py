@@ -86,11 +86,12 @@ class Debugger:
             try:
                 if waiting:
                     self._force(run, waiting.action, action)
-                ahead = _preview(run, action) if run.driver.chooses_first and not self.hit else None
+                hit, ahead = self.hit, _preview(run, action) if run.driver.chooses_first else None
                 if ahead and not (ahead.terminated or ahead.truncated):
                     self.pending = ahead
-                elif not self.hit:
+                else:
                     self._force(run, action)
+                self.hit = self.hit or hit
             except AgentError as error:
                 self.problem = str(error)
             except TdsimError as error:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -152,6 +152,18 @@ class Experiment:
     def with_world(self, world: World) -> "Experiment":
         changed = dataclasses.replace(self, world=world, _source="")  # its problems are no longer the file's
         return changed._with_saved_if_it_fits()
+
+    def for_every_method(self, names: Iterable[str]) -> "Experiment":
+        """A copy in which no method has values of its own for these settings."""
+        kept = {
+            method: {name: own[name] for name in own.keys() - set(names)} for method, own in self._by_method.items()
+        }
+        return dataclasses.replace(self, _by_method=kept)
+
+    @property
+    def table_file(self) -> str:
+        """The CSV file beside its own that its transitions were read from, if any."""
+        return self._sheet.name if self._sheet else ""
 
     def afresh(self) -> "Experiment":
         """Without any saved run, so that a `Run` of it begins at step 0."""

@@ -58,7 +58,9 @@ def _scheduled(base: Setting, symbol: str, counted: str) -> Iterator[Setting]:
 
     def no_number(context: Context) -> str:
         averaged = base.word and context.values.get(name) == base.word
-        return base.why_unusable(context) or (f'{name} = "{base.word}", which is a schedule itself' if averaged else "")
+        return base.why_unusable(context) or (
+            f'{name} = "{base.word}", which is a schedule itself. Give {name} a number' if averaged else ""
+        )
 
     def no_decay(context: Context) -> str:
         return no_number(context) or f'{decay} = "none". Choose a decay' * (context.values[decay] == "none")

@@ -1,5 +1,7 @@
 """Numbers and names, as the window and the command line write them."""
 
+import math
+
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.world import World
 
@@ -56,3 +58,14 @@ def action_name(world: World, action: int) -> str:
     """With its arrow, on a grid."""
     name = str(world.actions[action])
     return f"{world.move_set[action].arrow} {name}" if isinstance(world, Grid) else name
+
+
+def digits_for(old: float, new: float, size: float = 0.0) -> int:
+    """Enough that a change shows, beside numbers of this size too."""
+    change, size = abs(new - old), max(abs(old), abs(size))
+    return min(max(4, math.ceil(math.log10(size / change)) + 2), 9) if size > 0 and change > 1e-9 * size else 4
+
+
+def changed(old: float, new: float) -> str:
+    digits = min(digits_for(old, new), 7)
+    return f"{number(old, digits)} → {number(new, digits)}"

@@ -142,7 +142,7 @@ class Grid:
         return divmod(state, self.shape[1])
 
     def name_of(self, state: int) -> str:
-        return str(self.cell_of(state))
+        return str(self.cell_of(int(state)))
 
     def drawn_actions(self) -> NDArray[np.int64]:
         """The action that the drawn policy takes in each state, or −1."""

@@ -90,3 +90,19 @@ sys.exit(tdsim.cli.main("run cliff --steps 1e15 --json".split()))
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, timeout=60)
     assert done.returncode == 128 + signal.SIGINT
     assert json.loads(done.stdout)["steps"] > 0 and "Traceback" not in done.stderr
+
+
+def test_an_output_never_replaces_the_table_beside_the_experiment(written, capsys):
+    table = written("state,action,next,reward\na,x,z,5\n", "m.csv")
+    source = written('[world]\nterminal = ["z"]\ntransitions = "m.csv"')
+    for command in ("run", "compare"):
+        assert main([command, str(source), "--csv", str(table)]) == 2
+        assert "part of it" in capsys.readouterr().err and table.read_text().endswith("a,x,z,5\n")
+
+
+def test_a_flag_reaches_an_arm_whose_method_has_its_own_value_and_an_idle_one_is_named(capsys):
+    varied = "compare random-walk --vary method=td-evaluation,mc-evaluation --seeds 2 --episodes 5 --measures distance"
+    assert main([*varied.split(), "--alpha", "0"]) == 0
+    assert capsys.readouterr().out.count("0.2357") == 2  # that of the first values, 0.5, from 1/6 … 5/6
+    assert main(["run", "cliff", "--episodes", "1", "--replay-order", "forward"]) == 0
+    assert "--replay-order has no effect" in capsys.readouterr().err

@@ -108,6 +108,7 @@ def test_5_the_cliff():
     assert clearly_above(sarsa.scores("return", "end"), q_learning.scores("return", "end"))
     assert (q_learning.scores("greedy_value", "end") == -13).all()
     assert (sarsa.scores("greedy_value", "end") <= -15).all()
+    assert np.median(sarsa.scores("greedy_value", "end")) == -17 and sarsa.scores("greedy_value", "end").min() == -1000
     edge, safe = (greedy_walk(exp.world, trained(arm.experiment_of(0)).q) for arm in (q_learning, sarsa))
     assert (2, 6) in edge and (2, 6) not in safe and edge[-1] == safe[-1] == (3, 11)
     assert all((arm.returns[:, -1] == -13).all() for arm in tdsim.compare(lesson(5, epsilon=0), measures="return").arms)

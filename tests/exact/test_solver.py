@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pytest import approx
 
 import tdsim
-from tdsim.exact import optimum
+from tdsim.exact import optimum, reach
 from tdsim.lab import answers
 from tdsim.lab.experiment import Experiment
 from tdsim.worlds.generate import empty_room, maze
@@ -187,3 +187,23 @@ def test_every_exact_arrow_of_a_large_maze_leads_to_its_one_reward(discount):
 def test_values_that_overflow_are_refused(experiment):
     with pytest.raises(tdsim.TdsimError, match="exact values overflow"):
         tdsim.solve(experiment("S.", "step_reward = 1e308"))
+
+
+def test_the_arrows_of_a_long_maze_with_a_cost_for_each_step_lead_to_the_goal():
+    exp = tdsim.Experiment(maze(101, 101, seed=0))
+    mdp, greedy = exp.mdp, tdsim.solve(exp).greedy
+    steps = reach.steps_to_end(mdp)
+    nearer = mdp.expected(np.where(mdp.ends, 0, steps[mdp.next_state])) < steps[:, None]
+    assert steps[mdp.choices > 0].max() > 1700
+    np.testing.assert_array_equal(greedy & mdp.available, nearer)
+
+
+def test_rewards_that_cancel_tie_with_none_and_no_optimum_gives_no_optimal_policy(written):
+    def table(*rows):
+        listed = ",".join(f'{{state="{s}",action="{a}",next="{to}",reward={r}}}' for s, a, to, r in rows)
+        return tdsim.load(written(f'[world]\ndiscount = 1\nterminal = ["z"]\ntransitions = [{listed}]'))
+
+    best = tdsim.solve(table(("a", "x", "b", 0.1), ("a", "y", "z", 0), ("b", "x", "c", 0.2), ("c", "x", "z", -0.3)))
+    assert best.start_value == 0 and best.greedy[0].all()
+    paying = table(("a", "x", "z", 0), ("a", "y", "a", 1)).replace(method="td-evaluation", policy="optimal")
+    assert np.isnan(tdsim.reference(paying).start_value) and tdsim.reference(paying).problems

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
@@ -255,3 +256,27 @@ def test_a_finding_points_at_its_cells(opened, written):
     user.click("Why (1)")
     assert "reach" in user.read(user.window.learn.side.why.text)
     assert near(user.cells()[0, 3], LIGHT.bad_ink).sum() > 100
+
+
+def test_a_run_that_a_new_one_replaced_can_be_brought_back(opened):
+    user = opened(method="sarsa", episodes=20)
+    user.keys("Up Up")
+    user.train()
+    before = user.snapshot
+    user.choose("method", "Dyna-Q")
+    user.keys("Up")  # the keys are back with the grid
+    assert user.step_count == 1 and user.experiment.method.name == "dyna-q"
+    user.keys("Ctrl+Z")
+    assert (user.step_count, user.snapshot.interventions) == (before.steps, before.interventions)
+    user.keys("Ctrl+R")
+    assert user.step_count == 0 and "Bring Back" in user.window.statusBar().state.text()
+    user.window.findChild(QAction, "bring_back").trigger()
+    user.keys("B S")
+    np.testing.assert_array_equal(user.snapshot.q, before.q)
+    assert len(user.window.link.analysis.measures["distance"]) == 21 and user.window.link.unsaved
+
+
+def test_the_replay_store_is_listed(corridor):
+    user = corridor(replay=1)
+    user.keys("Right Right")
+    assert user.read("held") == ["(0, 1) right → (0, 2)\tr 0", "(0, 0) right → (0, 1)\tr 0"]

@@ -170,7 +170,7 @@ def test_a_teleport_is_dragged_to_its_target_and_its_problems_show_on_the_cells(
     assert near(user.cells()[0, 1], LIGHT.bad).mean() > 0.6
     user.point_at((0, 1))
     keys(user, "T Return Down Down Return")
-    assert user.experiment.world.tile_at((0, 1)).goto == (2, 1) and "No problems" in problems(user)
+    assert user.experiment.world.tile_at((0, 1)).goto == (2, 1) and "Ready to run" in problems(user)
 
 
 def test_a_policy_is_drawn_and_turns_with_the_map(drawing):

@@ -51,6 +51,8 @@ def draw_rewards(painter: QPainter, frame: Frame, scene: Scene) -> None:
     for visit, line in reversed(list(zip(scene.marks.path[:_MOST_REWARDS], _lit(frame, scene), strict=False))):
         way = QPointF(*scene.grid.move_set[visit.action].vector[::-1]) * frame.size / 2
         middle = line.center() if 0 < line.length() < 1.5 * frame.size else line.p1() + way
+        if shows_wedges(frame, scene):  # beside the line, toward a corner, where no number stands
+            middle += QPointF(way.y() * 0.72, -way.x() * 0.56)
         text = number(visit.reward, 3)
         box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 8, painter.fontMetrics().height() + 1)
         box.moveCenter(middle)

@@ -1,21 +1,23 @@
 """The layers that show what has been learned: wedges, arrows and numbers. Detail goes as cells shrink."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
 
 from tdsim.exact.greedy import greedy_actions
 from tdsim.gui import theme
 from tdsim.gui.canvas import shapes
+from tdsim.gui.canvas.actor import stride_of
 from tdsim.gui.canvas.frame import Frame
 from tdsim.gui.canvas.stamps import stamp
 from tdsim.gui.scale import INK_DARK, INK_LIGHT, LEVELS, Scale, is_light, ramp
 from tdsim.gui.scene import Scene
 from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.moves import Move
+from tdsim.worlds.tiles import BUILT_IN
 
 _MOST_WEDGES, _MOST_NUMBERS, _MOST_ARROWS = 10_000, 1600, 12_000
 
@@ -105,12 +107,10 @@ def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
     sheet, size, moves = scene.sheet, frame.size, scene.grid.move_set
     if sheet is None or not (sheet.palette and scene.options.numbers and has_room_for_numbers(frame, scene)):
         return
+    write = partial(_write, painter, frame, sheet.scale, _cluttered(frame, scene))
     if sheet.q is None or sheet.known_q is None:
         below, pixels = QPointF(0, size * 0.31 * scene.options.arrows), min(max(size * 0.2, 9), 18)
-        _write(
-            painter,
-            frame,
-            sheet.scale,
+        write(
             frame.of(sheet.v),
             frame.of(sheet.known_v),
             below,
@@ -126,28 +126,42 @@ def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
         room = max(
             3 + (size >= 56 or not right), min(int(size * (0.58 if right or len(moves) > 4 else 0.8) / pixels), 6)
         )
-        _write(painter, frame, sheet.scale, values[..., action], known[..., action], offset, pixels, room)
+        write(values[..., action], known[..., action], offset, pixels, room)
+
+
+def _cluttered(frame: Frame, scene: Scene) -> Flags:
+    """The cells where a path or a badge would run through the numbers."""
+    marks, crossed = scene.marks, np.zeros(scene.grid.size, bool)
+    strides = [stride_of(scene.grid, outcome) for outcome in marks.route]
+    crossed[[stride.state for stride in strides]] = True
+    crossed[[visit.state for visit in marks.path] + [marks.path_end or 0] * bool(marks.path)] = True
+    cluttered: Flags = frame.of(crossed) | (scene.kinds[frame.window] >= len(BUILT_IN))
+    return cluttered
 
 
 def _write(
     painter: QPainter,
     frame: Frame,
     scale: Scale,
+    backed: Flags,
     values: Floats,
     known: Flags,
     offset: QPointF,
     pixels: float,
     room: int,
 ) -> None:
+    """In the cells that are `backed`, a number has a patch of its own colour behind it."""
     painter.setFont(theme.font(pixels))
-    light = is_light(scale.palette)[scale.levels(values)]
+    levels = scale.levels(values)
+    light, fills = is_light(scale.palette)[levels], np.where(backed, ramp(scale.palette)[levels], 0)
     for ink, chosen in ((INK_DARK, light & known), (INK_LIGHT, ~light & known)):
         painter.setPen(QColor(ink))
         xs, ys = frame.centres(chosen)
-        for x, y, value in zip(
-            (xs + offset.x()).tolist(), (ys + offset.y()).tolist(), values[chosen].tolist(), strict=True
-        ):
+        columns = xs + offset.x(), ys + offset.y(), values[chosen], fills[chosen]
+        for x, y, value, fill in zip(*(column.tolist() for column in columns), strict=True):
             text, half_width, half_height = _laid_out(scale.written(value, room), round(pixels))
+            if fill:
+                painter.fillRect(QRectF(x - half_width, y - pixels / 2, 2 * half_width, pixels), QColor.fromRgba(fill))
             painter.drawStaticText(QPointF(x - half_width, y - half_height), text)
 
 

@@ -208,6 +208,12 @@ class RunPlot(Card):
         self.raw.setData(
             np.repeat(trace.episode, 2), raw, antialias=sparse, pen=plot.pen(theme.faded(colours.accent, 0.32))
         )
+        if len(trace.episode) == 1:  # a line needs two points
+            trace = trace._replace(
+                episode=trace.episode + np.array([-0.1, 0.1]),
+                smooth=trace.smooth.repeat(2),
+                greatest=trace.greatest.repeat(2),
+            )
         smooth = trace.greatest if self._sweeping else trace.smooth
         self.smooth.setData(trace.episode, smooth.clip(*sight), pen=plot.pen(colours.accent, 2))
         cut = np.flatnonzero(trace.cut_off & self._can_end)

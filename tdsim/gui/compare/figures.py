@@ -1,5 +1,6 @@
 """The figures of a comparison."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -15,6 +16,7 @@ from tdsim.gui.compare.table import ROW, SummaryTable
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure
 from tdsim.gui.widgets import column, label
+from tdsim.worlds.grid import Grid
 
 if TYPE_CHECKING:
     from tdsim.lab.comparing.result import Comparison
@@ -60,9 +62,14 @@ def _plot(digest: Digest, name: str, against: bool, chosen: int) -> QWidget:
 def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
     view = Policies(most=12)
     view.show_digest(digest, chosen)
-    return figure(
-        f"{name}: the policies that most runs ended with", view, size=(1000, 420 if len(view.boards) <= 2 else 760)
+    world, across = digest.result.experiment.world, math.ceil(math.sqrt(len(view.boards)))
+    rows, columns = world.shape if isinstance(world, Grid) else (3, 5)
+    each = min(1100 // across * rows // columns, 440)
+    size = (
+        max(across * (each * columns // rows + 40), 640),
+        math.ceil(len(view.boards) / across) * (max(each, 50) + 50) + 70,
     )
+    return figure(f"{name}: the policies that most runs ended with", view, size=(min(size[0], 1400), size[1]))
 
 
 def _summary(digest: Digest, name: str) -> QWidget:

@@ -118,6 +118,7 @@ class ComparePage(Page):
         side.setLayout(column(top, pages, spacing=0))
         self.algorithm.setFixedWidth(LEFT)
         side.setFixedWidth(RIGHT)
+        self.setFocusProxy(self.results.table)
         self.setLayout(row(self.algorithm, self.results, side, spacing=GAP))
         self.results.asked.connect(self._choose_measure)
         self.results.run_wanted.connect(self._open_run)

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tdsim.errors import TdsimError
 from tdsim.gui.document import Document
-from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing
+from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing, hand_back_focus
 from tdsim.gui.widgets import IconButton, button, clear, column, describe, heading, holder, label, row, rule, scrolling
 from tdsim.lab.comparing.arms import arm_of, as_typed, labels_for, plan_for, with_plan
 from tdsim.lab.comparing.table import RULES, Plan
@@ -64,7 +64,7 @@ class _Sweep(QWidget):
         describe(self.values, "Values", "Such as 0.1, 0.5. If you write decimal commas, put semicolons between.")
         self.setting.activated.connect(self._suggest)
         self.values.editingFinished.connect(self.edited)
-        self.values.returnPressed.connect(self.values.clearFocus)  # so that Space then runs
+        self.values.returnPressed.connect(partial(hand_back_focus, self.values))  # so that Space then runs
         self.setLayout(column(self.setting, self.values, spacing=4))
 
     def offer_own(self, defaults: Mapping[str, Any]) -> None:

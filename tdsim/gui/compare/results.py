@@ -26,7 +26,7 @@ _VIEWS = {
     "Sensitivity": "The score against a setting that is swept.",
     "Policies": "The policy that most runs of each arm ended with.",
 }
-_BEGIN = "One run proves nothing. On the right, add arms or sweep a setting, and then press Run."
+_BEGIN = "One run proves nothing. Press Run to try the plan on the right with many seeds."
 
 
 class Results(QSplitter):

@@ -112,12 +112,16 @@ class DesignPage(Page):
         editor.refresh()
         self.rules.refresh()
         self._note_run()
+        self.setFocusProxy(editor)
         return editor
 
     def _note_run(self) -> None:
         snapshot, note = self._link.snapshot, self.problems.run_note
         afresh = "The states or actions have changed, so learning will start afresh."
-        note.setText(afresh if self._link.would_restart else "The agent keeps what it has learned.")
+        keeps = "The agent keeps what it has learned."
+        if snapshot and snapshot.steps < snapshot.furthest:
+            keeps = f"The run is rewound to step {snapshot.steps:,}. An edit starts a new future from there."
+        note.setText(afresh if self._link.would_restart else keeps)
         note.setVisible(snapshot is not None and snapshot.furthest > 0)
 
     def _show_solution(self) -> None:

@@ -44,7 +44,7 @@ class Problems(QWidget):
     def show_flaws(self, flaws: "list[Flaw]") -> None:
         self._flaws = flaws
         shown = [(self._worded(place), _LEVELS[flaw.level][1]) for place, flaw in enumerate(flaws[:_MOST])]
-        shown = shown or [("<b>✓ No problems found</b>", "good")]
+        shown = shown or [("<b>✓ Ready to run</b>", "good")]
         for line, (text, look) in zip(self.lines, shown, strict=False):
             line.setText(text)
             restyle(line, look)

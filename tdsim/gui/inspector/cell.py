@@ -16,9 +16,9 @@ from tdsim.gui.inspector.lines import Lines
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import button, column, heading, holder, label, row, scrolling
 from tdsim.lab.breakpoints import Breakpoint
-from tdsim.lab.searching import CellHistory
+from tdsim.lab.searching import MOST_UPDATES, CellHistory
 from tdsim.lab.snapshot import Snapshot
-from tdsim.lab.wording import action_name, number, short
+from tdsim.lab.wording import action_name, changed, number, short
 
 _MOST_ACTIONS = 60
 
@@ -91,7 +91,7 @@ class CellPanel(QWidget):
         history = history if history and history.state == state else None
         wanted = state, None if self._link.playing else (snapshot.steps, snapshot.interventions)
         if (
-            (history is None or (history.until < snapshot.steps and not self._link.playing))
+            (history is None or not (self._link.playing or _covers(history, snapshot.steps)))
             and wanted != self._asked
             and self._link.caught_up
             and not self._link.status.busy
@@ -131,9 +131,15 @@ class CellPanel(QWidget):
         def line(place: int) -> tuple[str, str]:
             hit = hits[place]
             action = "" if hit.action is None else action_name(world, hit.action)
-            return f"{hit.step:,}  {action}", f"{number(hit.old)} → {number(hit.new)}"
+            return f"{hit.step:,}  {action}", changed(hit.old, hit.new)
 
-        self._updates_heading.setText("LATEST UPDATES, BY STEP" if hits else "NO UPDATE YET" if self._history else "")
+        self._updates_heading.setText(
+            f"UPDATES UP TO STEP {self._history.until:,}"
+            if hits and self._history
+            else "NO UPDATE YET"
+            if self._history
+            else ""
+        )
         self.updates.show_lines(len(hits), line)
 
     def for_paper(self, title: str) -> QWidget:
@@ -197,3 +203,8 @@ class CellPanel(QWidget):
 
     def _break_here(self) -> None:
         self._link.toggle_breakpoint(Breakpoint("enter", self.state))
+
+
+def _covers(history: CellHistory, steps: int) -> bool:
+    """Following one of its links keeps the list as it is."""
+    return (history.updates[-1].step if len(history.updates) == MOST_UPDATES else 0) <= steps <= history.until

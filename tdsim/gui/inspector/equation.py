@@ -1,13 +1,12 @@
 """An update as its equation, and then with the numbers filled in. Each term has its colour on the grid."""
 
-import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from tdsim.gui import theme
 from tdsim.lab.catalogue import Method
 from tdsim.lab.record import Step, Update
-from tdsim.lab.wording import number
+from tdsim.lab.wording import digits_for, number
 
 _MOST_REWARDS = 6
 
@@ -72,7 +71,7 @@ def equation(update: Update, step: Step, method: Method, way: Notation) -> str:
 
 def sums(update: Update, step: Step, discount: float, way: Notation) -> dict[str, str]:
     """The lines of the working, by their names."""
-    error, digits = update.target - update.old, _digits(update)
+    error, digits = update.target - update.old, digits_for(update.old, update.new, update.target)
 
     def shown(value: float, role: str = "", operand: bool = False) -> str:
         text = term(number(value, digits), role) if role else number(value, digits)
@@ -134,9 +133,3 @@ def _series(first: Sequence[float], count: int, last: float, discount: float) ->
 
     parts = [part(later, reward) for later, reward in enumerate(first)]
     return " + ".join(parts if count <= len(first) else [*parts[:3], f"… ({count - 4:,} more)", part(count - 1, last)])
-
-
-def _digits(update: Update) -> int:
-    """Enough that the change shows, and that the rounded sums still add up."""
-    change, size = abs(update.new - update.old), max(abs(update.old), abs(update.target))
-    return min(max(4, math.ceil(math.log10(size / change)) + 2), 9) if change > 1e-9 * size else 4

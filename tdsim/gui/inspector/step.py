@@ -16,7 +16,7 @@ from tdsim.gui.widgets import column, describe, heading, holder, label, row, rul
 from tdsim.lab.analyst import Analysis
 from tdsim.lab.record import Step, Update
 from tdsim.lab.snapshot import Snapshot
-from tdsim.lab.wording import action_name, counted, entry_name, number, signed
+from tdsim.lab.wording import action_name, changed, counted, entry_name, number, signed
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Mdp
 from tdsim.worlds.world import World
@@ -153,7 +153,7 @@ class StepPanel(QWidget):
         def line(place: int) -> tuple[str, str]:
             update = step.updates[place]
             name = _KINDS.get(update.kind, "") + entry_name(world, update.state, update.action)
-            return name, f"{number(update.old)} → {number(update.new)}"
+            return name, changed(update.old, update.new)
 
         self._updates_heading.setText(f"{counted(len(step.updates), 'update')} in this step".upper())
         self._updates_heading.setVisible(len(step.updates) > 0)

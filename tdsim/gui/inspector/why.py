@@ -13,7 +13,7 @@ from tdsim.lab.wording import counted
 if TYPE_CHECKING:
     from tdsim.lab.diagnosis import Finding
 
-_HEALTHY = "Nothing looks wrong so far. Some faults show only once the budget of episodes is spent."
+_HEALTHY = "Nothing looks wrong so far. Faults of the world show at once, and those of learning as the run goes on."
 
 
 class WhyPanel(QWidget):

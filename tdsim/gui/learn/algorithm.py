@@ -112,10 +112,10 @@ class AlgorithmPanel(Card):
             field.setVisible(name in shown)
             if name in shown:
                 field.show_value(settings[name])
-                if SETTINGS[name].group in _FOLDED and (
-                    settings[name] != SETTINGS[name].default or SETTINGS[name].live
-                ):
-                    self._folds[SETTINGS[name].group].toggle.setChecked(True)
+                setting = SETTINGS[name]
+                in_use = settings[name] != setting.default or setting.live or f"**{setting.label}**" in experiment.notes
+                if in_use and setting.group in _FOLDED:
+                    self._folds[setting.group].toggle.setChecked(True)
         for fold in self._folds.values():
             if isinstance(fold, ScheduleFold):
                 fold.show_settings({} if experiment.agent else settings)

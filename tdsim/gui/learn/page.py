@@ -50,10 +50,19 @@ class LearnPage(Page):
         self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
         self.desk = AgentDesk(document, link)
         self._lay_out()
+        self._bring_back = action(self, "bring_back", "Bring Back the Last Run", self._bring_run_back)
         self.commands = {
             **self.desk.commands,
             "Run": [
-                *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
+                *(
+                    transport.run,
+                    transport.step,
+                    transport.episode,
+                    transport.reset,
+                    self._bring_back,
+                    None,
+                    transport.back,
+                ),
                 action(
                     self, "episode_back", "Episode Back", partial(transport.ask, "episode_back"), "Shift+E", "Shift+F8"
                 ),
@@ -127,6 +136,7 @@ class LearnPage(Page):
         self.splitter.addWidget(holder(above))
         self.splitter.addWidget(holder(below))
         self.splitter.setSizes([6200, 3800])
+        self.setFocusProxy(self.stage.board)
         self.setLayout(row(self.algorithm, self.splitter, self.side, spacing=GAP))
 
     def _start_over(self) -> None:
@@ -146,6 +156,7 @@ class LearnPage(Page):
         self._kind = kind
 
     def _refresh(self) -> None:
+        self._bring_back.setEnabled(self._link.dropped is not None)
         if not self.isVisible():
             return
         began, link, speed = time.perf_counter(), self._link, self._transport.speed
@@ -175,6 +186,10 @@ class LearnPage(Page):
         # A costly picture is drawn less often, which leaves the window time to answer.
         link.rest = max(0.025, 3 * ((canvas.paint_seconds if canvas else 0) + time.perf_counter() - began))
 
+    def _bring_run_back(self) -> None:
+        if self._transport.ask("pause"):
+            self._link.bring_back()
+
     def _want_measures(self) -> None:
         self._link.want(plot.measure for plot in self.plots)
 
@@ -189,7 +204,8 @@ class LearnPage(Page):
     def _drive(self, action: int) -> None:
         if not self._link.problem:
             self._link.ask("drive", action)
-            self._explain()
+            if self.side.tabs.choice != "Notes":  # which may be saying where to drive
+                self._explain()
 
     def _focus_on(self, index: int) -> None:
         if (snapshot := self._link.snapshot) and snapshot.last_step and index < len(snapshot.last_step.updates):

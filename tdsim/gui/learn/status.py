@@ -51,6 +51,10 @@ class StatusLine(QStatusBar):
             "the budget is spent; Run goes on for another" if spent else self._rate,
             "getting the fast loop ready" if playing and not status.compiled else "",
             status.notice,
+            "this is a new run; Run → Bring Back the Last Run has the old one"
+            if self._link.dropped and not steps
+            else "",
+            "that update waits for your next key" if status.snapshot and status.snapshot.pending else "",
         )
         self.state.setText(self._instead or "  ·  ".join(filter(None, parts)))
         self.step_count.setText(f"Step {steps:,}")

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from tdsim.gui import theme
 from tdsim.gui.actions import action
+from tdsim.gui.fields import hand_back_focus
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import by_keyboard, describe, label, row
 from tdsim.lab.wording import short
@@ -49,6 +50,7 @@ class Transport(QWidget):
         describe(self.slider, "Speed", "Steps a second. The right end is no limit. ([ and ])")
         self._speed_text = label()
         self._speed_text.setFixedWidth(96)
+        self.slider.sliderReleased.connect(partial(hand_back_focus, self.slider))
         self.slider.valueChanged.connect(self._set_speed)
         self.slider.setValue(SPEEDS.index(_WATCHABLE))
 

@@ -175,7 +175,7 @@ def _jitter(case: Case, states: Flags, gap: str, least_alpha: float) -> Iterator
     if (fixed or alpha == settings["alpha_min"]) and alpha >= least_alpha and alpha * visits >= _SETTLED:
         text = (
             f"{gap} {cause}, and each update moves a value {alpha:.0%} of the way to one chance result, so it "
-            f"never settles. {'Give α a power decay, or lower it.' if fixed else 'Lower the floor under α.'}"
+            f"never settles. {'Give α a power decay from 1, or lower it.' if fixed else 'Lower the floor under α.'}"
         )
         setting = "alpha_decay" if fixed else "alpha_min"
         yield Finding("jitter", "A constant α keeps the values jittering", text, listed(states), setting)
