@@ -22,7 +22,7 @@ def build(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path
     """`function` compiled for arguments of these types, read from `folder` or saved there."""
     with global_compiler_lock:
         _register_parts()
-        dispatcher = numba.njit(function, nogil=True, _nrt=False, error_model="numpy")
+        dispatcher = numba.njit(function, nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
         if folder is not None:
             folder.mkdir(parents=True, exist_ok=True)
             usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)

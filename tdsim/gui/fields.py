@@ -22,7 +22,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tdsim.gui.widgets import by_keyboard, column, describe, label, row
+from tdsim.gui.widgets import by_keyboard, column, describe, hand_back_focus, label, row
 from tdsim.lab.setting import Setting
 
 _SLIDER_STEPS = 100
@@ -34,13 +34,6 @@ def commit_typing() -> None:
     if isinstance(box, QAbstractSpinBox):
         box.interpretText()
         hand_back_focus(box)  # the keys that follow are more likely shortcuts than digits
-
-
-def hand_back_focus(control: QWidget) -> None:
-    """To the main view of the mode, where the arrow keys drive or draw."""
-    control.clearFocus()
-    if isinstance(page := control.window().property("page"), QWidget):
-        page.setFocus()
 
 
 class _Manners(QObject):

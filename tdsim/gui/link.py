@@ -96,7 +96,8 @@ class RunLink(QObject):
     @property
     def problem(self) -> str:
         """Why the run cannot go on."""
-        return str(next(self._document.experiment.world.problems(), "")) or self.status.problem
+        world = self._document.experiment.world
+        return str(next(world.problems(), "")) or (self.status.problem if world is self._sent.world else "")
 
     @property
     def would_restart(self) -> bool:

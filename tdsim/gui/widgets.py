@@ -6,11 +6,15 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractSpinBox,
+    QApplication,
     QButtonGroup,
     QFrame,
     QHBoxLayout,
     QLabel,
     QLayout,
+    QLineEdit,
+    QPlainTextEdit,
     QPushButton,
     QScrollArea,
     QToolButton,
@@ -113,10 +117,20 @@ class Card(QFrame):
         self.setObjectName("card")
 
 
+def hand_back_focus(control: QWidget) -> None:
+    """To the main view of the mode, where the arrow keys drive or draw."""
+    control.clearFocus()
+    if isinstance(page := control.window().property("page"), QWidget):
+        page.setFocus()
+
+
 class _Keys(QObject):
     """Keeps Space for the button, and moves with the arrows through the buttons of its group."""
 
     def eventFilter(self, button: QObject, event: QEvent) -> bool:
+        typing = QApplication.focusWidget() if event.type() == QEvent.Type.MouseButtonPress else None
+        if isinstance(typing, QLineEdit | QPlainTextEdit | QAbstractSpinBox):
+            hand_back_focus(typing)
         if not isinstance(event, QKeyEvent) or not isinstance(button, QAbstractButton):
             return False
         if event.type() == QEvent.Type.ShortcutOverride and event.key() == Qt.Key.Key_Space:

@@ -50,7 +50,8 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
 
         self.link.failed.connect(self.failures.report)
-        self.autosave.failed.connect(self.banner.say)
+        for signal in (self.autosave.failed, self.learn.desk.told):
+            signal.connect(self.banner.say)
         self.link.held_back.connect(self._turn_to_design)
         self.modes.chosen.connect(self._show_mode)
         self.learn.rule_wanted.connect(self._point_at_rule)

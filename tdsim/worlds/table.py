@@ -211,7 +211,9 @@ class Table:
         for key in ("start", "terminal"):
             for name in getattr(self, key):
                 if name not in self.numbers:
-                    yield TdsimError(f"{key} names {name!r}, which is in no row. Check its spelling.", ("world", key))
+                    yield TdsimError(
+                        f"{key} names {name!r}, which is in no row. Check its spelling, or take it out.", ("world", key)
+                    )
         acts, ends = ~np.isnan(self.totals).all(axis=1), self._among(self.terminal)
         for state in np.flatnonzero(acts & ends)[:1]:
             yield TdsimError(
@@ -223,7 +225,7 @@ class Table:
         for row in np.flatnonzero(self.dangling)[:1]:
             yield TdsimError(
                 f"Row {row + 1} leads to {self.states[self.rows.next[row]]!r}, which has no rows. "
-                "Check its spelling, give it some, or list it in terminal.",
+                "Check its spelling, give it some, or make it an end (terminal).",
                 TRANSITIONS,
                 int(row),
             )

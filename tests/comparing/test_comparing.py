@@ -131,11 +131,11 @@ def test_slip_and_discount_make_a_heatmap():
     assert heatmap.mean[1, 1] == pytest.approx(result.arms[4].returns.mean())
 
 
-def test_an_arm_of_the_current_settings_keeps_them():
+def test_an_arm_of_the_current_settings_keeps_them_and_follows_the_world():
     then = CLIFF.replace(method="sarsa", epsilon=0.2, discount=0.9)
     now = CLIFF.replace(exploration="ucb", alpha_decay="power", replay=3)
     (arm,) = Study(now, Plan(arms=[arm_of(then)])).result.arms
-    assert (arm.experiment.settings, arm.experiment.world) == (then.settings, then.world)
+    assert (arm.experiment.settings, arm.experiment.world) == (then.settings, now.world)
 
 
 def test_the_final_policy_is_that_of_most_runs():

@@ -14,7 +14,7 @@ def summary(measure="return", **scores):
 def test_the_interval_by_hand():
     (row,) = summary(a=[1, 2, 3, 4, 5]).rows
     assert row.score == pytest.approx((3, 2.776 * np.sqrt(2.5 / 5)), abs=1e-3)  # t from a table, 4 degrees
-    assert row.cells == ("a", "5", "3 ± 2", "", "")
+    assert row.cells == ("a", "5", "3.0 ± 2.0", "", "")
 
 
 def test_pairing_sees_a_small_difference_under_large_shared_noise():

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 import tdsim
 from tdsim.cli import main
+from tdsim.files.assets import ASSETS
 from tdsim.gui import theme
 from tdsim.gui.compare.table import DOTS
 from tdsim.gui.window import MainWindow
@@ -66,7 +67,6 @@ def test_a_sweep_of_two_settings_gives_lines_and_a_heatmap(user):
     user.type("sweep_values_1", "0,25; 7")
     assert "from 0 to 1" in user.window.compare.plan.refusal.text()
     user.type("sweep_values_1", "0,25; 0,5")
-    user.press("Tab")
     results = run(user)
     assert user.experiment.comparison["vary"] == {"slip": [0, 0.1, 0.3], "alpha": [0.25, 0.5]}
     user.click("Sensitivity")
@@ -143,3 +143,23 @@ def test_each_lesson_opens_from_the_menu_with_its_notes(opened):
         user.settle()
         assert user.control("presets").currentText().startswith(f"{number}. ")
         assert user.window.learn.side.notes.isVisible() and "Press" in user.window.learn.side.notes.toPlainText()
+
+
+def test_arms_follow_the_world_and_a_reloaded_agent(opened, written):
+    starter = (ASSETS / "own" / "starter.py").read_text(encoding="utf-8")
+    path = written(starter, "mine.py")
+    user = opened("cleaning-robot", episodes=3)
+    user.window.learn.desk.load(path)
+    user.wait(lambda: user.experiment.agent)
+    user.click("Compare")
+    user.click("Add the Current Settings")
+    path.write_text(starter + "# mended\n", encoding="utf-8")
+    user.wait(lambda: "has changed" in user.window.banner.words.text())
+    user.press("Ctrl+Shift+R")
+    user.wait(lambda: "mended" in user.experiment.agent.source.text)
+    user.click("Design")
+    user.type("slip", 0.5)
+    user.click("Compare")
+    user.type("seeds", 1)
+    (arm,) = run(user).digest.result.arms
+    assert "mended" in arm.experiment.agent.source.text and arm.experiment.world.slip == 0.5

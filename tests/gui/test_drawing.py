@@ -116,3 +116,12 @@ def test_a_world_without_a_start_says_so_and_cannot_run(opened):
     user.press("Ctrl+Z")
     user.settle()
     assert not user.window.learn.stage.problem.isVisible() and user.window.transport.run.isEnabled()
+
+
+def test_a_world_that_was_opened_unfinished_can_be_run_once_it_is_mended(opened, written):
+    user = opened(written('[world]\nmap = "..G"'))
+    user.click("Start")
+    user.drag((0, 0))
+    user.click("step")
+    user.settle()
+    assert user.step_count == 1

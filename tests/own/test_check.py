@@ -218,3 +218,28 @@ def test_the_command_marks_homework(mine, capfd):
 def test_a_check_that_cannot_be_made_is_refused(method, settings, message):
     with pytest.raises(tdsim.TdsimError, match=message):
         tdsim.check(QLearning, method, **settings)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong", "kind"),
+    [
+        ("(not terminated)", "terminated", "no-bootstrap"),
+        ("(not terminated)", "0", "no-bootstrap"),
+        (".max()", ".argmax()", "argmax"),
+        ("q[next_state]", "q[state]", "same-state"),
+        ("+=", "=", "assigned"),
+    ],
+)
+def test_slips_of_the_pen_are_named(written, right, wrong, kind):
+    text = """
+import numpy as np
+class Agent:
+    def __init__(self, n_states, n_actions, settings, rng):
+        self.q, self.settings, self.rng = np.zeros((n_states, n_actions)), settings, rng
+    def choose(self, state):
+        return self.rng.integers(self.q.shape[1])
+    def learn(self, state, action, reward, next_state, terminated, truncated):
+        target = reward + self.settings.discount * self.q[next_state].max() * (not terminated)
+        self.q[state, action] += self.settings.alpha * (target - self.q[state, action])
+"""
+    assert tdsim.check(written(text.replace(right, wrong), "mine.py"), "q-learning").mistake.kind == kind

@@ -132,7 +132,7 @@ def draw_badge(painter: QPainter, size: float, tile: Tile, brief: bool = False) 
         for colour, width in ((look.fill, size * 0.28), (look.ink, 2.5)):
             painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(QRectF(-size / 2, -size / 2, size, size))
-        if size < 20:
+        if size < 28:
             return
     side = min(max(size * 0.24, 13 if size >= 40 else 10), 20)
     icon, text = look.icon, look.amount if size >= 40 else ""

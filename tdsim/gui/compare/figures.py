@@ -16,6 +16,7 @@ from tdsim.gui.compare.table import ROW, SummaryTable
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure
 from tdsim.gui.widgets import column, label
+from tdsim.lab.captions import caption
 from tdsim.worlds.grid import Grid
 
 if TYPE_CHECKING:
@@ -43,9 +44,13 @@ def save_comparison(result: "Comparison", path: Path) -> None:
         lines = Lines()
         lines.show_digest(digest, bool(against))
         lines.setMinimumSize(860, 420)
-        return figure(result.experiment.title, lines, *([] if against else [_table(digest)]))
+        return figure(_titled(digest, result.experiment.title), lines, *([] if against else [_table(digest)]))
 
     pictures.save(make, path)
+
+
+def _titled(digest: Digest, name: str) -> str:
+    return " ".join(name.split()) + "\n" + caption([arm.experiment for arm in digest.result.arms])
 
 
 def _plot(digest: Digest, name: str, against: bool, chosen: int) -> QWidget:
@@ -56,7 +61,7 @@ def _plot(digest: Digest, name: str, against: bool, chosen: int) -> QWidget:
     else:
         view = Lines()
         view.show_digest(digest, against, chosen)
-    return figure(name, view, size=(780, 480))
+    return figure(_titled(digest, name), view, size=(780, 480))
 
 
 def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
@@ -69,11 +74,13 @@ def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
         max(across * (each * columns // rows + 40), 640),
         math.ceil(len(view.boards) / across) * (max(each, 50) + 50) + 70,
     )
-    return figure(f"{name}: the policies that most runs ended with", view, size=(min(size[0], 1400), size[1]))
+    return figure(
+        _titled(digest, f"{name}: the policies that most runs ended with"), view, size=(min(size[0], 1400), size[1])
+    )
 
 
 def _summary(digest: Digest, name: str) -> QWidget:
-    return figure(name, _table(digest))
+    return figure(_titled(digest, name), _table(digest))
 
 
 def _table(digest: Digest) -> QVBoxLayout:

@@ -32,7 +32,7 @@ class Lines(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._digest: Digest | None = None
-        self._against, self._chosen = False, -1
+        self._against, self._chosen, self._cropped = False, -1, False
         self.chart = Chart("Comparison", "Each line is the mean over the seeds, with its 95% interval. Scroll to zoom.")
         self.chart.outdated.connect(self._redraw)
         self.legend = label(look="muted", wrap=True, rich=True)
@@ -62,8 +62,9 @@ class Lines(QWidget):
         more = [f"and {len(names) - _MOST_KEYS} more"] * (len(names) > _MOST_KEYS)
         arms, measure = self._digest.result.arms, self._digest.question.measure
         merged = max(arm.task.points(measure) for arm in arms) / max(len(curve.x) for curve in self._digest.curves)
-        about = f"Mean and 95% interval of {counted(min(int(arm.finished.sum()) for arm in arms), 'seed')}."
+        about = f"Mean and 95% interval of {counted(max(int(arm.finished.sum()) for arm in arms), 'seed')}."
         about += f" Each point is the mean of {number(merged, 3)} episodes." * (merged > 1 and not self._against)
+        about += " The first points lie off the plot." * (self._cropped and not self._against)
         self.legend.setText(" &nbsp; ".join([*keys, *more]) + f"<br>{about}")
 
     def _draw_curves(self, digest: Digest) -> list[str]:
@@ -75,7 +76,9 @@ class Lines(QWidget):
         seen = [np.where((curve.x >= begin) & (curve.x <= end), curve.mean, np.nan) for curve in curves]
         low, high = _range_of(seen, [curve.margin for curve in curves])
         chart.show_range(last, low, high)
-        sight = 3 * padded(low, high)[0] - 2 * high, 3 * padded(low, high)[1] - 2 * low
+        bottom, top = padded(low, high)
+        self._cropped = any(((mean < bottom) | (mean > top)).any() for mean in seen)
+        sight = 3 * bottom - 2 * high, 3 * top - 2 * low
         for place, (x, mean, margin, _) in enumerate(curves):
             strength = 1 if self._chosen in (-1, place) else 0.25
             known = np.isfinite(mean + margin)

@@ -10,9 +10,22 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tdsim.errors import TdsimError
 from tdsim.gui.document import Document
-from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing, hand_back_focus
-from tdsim.gui.widgets import IconButton, button, clear, column, describe, heading, holder, label, row, rule, scrolling
-from tdsim.lab.comparing.arms import arm_of, as_typed, labels_for, plan_for, with_plan
+from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing
+from tdsim.gui.widgets import (
+    IconButton,
+    button,
+    clear,
+    column,
+    describe,
+    hand_back_focus,
+    heading,
+    holder,
+    label,
+    row,
+    rule,
+    scrolling,
+)
+from tdsim.lab.comparing.arms import agents_in, arm_of, as_typed, labels_for, plan_for, with_plan
 from tdsim.lab.comparing.table import RULES, Plan
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.typed_values import values_from
@@ -41,7 +54,7 @@ def title_of_setting(name: str) -> str:
     if (setting := SETTINGS.get(name)) is None:  # it is of a user's agent
         return name
     if setting.under:
-        return f"{setting.label} of {SETTINGS[setting.under].label.split()[-1]}"
+        return f"Schedule of {SETTINGS[setting.under].label.split()[-1]}: {setting.label.lower()}"
     return (
         setting.label if " " in setting.label or setting.label.lower() == name else name.replace("_", " ").capitalize()
     )
@@ -103,7 +116,7 @@ class PlanPanel(QWidget):
         self._sweeps: list[_Sweep] = []
         self._arm_list, self._sweep_list = column(spacing=0), column()
         self._hint = label("The settings on the left. Add them, change them, and add them again.", "muted", wrap=True)
-        add = button("Add the Current Settings", "An arm keeps them, whatever you change later.", self._add_arm)
+        add = button("Add the Current Settings", "An arm keeps them when you change the settings again.", self._add_arm)
         self.refusal = label(look="problem", wrap=True)
         self._fields = {
             "seeds": NumberField(
@@ -188,7 +201,7 @@ class PlanPanel(QWidget):
             self._sweeps.append(_Sweep(len(self._sweeps)))
             self._sweeps[-1].edited.connect(self._edit_sweeps)
             self._sweep_list.addWidget(self._sweeps[-1])
-        agents = filter(None, [*(arm.get("agent") for arm in plan.arms), self._document.experiment.agent])
+        agents = agents_in(self._document.experiment)
         own = dict.fromkeys(plan.own, 0) | {name: value for agent in agents for name, value in agent.settings.items()}
         for place, sweep in enumerate(self._sweeps):
             sweep.offer_own(own)

@@ -122,9 +122,9 @@ class RowsModel(_Model):
     def _shown(self, row: int, column: int) -> str:
         text, fault = self.text_at(row, column), self._fault(row, column)
         if (row, column) not in self.unread and text and COLUMNS[column] in RANGES:
-            text = number(float(text), 6)
             if fault:
-                return f"{text}  (Σ {number(self._total(row), 7)})"
+                return f"{number(float(text), 3)} (Σ {number(self._total(row), 7)})"
+            text = number(float(text), 6)
         return f"✕ {text}" if fault else text
 
     def _total(self, row: int) -> float:

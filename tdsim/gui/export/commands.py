@@ -105,7 +105,7 @@ class Exporting(QObject):
         self._link.ask("pause")
         with self._telling():
             if not (figures := self._offer().figures):
-                raise TdsimError("There is nothing to show yet. Press Run first.")
+                raise TdsimError("There is nothing to show until a run has finished.")
             dialog = PictureDialog(self._window, figures, self._save_picture)
             dialog.exec()
             dialog.deleteLater()

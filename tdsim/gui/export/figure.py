@@ -1,5 +1,7 @@
 """A figure is the window's own views, put on a white page under a title."""
 
+from html import escape
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
@@ -17,8 +19,10 @@ _CELL, _LARGEST_MAP, _MOST_ROWS, _MOST_COLUMNS = 74, 1500, 300, 40
 
 
 def figure(title: str, *parts: QWidget | QLayout, size: tuple[int, int] | None = None) -> QWidget:
-    """Without a `size`, it is as large as its parts need."""
-    heading = label(" ".join(title.split())[:160], "title", wrap=True)
+    """A second line of the title is in small print. Without a `size`, it is as large as its parts need."""
+    first, _, note = title.partition("\n")
+    small = f'<br><span style="font-size:11px; font-weight:normal">{escape(note[:300])}</span>' * bool(note)
+    heading = label(escape(first[:160]) + small, "title", wrap=True, rich=True)
     heading.setVisible(bool(title))
     layout = column(heading, *parts, spacing=6)
     layout.setContentsMargins(14, 10, 14, 10)

@@ -9,6 +9,7 @@ from tdsim.gui.export.figure import WIDTH, figure, whole_world
 from tdsim.gui.scene import Scene
 from tdsim.gui.widgets import row
 from tdsim.lab.analyst import Analysis
+from tdsim.lab.captions import caption
 from tdsim.lab.snapshot import Snapshot
 from tdsim.lab.wording import counted
 
@@ -18,7 +19,8 @@ _PLOT_HEIGHT = 250
 def title_of(snapshot: Snapshot, name: str) -> str:
     method = snapshot.experiment.method
     done = counted(snapshot.steps, "sweep") if method.sweep else counted(snapshot.episodes, "episode")
-    return ": ".join(filter(None, [" ".join(name.split())[:80], f"{method.title} after {done}"]))
+    first = ": ".join(filter(None, [" ".join(name.split())[:80], f"{method.title} after {done}"]))
+    return f"{first}\n{caption([snapshot.experiment]).partition(', ')[2]}"
 
 
 def world_figure(title: str, scene: Scene) -> QWidget:

@@ -45,7 +45,7 @@ class StatusLine(QStatusBar):
         unit = "sweeps" if status.snapshot and status.snapshot.experiment.method.sweep else "episodes"
         arrows = self._link.analysis.arrows if steps and status.snapshot and status.snapshot.policy is None else None
         parts = (
-            "Running" if playing else "Stopped" if status.problem else "Paused" if steps else "Ready",
+            "Running" if playing else "Stopped" if self._link.problem else "Paused" if steps else "Ready",
             f"{episodes:,}{f' of {status.budget_end:,}' if status.budget_end else ''} {unit}",
             f"{arrows[0]:,} of {arrows[1]:,} arrows optimal" if arrows else "",
             "the budget is spent; Run goes on for another" if spent else self._rate,

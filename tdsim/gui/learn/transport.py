@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from tdsim.gui import theme
 from tdsim.gui.actions import action
-from tdsim.gui.fields import hand_back_focus
 from tdsim.gui.link import RunLink
-from tdsim.gui.widgets import by_keyboard, describe, label, row
+from tdsim.gui.widgets import by_keyboard, describe, hand_back_focus, label, row
 from tdsim.lab.wording import short
 
 SPEEDS = (*(factor * 10**power for power in range(7) for factor in (1, 2, 5)), math.inf)

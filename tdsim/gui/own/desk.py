@@ -1,9 +1,8 @@
 """The card of a user's agent: its file, what it prints, and the commands that load and check it."""
 
-from contextlib import suppress
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer
+from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer, Signal
 from PySide6.QtGui import QFontDatabase, QTextCursor
 from PySide6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QSizePolicy
 
@@ -17,6 +16,7 @@ from tdsim.gui.link import RunLink
 from tdsim.gui.own.errand import Errand
 from tdsim.gui.widgets import Card, button, by_keyboard, column, describe, label, restyle, row
 from tdsim.gui.worker import STUCK_SECONDS
+from tdsim.lab.comparing.arms import agents_in, with_reloaded
 from tdsim.lab.own.agent import OwnAgent
 from tdsim.lab.own.loading import load_agent
 
@@ -25,6 +25,8 @@ _OUTPUT_LINES = 4
 
 
 class AgentDesk(Card):
+    told = Signal(str)  # what must be seen in any mode
+
     def __init__(self, document: Document, link: RunLink) -> None:
         super().__init__()
         self._document, self._link = document, link
@@ -150,7 +152,9 @@ class AgentDesk(Card):
     def _look_at_file(self) -> None:
         assert self._path is not None
         text = _text_of(self._path)
-        self._saved = text not in (None, self._text)
+        before, self._saved = self._saved, text not in (None, self._text)
+        if self._saved and not before and not self.isVisible() and agents_in(self._document.experiment):
+            self.told.emit(f"{self._path.name} has changed. Choose Agent → Reload to use it.")
         if text is not None and not self._watcher.files():
             self._watcher.addPath(str(self._path))
 
@@ -160,12 +164,11 @@ class AgentDesk(Card):
     def _adopt(self, agent: OwnAgent) -> None:
         """The settings that were chosen for the file's last version are kept, where they still fit."""
         experiment = self._document.experiment
-        for name, value in (
-            experiment.agent.chosen.items() if experiment.agent and self._is_of_file(experiment.agent) else ()
-        ):
-            with suppress(TdsimError, KeyError):
-                agent = agent.with_settings({name: value})
-        self._document.edit(experiment.with_agent(agent), f"Load {agent.title.replace('&', '&&')}")
+        chosen = experiment.agent.chosen if experiment.agent and self._is_of_file(experiment.agent) else {}
+        reloaded = with_reloaded(experiment, agent).with_agent(agent.keeping(chosen))
+        self._document.edit(reloaded, f"Load {agent.title.replace('&', '&&')}")
+        if not self.parentWidget().isVisible():  # type: ignore[union-attr]
+            self.told.emit(f"{agent.title} is loaded, and takes the place of the method in Learn and Compare.")
         self._refresh()
 
     def _show_refusal(self, message: str) -> None:
@@ -175,8 +178,8 @@ class AgentDesk(Card):
             tell(self.window(), "The agent could not be loaded.", message)
 
     def _note_save(self) -> None:
-        if self._document.experiment.agent:
-            self._link.printed.add("tdsim: saved without the agent, since opening an experiment never runs code.\n")
+        if agents_in(self._document.experiment):
+            self.told.emit("Saved without your agent and its arms, since opening an experiment never runs code.")
 
     def _stop_code(self) -> None:
         self._loading.stop()

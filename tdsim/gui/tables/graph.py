@@ -42,7 +42,7 @@ class Graph(Drawing):
 
     @property
     def _in_a_row(self) -> bool:
-        return self.width() > 3 * self.height()
+        return self.width() > 3 * self.height() or self.height() < 220
 
     def centre_of(self, state: int) -> QPointF:
         if self._in_a_row:

@@ -51,7 +51,7 @@ class _Model(QAbstractTableModel):
             return None
         if way == Qt.Orientation.Vertical:
             return self.scene.world.name_of(int(self.states[section]))[:28]
-        return str(self.scene.world.actions[section - 1])[:20] if section else "state"
+        return str(self.scene.world.actions[section - 1])[:20] if section else "overall"
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.sheet:

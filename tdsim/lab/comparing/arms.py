@@ -74,11 +74,27 @@ def plan_to_repeat(experiment: Experiment, plan: Plan, stand_in: Experiment) -> 
 
 
 def arm_of(experiment: Experiment) -> dict[str, Any]:
-    """An experiment's settings as an arm, which keeps them when the experiment changes."""
-    arm = {name: value for name, value in experiment.adjustable.items() if name not in ("seed", "episodes")}
-    world = experiment.world
-    slips = {"slip": world.slip} if isinstance(world, Grid) and world.slip_weights is None else {}
-    return arm | {"discount": world.discount} | slips
+    """An experiment's settings as an arm, which keeps them when they change. It follows the world's rules."""
+    return {name: value for name, value in experiment.adjustable.items() if name not in ("seed", "episodes")}
+
+
+def agents_in(experiment: Experiment) -> list[OwnAgent]:
+    """Its own, and those of its arms."""
+    return list(filter(None, [experiment.agent, *(arm.get("agent") for arm in experiment.comparison.get("arms", ()))]))
+
+
+def with_reloaded(experiment: Experiment, agent: OwnAgent) -> Experiment:
+    """Its arms that hold an earlier version of the agent's file now hold this one."""
+
+    def renewed(arm: dict[str, Any]) -> dict[str, Any]:
+        if (old := arm.get("agent")) is None or old.source.path != agent.source.path:
+            return arm
+        kept = {name: value for name, value in arm.items() if name not in old.defaults.keys() - agent.defaults.keys()}
+        return kept | {"agent": agent.keeping(old.chosen)}
+
+    if not (arms := experiment.comparison.get("arms")):
+        return experiment
+    return dataclasses.replace(experiment, comparison={**experiment.comparison, "arms": list(map(renewed, arms))})
 
 
 def variants_of(experiment: Experiment, plan: Plan) -> tuple[list[Variant], Ints]:

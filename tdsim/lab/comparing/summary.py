@@ -78,4 +78,7 @@ def summarize(measure: str, over: str, scores: Mapping[str, Floats], failed: Map
 def _worded(found: Estimate | None) -> str:
     if found is None or math.isnan(found.mean):
         return ""
+    if 1e-4 <= found.margin < 1e5 and abs(found.mean) < 1e9:  # the mean to the margin's second digit
+        places = max(1 - math.floor(math.log10(found.margin)), 0)
+        return f"{found.mean + 0:.{places}f} ± {found.margin:.{places}f}".replace("-", "−")
     return number(found.mean) + ("" if math.isnan(found.margin) else f" ± {number(found.margin, 2)}")

@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -84,6 +85,14 @@ class OwnAgent:
         values = self.settings | {name: self._checked(name, value) for name, value in asked.items()}
         chosen = {name: value for name, value in values.items() if value != self.defaults[name]}
         return dataclasses.replace(self, chosen=chosen)
+
+    def keeping(self, chosen: Mapping[str, Any]) -> "OwnAgent":
+        """With those of an earlier version's settings that still fit."""
+        agent = self
+        for name, value in chosen.items():
+            with suppress(TdsimError, KeyError):
+                agent = agent.with_settings({name: value})
+        return agent
 
     def _checked(self, name: str, value: object) -> Any:
         return checks.text((name,), value) if isinstance(self.defaults[name], str) else self.declared(name).check(value)

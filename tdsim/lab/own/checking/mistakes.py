@@ -30,6 +30,8 @@ class Way:
     ahead: Callable[[Floats], float] | None = None  # of the next state's row
     alpha: float | None = None
     less_old: bool = True
+    adds: bool = True
+    from_here: bool = False  # whether the bootstrap is read in the state that was left
     whole: bool = False
     last_visit: bool = False
 
@@ -38,7 +40,7 @@ class Way:
         for each in due:
             entry = each.update.state, each.update.action
             alpha = each.update.alpha if self.alpha is None else self.alpha
-            new = table[entry] + alpha * (self._target(table, each) - table[entry] * self.less_old)
+            new = table[entry] * self.adds + alpha * (self._target(table, each) - table[entry] * self.less_old)
             table[entry] = np.trunc(new) if self.whole else new
         return table
 
@@ -50,7 +52,7 @@ class Way:
         earned = sum(visit.reward * self.discount ** (k * self.rewards_discounted) for k, visit in enumerate(path))
         ahead = self.after_end if step.terminated else update.bootstrap
         if not step.terminated and self.ahead:
-            ahead = self.ahead(table[step.next_state])
+            ahead = self.ahead(table[step.state if self.from_here else step.next_state])
         ahead *= self.at_cut_off or not step.truncated
         return earned + self.discount ** (len(path) if self.power is None else self.power) * ahead
 
@@ -139,6 +141,25 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
         Mistake("power", "The bootstrap is discounted only once", "After n rewards it counts discount ** n times."),
         made({"power": 1}),
     )
+    if not averaged:
+        yield (
+            Mistake(
+                "no-bootstrap",
+                "It leaves the next state's value out when the episode goes on",
+                "The target is the reward plus the discounted next value, unless terminated. Is that test the wrong "
+                "way round?",
+            ),
+            made({"ahead": lambda row: 0.0}, {"ahead": lambda row: 0.0, "after_end": BAIT}),
+        )
+        yield (
+            Mistake("argmax", "Its target has an action's number, not its value", "Use max, not argmax."),
+            made({"ahead": np.argmax}),
+        )
+    if method.ahead == "max" and not averaged:
+        yield (
+            Mistake("same-state", "It looks ahead in the state that it left", "The target needs q[next_state]."),
+            made({"ahead": np.max, "from_here": True}),
+        )
     if method.ahead != "max" and not averaged:
         yield (
             Mistake(
@@ -174,6 +195,10 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
     yield (
         Mistake("no-error", "It does not subtract the old value", "The update is q += alpha * (target − q)."),
         made({"less_old": False}),
+    )
+    yield (
+        Mistake("assigned", "It stores the change in place of the new value", "Write += where you have =."),
+        made({"adds": False}),
     )
     yield (
         Mistake(

@@ -72,7 +72,8 @@ class Difference:
         if update.bootstrap_state is not None:
             target += f" + {_figure(update.weight)} × {_figure(update.bootstrap)} = {_figure(update.target)}"
         if entry.yours != entry.before:
-            yours = f"as if the target were {_figure(entry.before + (entry.yours - entry.before) / update.alpha)}"
+            implied = entry.before + (entry.yours - entry.before) / update.alpha
+            yours = f"as if the target were {_figure(round(implied, 12))}"
         return yours, f"target {target}, α = {number(update.alpha)}"
 
 
