@@ -1,5 +1,6 @@
 """`tdsim [SOURCE]`"""
 
+import gc
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -34,6 +35,7 @@ def main(argv: Sequence[str]) -> int:
     from tdsim.gui.preflight import check_for_window
 
     check_for_window()
+    gc.disable()  # searching for garbage would add a tenth to the launch; the window then does it in its own time
     from tdsim.gui.launch import launch
 
     return launch(experiment or read, options.source)

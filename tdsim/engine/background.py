@@ -18,8 +18,9 @@ from tdsim.engine.kernel import Kernel, kernel_for
 class BackgroundCompiler:
     """Prepares one kernel at a time, the one last asked for first."""
 
-    def __init__(self, on_failure: Callable[[Exception], object]) -> None:
-        self._on_failure = on_failure
+    def __init__(self, on_failure: Callable[[Exception], object], gate: threading.Event | None = None) -> None:
+        """It does nothing until the `gate`, if there is one, is set."""
+        self._on_failure, self._gate = on_failure, gate
         self._lock = threading.Lock()
         self._waiting: list[Kernel] = []
         self._failed: set[Kernel] = set()
@@ -44,6 +45,8 @@ class BackgroundCompiler:
                 self._child.kill()
 
     def _work(self) -> None:
+        if self._gate:
+            self._gate.wait()
         while True:
             with self._lock:
                 if self._closed or not self._waiting:

@@ -107,7 +107,7 @@ def _free_to_wander(equations: Equations, usable: Flags) -> Flags:
     return reach.some(actions)
 
 
-def within_steps(equations: Equations, steps: int, budget: float = 1e9) -> Floats | None:
+def within_steps(equations: Equations, steps: int, budget: float = 2e8) -> Floats | None:
     """Q of the best that can be earned in this many steps. None if finding out would pass the budget."""
     v = np.zeros(len(equations.reward))
     for _ in range(min(steps, int(budget / (len(equations.mdp.chance) + 20_000)))):

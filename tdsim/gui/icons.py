@@ -12,7 +12,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QIcon, QPainter, QPainterPath, QPixmap, QRawFont, QTransform
 
 _EM = 96
-_SIDES = (16, 20, 24, 32, 40, 48)  # the usual sizes, and twice those
+_SIDES = (16, 20, 32, 40)  # the usual sizes, and twice those
 
 
 @lru_cache(maxsize=256)

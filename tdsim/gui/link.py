@@ -21,7 +21,7 @@ from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.mdp import Floats
 from tdsim.worlds.world import same_layout
 
-_TICK_MS = 15
+_TICK_MS, _FIRST_PAINT_MS = 15, 100
 
 
 class _Dropped(NamedTuple):
@@ -241,5 +241,7 @@ class RunLink(QObject):
                 self._set_playing(report.status.playing)
         elif self._reported_at < self._loaded_at or self.analysis is worker.analyst.current:
             return
+        if not worker.on_show.is_set():
+            QTimer.singleShot(_FIRST_PAINT_MS, self, worker.on_show.set)
         self._last_read, self.analysis = time.perf_counter(), worker.analyst.current
         self.reported.emit()

@@ -2,7 +2,6 @@
 
 from functools import partial
 from html import escape
-from importlib import metadata
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
@@ -120,5 +119,7 @@ def _show_shortcuts(window: "MainWindow") -> None:
 
 
 def _show_about(window: "MainWindow") -> None:
+    from importlib import metadata
+
     text = f"<b>tdsim {metadata.version('tdsim')}</b><p>A simulator for tabular reinforcement learning.</p>"
     QMessageBox.about(window, "About tdsim", text)

@@ -113,21 +113,27 @@ def current() -> Theme:
     return _current
 
 
+def choose(choice: str) -> None:
+    """Settle the colours, and style nothing yet: widgets are put together much faster before there is a style sheet."""
+    global _current
+    system_is_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+    _current = DARK if choice == "dark" or (choice != "light" and system_is_dark) else LIGHT
+
+
 def apply(choice: str) -> None:
     """Style the application. Fusion with a palette of our own looks the same on every platform."""
-    global _current
     app = QApplication.instance()
     assert isinstance(app, QApplication)
-    system_is_dark = app.styleHints().colorScheme() == Qt.ColorScheme.Dark
-    theme = DARK if choice == "dark" or (choice != "light" and system_is_dark) else LIGHT
-    if app.styleSheet() and theme is _current:
+    choose(choice)
+    styled, sheet = app.styleSheet(), _style_sheet(_current)
+    if sheet == styled:
         return
-    if not app.styleSheet():
+    if not styled:
         app.setStyle("Fusion")
-    _current = theme
-    app.setPalette(_palette(theme))
-    app.setStyleSheet(_style_sheet(theme))
-    signals.changed.emit()
+    app.setPalette(_palette(_current))
+    app.setStyleSheet(sheet)
+    if styled:
+        signals.changed.emit()
 
 
 @contextmanager

@@ -30,7 +30,7 @@ class MainWindow(QMainWindow):
     def __init__(self, experiment: Experiment, source: str | None = None) -> None:
         super().__init__()
         self._preferences = QSettings("tdsim", "tdsim")
-        self._apply_theme()
+        theme.choose(self.theme_choice)
         self.failures = FailureReporter(self)
         self.document = document = Document(experiment, source)
         self.link = RunLink(document)
@@ -48,6 +48,7 @@ class MainWindow(QMainWindow):
         self.setStatusBar(StatusLine(self.link))
         build_menus(self)
         self.setAcceptDrops(True)
+        self._apply_theme()
 
         self.link.failed.connect(self.failures.report)
         for signal in (self.autosave.failed, self.learn.desk.told):

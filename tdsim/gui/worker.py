@@ -47,7 +47,8 @@ class Worker:
         self._report: Report | None = None
         self._read: Report | None = None
         self._stopping = threading.Event()
-        self._compiler = BackgroundCompiler(self._compiler_failed)
+        self.on_show = threading.Event()  # until then, importing SciPy and numba would hold the launch up
+        self._compiler = BackgroundCompiler(self._compiler_failed, self.on_show)
         self._compiler_works = True
         self._threads = [
             threading.Thread(target=work, name=f"tdsim-{name}", daemon=True)
@@ -74,6 +75,7 @@ class Worker:
         self._commands.put(Command("pause"))
         self.analyst.wake.set()
         self._compiler.close()
+        self.on_show.set()
         self.overseer.close()
         deadline = time.perf_counter() + seconds
         for thread in self._threads:
@@ -122,6 +124,7 @@ class Worker:
             return commands
 
     def _analyse(self) -> None:
+        self.on_show.wait()
         while self.analyst.wake.wait() and not self._stopping.is_set():
             self.analysing, began = True, time.perf_counter()
             self.analyst.wake.clear()

@@ -13,6 +13,7 @@ from tdsim.engine.agent import EPISODES, STEPS
 from tdsim.engine.kernel import Kernel
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment import Experiment, changed_settings
+from tdsim.lab.parking import Parked
 from tdsim.lab.run import Run
 from tdsim.lab.samples import Forget, Sampler, Samples, thinning_episodes
 from tdsim.lab.series import Series
@@ -26,6 +27,7 @@ if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own threa
     from tdsim.lab.judge import Judge
 
 _MOST_WAITING_BYTES = 100_000_000
+_ON_DISK = 0.1  # what a byte there counts as
 _SMALL = 20_000  # pairs, up to which the greedy policy is valued whether or not anyone is looking
 
 
@@ -64,7 +66,7 @@ class Analyst:
         self.wake = threading.Event()  # set when there may be work
         self._generation = self._begun = 0  # the runs that `analysis` has caught up with, and those begun
         self._prepare = prepare
-        self._inbox: deque[Samples | Forget | _Begin] = deque()
+        self._inbox: deque[Parked | Forget | _Begin] = deque()
         self._latest: Snapshot | None = None
         self._budget = 0
         self._judged: Snapshot | None = None
@@ -77,8 +79,8 @@ class Analyst:
     @property
     def behind(self) -> bool:
         """Whether the run should wait, so that samples do not pile up."""
-        waiting = (item for item in list(self._inbox) if isinstance(item, Samples))
-        return len(self._inbox) > 1 and sum(2 * item.visits.nbytes for item in waiting) > _MOST_WAITING_BYTES
+        waiting = [item for item in list(self._inbox) if isinstance(item, Parked)]
+        return sum(item.size * (1 if item.in_memory else _ON_DISK) for item in waiting[1:]) > _MOST_WAITING_BYTES
 
     @property
     def current(self) -> Analysis:
@@ -149,7 +151,7 @@ class Analyst:
             yield
 
     def _receive(self, item: Samples | Forget | _Begin) -> None:
-        self._inbox.append(item)
+        self._inbox.append(Parked(item) if isinstance(item, Samples) else item)
         self.wake.set()
 
     def _publish(self, **parts: object) -> None:
@@ -167,7 +169,8 @@ class Analyst:
         elif isinstance(item, Forget):
             self._series.forget(item.after_steps)
         elif measuring:
-            self._series.add(self._judge_for(item.experiment), item)
+            samples = item.fetch()
+            self._series.add(self._judge_for(samples.experiment), samples)
         self._publish(measures=self._series.columns)
 
     def _judge_for(self, experiment: Experiment) -> "Judge":

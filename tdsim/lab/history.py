@@ -1,5 +1,6 @@
 """The figures of past episodes: every one of them, or within a fixed bound of memory."""
 
+from functools import reduce
 from itertools import cycle
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from tdsim.engine.loop import FIGURES
 from tdsim.worlds.mdp import Floats
 
-_CHUNK = 2**18
+_CHUNK, _MERGED_ROOM = 2**18, 125_000
 
 
 class Curves(NamedTuple):
@@ -80,28 +81,27 @@ class History:
 
 
 class BoundedHistory(History):
-    """Keeps every episode up to `room`; past that, merges neighbouring points whenever it is full."""
+    """Keeps every episode up to `room`. Past that it merges neighbouring points, whenever it is full."""
 
     _MERGES = (np.add, np.minimum, np.maximum)
 
     def __init__(self, room: int = 1_000_000) -> None:
-        assert room % 2 == 0
         super().__init__()
-        self.room = room
-        self._points = np.empty((len(self._MERGES), len(FIGURES), room))
+        self._room, self._merged_room = room, min(room, _MERGED_ROOM)
+        self._start_from(Stored(0, 1, np.empty((1, len(FIGURES), 0))))
 
     def extend(self, figures: Floats) -> None:
         while figures.shape[1]:
-            if self.episodes == self.width * self.room:
-                self._halve()
-            fits = self.width * self.room - self.episodes
+            if not (fits := self.width * self._points.shape[2] - self.episodes):
+                self._merge()
             self._append(figures[:, :fits])
             figures = figures[:, fits:]
 
     def truncate(self, episodes: int) -> None:
         if episodes < self.episodes:
             kept = episodes // self.width
-            self._start_from(Stored(kept * self.width, self.width if kept else 1, self._planes[:, :, :kept]))
+            points = self._points[: None if kept else 1, :, :kept]
+            self._start_from(Stored(kept * self.width, self.width if kept else 1, points))
 
     def figure(self, figure: int, episodes: int) -> Floats:
         means: Floats = self.curves.until(episodes).total[figure] / self.width
@@ -109,52 +109,55 @@ class BoundedHistory(History):
 
     @property
     def curves(self) -> Curves:
-        """The points that are complete."""
-        points = self._planes[:, :, : self.episodes // self.width]
+        """The points that are complete. Until any are merged, the total is also the least and the greatest."""
+        points = self._points[:, :, : self.episodes // self.width]
         return Curves(self.width, *np.broadcast_to(points, (len(self._MERGES), *points.shape[1:])))
 
     def store(self) -> Stored:
-        points = self._planes[:, :, : -(-self.episodes // self.width)]
-        return Stored(self.episodes, self.width, points.copy())
+        return Stored(self.episodes, self.width, self._points[:, :, : -(-self.episodes // self.width)].copy())
 
     def taking(self, stored: Stored) -> History:
         if stored.width == 1:
             return super().taking(stored)
-        self.room = max(self.room, 2 * -(-stored.points.shape[2] // 2))
+        self._merged_room = max(self._merged_room, 2 * -(-stored.points.shape[2] // 2))
         self._start_from(stored)
         return self
 
     def _start_from(self, stored: Stored) -> None:
-        self._points = np.empty((len(self._MERGES), len(FIGURES), self.room))  # readers may hold views of the old
-        self._points[: len(stored.points), :, : stored.points.shape[2]] = stored.points
+        """In a new array, since readers may hold views of the old."""
+        planes, room = (1, self._room) if stored.width == 1 else (len(self._MERGES), self._merged_room)
+        self._points = np.empty((planes, len(FIGURES), room))
+        self._points[:, :, : stored.points.shape[2]] = stored.points
         self.episodes, self.width = stored.episodes, stored.width
-
-    @property
-    def _planes(self) -> Floats:
-        """The points in use. Until any are merged, the total is also the least and the greatest."""
-        return self._points[: 1 if self.width == 1 else None]
 
     def _append(self, figures: Floats) -> None:
         point, filled = divmod(self.episodes, self.width)
-        head, rest = np.split(figures, [-filled % self.width], axis=1)  # what the last point still has room for
-        point, whole = point + bool(filled), rest.shape[1] // self.width
-        body, tail = np.split(rest, [whole * self.width], axis=1)
-        for merge, points in zip(self._MERGES, self._planes, strict=False):
-            if filled:
-                merge(points[:, point - 1], merge.reduce(head, axis=1), out=points[:, point - 1])
-            merged = body
-            while merged.shape[1] > whole:  # by pairs, which is several times as fast as reducing short stretches
-                merged = merge(merged[:, 0::2], merged[:, 1::2])
-            points[:, point : point + whole] = merged
-            if tail.size:
-                points[:, point + whole] = merge.reduce(tail, axis=1)
+        first = min(-filled % self.width, figures.shape[1])  # what the last point still has room for
+        point, whole = point + bool(filled), (figures.shape[1] - first) // self.width
+        last = first + whole * self.width
+        for merge, points in zip(self._MERGES, self._points, strict=False):
+            if first:
+                merge(points[:, point - 1], merge.reduce(figures[:, :first], axis=1), out=points[:, point - 1])
+            points[:, point : point + whole] = _merged(merge, figures[:, first:last], self.width)
+            if last < figures.shape[1]:
+                points[:, point + whole] = merge.reduce(figures[:, last:], axis=1)
         self.episodes += figures.shape[1]
 
-    def _halve(self) -> None:
-        halved = np.empty_like(self._points)
-        for merge, old, new in zip(self._MERGES, cycle(self._planes), halved, strict=False):
-            merge(old[:, 0::2], old[:, 1::2], out=new[:, : old.shape[1] // 2])
-        self._points, self.width = halved, self.width * 2
+    def _merge(self) -> None:
+        count = 2
+        while self._points.shape[2] > count * self._merged_room // 2:
+            count *= 2
+        assert self._points.shape[2] % count == 0
+        planes = [_merged(merge, plane, count) for merge, plane in zip(self._MERGES, cycle(self._points), strict=False)]
+        self._start_from(Stored(self.episodes, self.width * count, np.array(planes)))
+
+
+def _merged(merge: np.ufunc, figures: Floats, count: int) -> Floats:
+    """Each `count` neighbours as one."""
+    stretches = figures.reshape(len(figures), -1, count)
+    # Reducing has a cost for each stretch, so short ones are folded across instead.
+    merged: Floats = merge.reduce(stretches, axis=2) if count > 32 else reduce(merge, np.moveaxis(stretches, 2, 0))
+    return merged
 
 
 def _frozen(view: Floats) -> Floats:

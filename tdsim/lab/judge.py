@@ -149,7 +149,7 @@ class Judge:
     def _best_within_limit(self, discount: float) -> tuple[float, float]:
         """From where episodes begin, and from the start. They differ with exploring starts."""
         mdp = self.mdp._replace(discount=discount)
-        if self._max_steps:
+        if self._max_steps and discount**self._max_steps > 1e-12:
             q = within_steps(Equations(mdp), self._max_steps)
         else:
             q = (self.best if discount == self.mdp.discount else solve(self.experiment.replace(discount=discount))).q

@@ -24,6 +24,9 @@ app.exec()
 """
 TDSIM = """
 import os
+import gc
+os.environ["OPENBLAS_NUM_THREADS"] = "1"  # as `main` does for both, before the imports that are made early here
+gc.disable()
 from tdsim.cli import main
 import tdsim.gui
 from PySide6.QtCore import QTimer
@@ -59,8 +62,9 @@ def seconds(arguments, cold, rounds=ROUNDS, until_output=False):
 
 if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
-    empty = seconds(["-c", EMPTY], cold=True, until_output=True)
-    usable = seconds(["-c", TDSIM.format(ready="view.shown.snapshot", run=False)], cold=True, until_output=True)
+    both = EMPTY, TDSIM.format(ready="view.shown.snapshot", run=False)
+    turns = [[seconds(["-c", code], cold=True, rounds=1, until_output=True) for code in both] for _ in range(ROUNDS)]
+    empty, usable = np.median(turns, axis=0)
     print(f"a usable window, nothing compiled  {usable:.2f} s ({usable / empty:.2f}× an empty one's {empty:.2f} s)")
     fast = TDSIM.format(ready="window.link.status.compiled", run=True)
     print(f"first launch to full speed         {seconds(['-c', fast], cold=True, rounds=1, until_output=True):.1f} s")

@@ -50,9 +50,14 @@ def measure(name, seconds):
         gaps.append(np.diff(spin(lambda end=end: time.perf_counter() > end)).astype(np.float32) * 1000)
         memory.append(psutil.Process().memory_info().rss / 1e6)
     rate = (link.status.snapshot.steps - first) / (time.perf_counter() - began)
-    asked = time.perf_counter()
-    window.transport.run.trigger()
-    pause = (spin(lambda: link.settled)[-1] - asked) * 1000
+    pauses = []
+    for _ in range(7):
+        asked = time.perf_counter()
+        window.transport.run.trigger()
+        pauses.append((spin(lambda: link.settled)[-1] - asked) * 1000)
+        window.transport.run.trigger()
+        spin(lambda asked=asked: time.perf_counter() > asked + 0.4)
+    pause = np.median(pauses)
     window.close()
 
     bare, steps = tdsim.Run(exp, compiled=True, history=BoundedHistory()), int(rate * min(seconds, 5))

@@ -105,8 +105,8 @@ def test_the_curves_are_drawn_and_cut_off_episodes_marked(opened):
 def test_past_a_million_episodes_the_plots_say_that_points_are_merged(opened, written):
     user = opened(written('world.map = "SG"'), episodes=3_000_000)
     user.train()
-    assert user.snapshot.curves.total.shape[1] == 750_000
-    assert "merged: 4 each" in user.window.learn.plots[0].caption.text()
+    assert user.snapshot.curves.total.shape[1] == 93_750
+    assert "merged: 32 each" in user.window.learn.plots[0].caption.text()
 
 
 def test_the_dark_theme_reaches_every_view(opened):

@@ -11,9 +11,6 @@ from tdsim.engine.loop import NO_LIMIT
 from tdsim.errors import TdsimError
 from tdsim.gui import theme
 from tdsim.gui.actions import action
-from tdsim.gui.compare.figures import figures_of
-from tdsim.gui.compare.plan import PlanPanel
-from tdsim.gui.compare.results import Results
 from tdsim.gui.compare.runner import Question, Runner
 from tdsim.gui.learn.algorithm import AlgorithmPanel
 from tdsim.gui.learn.status import StatusLine
@@ -86,6 +83,8 @@ class ComparePage(Page):
             self.runner.close(0.3)
 
     def offer(self) -> Offer:
+        from tdsim.gui.compare.figures import figures_of
+
         document, digest = self._document, self.results.digest
         experiment, plan = (
             (self.runner.experiment, self.runner.plan) if self.runner else (document.experiment, self.plan.plan)
@@ -105,6 +104,9 @@ class ComparePage(Page):
         )
 
     def _lay_out(self) -> None:
+        from tdsim.gui.compare.plan import PlanPanel
+        from tdsim.gui.compare.results import Results
+
         document = self._document
         self.algorithm = AlgorithmPanel(document, self._window.link, verdict=False)
         self.plan, self.results, side = PlanPanel(document), Results(), Card()

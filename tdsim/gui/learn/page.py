@@ -1,5 +1,6 @@
 """Lays out the Learn mode, and passes the run's reports to its panels."""
 
+import math
 import time
 from collections.abc import Mapping
 from functools import partial
@@ -183,8 +184,9 @@ class LearnPage(Page):
         if snapshot or link.caught_up or shown is None or shown.world != world:  # else the new run is about to come
             self.stage.show_run(world, snapshot, link.analysis, marks)
         self.stage.show_problem(link.problem)
-        # A costly picture is drawn less often, which leaves the window time to answer.
-        link.rest = max(0.025, 3 * ((canvas.paint_seconds if canvas else 0) + time.perf_counter() - began))
+        # A costly picture is drawn less often, which leaves the window time to answer, and the run its speed.
+        cost = (canvas.paint_seconds if canvas else 0) + time.perf_counter() - began
+        link.rest = max(0.025, 3 * cost) if speed < math.inf else max(0.05, 8 * cost)
 
     def _bring_run_back(self) -> None:
         if self._transport.ask("pause"):

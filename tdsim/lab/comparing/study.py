@@ -31,6 +31,7 @@ from tdsim.worlds import checks
 _BLOCK, _WORTH_COMPILING = 2_000_000, 100_000
 _MOST_IN_BLOCK, _MOST_PENDING = 250, 2048
 _TABLES_AT_WORK = 12  # about how many arrays the size of Q a run needs
+_WORTH_SHARING = 4000  # a shorter run is mostly Python, in which threads only get in each other's way
 _POLL = 0.05  # seconds
 
 Block = tuple[Arm, range]
@@ -81,6 +82,8 @@ class Study:
         _refuse_too_large(tasks, plan.seeds, self._workers)
         arms = [Arm(variant, task, plan.seeds) for variant, task in zip(variants, tasks, strict=True)]
         self.result = Comparison(experiment, plan, arms, places)
+        if workers is None and max(map(_guessed_work, tasks)) < _WORTH_SHARING:
+            self._workers = 1
         self.total, self.done = len(arms) * plan.seeds, 0  # runs
         self.compiling = False
         self.error: Exception | None = None  # that ended a study which was started
