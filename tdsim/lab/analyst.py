@@ -28,7 +28,7 @@ if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own threa
 
 _MOST_WAITING_BYTES = 100_000_000
 _ON_DISK = 0.1  # what a byte there counts as
-_SMALL = 20_000  # pairs, up to which the greedy policy is valued whether or not anyone is looking
+_SMALL = 2000  # pairs, up to which the greedy policy is valued whether or not anyone is looking
 
 
 @dataclass(frozen=True, eq=False)

@@ -60,7 +60,8 @@ def measure(name, seconds):
     pause = np.median(pauses)
     window.close()
 
-    bare, steps = tdsim.Run(exp, compiled=True, history=BoundedHistory()), int(rate * min(seconds, 5))
+    bare, steps = tdsim.Run(exp, compiled=True, history=BoundedHistory()), int(rate * min(seconds, 30))
+    bare.advance(steps=first)  # the very same steps: later ones range further, and miss the processor's cache more
     began = time.perf_counter()
     bare.advance(steps=steps)
     share = rate * (time.perf_counter() - began) / steps
