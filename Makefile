@@ -16,7 +16,8 @@ run: .venv/.has-app libraries
 	$(BIN)/tdsim $(SOURCE)
 
 test: .venv/.has-test libraries
-	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4
+	@$(BIN)/python -m compileall -q tdsim  # once, rather than in each process that a test starts
+	$(BIN)/python -m pytest --numprocesses logical --maxprocesses 4 --dist worksteal
 
 lint: .venv/.has-lint
 	$(BIN)/ruff check .

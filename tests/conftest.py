@@ -1,3 +1,4 @@
+import gc
 import os
 import threading
 
@@ -11,6 +12,12 @@ os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the tests use the cores th
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """What has been imported stays, and searching it for garbage again and again takes a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,7 +1,9 @@
 """All that is known of numba: how the marked parts become one compiled, cached function."""
 
+import gc
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +22,7 @@ _registered: set[object] = set()
 
 def build(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path | None) -> Callable[..., Any]:
     """`function` compiled for arguments of these types, read from `folder` or saved there."""
-    with global_compiler_lock:
+    with global_compiler_lock, _seldom_collecting():
         _register_parts()
         dispatcher = numba.njit(function, nogil=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
         if folder is not None:
@@ -33,6 +35,17 @@ def build(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path
         # Calling what `compile` returns skips the dispatcher's slow look at the types of the arguments.
         compiled: Callable[..., Any] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
     return compiled
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Searching the compiler's many objects for garbage would add an eighth to its time."""
+    usual = gc.get_threshold()
+    gc.set_threshold(200_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _register_parts() -> None:

@@ -21,7 +21,6 @@ class Collector(QObject):
 
     def close(self) -> None:
         self._timer.stop()
-        gc.unfreeze()
         if self._was_enabled:
             gc.enable()
 

@@ -15,6 +15,8 @@ def opened(qtbot, tmp_path, monkeypatch):
     users = []
 
     def open_window(source="cliff", **settings):
+        if not users:
+            QApplication.instance().setStyleSheet("")  # as at launch; a window is made twice as fast without
         window = MainWindow(tdsim.load(source, **settings), str(source))
         window.setWindowState(Qt.WindowState.WindowNoState)
         window.resize(1366, 740)

@@ -11,7 +11,7 @@ from tdsim.engine.loop import DURATION, NO_LIMIT
 from tdsim.errors import TdsimError
 from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.comparing.repeating import Judges, drivers_for
-from tdsim.lab.driver import Driver
+from tdsim.lab.driver import Compiling, Driver
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import MEASURES, SAMPLED
 from tdsim.lab.own.child import SECONDS, Overseer, time_limit
@@ -52,7 +52,7 @@ class Cancelled(Exception):
     pass
 
 
-def run_block(task: Task, seeds: range, compiled: bool | None, stop: threading.Event | None = None) -> Outcome:
+def run_block(task: Task, seeds: range, compiled: Compiling, stop: threading.Event | None = None) -> Outcome:
     if not task.experiment.agent:
         return _Block(task, seeds, compiled, stop).run()
 
@@ -66,7 +66,7 @@ def run_block(task: Task, seeds: range, compiled: bool | None, stop: threading.E
 
 
 class _Block:
-    def __init__(self, task: Task, seeds: range, compiled: bool | None, stop: threading.Event | None) -> None:
+    def __init__(self, task: Task, seeds: range, compiled: Compiling, stop: threading.Event | None) -> None:
         self._task, self._seeds, self._compiled, self._stop = task, seeds, compiled, stop
         self._values = {name: np.empty((len(seeds), task.points(name))) for name in task.measures}
         self._figures = {name: figure for name in task.measures if (figure := MEASURES[name].figure) is not None}

@@ -22,6 +22,7 @@ from tdsim.lab.comparing.block import Cancelled, Outcome, Task, run_block
 from tdsim.lab.comparing.result import Arm, Comparison
 from tdsim.lab.comparing.table import Plan
 from tdsim.lab.course import Course
+from tdsim.lab.driver import Compiling
 from tdsim.lab.endless import refuse_endless_episodes
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import SAMPLED
@@ -85,16 +86,16 @@ class Study:
         if workers is None and max(map(_guessed_work, tasks)) < _WORTH_SHARING:
             self._workers = 1
         self.total, self.done = len(arms) * plan.seeds, 0  # runs
+        self._small = sum(map(_guessed_work, tasks)) * plan.seeds < _WORTH_COMPILING
         self.compiling = False
         self.error: Exception | None = None  # that ended a study which was started
         self._stop, self._ended = threading.Event(), threading.Event()
 
     def run(self) -> None:
         """Wait for all the runs, compiling in this process."""
-        small = sum(_guessed_work(arm.task) * len(arm.seeds) for arm in self.result.arms) < _WORTH_COMPILING
-        for kernel in () if small or self._executor else self._kernels():
+        for kernel in () if self._small or self._executor else self._kernels():
             kernel.load()
-        self._gather(None if small else True)
+        self._gather(None if self._small else True)
 
     def start(self) -> None:
         """Return at once. A child process compiles, so that no thread of this one is held up."""
@@ -109,26 +110,31 @@ class Study:
         return self._ended.wait(seconds)
 
     def _in_background(self) -> None:
+        def fail(error: Exception) -> None:
+            self.error = error
+            self._stop.set()
+
+        def once_ready(kernel: Kernel, _: int) -> bool:
+            if kernel.worth_loading:
+                compiler.request(kernel)
+            return kernel.ready
+
         try:
-            if self._executor is None:
-                self._await_kernels()
-            self._gather(True)
+            with closing(BackgroundCompiler(fail)) as compiler:
+                if not (self._executor or self._small):
+                    self._await_kernels(compiler)
+                self._gather(once_ready if self._small and not self._executor else True)
         except Exception as error:
             self.error = error
         finally:
             self._ended.set()
 
-    def _await_kernels(self) -> None:
-        def fail(error: Exception) -> None:
-            self.error = error
-            self._stop.set()
-
-        with closing(BackgroundCompiler(fail)) as compiler:
-            for kernel in self._kernels():
-                compiler.request(kernel)
-                self.compiling = not kernel.ready
-                while not kernel.ready and not self._stop.wait(_POLL):
-                    pass
+    def _await_kernels(self, compiler: BackgroundCompiler) -> None:
+        for kernel in self._kernels():
+            compiler.request(kernel)
+            self.compiling = not kernel.ready
+            while not kernel.ready and not self._stop.wait(_POLL):
+                pass
         self.compiling = False
 
     def _kernels(self) -> Iterator[Kernel]:
@@ -141,7 +147,7 @@ class Study:
             if not arm.experiment.agent and (kernel := Course(arm.experiment).driver.kernel):
                 yield kernel
 
-    def _gather(self, compiled: bool | None) -> None:
+    def _gather(self, compiled: Compiling) -> None:
         blocks, pending = self._blocks(), dict[Future[Outcome], Block]()
         ready: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
         with ExitStack() as stack:
