@@ -147,8 +147,11 @@ def _answer(world: World, equations: Equations, v: Floats, causes: dict[str, Fla
             problems.append(Problem(f"{cause} {counted(len(states), 'state')}: {named}. At γ = 1 they have no value."))
             problems[-1].states = tuple(states.tolist())
     q = np.where(np.isnan(v)[:, None], np.nan, equations.q_from(v))
-    terms = mdp.expected(np.abs(mdp.reward)) + (equations.carry @ np.abs(v)).reshape(q.shape)
-    q[np.abs(q) < _ROUNDING * terms] = 0  # rewards that cancel must tie with none at all
+    if mdp.reward.min() < 0 < mdp.reward.max():  # rewards that cancel must tie with none at all
+        small = np.abs(q) < _ROUNDING * (np.abs(mdp.reward).max() + np.nanmax(np.abs(v), initial=0))
+        if small.any():
+            terms = mdp.expected(np.abs(mdp.reward)) + (equations.carry @ np.abs(v)).reshape(q.shape)
+            q[np.abs(q) < _ROUNDING * terms] = 0
     return Answer(mdp.as_shown(q), mdp.as_shown(v), float(v[mdp.starts].mean()), problems)
 
 
