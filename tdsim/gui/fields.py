@@ -125,7 +125,7 @@ def number_box(low: float, high: float, whole: bool = False) -> QSpinBox | Numbe
     box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
     box.setKeyboardTracking(False)
-    box.setFixedWidth(92 if whole and high >= 10**9 else 66 if whole else 76)
+    box.setFixedWidth(92 if whole and high > 10**9 else 66 if whole else 76)
     _Manners(box)
     return box
 

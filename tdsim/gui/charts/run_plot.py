@@ -206,7 +206,10 @@ class RunPlot(Card):
         raw = np.column_stack([trace.least, trace.greatest]).ravel().clip(*sight)
         sparse = len(trace.episode) < plot.view.width() / 2
         self.raw.setData(
-            np.repeat(trace.episode, 2), raw, antialias=sparse, pen=plot.pen(theme.faded(colours.accent, 0.32))
+            np.repeat(trace.episode, 2),
+            raw,
+            antialias=sparse,
+            pen=plot.pen(theme.faded(colours.accent, 0.32), 1.1 if sparse else 1),
         )
         if len(trace.episode) == 1:  # a line needs two points
             trace = trace._replace(

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from tdsim.engine.loop import NO_LIMIT
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure, whole_world
 from tdsim.gui.export.of_run import title_of
@@ -16,21 +17,26 @@ from tdsim.lab.analyst import Analysis
 from tdsim.lab.run import Run
 from tdsim.lab.snapshot import snapshot_of
 
+_ENOUGH_EPISODES = 10  # for frames to go by them, rather than by steps
 _FRAMES, _FRAME_MS, _LAST_MS, _WIDTH = 60, 120, 2000, 720
 
 
 def animate(run: Run, shown: Scene, layer: str, analysis: Analysis, name: str) -> Generator[float, None, bytes]:
     """From the beginning to where the run is now. Most is learned early, so frames crowd there."""
-    last, frames = run.steps, list[Image.Image]()
-    moments = np.unique((np.linspace(0, 1, _FRAMES) ** 2.5 * last).round().astype(np.int64)).tolist()
+    last, frames, scale = run.steps, list[Image.Image](), shown.sheet.scale if shown.sheet else None
+    if scale and scale.palette == "value":  # one for all frames, so that the colours hold still
+        first = run.experiment.settings["initial_value"]
+        scale = scale._replace(low=min(scale.low, first), high=max(scale.high, first))
+    by_episode = run.episodes >= _ENOUGH_EPISODES
+    counts = np.unique((np.linspace(0, 1, _FRAMES) ** 2.5 * (run.episodes if by_episode else last)).round().astype(int))
+    moments = [(last, count) if by_episode and count else (count, NO_LIMIT) for count in counts[:-1].tolist()]
+    moments.append((last, NO_LIMIT))
     for moment in moments:
-        for _ in run.course.travel(moment):
+        for _ in run.course.travel(*moment):
             yield len(frames) / len(moments)
         snapshot = snapshot_of(run)
         sheet = sheet_for(layer, snapshot, analysis)
-        sheet = (
-            sheet and shown.sheet and replace(sheet, given_scale=shown.sheet.scale)
-        )  # so that the colours hold still
+        sheet = sheet and replace(sheet, given_scale=scale)
         scene = Scene(snapshot.experiment.world, sheet, snapshot, shown.options)
         frames.append(_frame(title_of(snapshot, name), scene, frames))
         yield len(frames) / len(moments)

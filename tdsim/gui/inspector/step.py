@@ -210,7 +210,7 @@ def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
         words += "The wind blew. " * (tile.wind != (0, 0))
     words += f"{'Stayed in' if reached == step.state else 'Reached'} {_name(world, reached)}"
     words += f", sent to {_name(world, step.next_state)}" * (reached != step.next_state)
-    words += " (certain)" if step.chance == 1 else f" (chance {number(100 * step.chance, 3)}%)"
+    words += " for certain" if step.chance == 1 else f" with chance {number(100 * step.chance, 3)}%"
     words += f", reward {term(number(step.reward), 'reward')}"
     noise = mdp.noise[step.outcome]
     words += f", drawn from {number(mdp.reward[step.outcome])} ± {number(noise)}." if noise else "."
