@@ -280,3 +280,17 @@ def test_the_replay_store_is_listed(corridor):
     user = corridor(replay=1)
     user.keys("Right Right")
     assert user.read("held") == ["(0, 1) right → (0, 2)\tr 0", "(0, 0) right → (0, 1)\tr 0"]
+
+
+def test_a_cells_chart_outlives_the_world_that_it_was_drawn_for(opened):
+    user = opened("cliff", episodes=3)
+    user.train()
+    user.drag((2, 9))
+    user.settle()
+    user.choose("presets", "Random walk")
+    user.settle()
+    user.window.choose_theme("dark")
+    user.train()
+    user.drag((0, 3))
+    user.settle()
+    assert user.read("cell_updates")

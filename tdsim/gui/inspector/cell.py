@@ -44,6 +44,7 @@ class CellPanel(QWidget):
         self._history: CellHistory | None = None
         self._rows: list[_Row] = []
         self._columns: list[int | None] = []
+        self._exact: list[float] = []  # of each column; none until the world is solved
         self._hint, self.title = label(look="muted", wrap=True), label(look="title", wrap=True)
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(2)
@@ -85,6 +86,7 @@ class CellPanel(QWidget):
         if not usable or snapshot is None or state is None:
             self._asked = None
             return
+        drawn = self._columns, self._exact
         self._show_values(snapshot, state)
         self._put.setVisible(not snapshot.experiment.method.sweep)
         history = self._link.status.cell
@@ -102,12 +104,16 @@ class CellPanel(QWidget):
             self._history = history
             self._list(snapshot)
             self._replot()
+        elif drawn != (self._columns, self._exact):
+            self._replot()
         self._now.setPos(snapshot.steps)
 
     def _show_values(self, snapshot: Snapshot, state: int) -> None:
         world, answers = snapshot.experiment.world, self._link.analysis.answers_for(snapshot)
         offered = np.flatnonzero(~np.isnan(snapshot.q[state]))[:_MOST_ACTIONS].tolist()
         self._columns = [None] if snapshot.on_states else offered
+        exact = answers and (answers[0].v[[state]] if snapshot.on_states else answers[0].q[state, offered])
+        self._exact = [] if exact is None else exact.tolist()
         self.title.setText(world.name_of(state)[:100])
         while len(self._rows) < len(self._columns):
             self._rows.append(_Row(self._grid, len(self._rows)))
@@ -122,7 +128,7 @@ class CellPanel(QWidget):
             each.field.box.setAccessibleName(f"Value of {each.name.text()}")
             if not each.field.box.hasFocus():
                 each.field.show_value(float(snapshot.table[at]))
-            each.exact.setText(number((answers[0].v if action is None else answers[0].q)[at]) if answers else "")
+            each.exact.setText(number(self._exact[place]) if self._exact else "")
             each.tried.setText(short(float(np.sum(snapshot.visits[at])), 4))
 
     def _list(self, snapshot: Snapshot) -> None:
@@ -164,24 +170,17 @@ class CellPanel(QWidget):
         self.chart.addItem(self._now)
 
     def _plot(self, chart: Chart) -> None:
-        history, snapshot = self._history, self._link.snapshot
+        history, shown = self._history, []
         chart.clear()
         chart.show_hint("" if history and history.until else "Nothing yet.")
-        if not (history and history.until and snapshot and self._columns):
+        if not (history and history.until and self._columns):
             return
-        answers, shown = self._link.analysis.answers_for(snapshot), []
         for place, action in enumerate(self._columns):
             values, colour = history.values[:, action or 0], theme.series(place)
             chart.addItem(
                 pg.PlotCurveItem(history.steps, values, pen=chart.pen(colour, 1.8), antialias=True, connect="finite")
             )
-            exact = (
-                np.nan
-                if not answers
-                else answers[0].v[history.state]
-                if action is None
-                else answers[0].q[history.state, action]
-            )
+            exact = self._exact[place] if self._exact else np.nan
             if np.isfinite(exact):
                 chart.addItem(pg.InfiniteLine(exact, angle=0, pen=chart.pen(colour, 1, Qt.PenStyle.DashLine)))
             shown += [*values, exact]
