@@ -8,8 +8,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
+from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import overload, overload_method
+from numba.extending import NativeValue, overload, overload_method, register_model, unbox
+from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 
 from tdsim.engine.parts import PARTS, STAND_INS
 
@@ -33,8 +36,33 @@ def build(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path
             finally:
                 numba.config.CACHE_DIR = usual
         # Calling what `compile` returns skips the dispatcher's slow look at the types of the arguments.
-        compiled: Callable[..., Any] = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        compiled: Callable[..., Any] = dispatcher.compile(tuple(map(_type_of, arguments)))
     return compiled
+
+
+class _LentGenerator(numba.types.NumPyRandomGeneratorType):
+    """numba takes a reference to its own kind at each call, which would leak, since none is counted."""
+
+
+register_model(_LentGenerator)(NumPyRandomGeneratorTypeModel)
+
+
+def _borrow(kind: Any, generator: Any, boxing: Any) -> Any:
+    lent = cgutils.create_struct_proxy(kind)(boxing.context, boxing.builder)
+    bits = boxing.pyapi.object_getattr_string(generator, "bit_generator")
+    unboxed = boxing.unbox(numba.typeof(np.random.SFC64(0)), bits)
+    boxing.pyapi.decref(bits)
+    lent.bit_generator, lent.parent = unboxed.value, generator
+    return NativeValue(lent._getvalue(), is_error=unboxed.is_error)
+
+
+unbox(_LentGenerator)(_borrow)
+
+
+def _type_of(value: Any) -> Any:
+    if isinstance(value, tuple):
+        return numba.types.BaseTuple.from_types(list(map(_type_of, value)), type(value))
+    return _LentGenerator("lent") if isinstance(value, np.random.Generator) else numba.typeof(value)
 
 
 @contextmanager

@@ -1,15 +1,18 @@
 """Collects cyclic garbage on the GUI thread only. On the worker, it could destroy a QObject and crash."""
 
+import ctypes
 import gc
-import time
+import sys
 
 from PySide6.QtCore import QObject, QTimer
 
 _TICK_MS, _TICKS_PER_FULL = 250, 80
-_NOTICEABLE_SECONDS = 0.015
+_MANY_MODULES = 50
 
 
 class Collector(QObject):
+    _modules = 0  # how many had been imported at the last freeze
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._was_enabled = gc.isenabled()
@@ -26,7 +29,11 @@ class Collector(QObject):
 
     def _collect(self) -> None:
         self._ticks += 1
-        began = time.perf_counter()
-        gc.collect(1 if self._ticks % _TICKS_PER_FULL else 2)
-        if time.perf_counter() - began > _NOTICEABLE_SECONDS:
-            gc.freeze()  # so many survivors are imported modules, which need not be searched again
+        full = self._ticks % _TICKS_PER_FULL == 0
+        gc.collect(2 if full else 1)
+        if len(sys.modules) > Collector._modules + _MANY_MODULES:
+            # Their objects need not be searched again. At any other time, this would only make garbage immortal.
+            Collector._modules = len(sys.modules)
+            gc.freeze()
+        if full and sys.platform == "linux":
+            ctypes.CDLL(None).malloc_trim(0)  # glibc would keep each thread's freed memory, hundreds of MB in all

@@ -1,5 +1,7 @@
 """Every form of every method learns what it should, and comes out the same however it is driven, bit for bit."""
 
+import sys
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,13 @@ def test_a_full_log_changes_nothing(experiment):
         pieces.advance(episodes=1000)
     assert_same(whole, pieces)
     assert (len(whole.returns), whole.lengths.sum()) == (100_000, whole.steps)
+
+
+def test_the_compiled_loop_keeps_no_hold_on_what_it_is_given():
+    run = tdsim.Run(tdsim.load("cliff"), compiled=True)
+    run.advance(steps=10)
+    given = run.driver.rng, run.driver.visits
+    held = list(map(sys.getrefcount, given))
+    for _ in range(5):
+        run.advance(steps=10)
+    assert list(map(sys.getrefcount, given)) == held
