@@ -29,11 +29,11 @@ class Collector(QObject):
 
     def _collect(self) -> None:
         self._ticks += 1
-        full = self._ticks % _TICKS_PER_FULL == 0
-        gc.collect(2 if full else 1)
         if len(sys.modules) > Collector._modules + _MANY_MODULES:
-            # Their objects need not be searched again. At any other time, this would only make garbage immortal.
+            # Their objects need never be searched. At any other time, this would only make garbage immortal.
             Collector._modules = len(sys.modules)
             gc.freeze()
+        full = self._ticks % _TICKS_PER_FULL == 0
+        gc.collect(2 if full else 1)
         if full and sys.platform == "linux":
             ctypes.CDLL(None).malloc_trim(0)  # glibc would keep each thread's freed memory, hundreds of MB in all

@@ -241,6 +241,8 @@ class RunLink(QObject):
                 self._set_playing(report.status.playing)
         elif self._reported_at < self._loaded_at or self.analysis is worker.analyst.current:
             return
+        if self.status.playing and not self.playing:  # drawing this would only hold up the report of the pause
+            return
         if not worker.on_show.is_set():
             QTimer.singleShot(_FIRST_PAINT_MS, self, worker.on_show.set)
         self._last_read, self.analysis = time.perf_counter(), worker.analyst.current

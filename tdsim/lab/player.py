@@ -18,6 +18,7 @@ from tdsim.lab.searching import CellHistory
 from tdsim.lab.snapshot import Snapshot, snapshot_of
 
 SLICE = 0.004  # seconds
+_COMPILED_SLICE = 0.01  # which holds no one up, and costs half a millisecond to begin and end
 _SHORTEST_NAP = 0.01
 _NOTICEABLE = 0.25  # seconds after which a job's progress is shown
 
@@ -162,4 +163,6 @@ class Player(Debugger):
 
 def _slice_for(run: Run) -> float:
     """A user's agent works in another process, and each slice brings its whole table from there."""
-    return 0.02 + 2e-7 * run.driver.visits.size if run.experiment.agent else SLICE
+    if run.experiment.agent:
+        return 0.02 + 2e-7 * run.driver.visits.size
+    return _COMPILED_SLICE if run.driver.kernel and run.driver.kernel.ready else SLICE

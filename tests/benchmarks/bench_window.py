@@ -37,7 +37,7 @@ def spin(until):
 
 def measure(name, seconds):
     exp = named(name).replace(episodes=0)
-    window = MainWindow(exp)
+    window = MainWindow(exp, "cliff")  # with no source it would be a new world, and open in Design
     window.show()
     link = window.link
     window.transport.slider.setValue(window.transport.slider.maximum())

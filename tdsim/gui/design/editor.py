@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
+from tdsim.gui.canvas.view import GridView
+
 if TYPE_CHECKING:
     from tdsim.lab.flaws import Flaw
 
@@ -15,6 +17,7 @@ class Editor(QWidget):
     menu_wanted = Signal(QPoint)
 
     commands: Mapping[str, Callable[[], object]]  # by the names of `Actions`
+    grid_view: GridView | None = None
 
     def start_over(self) -> None:
         """Another experiment was opened."""

@@ -45,6 +45,7 @@ class GridEditor(Editor):
         self._document, self._solver, self._actions = document, solver, actions
         self._painting_tool = "brush"
         self.tiles, self.canvas = TilePanel(document), DesignCanvas(Scene(self._grid))
+        self.grid_view = self.canvas
         self.layers = Segmented(_LAYERS, tight=True)
         self.layers.choose("V*")
         self._hint, self._value, self._bar = label(look="muted"), label(look="muted"), ColourBar()

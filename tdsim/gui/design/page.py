@@ -11,11 +11,7 @@ from tdsim.gui import theme
 from tdsim.gui.canvas.view import GridView
 from tdsim.gui.design.commands import Actions
 from tdsim.gui.design.editor import Editor
-from tdsim.gui.design.grid_editor import GridEditor
 from tdsim.gui.design.live import LiveSolver
-from tdsim.gui.design.problems import Problems
-from tdsim.gui.design.rules import RulesPanel
-from tdsim.gui.design.table_editor import TableEditor
 from tdsim.gui.document import Document
 from tdsim.gui.link import RunLink
 from tdsim.gui.page import RIGHT, Page
@@ -48,7 +44,7 @@ class DesignPage(Page):
 
     @property
     def grid_view(self) -> GridView | None:
-        return self.editor.canvas if isinstance(self.editor, GridEditor) else None
+        return self.editor.grid_view if self.editor else None
 
     def enter(self) -> None:
         self._show().setFocus()
@@ -66,6 +62,9 @@ class DesignPage(Page):
     @cached_property
     def _stack(self) -> QStackedWidget:
         """Building it lays out the page."""
+        from tdsim.gui.design.problems import Problems
+        from tdsim.gui.design.rules import RulesPanel
+
         stack, side = QStackedWidget(), Card()
         self.rules, self.problems = RulesPanel(self._document), Problems()
         self.rules.said.connect(self.problems.say)
@@ -94,6 +93,9 @@ class DesignPage(Page):
             self._show()
 
     def _show(self) -> Editor:
+        from tdsim.gui.design.grid_editor import GridEditor
+        from tdsim.gui.design.table_editor import TableEditor
+
         stack, kind = self._stack, GridEditor if isinstance(self._document.experiment.world, Grid) else TableEditor
         if kind not in self._editors:
             self._editors[kind] = made = kind(self._document, self.solver, self._actions)

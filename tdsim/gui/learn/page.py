@@ -32,7 +32,6 @@ from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.grid import Grid
 
 _READABLE_SPEED = 10  # steps a second, up to which each update is marked on the grid
-_DETAIL_SECONDS = 0.12  # between redrawings of the plots and the inspector while playing
 
 
 class LearnPage(Page):
@@ -41,7 +40,7 @@ class LearnPage(Page):
     def __init__(self, document: Document, link: RunLink, transport: Transport) -> None:
         super().__init__()
         self._document, self._link, self._transport = document, link, transport
-        self._details_at = 0.0
+        self._turn = 0
         self._focused: Snapshot | None = None  # the table just after one of the last step's updates
         self._kind: object = None
         self._hit: object = None
@@ -170,11 +169,11 @@ class LearnPage(Page):
         snapshot, readable = self.snapshot, not link.playing or speed <= _READABLE_SPEED
         if canvas := self.grid_view:
             canvas.glide_seconds = min(0.7 / speed, 0.6) if link.playing else 0.25
-        if readable or began - self._details_at >= _DETAIL_SECONDS:
-            self._details_at = began
-            self.side.show_run(snapshot)
-            for plot in self.plots:
-                plot.show_run(snapshot, link.analysis)
+        details = [partial(plot.show_run, snapshot, link.analysis) for plot in self.plots]
+        details.append(partial(self.side.show_run, snapshot))
+        self._turn = (self._turn + 1) % len(details)
+        for show in details if readable else [details[self._turn]]:  # all in one frame would be a stutter
+            show()
         marks = (marks_of_update(snapshot) if snapshot and readable else Marks())._replace(
             selected=self.side.cell.state,
             flagged=self.side.why.flagged if self.side.tabs.choice == "Why" else (),

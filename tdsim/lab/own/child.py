@@ -14,8 +14,6 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import IO, Any
 
-import psutil
-
 from tdsim.lab.own.agent import AgentError, Source
 from tdsim.lab.own.requests import Reply, Request, Stop
 
@@ -159,6 +157,8 @@ class Child:
         return reply or AgentError(f"{self._source.name}: {why}")
 
     def _why_too_large(self) -> str:
+        import psutil  # not at the launch of the window
+
         with suppress(psutil.Error):
             if (taken := psutil.Process(self._process.pid).memory_info().rss) > psutil.virtual_memory().available:
                 return f"It was stopped when it had taken {taken / 1e9:.1f} GB of memory. Does a list grow for ever?"
