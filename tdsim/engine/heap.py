@@ -34,12 +34,13 @@ class Heap(NamedTuple):
             item, priority, size = (int(self.items[size]), self.priorities[size], size - 1)  # the last fills the gap
         elif not place:
             place = size = self.items[0] = size + 1
-        while place > 1 and self.priorities[place // 2] < priority:
-            self.seat(place, int(self.items[place // 2]), self.priorities[place // 2])
-            place //= 2
-        while 2 * place <= size:
+        first = place
+        while place > 1 and self.priorities[place >> 1] < priority:
+            self.seat(place, int(self.items[place >> 1]), self.priorities[place >> 1])
+            place >>= 1
+        while place >= first and 2 * place <= size:
             child = 2 * place
-            child += 1 if child < size and self.priorities[child + 1] > self.priorities[child] else 0
+            child += int(self.priorities[min(child + 1, size)] > self.priorities[child])
             if self.priorities[child] <= priority:
                 break
             self.seat(place, int(self.items[child]), self.priorities[child])

@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from tdsim.engine.agent import Agent, Transition
 from tdsim.engine.heap import Heap
-from tdsim.engine.model import BY, FROM, SAME_DESTINATION, Model
+from tdsim.engine.model import BY, FROM, SAME_DESTINATION, TIMES, Model
 from tdsim.engine.one_step import one_step_target
 from tdsim.engine.parts import part
 from tdsim.engine.ranking import best_of, pick
 from tdsim.engine.update import move, update
+from tdsim.worlds.mdp import Floats
 
 
 @part
@@ -36,6 +37,7 @@ class PrioritizedSweeping(NamedTuple):
     plans: int
     threshold: float
     pending: Heap
+    owed: Floats  # (states, actions): how much planning would now change each
 
     def learn(self, agent: Agent, step: Transition) -> None:
         self.model.observe(agent, step)
@@ -50,14 +52,20 @@ class PrioritizedSweeping(NamedTuple):
                 update(agent, state, action, one_step_target(agent, step))
             else:
                 move(agent, agent.values, state, action, self.model.expect(agent, state, action), 1.0)
-            self.reconsider(agent, state, action)
-            # What leads here is out of date only if the state's best value has changed.
-            link = self.model.first_in[state] if best_of(agent.values[state])[0] != best else 0
-            while link:
-                self.reconsider(agent, self.model.links[link, FROM], self.model.links[link, BY])
-                link = self.model.links[link, SAME_DESTINATION]
+            rise = best_of(agent.values[state])[0] - best
+            if rise != 0:
+                self.pass_back(agent, state, agent.mdp.discount * rise)
+            target = self.model.expect(agent, state, action)
+            self.owe(state, action, target.reward + target.weight * target.bootstrap - agent.values[state, action])
 
-    def reconsider(self, agent: Agent, state: int, action: int) -> None:
-        target = self.model.expect(agent, state, action)
-        change = abs(target.reward + target.weight * target.bootstrap - agent.values[state, action])
-        self.pending.assign(state * agent.values.shape[1] + action, change if change > self.threshold else 0.0)
+    def pass_back(self, agent: Agent, state: int, rise: float) -> None:
+        """Each pair that leads to a state is owed its share of the rise in that state's discounted value."""
+        links, link = self.model.links, self.model.first_in[state]
+        while link:
+            before, by = links[link, FROM], links[link, BY]
+            self.owe(before, by, self.owed[before, by] + rise * links[link, TIMES] / agent.visits[before, by])
+            link = links[link, SAME_DESTINATION]
+
+    def owe(self, state: int, action: int, change: float) -> None:
+        self.owed[state, action] = change
+        self.pending.assign(state * self.owed.shape[1] + action, abs(change) if abs(change) > self.threshold else 0.0)

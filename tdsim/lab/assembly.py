@@ -158,7 +158,9 @@ def prioritized(kit: Kit) -> Learner:
         memory.zeros("heap priorities", size),
         memory.zeros("heap places", size, np.int64),
     )
-    return planning.PrioritizedSweeping(_model(kit), kit.settings["planning"], kit.settings["threshold"], pending)
+    return planning.PrioritizedSweeping(
+        _model(kit), kit.settings["planning"], kit.settings["threshold"], pending, kit.memory.zeros("owed", kit.shape)
+    )
 
 
 def _path(kit: Kit, most: int) -> paths.Path:

@@ -171,6 +171,25 @@ def test_dyna_plans_with_chances_and_rewards_estimated_from_counts(experiment):
     assert step.updates[1].new == approx(np.mean(rewards) + 0.5 * stays * best)
 
 
+def test_prioritized_sweeping_always_plans_for_the_pair_that_would_change_most():
+    run = tdsim.Run(tdsim.load("four-by-three", method="prioritized-sweeping", planning=3))
+    seen, q, plans, discount = {}, run.q, 0, run.experiment.world.discount
+
+    def change(pair):
+        targets = [step.reward + (0 if step.terminated else discount * q[step.next_state].max()) for step in seen[pair]]
+        return abs(sum(targets) / len(targets) - q[pair])
+
+    for _ in range(150):
+        step = run.step()
+        seen.setdefault((step.state, step.action), []).append(step)
+        for place, update in enumerate(step.updates):
+            if place:
+                assert abs(update.new - update.old) == approx(max(map(change, seen)))
+                plans += 1
+            q[update.state, update.action] = update.new
+    assert plans > 300
+
+
 def test_prioritized_sweeping_carries_the_largest_change_back_first(corridor):
     updates = drive(corridor(method="prioritized-sweeping", alpha=0.5), RIGHT, UP, RIGHT, RIGHT)
     assert updates[-1][:3] == [(2, RIGHT, 4), (2, RIGHT, 8), (1, RIGHT, 3)]
