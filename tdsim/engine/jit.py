@@ -17,8 +17,8 @@ from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 from tdsim.engine.parts import PARTS, STAND_INS
 
 # Without the first two, counting references to the arrays that parts pass around costs ten times the
-# work itself. `_nrt` is private to numba, and is why parts cannot allocate.
-_OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy"}
+# work itself. `_nrt` is private to numba, and is why parts cannot allocate. The last saves a fifth of the compiling.
+_OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 _registered: set[object] = set()
 
