@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from tdsim.engine.agent import Agent, Transition
-from tdsim.engine.heap import Heap
 from tdsim.engine.model import BY, FROM, SAME_DESTINATION, TIMES, Model
 from tdsim.engine.one_step import one_step_target
 from tdsim.engine.parts import part
 from tdsim.engine.ranking import best_of, pick
+from tdsim.engine.tournament import Tournament
 from tdsim.engine.update import move, update
 from tdsim.worlds.mdp import Floats
 
@@ -36,36 +36,44 @@ class PrioritizedSweeping(NamedTuple):
     model: Model
     plans: int
     threshold: float
-    pending: Heap
+    pending: Tournament
     owed: Floats  # (states, actions): how much planning would now change each
 
     def learn(self, agent: Agent, step: Transition) -> None:
         self.model.observe(agent, step)
         state, action = step.state, step.action
-        for turn in range(-1, self.plans):
-            if turn >= 0:
-                if self.pending.is_empty():
-                    break
-                state, action = divmod(self.pending.peek(), agent.values.shape[1])
-            best = best_of(agent.values[state])[0]
-            if turn < 0:
-                update(agent, state, action, one_step_target(agent, step))
-            else:
-                move(agent, agent.values, state, action, self.model.expect(agent, state, action), 1.0)
-            rise = best_of(agent.values[state])[0] - best
-            if rise != 0:
-                self.pass_back(agent, state, agent.mdp.discount * rise)
+        self.pending.admit(state * agent.values.shape[1] + action)
+        before = best_of(agent.values[state])[0]
+        update(agent, state, action, one_step_target(agent, step))
+        self.notice(agent, state, action, before)
+        for _ in range(self.plans):
+            pair, change = self.pending.lead()
+            if change <= self.threshold:
+                break
+            state, action = divmod(pair, agent.values.shape[1])
+            before = best_of(agent.values[state])[0]
+            move(agent, agent.values, state, action, self.model.expect(agent, state, action), 1.0)
+            # It leaves the head of the queue last, which spares the others contending for that place.
+            self.owed[state, action] = 0.0
+            self.pass_back(agent, state, before)
+            self.owe(state, action, self.owed[state, action])
+
+    def notice(self, agent: Agent, state: int, action: int, before: float) -> None:
+        """Take account of an entry that planning did not set. `before` is what the state was worth."""
+        self.pass_back(agent, state, before)
+        if agent.visits[state, action]:
             target = self.model.expect(agent, state, action)
             self.owe(state, action, target.reward + target.weight * target.bootstrap - agent.values[state, action])
 
-    def pass_back(self, agent: Agent, state: int, rise: float) -> None:
-        """Each pair that leads to a state is owed its share of the rise in that state's discounted value."""
-        links, link = self.model.links, self.model.first_in[state]
+    def pass_back(self, agent: Agent, state: int, before: float) -> None:
+        """Each pair that leads to a state is owed its share of the rise in that state's value since `before`."""
+        rise = agent.mdp.discount * (best_of(agent.values[state])[0] - before)
+        links, link = self.model.links, self.model.first_in[state] if rise != 0 else 0
         while link:
-            before, by = links[link, FROM], links[link, BY]
-            self.owe(before, by, self.owed[before, by] + rise * links[link, TIMES] / agent.visits[before, by])
+            origin, by = links[link, FROM], links[link, BY]
+            self.owe(origin, by, self.owed[origin, by] + rise * links[link, TIMES] / agent.visits[origin, by])
             link = links[link, SAME_DESTINATION]
 
     def owe(self, state: int, action: int, change: float) -> None:
         self.owed[state, action] = change
-        self.pending.assign(state * self.owed.shape[1] + action, abs(change) if abs(change) > self.threshold else 0.0)
+        self.pending.assign(state * self.owed.shape[1] + action, abs(change))

@@ -15,7 +15,7 @@ from tdsim.errors import TdsimError
 from tdsim.files.disk import write_bytes
 
 SUFFIX = ".tdrun"
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 4_000_000_000
 _FACTS = "run.json"
 

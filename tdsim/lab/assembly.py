@@ -8,12 +8,12 @@ import numpy as np
 
 from tdsim.engine import explore, one_step, paths, planning, schedules
 from tdsim.engine.agent import CURSOR, Agent, Explorer, Learner, Ranking, Rule, Schedule
-from tdsim.engine.heap import Heap
 from tdsim.engine.loop import NO_LIMIT
 from tdsim.engine.model import LINK, Model
 from tdsim.engine.ranking import ByModel, ByTable
 from tdsim.engine.replay import Replay
 from tdsim.engine.targets import QLearning, StateValue
+from tdsim.engine.tournament import CHANGING, empty_tournament
 from tdsim.engine.traces import Traces
 from tdsim.engine.witness import Nobody
 from tdsim.lab.memory import Memory
@@ -152,12 +152,8 @@ def dyna(kit: Kit) -> Learner:
 
 
 def prioritized(kit: Kit) -> Learner:
-    memory, size = kit.memory, kit.mdp.offered.size + 1
-    pending = Heap(
-        memory.zeros("heap items", size, np.int64),
-        memory.zeros("heap priorities", size),
-        memory.zeros("heap places", size, np.int64),
-    )
+    empty = empty_tournament(kit.mdp.offered.size)
+    pending = empty._replace(**{name: kit.memory.made(f"queue {name}", getattr(empty, name).copy) for name in CHANGING})
     return planning.PrioritizedSweeping(
         _model(kit), kit.settings["planning"], kit.settings["threshold"], pending, kit.memory.zeros("owed", kit.shape)
     )

@@ -23,6 +23,7 @@ from tdsim.engine.agent import (
 from tdsim.engine.album import Album, advance_with_album
 from tdsim.engine.kernel import Kernel, kernel_for
 from tdsim.engine.loop import NO_LIMIT, Log, Orders
+from tdsim.engine.planning import PrioritizedSweeping
 from tdsim.engine.replay import Replay
 from tdsim.engine.witness import Nobody
 from tdsim.errors import TdsimError
@@ -78,6 +79,12 @@ class Sampling(Driver):
         if not self.mdp.choices[state] or (at_a_start and state not in self.mdp.starts):  # walled in, or left behind
             self.move_agent(loop.draw_opening(self.agent)[0])
             self.cursor[WHY] = OPENING if at_a_start else FORCED
+
+    def set_value(self, state: int, column: int, value: float) -> None:
+        before = self.values[state].max()
+        super().set_value(state, column, value)
+        if planner := part_of(self.agent.learner, PrioritizedSweeping):
+            planner.notice(self.agent, state, column, before)
 
     def move_agent(self, state: int) -> None:
         """What follows is no consequence of what went before, so waiting updates and traces are dropped."""

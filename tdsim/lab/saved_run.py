@@ -18,6 +18,7 @@ from tdsim.lab.history import History, Stored
 from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, moment_of
 from tdsim.lab.loading import from_texts
 from tdsim.lab.soundness import MOST_STEPS, restore_if_sound
+from tdsim.lab.upgrading import upgraded
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats
 
@@ -94,7 +95,7 @@ def _unpacked(archive: run_file.Archive) -> SavedRun:
     def folder(name: str) -> dict[str, Any]:
         return {key.partition("/")[2]: array for key, array in archive.arrays.items() if key.startswith(name + "/")}
 
-    origin, state = experiment("experiment"), folder("state")
+    origin, state = experiment("experiment"), upgraded(folder("state"), facts["format"])
     steps, episodes = state["cursor"][[STEPS, EPISODES]].tolist()
     latest = in_force = origin
     for place, fields in enumerate(map(dict, facts["interventions"])):

@@ -313,7 +313,7 @@ _ALL = (
     Setting(
         "threshold",
         "Threshold",
-        "A pending change no larger than this is not queued.",
+        "A pending change no larger than this is not planned for.",
         1e-6,
         _FASTER,
         high=_HUGE,

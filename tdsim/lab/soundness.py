@@ -23,9 +23,9 @@ from tdsim.engine.agent import (
     WHY,
     Agent,
 )
-from tdsim.engine.heap import Heap
 from tdsim.engine.paths import Path, Rounds
 from tdsim.engine.replay import Replay
+from tdsim.engine.tournament import Tournament
 from tdsim.engine.traces import Traces
 from tdsim.lab.driver import Checkpoint, Driver
 from tdsim.lab.record import REASONS, part_of
@@ -124,10 +124,10 @@ def _model(learned: model.Model, agent: Agent) -> Claims:
     yield _within(links[:, [model.SAME_PAIR, model.SAME_DESTINATION]], 0, np.arange(len(links)).clip(1)[:, None])
 
 
-def _heap(heap: Heap, agent: Agent) -> Claims:
-    size = heap.items[0]
-    yield size == np.count_nonzero(heap.places) < len(heap.items) and _within(heap.items[1:], 0, agent.values.size)
-    yield np.array_equal(heap.places[heap.items[1 : size + 1]], np.arange(1, size + 1))
+def _queue(queue: Tournament, agent: Agent) -> Claims:
+    seated, last_round = queue.extent
+    yield seated == np.count_nonzero(queue.seats) and _within(queue.seats, 0, seated + 1)
+    yield last_round < len(queue.rounds) and _within(queue.entrants, 0, agent.values.size)
 
 
 _PARTS: tuple[tuple[str, type, Any], ...] = (
@@ -136,5 +136,5 @@ _PARTS: tuple[tuple[str, type, Any], ...] = (
     ("the list of traces", Traces, _traces),
     ("the replay store", Replay, _replay),
     ("the model", model.Model, _model),
-    ("the planning queue", Heap, _heap),
+    ("the planning queue", Tournament, _queue),
 )

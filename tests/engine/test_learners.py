@@ -179,7 +179,11 @@ def test_prioritized_sweeping_always_plans_for_the_pair_that_would_change_most()
         targets = [step.reward + (0 if step.terminated else discount * q[step.next_state].max()) for step in seen[pair]]
         return abs(sum(targets) / len(targets) - q[pair])
 
-    for _ in range(150):
+    for count in range(150):
+        if count % 25 == 24:  # typed values count too
+            pair = list(seen)[count % len(seen)]
+            run.set_value(*pair, count / 100)
+            q[pair] = count / 100
         step = run.step()
         seen.setdefault((step.state, step.action), []).append(step)
         for place, update in enumerate(step.updates):
@@ -196,6 +200,13 @@ def test_prioritized_sweeping_carries_the_largest_change_back_first(corridor):
     assert sorted(updates[-1][3:]) == [(0, RIGHT, 0.5), (1, UP, 0.5)]
     coarse = drive(corridor(method="prioritized-sweeping", alpha=1, threshold=3), RIGHT, RIGHT, RIGHT)
     assert coarse[-1] == [(2, RIGHT, 8), (1, RIGHT, 3)]
+
+
+def test_a_lowered_threshold_frees_the_changes_that_were_too_small(corridor):
+    run = corridor(method="prioritized-sweeping", alpha=1, threshold=3)
+    drive(run, RIGHT, RIGHT, RIGHT)
+    run.change(threshold=0.25)
+    assert (0, RIGHT, 0.5) in drive(run, UP)[0]
 
 
 @pytest.mark.parametrize(("method", "after_a_bump"), [("sarsa", [(2, None, -1)]), ("q-learning", [])])

@@ -153,6 +153,23 @@ def test_it_opens_whole_and_goes_on_where_random_numbers_are_drawn_differently(m
     assert_in_state(run, saved)
 
 
+def test_a_first_format_run_of_prioritized_sweeping_keeps_its_queue(path):
+    kept = KEPT.with_name("format-1-queue.tdrun")
+    arrays, run = run_file.read(kept).arrays, opened(kept)
+    assert run.steps == 60 and np.array_equal(run.driver.values, arrays["state/values"])
+    assert np.array_equal(run.returns, arrays["curves"][0, 0])
+    run.save(path)
+    queue, count = opened(path).driver.agent.learner.pending, arrays["state/heap items"][0]
+    waiting = zip(*(arrays[f"state/heap {name}"][1 : count + 1] for name in ("items", "priorities")), strict=True)
+    drained = {}
+    for _ in range(count):
+        pair, drained[pair] = queue.lead()
+        queue.assign(pair, 0)
+    assert count > 8 and drained == dict(waiting)
+    run.advance(steps=50)
+    assert run.steps == 110
+
+
 def setting(folder, name, value):
     return lambda archive: getattr(archive, folder).__setitem__(name, value)
 
@@ -164,7 +181,7 @@ def intervening(**fields):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (setting("facts", "format", 2), "has format 2, and this tdsim reads up to 1. Upgrade"),
+        (setting("facts", "format", 3), "has format 3, and this tdsim reads up to 2. Upgrade"),
         (setting("facts", "format", "one"), "damaged"),
         (setting("facts", "furthest", 7), "out of order"),
         (setting("facts", "width", 0), "not a whole number"),
