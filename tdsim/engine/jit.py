@@ -37,6 +37,8 @@ def build(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path
                 numba.config.CACHE_DIR = usual
         # Calling what `compile` returns skips the dispatcher's slow look at the types of the arguments.
         compiled: Callable[..., Any] = dispatcher.compile(tuple(map(_type_of, arguments)))
+        for result in dispatcher.overloads.values():
+            result.library._shared_module = None  # a megabyte that numba keeps for linking, and nothing links to this
     return compiled
 
 
