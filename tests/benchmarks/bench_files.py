@@ -21,9 +21,10 @@ from tdsim.lab.flaws import flaws
 from tdsim.worlds.arranging import Turn, turn
 from tdsim.worlds.editing import draw_arrows, paint
 from tdsim.worlds.generate import maze
+from tdsim.worlds.grid import Grid
 from tdsim.worlds.regions import flood, line
 from tdsim.worlds.table import Rows
-from tdsim.worlds.tiles import Tile
+from tdsim.worlds.tiles import SPARE_SYMBOLS, Tile
 
 
 def seconds(work):
@@ -58,6 +59,16 @@ def grids(folder, side):
     report("  its flaws", lambda: flaws(grid))
 
 
+def rewards(folder, side):
+    symbols, path = "S" + "".join(map(chr, SPARE_SYMBOLS[1 : side**2])), folder / "rewards.toml"
+    paid = np.random.default_rng(0).normal(size=side**2 - 1).tolist()
+    rows = tuple(symbols[row * side : (row + 1) * side] for row in range(side))
+    exp = new_experiment(Grid(rows, tuple(map(Tile, symbols[1:], paid))))
+    report(f"{len(paid):,} different rewards: save", lambda: exp.save(path))
+    floor = "tomllib", seconds(lambda: tomllib.loads(path.read_text(encoding="utf-8")))
+    report("  open", lambda: tdsim.load(path), floor)
+
+
 def tables(folder, count):
     place, path = np.arange(count), folder / "model.csv"
     rng, states = np.random.default_rng(0), count // 20
@@ -90,5 +101,6 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         for each in sorted({min(side, 100), side}):
             grids(Path(name), each)
+        rewards(Path(name), side)
         tables(Path(name), count)
         limits(Path(name))
