@@ -39,7 +39,10 @@ class Document(QObject):
         self.opened.emit()
 
     def _take(self, experiment: Experiment, source: str | None) -> None:
-        self.experiment = self._kept = experiment.afresh()
+        saved = experiment.saved
+        self.experiment = self._kept = (
+            saved.latest if saved and experiment == saved.now.experiment else experiment.afresh()
+        )
         self._recovered = False
         self._opened = experiment
         self.preset = source if source and is_preset(source) else None

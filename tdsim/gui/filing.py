@@ -154,7 +154,7 @@ class Filing(QObject):
             tell(self._window, "The run could not be saved. It is still open.", str(error))
             return False
         self._link.note_saved(saved)
-        self._document.note_run_saved(path, replace(saved.now.experiment, **words))
+        self._document.note_run_saved(path, replace(saved.latest, **words))
         return True
 
     def may_discard(self) -> bool:

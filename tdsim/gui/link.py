@@ -94,6 +94,17 @@ class RunLink(QObject):
         return snapshot.experiment
 
     @property
+    def behind(self) -> bool:
+        """Whether the run, at this step, lacks a change that the document has."""
+        return bool(self._settings_apart) or self.in_force.world != self._document.experiment.world
+
+    @property
+    def _settings_apart(self) -> dict[str, Any]:
+        """Those in force that the document has otherwise. The run is not told of the budget."""
+        apart = changed_settings(self._document.experiment, self.in_force)
+        return {name: value for name, value in apart.items() if name != "episodes"}
+
+    @property
     def problem(self) -> str:
         """Why the run cannot go on."""
         world = self._document.experiment.world
@@ -219,6 +230,13 @@ class RunLink(QObject):
             self._sent = new
             self.tell("change", changed_settings(old, new), new.world if new.world != old.world else None)
 
+    def _adopt_settings(self) -> None:
+        """A change in the past drops the settings of the old future, so the document must drop them too."""
+        if self.snapshot and self.snapshot.steps == self.snapshot.furthest and (apart := self._settings_apart):
+            if (adopted := self._sent.replace(**apart)) != self._sent:
+                self._sent = adopted
+                self._document.edit(adopted, "Take the run's settings")
+
     def _send(self, playing: bool, method: str, *arguments: object) -> None:
         self._worker.send(method, *arguments)
         self._set_playing(playing)
@@ -239,6 +257,7 @@ class RunLink(QObject):
             self.status, self._reported_at = report.status, report.commands_done
             if self.caught_up:
                 self._set_playing(report.status.playing)
+                self._adopt_settings()
         elif self._reported_at < self._loaded_at or self.analysis is worker.analyst.current:
             return
         if self.status.playing and not self.playing:  # drawing this would only hold up the report of the pause

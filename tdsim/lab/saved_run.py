@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,11 @@ class SavedRun:
     furthest: int
     history: Stored
     measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
+
+    @property
+    def latest(self) -> Experiment:
+        """After all the interventions, those past the step that it was saved at too."""
+        return reduce(after, self.interventions, self.origin)
 
 
 def refuse_own_agent(experiment: Experiment) -> None:

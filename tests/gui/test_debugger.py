@@ -294,3 +294,51 @@ def test_a_cells_chart_outlives_the_world_that_it_was_drawn_for(opened):
     user.drag((0, 3))
     user.settle()
     assert user.read("cell_updates")
+
+
+def test_compare_shows_the_settings_that_it_runs_while_the_run_is_rewound(opened):
+    user = opened(episodes=20)
+    user.keys("E E")
+    user.type("epsilon", 0.9)
+    user.keys("E Shift+E Shift+E")
+    assert user.control("epsilon").value() == 0.1 and "not in force here" in user.window.statusBar().state.text()
+    user.click("Compare")
+    user.type("seeds", 1)
+    user.press("Space")
+    user.wait(lambda: user.window.compare.settled)
+    (arm,) = user.window.compare.results.digest.result.arms
+    assert user.control("epsilon").value() == arm.experiment.settings["epsilon"] == 0.9
+
+
+def test_the_settings_of_a_dropped_future_are_not_saved(opened, tmp_path):
+    user = opened()
+    user.keys("E E")
+    user.type("epsilon", 0.9)
+    user.keys("E Shift+E Shift+E")
+    user.type("alpha", 0.25)
+    user.keys("E")
+    assert user.control("epsilon").value() == 0.1 and "not in force" not in user.window.statusBar().state.text()
+    user.answering(user.naming("kept"))
+    user.press("Ctrl+S")
+    settings = tdsim.load(tmp_path / "kept.toml").settings
+    assert (settings["epsilon"], settings["alpha"]) == (0.1, 0.25)
+
+
+def test_a_run_saved_while_rewound_keeps_its_later_drawing_in_design(opened, tmp_path):
+    user = opened()
+    user.keys("E E")
+    user.click("Design")
+    user.click("Wall")
+    user.drag((2, 5))
+    user.click("Learn")
+    user.keys("E Shift+E Shift+E")
+    user.answering(user.naming("kept"))
+    user.press("Ctrl+Alt+S")
+    assert not user.window.isWindowModified() and user.window.close()
+    user = opened(tmp_path / "kept.tdrun")
+    assert user.snapshot.episodes == 1 and near(user.cells()[2, 5], LIGHT.wall).mean() < 0.5
+    user.click("Design")
+    assert near(user.cells()[2, 5], LIGHT.wall).mean() > 0.5
+    user.click("Learn")
+    user.keys("Ctrl+End")
+    assert user.snapshot.episodes == 3 and near(user.cells()[2, 5], LIGHT.wall).mean() > 0.5

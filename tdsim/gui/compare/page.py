@@ -108,7 +108,7 @@ class ComparePage(Page):
         from tdsim.gui.compare.results import Results
 
         document = self._document
-        self.algorithm = AlgorithmPanel(document, self._window.link, verdict=False)
+        self.algorithm = AlgorithmPanel(document, self._window.link, of_run=False)
         self.plan, self.results, side = PlanPanel(document), Results(), Card()
         self.tabs = Segmented({"Plan": "What to compare.", "Notes": "What this experiment is about."})
         pages = QStackedWidget()

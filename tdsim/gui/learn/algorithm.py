@@ -23,10 +23,11 @@ _FOLDED = ("Learn faster", "First values")  # unless they are in use, so that th
 
 
 class AlgorithmPanel(Card):
-    def __init__(self, document: Document, link: RunLink, verdict: bool = True) -> None:
+    def __init__(self, document: Document, link: RunLink, of_run: bool = True) -> None:
+        """If `of_run`, it shows the settings at the run's present step, and their verdict; else the document's."""
         super().__init__()
         self._document, self._link = document, link
-        self._judged = verdict
+        self._of_run = of_run
         self._agent: OwnAgent | None = None  # the last that was in force, which stays among the methods
         self._own = OwnFields()
         self._own.edited.connect(self._edit)
@@ -61,6 +62,10 @@ class AlgorithmPanel(Card):
             signal.connect(self._refresh)
         self._refresh()
 
+    @property
+    def _experiment(self) -> Experiment:
+        return self._link.in_force if self._of_run else self._document.experiment
+
     def point_at(self, name: str) -> None:
         """Bring a setting into view, and give it the focus."""
         for holding in (SETTINGS[name].under, SETTINGS[name].group):
@@ -75,7 +80,7 @@ class AlgorithmPanel(Card):
             settings = {"agent": self._agent} if (name, value) == ("method", _OWN) else {name: value}
             self._link.change(settings, f"Change {name.replace('_', ' ')}", name in SETTINGS and SETTINGS[name].live)
         except TdsimError as error:
-            self._show_settings(self._link.in_force)
+            self._show_settings(self._experiment)
             self.refusal.setText(str(error))
             self.refusal.show()
 
@@ -88,9 +93,9 @@ class AlgorithmPanel(Card):
         chooser.box.setItemText(chooser.box.count() - 1, agent.title)
 
     def _refresh(self) -> None:
-        if self._link.in_force is not self._shown:
-            self._show_settings(self._link.in_force)
-        if self._judged and (verdict := self._link.analysis.verdict):
+        if self._experiment is not self._shown:
+            self._show_settings(self._experiment)
+        if self._of_run and (verdict := self._link.analysis.verdict):
             why = f'<span style="font-size:11px">{escape(verdict.why)}</span>'
             self.verdict.setText(f"<b>{'✓ ' * verdict.guaranteed}{escape(verdict.headline)}</b><br>{why}")
             restyle(self.verdict, "good" if verdict.guaranteed else "box")

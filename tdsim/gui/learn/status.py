@@ -51,6 +51,7 @@ class StatusLine(QStatusBar):
             "the budget is spent; Run goes on for another" if spent else self._rate,
             "getting the fast loop ready" if playing and not status.compiled else "",
             status.notice,
+            "Save, Reset and Compare have changes that are not in force here" if self._link.behind else "",
             "this is a new run; Run → Bring Back the Last Run has the old one"
             if self._link.dropped and not steps
             else "",
