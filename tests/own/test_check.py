@@ -137,6 +137,11 @@ class ThatStoresNothing(Plain):
         pass
 
 
+class ThatIgnoresRewards(agents.QLearningThatZeroesTerminalRows):
+    def learn(self, state, action, reward, *rest):
+        super().learn(state, action, 0, *rest)
+
+
 BOOTSTRAPS_ALWAYS = aiming_at(lambda me, r, s, end, cut: r + me.gamma * me.q[s].max())
 MISTAKEN = [
     ("terminal", "q-learning", BOOTSTRAPS_ALWAYS),
@@ -160,6 +165,7 @@ MISTAKEN = [
     ("last-visit", "incremental-mc", MonteCarloOfLastVisits),
     ("step-size", "q-learning", OfFixedStepSize),
     ("no-update", "q-learning", ThatStoresNothing),
+    ("no-reward", "q-learning", ThatIgnoresRewards),
     ("unknown", "q-learning", aiming_at(lambda me, r, s, end, cut: r + 1 + me.gamma * me.q[s].min())),
     ("no-exploring", "q-learning", choosing(lambda me, s, draw: any_best(me, s))),
     ("not-greedy", "q-learning", choosing(lambda me, s, draw: any_best(me, s) if draw < me.epsilon else int(draw * 4))),
@@ -228,6 +234,8 @@ def test_a_check_that_cannot_be_made_is_refused(method, settings, message):
         (".max()", ".argmax()", "argmax"),
         ("q[next_state]", "q[state]", "same-state"),
         ("+=", "=", "assigned"),
+        ("+=", "-=", "sign"),
+        (".max()", ".min()", "min"),
     ],
 )
 def test_slips_of_the_pen_are_named(written, right, wrong, kind):

@@ -23,9 +23,8 @@ def of_exploring(trace: Trace) -> Mistake | None:
     actions = len(trace.experiment.world.actions)
     told += f"{epsilon * len(choices) * (1 - 1 / actions):.0f} should be."
     if not explored and not _explores_at_first(trace):
-        return Mistake(
-            "no-exploring", "It never explores", f"{told} Pick at random when rng.random() < settings.epsilon."
-        )
+        cure = "It needs two draws: whether to explore, by rng.random() < settings.epsilon, and then which action."
+        return Mistake("no-exploring", "It never explores", f"{told} {cure}")
     if explored > (1 - _LEAST_GREEDY) * len(choices):
         cure = "Is the test against settings.epsilon the wrong way round, or does it pick the worst for the best?"
         return Mistake("not-greedy", "It seldom takes the greedy action", f"{told} {cure}")

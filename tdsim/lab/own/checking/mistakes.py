@@ -23,12 +23,14 @@ class Way:
     """A way to make the updates that are due. As it stands it is the right one."""
 
     discount: float
+    rewarded: bool = True
     rewards_discounted: bool = True
     power: int | None = None  # of the discount on the bootstrap, if not the number of rewards
     after_end: float = 0.0
     at_cut_off: bool = True
     ahead: Callable[[Floats], float] | None = None  # of the next state's row
     alpha: float | None = None
+    sign: int = 1
     less_old: bool = True
     adds: bool = True
     from_here: bool = False  # whether the bootstrap is read in the state that was left
@@ -39,7 +41,7 @@ class Way:
         table = before.copy()
         for each in due:
             entry = each.update.state, each.update.action
-            alpha = each.update.alpha if self.alpha is None else self.alpha
+            alpha = self.sign * (each.update.alpha if self.alpha is None else self.alpha)
             new = table[entry] * self.adds + alpha * (self._target(table, each) - table[entry] * self.less_old)
             table[entry] = np.trunc(new) if self.whole else new
         return table
@@ -54,7 +56,7 @@ class Way:
         if not step.terminated and self.ahead:
             ahead = self.ahead(table[step.state if self.from_here else step.next_state])
         ahead *= self.at_cut_off or not step.truncated
-        return earned + self.discount ** (len(path) if self.power is None else self.power) * ahead
+        return earned * self.rewarded + self.discount ** (len(path) if self.power is None else self.power) * ahead
 
 
 Test = Callable[[Slip], bool]
@@ -117,7 +119,12 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
     )
     if not averaged or any((slip.before != slip.yours).any() for slip in slips):
         yield (
-            Mistake("no-update", "The table does not change", "Is the new value stored in self.q, and not in a copy?"),
+            Mistake(
+                "no-update",
+                "The table does not change",
+                "Is the new value stored in self.q, and not in a copy? Is the reward in the target? Without it, "
+                "zeros stay zeros.",
+            ),
             lambda slip: _gives(slip, slip.before),
         )
     if any((slip.before != slip.yours).any() for slip in slips):
@@ -129,6 +136,7 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
             ),
             made({"whole": True}),
         )
+        yield Mistake("no-reward", "The reward is not in its target", "Add it."), made({"rewarded": False})
     yield (
         Mistake(
             "discount",
@@ -146,10 +154,17 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
             Mistake(
                 "no-bootstrap",
                 "It leaves the next state's value out when the episode goes on",
-                "The target is the reward plus the discounted next value, unless terminated. Is that test the wrong "
-                "way round?",
+                "The target is the reward plus the discounted next value, unless terminated.",
             ),
-            made({"ahead": lambda row: 0.0}, {"ahead": lambda row: 0.0, "after_end": BAIT}),
+            made({"ahead": lambda row: 0.0}),
+        )
+        yield (
+            Mistake(
+                "no-bootstrap",
+                "Its test of terminated is the wrong way round",
+                "It adds the next state's value at an ending, and leaves it out when the episode goes on.",
+            ),
+            made({"ahead": lambda row: 0.0, "after_end": BAIT}),
         )
         yield (
             Mistake("argmax", "Its target has an action's number, not its value", "Use max, not argmax."),
@@ -159,6 +174,10 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
         yield (
             Mistake("same-state", "It looks ahead in the state that it left", "The target needs q[next_state]."),
             made({"ahead": np.max, "from_here": True}),
+        )
+        yield (
+            Mistake("min", "Its target has the worst of the next state's values", "Use max, not min."),
+            made({"ahead": np.min}),
         )
     if method.ahead != "max" and not averaged:
         yield (
@@ -195,6 +214,10 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
     yield (
         Mistake("no-error", "It does not subtract the old value", "The update is q += alpha * (target − q)."),
         made({"less_old": False}),
+    )
+    yield (
+        Mistake("sign", "It moves the value away from its target", "The update is q += alpha * (target − q)."),
+        made({"sign": -1}),
     )
     yield (
         Mistake("assigned", "It stores the change in place of the new value", "Write += where you have =."),
