@@ -163,3 +163,23 @@ def test_arms_follow_the_world_and_a_reloaded_agent(opened, written):
     user.type("seeds", 1)
     (arm,) = run(user).digest.result.arms
     assert "mended" in arm.experiment.agent.source.text and arm.experiment.world.slip == 0.5
+
+
+def test_the_lowest_run_is_that_of_all_arms_until_one_is_picked(user):
+    user.choose("sweep_0", "Random share ε")
+    run(user)
+    for arm, title in ((None, "0.3"), (0, "0.01")):  # the more that it explores, the more often it falls
+        if arm is not None:
+            user.click_in("summary", arm, 1)
+        user.click("Open Lowest Run")
+        (other,) = (each for each in user.window.findChildren(MainWindow) if each.isVisible())
+        assert f"= {title}, seed" in other.windowTitle() and other.close()
+        user.focus()
+
+
+def test_a_refusal_goes_when_its_cause_does(user):
+    user.choose("sweep_0", "Rewards in a target, n")
+    results = run(user)
+    assert "n cannot be used" in results.notice.text() and "dot" not in user.window.statusBar().state.text()
+    user.choose("method", "SARSA")
+    assert not results.notice.isVisible()

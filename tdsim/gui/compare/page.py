@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from tdsim.gui.window import MainWindow
 
 _TICK_MS = 50
+_OPEN_ONE = "Click a dot in the table to open that run in the debugger."
 _STALE = "The plan, the settings or the world have changed since these runs. Press Run."
 
 
@@ -68,7 +69,6 @@ class ComparePage(Page):
             self._lay_out()
         self.run.setEnabled(True)
         self._window.transport.stand_in = self.run.trigger
-        self._status.show_instead("Click a dot in the table to open that run in the debugger.")
         self.results.table.setFocus()
         self._refresh()
 
@@ -184,19 +184,17 @@ class ComparePage(Page):
         self.progress.setValue(1000 * study.done // study.total if study else 0)
         done = f"{study.done:,} of {study.total:,} runs" if study else ""
         self.state.setText("Getting the fast loop ready…" if study and study.compiling else done)
-        if runner and runner.error:
+        if self.run.isEnabled():  # it is on show
+            self._status.show_instead(_OPEN_ONE if results.digest and results.digest.done else "No runs yet")
+        now = _essence(self._document.experiment, self.plan.plan)
+        if runner and _essence(runner.experiment, runner.plan) != now and isinstance(runner.error, TdsimError | None):
+            results.show_notice(_STALE if runner.study else "")
+        elif runner and runner.error:
             results.show_notice(str(runner.error), "problem")
             if not isinstance(runner.error, TdsimError):
                 self._window.failures.report(runner.error)
-        elif study and study.result.problems:
-            results.show_notice(study.result.problems[0], "problem")
         else:
-            results.show_notice(
-                _STALE
-                if runner
-                and _essence(runner.experiment, runner.plan) != _essence(self._document.experiment, self.plan.plan)
-                else ""
-            )
+            results.show_notice(study.result.problems[0] if study and study.result.problems else "", "problem")
 
     def _restyle(self) -> None:
         self.run.setText("Cancel" if self._running else "Run")

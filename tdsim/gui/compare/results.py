@@ -58,7 +58,7 @@ class Results(QSplitter):
         self._openers = [
             button(
                 f"Open {which} Run",
-                f"In the debugger: the chosen arm's run with the {which.lower()} score.",
+                f"In the debugger: the run with the {which.lower()} score, of the chosen arm or else of all.",
                 partial(self._open_extreme, pick),
             )
             for which, pick in (("Lowest", np.nanargmin), ("Highest", np.nanargmax))
@@ -108,7 +108,7 @@ class Results(QSplitter):
         self.table.set_keyed(view == "Curves")
         self._title.setText(digest.summary.title if digest else "Summary")
         for opener in self._openers:
-            opener.setEnabled(digest is not None and bool(np.isfinite(digest.scores[max(arm, 0)]).any()))
+            opener.setEnabled(digest is not None and bool(np.isfinite(self._candidates).any()))
         if digest is None or not digest.done or (view == "Sensitivity" and not digest.sensitivity):
             waiting = (
                 "No run has finished yet."
@@ -127,7 +127,15 @@ class Results(QSplitter):
             self._stack.setCurrentWidget(self.lines)
             self.lines.show_digest(digest, view == "Sensitivity", arm)
 
-    def _open_extreme(self, pick: Callable[[Floats], np.intp]) -> None:
+    @property
+    def _candidates(self) -> Floats:
+        """(arms, runs): the scores of the chosen arm, or of all. The others' are NaN."""
         assert self.digest is not None
-        arm = max(self.table.arm, 0)
-        self.run_wanted.emit(arm, int(pick(self.digest.scores[arm])))
+        scores = np.array(self.digest.scores)
+        if self.table.arm >= 0:
+            scores[np.arange(len(scores)) != self.table.arm] = np.nan
+        return scores
+
+    def _open_extreme(self, pick: Callable[[Floats], np.intp]) -> None:
+        scores = self._candidates
+        self.run_wanted.emit(*divmod(int(pick(scores)), scores.shape[1]))
