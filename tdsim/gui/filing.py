@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject
+from PySide6.QtCore import QMimeData, QObject, Signal
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import (
     QApplication,
@@ -50,6 +50,8 @@ _Button, _Key = QMessageBox.StandardButton, QKeySequence.StandardKey
 
 
 class Filing(QObject):
+    wrote = Signal(Path)
+
     def __init__(self, window: QWidget, document: Document, link: RunLink) -> None:
         super().__init__(window)
         self._window, self._document, self._link = window, document, link
@@ -153,6 +155,7 @@ class Filing(QObject):
         except TdsimError as error:
             tell(self._window, "The run could not be saved. It is still open.", str(error))
             return False
+        self.wrote.emit(path)
         self._link.note_saved(saved)
         self._document.note_run_saved(path, replace(saved.latest, **words))
         return True
@@ -199,6 +202,7 @@ class Filing(QObject):
         except TdsimError as error:
             tell(self._window, "The file could not be saved. Your work is still open.", str(error))
             return False
+        self.wrote.emit(path)
         return True
 
 

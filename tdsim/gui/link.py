@@ -232,10 +232,10 @@ class RunLink(QObject):
 
     def _adopt_settings(self) -> None:
         """A change in the past drops the settings of the old future, so the document must drop them too."""
-        if self.snapshot and self.snapshot.steps == self.snapshot.furthest and (apart := self._settings_apart):
-            if (adopted := self._sent.replace(**apart)) != self._sent:
-                self._sent = adopted
-                self._document.edit(adopted, "Take the run's settings")
+        at_latest = self.snapshot and self.snapshot.steps == self.snapshot.furthest
+        if at_latest and (apart := self._settings_apart) and (adopted := self._sent.replace(**apart)) != self._sent:
+            self._sent = adopted
+            self._document.edit(adopted, "Take the run's settings")
 
     def _send(self, playing: bool, method: str, *arguments: object) -> None:
         self._worker.send(method, *arguments)

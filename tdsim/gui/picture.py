@@ -22,5 +22,5 @@ def save_picture(run: Run, path: Path) -> None:
     if is_bandit(scene.world):  # it has no agent to get in the way, and its counts are wanted
         scene = replace(scene, snapshot=snapshot)
     plots = [RunPlot(name) for name in ("return", "length")[: 1 if run.experiment.method.sweep else 2]]
-    title = title_of(snapshot, run.experiment.title)
+    title = title_of(snapshot, run.experiment.name)
     pictures.save(lambda: whole_figure(title, scene, plots, snapshot, analysis), path)

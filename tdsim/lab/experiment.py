@@ -63,6 +63,11 @@ class Experiment:
         return self._contents == other._contents
 
     @property
+    def name(self) -> str:
+        """Its title, or else that of its file."""
+        return self.title or Path(self._source).stem
+
+    @property
     def method(self) -> Method:
         return self.agent.method if self.agent else METHODS[self._values["method"]]
 

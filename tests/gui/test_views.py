@@ -115,3 +115,8 @@ def test_the_dark_theme_reaches_every_view(opened):
     for widget in (user.canvas, user.window.learn.plots[0], user.window.learn.algorithm):
         assert near(pixels_of(widget), DARK.card, 2).mean() > 0.25
     assert near(user.cells()[1, 1], DARK.floor).mean() > 0.8
+
+
+@pytest.mark.parametrize(("source", "title"), [("lesson-13", "Length"), ("frozen-lake", "Return"), ("cliff", "Return")])
+def test_the_first_plot_is_of_length_where_every_return_is_the_same(opened, source, title):
+    assert title in opened(source).window.learn.plots[0].chooser.currentText()

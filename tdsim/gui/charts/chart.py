@@ -12,6 +12,8 @@ from tdsim.gui import theme
 from tdsim.gui.widgets import column, describe, label, row
 from tdsim.lab.wording import short
 
+_HALF_LABEL = 7  # pixels
+
 
 class _Axis(pg.AxisItem):
     def __init__(self, side: str) -> None:
@@ -26,6 +28,12 @@ class _Axis(pg.AxisItem):
         power = 10.0 ** np.floor(np.log10(least))
         spacing = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= least)
         return [(max(spacing, self.least_spacing), 0)]
+
+    def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
+        """No gridline so near an end that its label would be left out."""
+        room = abs(high - low) * _HALF_LABEL / max(size, 1) * (self.orientation == "left")
+        levels = super().tickValues(low, high, size)
+        return [(spacing, [at for at in values if low + room <= at <= high - room]) for spacing, values in levels]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         return [short(round(value / spacing) * spacing) for value in values]

@@ -18,6 +18,7 @@ from tdsim.lab.measures import MEASURES
 from tdsim.lab.snapshot import Snapshot
 from tdsim.lab.thinning import Trace, thin
 from tdsim.lab.wording import number, short
+from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Floats
 from tdsim.worlds.world import World, is_bandit
 
@@ -255,4 +256,15 @@ def _range_of(trace: Trace, whole: bool) -> tuple[float, float]:
 
 
 def usual_measures(world: World) -> tuple[str, str]:
-    return ("regret", "optimal_actions") if is_bandit(world) else ("return", "distance")
+    if is_bandit(world):
+        return "regret", "optimal_actions"
+    return "length" if isinstance(world, Grid) and _always_pays_the_same(world) else "return", "distance"
+
+
+def _always_pays_the_same(grid: Grid) -> bool:
+    """Whether all that is paid is one reward at the end, so that the returns would be a flat line."""
+    if grid.step_reward or grid.bump_reward:
+        return False
+    tiles = (grid.legend[symbol] for symbol in set("".join(grid.rows)))
+    kinds = {(tile.terminal, tile.noise, tile.reward) for tile in tiles if tile.terminal or tile.noise or tile.reward}
+    return [kind[:2] for kind in kinds] == [(True, 0)]

@@ -44,7 +44,7 @@ def save_comparison(result: "Comparison", path: Path) -> None:
         lines = Lines()
         lines.show_digest(digest, bool(against))
         lines.setMinimumSize(860, 420)
-        return figure(_titled(digest, result.experiment.title), lines, *([] if against else [_table(digest)]))
+        return figure(_titled(digest, result.experiment.name), lines, *([] if against else [_table(digest)]))
 
     pictures.save(make, path)
 

@@ -14,6 +14,7 @@ from tdsim.worlds.tiles import MAX_SIDE, NOWHERE, Tile
 
 _THEN = {"on": "Goes on", "end": "Ends", "start": "Back to start", "cell": "Teleports"}
 _WHEN = {"enter": "On entering", "leave": "On leaving"}
+_WHEN_TIP = "When it pays, ends or teleports. Leaving is any action taken in the cell, which is when wind blows."
 
 
 class OptionalField(Field):
@@ -81,7 +82,7 @@ class TileForm(QWidget):
             NumberField("tile_noise", "Noise σ", "The standard deviation of noise on the reward.", 0, LARGEST),
             ChoiceField("tile_then", "Episode", "What becomes of the agent.", _THEN),
             PairField("tile_goto", "To row, column", {"row": "The target's row.", "column": "Its column."}, 0),
-            ChoiceField("tile_when", "Acts", "On leaving means on any action that is taken in the cell.", _WHEN),
+            ChoiceField("tile_when", "Acts", _WHEN_TIP, _WHEN),
             PairField("tile_wind", "Wind ↓ →", wind, -MAX_SIDE),
             FlagField("tile_gusts", "In gusts", "The wind is one weaker, as given or one stronger, equally likely."),
             OptionalField("tile_slip", "Its own slip", "The chance that a move out of this cell goes wrong.", 0, 1),

@@ -114,6 +114,7 @@ class Exporting(QObject):
         with self._telling():
             if path := self._window.filing.ask_where("Export a Picture", PICTURE_KINDS, _slug(title)):
                 pictures.save(make, path)
+                self._window.filing.wrote.emit(path)
                 return True
         return False
 
@@ -138,6 +139,7 @@ class Exporting(QObject):
             text = make()
             if path := self._window.filing.ask_where(f"Export {title}", {"csv": "CSV"}, _slug(title)):
                 write_text(path, text)
+                self._window.filing.wrote.emit(path)
 
     def _steps(self) -> str:
         run = self._copy_of_run()
@@ -168,6 +170,7 @@ class Exporting(QObject):
                     run, stage.board.shown, stage.layers.choice, self._link.analysis, self._window.document.name
                 )
                 write_bytes(path, self._with_progress("Drawing the frames…", frames))
+                self._window.filing.wrote.emit(path)
 
     def _copy_of_run(self) -> Run:
         saved: SavedRun | None = self._link.capture()

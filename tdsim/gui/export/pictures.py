@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRectF, QSizeF
+from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRectF, QSizeF, qInstallMessageHandler
 from PySide6.QtGui import QFontInfo, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter, QPen, QPicture, QRegion
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QScrollBar, QWidget
@@ -18,6 +18,7 @@ from tdsim.gui.preflight import check_picture_name
 
 Make = Callable[[], QWidget]
 _SHARPNESS, _MOST_PIXELS = 2, 3e7
+_OFFSCREEN = "This plugin does not support"  # said of what only a real window needs
 
 
 def application() -> QApplication:
@@ -25,6 +26,7 @@ def application() -> QApplication:
     if not isinstance(app := QApplication.instance(), QApplication):
         app = QApplication(["tdsim", *["-platform", "offscreen"] * (sys.platform == "linux")])
         theme.apply("light")
+        qInstallMessageHandler(lambda _kind, _where, text: _OFFSCREEN in text or print(text, file=sys.stderr))
     return app
 
 

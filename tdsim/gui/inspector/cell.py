@@ -30,6 +30,7 @@ class _Row:
         )
         self.name, self.exact, self.tried = label(), label(look="muted"), label(look="muted")
         self.name.setMaximumWidth(84)
+        self.field.box.setFixedWidth(94)
         self.parts = self.name, self.field.box, self.exact, self.tried
         for at, part in enumerate(self.parts):
             grid.addWidget(part, place + 1, at, Qt.AlignmentFlag.AlignRight if at else Qt.AlignmentFlag.AlignLeft)

@@ -1,6 +1,7 @@
 """The line at the foot of the window."""
 
 import time
+from pathlib import Path
 
 from PySide6.QtWidgets import QSizePolicy, QStatusBar
 
@@ -8,7 +9,7 @@ from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import label
 from tdsim.lab.wording import short
 
-_RATE_SECONDS = 0.5
+_RATE_SECONDS, _CONFIRM_MS = 0.5, 3000
 
 
 class StatusLine(QStatusBar):
@@ -31,6 +32,9 @@ class StatusLine(QStatusBar):
         self._instead = text
         self.step_count.setVisible(not text)
         self._refresh()
+
+    def confirm(self, written: Path) -> None:
+        self.showMessage(f"Saved {written.name}", _CONFIRM_MS)
 
     def _refresh(self) -> None:
         status, playing, now = self._link.status, self._link.playing, time.perf_counter()
