@@ -86,22 +86,29 @@ class Worker:
         while True:
             commands = self._take(wait)
             self._begun, done = done, done + len(commands)
-            try:
-                for command, following in zip(commands, [*commands[1:], None], strict=False):
-                    if self._stopping.is_set():
-                        return
-                    self._begun += 1
-                    if command.method == "load":
-                        self.printed.clear()
-                    if not (following and following.method == command.method and command.method in _SUPERSEDED):
+            for command, following in zip(commands, [*commands[1:], None], strict=False):
+                if self._stopping.is_set():
+                    return
+                self._begun += 1
+                if command.method == "load":
+                    self.printed.clear()
+                if not (following and following.method == command.method and command.method in _SUPERSEDED):
+                    try:
                         _obey(player, command)
+                    except Exception as error:  # the window may be waiting for one of those that follow
+                        self._give_up(player, error)
+            try:
                 wait = player.work()
             except Exception as error:
-                self.failures.put(error)
-                player.pause()
-                player.job, wait = None, math.inf
+                self._give_up(player, error)
+                wait = math.inf
             if commands or not (player.playing or player.job) or self._read is self._report or wait > 0.02:
                 self._publish(done, player)
+
+    def _give_up(self, player: Player, error: Exception) -> None:
+        self.failures.put(error)
+        player.pause()
+        player.job = None
 
     def _why_stop(self, waited: float) -> str:
         wanted = self._stopping.is_set() or (self._last_stop > self._begun and waited > STUCK_SECONDS)

@@ -18,6 +18,7 @@ from PySide6.QtCore import Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 import tdsim
+from tdsim.engine import kernel
 from tdsim.gui.failures import FailureReporter
 from tdsim.gui.launch import SWITCH_SECONDS
 from tdsim.gui.window import MainWindow
@@ -54,15 +55,16 @@ def wander(minutes, seed, folder):
             print(text, *wanderer.done[-8:], sep="\n  ", flush=True)
         faults.append(text)
 
+    # Before the window connects its signals to it.
+    FailureReporter.report = lambda _, error: fail("".join(traceback.format_exception(error)))
     window = MainWindow(tdsim.load("cliff"), "cliff")
     wanderer, memory, began, actions = Wanderer(User(None, window), seed, folder), [], time.time(), 0
-    FailureReporter.report = lambda _, error: fail("".join(traceback.format_exception(error)))
     sys.excepthook = lambda _kind, error, _trace: window.failures.report(error)
     qInstallMessageHandler(lambda _kind, _where, text: "plugin does not support" in text or fail(f"Qt: {text}"))
     window.show()
     for part in range(1, 11):
         while time.time() < began + 6 * minutes * part:
-            faulthandler.dump_traceback_later(120, exit=True)  # a hang
+            faulthandler.dump_traceback_later(50, exit=True)  # a hang
             wanderer.wander(20)
             actions += 20
         memory.append(round(psutil.Process().memory_info().rss / 1e6))
@@ -70,6 +72,7 @@ def wander(minutes, seed, folder):
     window.shut_down()
     window.hide()
     print(f"{actions:,} actions, {len(faults)} faults, the longest {wanderer.longest:.1f} s. MB by tenths:", *memory)
+    print(f"{sum(each.ready for each in list(kernel._kernels.values()))} compiled loops are loaded.")
     return len(faults)
 
 

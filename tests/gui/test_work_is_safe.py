@@ -1,4 +1,5 @@
 import os
+import threading
 from pathlib import Path
 
 import pytest
@@ -97,3 +98,15 @@ def test_saving_over_an_edit_made_elsewhere_asks_first(opened, written):
     user.answering("Overwrite")
     user.press("Ctrl+S")
     assert tdsim.load(path) == user.experiment
+
+
+def test_a_command_that_fails_does_not_take_those_behind_it(opened, monkeypatch):
+    user, queued = opened(), threading.Event()
+    monkeypatch.setattr(Player, "set_speed", lambda *_: queued.wait())
+    monkeypatch.setattr(Player, "step_back", lambda _: 1 / 0)
+    for command in ("set_speed", "step_back", "step"):
+        user.window.link.ask(command)
+    queued.set()
+    assert "ZeroDivisionError" in user.message() and user.failures.pop()
+    user.settle()
+    assert user.step_count == 1

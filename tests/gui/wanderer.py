@@ -3,7 +3,7 @@
 import random
 import time
 
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
@@ -153,5 +153,6 @@ class Wanderer:
         for other in self.user.window.findChildren(QWidget):
             if isinstance(other, MainWindow | QDialog) and other.isVisible() and self.random.random() < 0.3:
                 other.close()
+        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)  # or their commands could still be found
         if not self.user.window.isActiveWindow():
             self.user.window.activateWindow()
