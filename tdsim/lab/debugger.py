@@ -65,7 +65,6 @@ class Debugger:
             changed = (run.experiment.with_world(world) if world else run.experiment).replace(**settings)
             if run.course.furthest or run.interventions:
                 self._intervene(lambda: run.become(changed))
-                self.last_step = None if world else self.last_step  # its outcome belongs to the old world
             else:
                 playing, budget = self.playing, self.budget
                 self.load(changed)

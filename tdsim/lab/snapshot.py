@@ -8,7 +8,7 @@ import numpy as np
 from tdsim.exact.greedy import best_values, mean_under
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import Curves
-from tdsim.lab.interventions import Intervention
+from tdsim.lab.interventions import Edited, Intervention
 from tdsim.lab.policies import followed
 from tdsim.lab.record import Step, Update, Workings
 from tdsim.lab.run import Run
@@ -81,6 +81,8 @@ def snapshot_of(run: Run, last_step: Step | None = None, pending: Step | None = 
     trail = tuple(driver.recent_outcomes)
     if pending is not None and pending.outcome is not None:
         trail = (*(trail if run.episode_steps else ()), pending.outcome)
+    if any(isinstance(done, Edited) and done.steps == run.steps for done in run.interventions):
+        last_step = None  # its outcome belongs to the old world
     return Snapshot(
         experiment=run.experiment,
         mdp=driver.mdp,

@@ -346,3 +346,27 @@ def test_a_run_saved_while_rewound_keeps_its_later_drawing_in_design(opened, tmp
     user.click("Learn")
     user.keys("Ctrl+End")
     assert user.snapshot.episodes == 3 and near(user.cells()[2, 5], LIGHT.wall).mean() > 0.5
+
+
+def test_a_step_is_not_explained_by_a_world_that_was_drawn_after_it(corridor):
+    user = corridor()
+    user.keys("Right Right Right")
+    user.click("Design")
+    user.click("Wall")
+    user.drag((0, 1), (0, 2))
+    user.click("Start")
+    user.drag((0, 3))
+    user.click("Learn")
+    user.keys("B")
+    assert "Reached (0, 2)" in user.read(inspector(user).move_text)
+    user.keys("Ctrl+End")
+    assert user.step_count == 3 and not inspector(user).move_text.isVisible()
+
+
+def test_an_arrow_drawn_just_after_a_change_of_method_is_ignored(corridor):
+    user = corridor(method="td-evaluation", policy="drawn")
+    port, point = user.canvas.viewport(), user.at((0, 1)) + QPoint(20, 0)
+    QTest.mousePress(port, LEFT_BUTTON, pos=point)
+    user.window.link.change({"method": "sarsa"}, "Change method")
+    QTest.mouseRelease(port, LEFT_BUTTON, pos=point)
+    assert not user.experiment.world.policy and user.experiment.method.name == "sarsa"

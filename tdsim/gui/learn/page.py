@@ -30,6 +30,7 @@ from tdsim.lab.breakpoints import Breakpoint
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.grid import Grid
+from tdsim.worlds.world import same_layout
 
 _READABLE_SPEED = 10  # steps a second, up to which each update is marked on the grid
 
@@ -215,7 +216,9 @@ class LearnPage(Page):
 
     def _draw_policy(self, actions: Mapping[int, int | None]) -> None:
         experiment = self._document.experiment
-        world = experiment.world
+        world, shown = experiment.world, self.stage.board.shown
+        if "policy" not in experiment.settings or shown is None or not same_layout(shown.world, world):
+            return  # it was drawn on the picture of a run that has just been replaced
         label_of = world.cell_of if isinstance(world, Grid) else world.states.__getitem__
         drawn = {label_of(state): None if taken is None else world.actions[taken] for state, taken in actions.items()}
         self._document.edit(experiment.with_policy(drawn).replace(policy="drawn"), "Draw the policy")
