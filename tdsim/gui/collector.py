@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, QTimer
 
 _TICK_MS, _TICKS_PER_FULL = 250, 80
 _MANY_MODULES = 50
+_M_ARENA_MAX = -8
 
 
 class Collector(QObject):
@@ -17,6 +18,8 @@ class Collector(QObject):
         super().__init__(parent)
         self._was_enabled = gc.isenabled()
         gc.disable()
+        if sys.platform == "linux":
+            ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)  # with a heap for each thread, freed memory is seldom used again
         self._ticks = 0
         self._timer = QTimer(self, interval=_TICK_MS)
         self._timer.timeout.connect(self._collect)
@@ -36,4 +39,4 @@ class Collector(QObject):
         full = self._ticks % _TICKS_PER_FULL == 0
         gc.collect(2 if full else 1)
         if full and sys.platform == "linux":
-            ctypes.CDLL(None).malloc_trim(0)  # glibc would keep each thread's freed memory, hundreds of MB in all
+            ctypes.CDLL(None).malloc_trim(0)  # glibc would keep freed memory, hundreds of MB in all
