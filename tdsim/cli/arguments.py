@@ -22,10 +22,10 @@ from tdsim.lab.setting import Context, Setting
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.typed_values import value_from
 from tdsim.worlds import checks
+from tdsim.worlds.typed import TRUTHS
 
 _SOURCE = "a preset's or a lesson's name (see `tdsim list`), a file, or gym:ID"
 _OWN = "your own agent"
-_TRUTHS = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
 class Parser(argparse.ArgumentParser):
@@ -97,7 +97,7 @@ class Parser(argparse.ArgumentParser):
                 joined.append(f"{word}=true")
             elif word.startswith("--no-") and (flag := f"--{word[5:]}") in self._switches:
                 joined.append(f"{flag}=false")
-            elif (before in self._switches and word.lower() in _TRUTHS) or (
+            elif (before in self._switches and word.lower() in TRUTHS) or (
                 before in self._flags and re.match(r"-\.?\d", word)
             ):
                 joined[-1] = f"{before}={word}"
@@ -114,9 +114,9 @@ class Parser(argparse.ArgumentParser):
 
 
 def _yes_or_no(word: str) -> bool:
-    if word.lower() not in _TRUTHS:
+    if word.lower() not in TRUTHS:
         raise argparse.ArgumentTypeError(f"it must be true or false, not {word!r}.")
-    return _TRUTHS[word.lower()]
+    return TRUTHS[word.lower()]
 
 
 def _help_of(setting: Setting) -> str:

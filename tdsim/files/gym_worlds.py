@@ -1,9 +1,7 @@
 """Gymnasium's environments that have a table of transitions. States and actions keep its numbers."""
 
-import tomllib
 import warnings
 from collections import defaultdict
-from contextlib import suppress
 from dataclasses import replace
 from types import ModuleType
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tdsim.errors import TdsimError
+from tdsim.files import gym_options
 from tdsim.files.experiment_file import Contents
 from tdsim.files.transitions import row_from
 from tdsim.worlds.grid import Grid
@@ -35,7 +34,7 @@ def gymnasium() -> ModuleType:
 def read(source: str) -> Contents:
     """From gym:ID, or gym:ID,key=value,… with the environment's own options."""
     name, *options = source.removeprefix(PREFIX).split(",")
-    made = _make(name, dict(map(_option, options)))
+    made = _make(name, options)
     try:
         env, notices = made.unwrapped, list[str]()
         if getattr(env, "fickle_passenger", False):
@@ -60,7 +59,7 @@ def read(source: str) -> Contents:
         made.close()
 
 
-def _make(name: str, options: dict[str, Any]) -> Any:
+def _make(name: str, options: list[str]) -> Any:
     if ":" in name:
         raise TdsimError(
             "Gymnasium would import and run the module that is named here. Import it yourself in Python, "
@@ -69,18 +68,22 @@ def _make(name: str, options: dict[str, Any]) -> Any:
     library = gymnasium()
     try:
         with warnings.catch_warnings(action="ignore"):  # of newer versions, and the like
-            return library.make(name, disable_env_checker=True, **options)
+            given = gym_options.read(options, _option_types(library, name)) if options else {}
+            return library.make(name, disable_env_checker=True, **given)
+    except TdsimError:
+        raise
     except Exception as error:  # an environment's own code may raise anything
         raise TdsimError(f"Gymnasium cannot make this environment: {error}") from None
 
 
-def _option(text: str) -> tuple[str, Any]:
-    key, equals, value = (part.strip() for part in text.partition("="))
-    if not equals:
-        raise TdsimError(f"{text!r} is no option. Write one like gym:FrozenLake-v1,is_slippery=false.")
-    with suppress(ValueError):
-        return key, tomllib.loads(f"value = {value.lower()}")["value"]
-    return key, value
+def _option_types(library: ModuleType, name: str) -> dict[str, str]:
+    registration = library.envs.registration
+    namespace, bare, version = registration.parse_env_id(name)
+    if version is None:
+        version = registration.find_highest_version(namespace, bare)
+    spec = library.spec(registration.get_env_id(namespace, bare, version))
+    creator = spec.entry_point if callable(spec.entry_point) else registration.load_env_creator(spec.entry_point)
+    return gym_options.types_of(creator, spec.kwargs)
 
 
 def _starts(made: Any, notices: list[str]) -> tuple[int, ...]:

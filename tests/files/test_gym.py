@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.envs.toy_text import FrozenLakeEnv
 from gymnasium.utils.env_checker import check_env
 
 import tdsim
@@ -61,6 +62,36 @@ def test_options_and_variants_are_grids_too(source, options):
     assert_has_table(exp, gymnasium.make(source.split(",")[0], **options))
 
 
+@pytest.mark.parametrize(
+    ("options", "slip"),
+    [
+        *((f"is_slippery={word}", 0) for word in ("no", "Off", "False", "0")),
+        *((f"is_slippery={word}", 2 / 3) for word in ("yes", "ON", "true", "1")),
+        ("success_rate=3/4", 0.25),
+        ("success_rate=.5", 0.5),
+    ],
+)
+@pytest.mark.parametrize("name", ["FrozenLake-v1", "FrozenLake"])
+def test_an_option_means_what_it_says(name, options, slip):
+    assert tdsim.load(f"gym:{name},{options}").world.slip == pytest.approx(slip)
+
+
+def test_options_of_an_environment_that_checks_nothing(monkeypatch):
+    given = []
+
+    class Careless(FrozenLakeEnv):
+        def __init__(self, name="a", size=4, windy: "bool | None" = None, extra=None, **others):
+            given.append((name, size, windy, extra, others))
+            super().__init__()
+
+    monkeypatch.setitem(gymnasium.registry, "Odd-v0", gymnasium.envs.registration.EnvSpec("Odd-v0", Careless))
+    tdsim.load('gym:Odd-v0,name=007,size=1e3,windy=off,extra="No",is_slippery=no')
+    assert repr(given) == "[('007', 1000, False, 'No', {'is_slippery': False})]"
+    for option, message in (("extra=no", "could be misread"), ("wndy=true", "Did you mean 'windy'")):
+        with pytest.raises(tdsim.TdsimError, match=message):
+            tdsim.load(f"gym:Odd-v0,{option}")
+
+
 def test_a_lake_with_other_rules_stays_a_table(monkeypatch):
     def make(**_):
         env = gymnasium.make("FrozenLake-v1").unwrapped
@@ -91,7 +122,18 @@ def test_presets_have_gymnasiums_dynamics(preset, name, actions):
         ("Taxi-v4,fickle_passenger=true", "Turn fickle_passenger off"),
         ("CartPole-v1", "no table of transitions"),
         ("FrozenLak-v1", "Did you mean: `FrozenLake`"),
-        ("FrozenLake-v1,slippery=1", "unexpected keyword argument 'slippery'"),
+        ("FrozenLake-v1,slippery=1", "no option 'slippery'. Did you mean 'is_slippery'"),
+        ("FrozenLak-v1,is_slippery=no", "Did you mean: `FrozenLake`"),
+        ("FrozenLake-v1,is_slippery=flase", "is_slippery must be true or false, not 'flase'"),
+        ("FrozenLake-v1,is_slippery=0.5", "must be true or false"),
+        ('FrozenLake-v1,is_slippery="false"', "must be true or false"),
+        ("FrozenLake-v1,is_slippery=", "is no option"),
+        ("FrozenLake-v1,is_slippery=no,is_slippery=yes", "is_slippery is given twice"),
+        ("FrozenLake-v1,success_rate=true", "success_rate must be a finite number, not true"),
+        ("FrozenLake-v1,success_rate=high", "must be a finite number"),
+        ("FrozenLake-v1,success_rate=nan", "must be a finite number"),
+        ("FrozenLake-v1,max_episode_steps=true", "must be a finite number"),
+        ('FrozenLake-v1,reward_schedule="123"', "must be a list"),
         ("FrozenLake-v1,8x8", "is no option"),
         ("tabnanny:FrozenLake-v1", "Import it yourself"),
     ],
