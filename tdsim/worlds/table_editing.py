@@ -5,7 +5,6 @@ Rows count from 0, and columns are those of `COLUMNS`.
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -18,6 +17,10 @@ from tdsim.worlds.table import BLANK, RANGES, Name, Row, Rows, Table, check_row_
 from tdsim.worlds.typed import flag_from, name_as_text, name_from, number_as_text, number_from
 
 COLUMNS = Row._fields
+Place = tuple[int, int]  # a row and a column
+Block = Sequence[Sequence[str]]  # rows of cells, which may differ in length
+Unreadable = dict[Place, tuple[str, str]]  # the text of each cell, and what is wrong with it
+_MOST_UNREADABLE = 1000
 
 
 def new_table() -> Table:
@@ -28,50 +31,39 @@ def new_table() -> Table:
 
 def cell_text(table: Table, row: int, column: int) -> str:
     """As `set_cells` reads it back."""
-    value: Any = table.rows[row][column]
-    if COLUMNS[column] == "terminal":
-        return str(value).lower()
-    return number_as_text(value) if COLUMNS[column] in RANGES else name_as_text(value)
+    return _text(table.rows, column, float(table.rows.columns[column, row]))
 
 
-def set_cells(table: Table, typed: Mapping[tuple[int, int], str]) -> Table:
+def column_texts(rows: Rows, column: int, part: slice = slice(None)) -> list[str]:
+    """The `cell_text` of many rows. Each different value is written only once."""
+    different, places = np.unique(rows.columns[column, part], return_inverse=True)
+    texts: list[str] = np.array([_text(rows, column, value) for value in different.tolist()], object)[places].tolist()
+    return texts
+
+
+def set_cells(table: Table, typed: Mapping[Place, str]) -> Table:
     """Type into cells, by (row, column). Rows are added as needed, and an empty number is its default.
 
     What cannot be read changes nothing, and raises an error with its `row` and its column's name as `key`.
     """
-    changed: dict[int, Row] = {}
-    for (row, column), text in typed.items():
-        if row < 0 or not 0 <= column < len(COLUMNS):
-            raise TdsimError(f"That does not fit: the table has {len(COLUMNS)} columns. Begin further to the left.")
-        name = COLUMNS[column]
-        old = changed.get(row) or (table.rows[row] if row < len(table.rows) else BLANK)
-        try:
-            changed[row] = old._replace(**{name: _value(name, text)})
-        except TdsimError as error:
-            raise TdsimError(f"Row {row + 1}, {name}: {error}", (name,), row) from None
     draft = _Draft(table)
-    draft.insert(len(table.rows), [BLANK] * (max(changed, default=0) + 1 - len(table.rows)))
-    draft.columns[:, list(changed)] = draft.numbered(changed.values())
-    return draft.finished()
-
-
-def unreadable(typed: Mapping[tuple[int, int], str]) -> dict[tuple[int, int], str]:
-    """The cells whose text `set_cells` would refuse, each with the reason."""
-    faults = {}
     for (row, column), text in typed.items():
-        try:
-            if 0 <= column < len(COLUMNS):
-                _value(COLUMNS[column], text)
-        except TdsimError as error:
-            faults[row, column] = str(error)
-    return faults
+        draft.type(row, column, [[text]])
+    return draft.finished_if_readable()
 
 
-def paste_cells(table: Table, row: int, column: int, block: Sequence[Sequence[str]]) -> Table:
-    """Type a block of cells, with its top left one here."""
-    check_row_count(row + len(block))
-    cells = {(row + r, column + c): text for r, line in enumerate(block) for c, text in enumerate(line)}
-    return set_cells(table, cells)
+def paste_cells(table: Table, row: int, column: int, block: Block) -> Table:
+    """As `set_cells`, for a block of cells with its top left one here."""
+    draft = _Draft(table)
+    draft.type(row, column, block)
+    return draft.finished_if_readable()
+
+
+def paste_readable(table: Table, row: int, column: int, block: Block) -> tuple[Table, Unreadable]:
+    """As `paste_cells`, but a cell whose text cannot be read keeps its value, and the others change."""
+    draft = _Draft(table)
+    draft.type(row, column, block)
+    return draft.finished(), draft.unreadable
 
 
 def insert_rows(table: Table, before: int, rows: Iterable[Row] = (BLANK,)) -> Table:
@@ -124,14 +116,12 @@ def as_table(grid: Grid) -> Table:
     )
 
 
-def _value(column: str, text: str) -> Any:
-    if column == "terminal":
-        return flag_from(text)
-    if column not in RANGES:
-        return name_from(text)
-    if not text.strip():
-        return Row._field_defaults[column]
-    return checks.number((column,), number_from(text), *RANGES[column])
+def _text(rows: Rows, column: int, value: float) -> str:
+    if COLUMNS[column] == "terminal":
+        return "true" if value else "false"
+    if COLUMNS[column] in RANGES:
+        return number_as_text(value)
+    return name_as_text((rows.actions if COLUMNS[column] == "action" else rows.states)[int(value)])
 
 
 class _Draft:
@@ -139,6 +129,7 @@ class _Draft:
 
     def __init__(self, table: Table) -> None:
         self._table, self.columns = table, table.rows.columns.copy()
+        self.unreadable: Unreadable = {}
         self._states = dict(table.numbers)
         self._actions = {name: number for number, name in enumerate(table.actions)}
 
@@ -147,6 +138,56 @@ class _Draft:
 
     def insert(self, before: int, rows: Iterable[Row]) -> None:
         self.columns = np.hstack([self.columns[:, :before], self.numbered(rows), self.columns[:, before:]])
+
+    def type(self, top: int, left: int, block: Block) -> None:
+        check_row_count(top + len(block))
+        width = max(map(len, block), default=0)
+        if min(top, left) < 0 or left + width > len(COLUMNS):
+            raise TdsimError(f"That does not fit: the table has {len(COLUMNS)} columns. Begin further to the left.")
+        for offset in range(width):
+            self._type_column(top, left + offset, [line[offset] if offset < len(line) else None for line in block])
+
+    def _type_column(self, top: int, column: int, texts: list[str | None]) -> None:
+        """None leaves a cell as it is. Each different text is read only once."""
+        values: dict[str | None, float] = {None: np.nan}
+        for row, text in enumerate(texts, top):
+            if text is not None and text not in values:
+                try:
+                    values[text] = self._value(COLUMNS[column], text)
+                except TdsimError as error:
+                    self._note_unreadable((row, column), text, str(error))
+        typed = np.array([values.get(text, np.nan) for text in texts])
+        readable = np.flatnonzero(~np.isnan(typed))
+        if readable.size and (missing := top + readable[-1] + 1 - self.columns.shape[1]) > 0:
+            self.columns = np.hstack([self.columns, self.numbered([BLANK]).repeat(missing, axis=1)])
+        self.columns[column, top + readable] = typed[readable]
+
+    def _value(self, column: str, text: str) -> float:
+        if column == "terminal":
+            return flag_from(text)
+        if column not in RANGES:
+            names = self._actions if column == "action" else self._states
+            return names.setdefault(name_from(text), len(names))
+        if not text.strip():
+            return float(Row._field_defaults[column])
+        value, (low, high) = number_from(text), RANGES[column]
+        return value if low <= value <= high else checks.number((column,), value, low, high)
+
+    def _note_unreadable(self, place: Place, text: str, fault: str) -> None:
+        self.unreadable[place] = text, fault
+        if len(self.unreadable) > _MOST_UNREADABLE:
+            raise TdsimError(
+                f"More than {_MOST_UNREADABLE:,} cells cannot be read, so nothing was changed. {self._first_fault()}"
+            )
+
+    def _first_fault(self) -> TdsimError:
+        (row, column), (_, fault) = min(self.unreadable.items())
+        return TdsimError(f"Row {row + 1}, {COLUMNS[column]}: {fault}", (COLUMNS[column],), row)
+
+    def finished_if_readable(self) -> Table:
+        if self.unreadable:
+            raise self._first_fault()
+        return self.finished()
 
     def finished(self) -> Table:
         old = self._table.rows

@@ -13,6 +13,7 @@ from tdsim.worlds.table import Name
 
 _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2009": " ", "’": "'"})
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_USUAL = re.compile(r"-?\d{1,20}(?:\.\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
 _DOUBTFUL = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # about one, or about a thousand?
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
@@ -30,6 +31,8 @@ def number_from(word: str, decimal: str = ".") -> float:
 
     A percentage such as 25% and a fraction such as 1/3 are numbers too.
     """
+    if decimal == "." and _USUAL.fullmatch(word):
+        return float(word)  # many times faster than what follows
     text = word.strip().translate(_PLAIN)
     if (doubtful := _DOUBTFUL.fullmatch(text)) and doubtful[1] != decimal:
         whole, part = text.split(doubtful[1])
