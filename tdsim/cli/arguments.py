@@ -11,8 +11,8 @@ from typing import Any, NoReturn
 
 from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
+from tdsim.files.disk import folder_of
 from tdsim.files.grid_table import RULE_NAMES
-from tdsim.files.saving import folder_of
 from tdsim.files.sources import is_gym, path_of
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.loading import load

@@ -4,6 +4,8 @@ import errno
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from tdsim.errors import TdsimError
@@ -24,6 +26,21 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
     if max(size, len(text)) > limit:
         raise TdsimError(f"{path}: the file is larger than the limit of {limit // 10**6} MB.")
     return text
+
+
+def read_beside(folder: Path, name: str) -> str:
+    """A file that another names. That is not the user's choice, so it must be an ordinary file in the same folder."""
+    path = folder / name
+    if folder_of(path) != folder:
+        raise TdsimError(f"{path}: this leads out of the experiment's folder. Put the file itself there.")
+    if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (Path's own may raise)
+        raise TdsimError(f"{path}: cannot be read: It is not an ordinary file.")
+    return read_text(path, MAX_SHEET_BYTES)
+
+
+def folder_of(path: Path) -> Path:
+    """Where the files beside this one are. For a link, that is beside the file itself."""
+    return Path(os.path.realpath(path)).parent
 
 
 def write_text(path: Path, text: str, limit: int | None = None) -> None:

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -21,6 +22,7 @@ FORMAT = 1
 SUFFIX = ".toml"
 KEYS = ("title", "notes", "world", "agent", "run", "compare")
 PICTURE = re.compile(r'(?m)^[ \t]*(?:map|policy)[ \t]*=[ \t]*("""[^"]*"""(?!"))')
+_SHEET_NAME = re.compile(r"(?i)[^/\\\0]+\.(csv|tsv|txt)")
 _TEXT_OR_MINUS = re.compile(
     r"""(#.*|"{3}(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}|'{3}[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*')|[−–](?=\d)"""
 )
@@ -93,6 +95,15 @@ def title_of(text: str) -> str:
     return str(tomllib.loads(text.partition("\n[world]")[0])["title"])
 
 
+def sheet_named_in(text: str) -> str:
+    """The CSV file that an experiment file names, if any. A file with its own rows is not parsed."""
+    if re.search(r"""transitions["']?\s*=\s*["']""", text):
+        with suppress(ValueError, LookupError, TypeError, RecursionError):
+            name: str = tomllib.loads(with_plain_minus(text))["world"]["transitions"]
+            return name if _SHEET_NAME.fullmatch(name) else ""
+    return ""
+
+
 def _world_from(keys: dict[str, Any], read_beside: Callable[[str], str]) -> tuple[World, Sheet | None, list[str]]:
     if "transitions" in keys and "map" in keys:
         raise TdsimError("[world] has both a map and transitions. Keep one of them.", ("world", "transitions"))
@@ -100,7 +111,7 @@ def _world_from(keys: dict[str, Any], read_beside: Callable[[str], str]) -> tupl
         return grid_from(keys), None, []
     if not isinstance(name := keys["transitions"], str):
         return table_from(keys, inline_rows(name)), None, []
-    if not re.fullmatch(r"(?i)[^/\\\0]+\.(csv|tsv|txt)", name):
+    if not _SHEET_NAME.fullmatch(name):
         raise checks.wrong(
             TRANSITIONS, 'a list of rows, or the name of a file in the same folder such as "model.csv"', name
         )

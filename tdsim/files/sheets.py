@@ -6,9 +6,10 @@ import hashlib
 import io
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import count, islice
-from typing import Any, NamedTuple
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,8 @@ from tdsim.errors import TdsimError, suggestion
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats, Ints
 from tdsim.worlds.table import MAX_ROWS, RANGES, Name, Row, Rows
-from tdsim.worlds.typed import flag_from, name_as_text, name_from, number_as_text, numbers_from
+from tdsim.worlds.table_editing import column_texts
+from tdsim.worlds.typed import flag_from, name_from, numbers_from
 
 SEPARATORS = "\t;,"
 _NEEDED = Row._fields[:3]
@@ -43,6 +45,7 @@ class Sheet(NamedTuple):
     name: str  # as an experiment file gives it; empty if it was opened alone
     digest: str
     lines: Ints  # of each row
+    folders: set[Path]  # where an experiment file was opened or saved while the CSV file there held these rows
 
 
 def digest_of(text: str) -> str:
@@ -88,26 +91,12 @@ def read_rows(text: str, name: str = "") -> tuple[Rows, Sheet, list[str]]:
     columns += cells.numbers(list(numbers), "," if header.separator == ";" else ".")
     columns.append(cells.flags(list(flags)))
     rows = Rows.from_columns(np.array(columns), state_names, action_names)
-    return rows, Sheet(name, digest_of(text), np.array(lines)), notices
+    return rows, Sheet(name, digest_of(text), np.array(lines), set()), notices
 
 
 def rows_as_csv(rows: Rows) -> str:
-    def written(values: Floats | Ints, word: Callable[[Any], str]) -> list[str]:
-        different, places = np.unique(values, return_inverse=True)
-        words: list[str] = np.array([word(value) for value in different.tolist()], object)[places].tolist()
-        return words
-
-    columns = {
-        "state": written(rows.state, lambda state: name_as_text(rows.states[state])),
-        "action": written(rows.action, lambda action: name_as_text(rows.actions[action])),
-        "next": written(rows.next, lambda state: name_as_text(rows.states[state])),
-        "probability": written(rows.probability, number_as_text),
-        "reward": written(rows.reward, number_as_text),
-    }
-    if rows.noise.any():
-        columns["noise"] = written(rows.noise, number_as_text)
-    if rows.terminal.any():
-        columns["terminal"] = written(rows.columns[-1], lambda ends: "true" if ends else "false")
+    unused = {"noise": not rows.noise.any(), "terminal": not rows.terminal.any()}
+    columns = {name: column_texts(rows, place) for place, name in enumerate(Row._fields) if not unused.get(name)}
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(columns)

@@ -181,9 +181,12 @@ class Experiment:
         """A copy whose drawn policy takes these actions in these states, both given by their labels."""
         return self.with_world(with_policy(self.world, actions))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the experiment file, and a CSV beside it for a long table. If that fails, nothing is changed."""
-        saving.save(Path(path).expanduser(), self.world, self._sheet, self._rendered)
+    def save(self, path: str | os.PathLike[str]) -> tuple[str, ...]:
+        """Write the experiment file, and a CSV beside it for a long table. If that fails, nothing is changed.
+
+        It returns notices for the user, such as that another program has changed the CSV file that it names.
+        """
+        return saving.save(Path(path).expanduser(), self.world, self._read, self._rendered)
 
     def as_texts(self, stem: str) -> dict[str, str]:
         """Its file, and any that belong beside it, by name."""

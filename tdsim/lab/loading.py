@@ -1,10 +1,11 @@
 """An experiment from a name, a file or pasted text."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from tdsim.errors import TdsimError, suggestion
-from tdsim.files import experiment_file, gym_worlds, run_file, saving, sources
+from tdsim.files import disk, experiment_file, gym_worlds, run_file, sources
 from tdsim.files.places import placed
 from tdsim.files.sources import path_of
 from tdsim.lab.catalogue import METHODS
@@ -26,9 +27,11 @@ def load(source: sources.Source, numbers: str | None = None, **settings: Any) ->
         settings["agent"] = load_agent(settings["agent"])
     path = path_of(source)
     if not sources.is_gym(source) and not run_file.is_run_file(path):
-        text, folder = sources.text_of(path), saving.folder_of(path)
+        text, folder = sources.text_of(path), disk.folder_of(path)
         toml = path.suffix.lower() == experiment_file.SUFFIX or sources.is_toml(text)
-        found = _from_text(text, str(source), toml, numbers, lambda name: sources.text_of(folder / name))
+        found = _from_text(text, str(source), toml, numbers, partial(disk.read_beside, folder))
+        if found._sheet and found._sheet.name:
+            found._sheet.folders.add(folder)
         return found.replace(**settings)
     with placed(str(source), ""):
         sources.refuse_numbers(numbers)

@@ -199,11 +199,11 @@ def test_an_old_csv_goes_unless_it_was_edited_or_is_needed(tmp_path, all_beside)
     chain(2).save(path)
     (sheet,) = tmp_path.glob("*.csv")
     sheet.write_text("edited")
-    chain(2).save(path)
-    assert sheet.read_text() == "edited" and tdsim.load(path) == chain(2)
+    chain(4).save(path)
+    assert sheet.read_text() == "edited" and tdsim.load(path) == chain(4)
     (tmp_path / "copy.toml").write_bytes(path.read_bytes())
     chain(3).save(path)
-    assert (tdsim.load(tmp_path / "copy.toml"), tdsim.load(path)) == (chain(2), chain(3))
+    assert (tdsim.load(tmp_path / "copy.toml"), tdsim.load(path)) == (chain(4), chain(3))
 
 
 @given(
