@@ -1,5 +1,6 @@
 """The `tdsim` command. Only the window and pictures import Qt."""
 
+import errno
 import io
 import os
 import sys
@@ -32,9 +33,18 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-    except BrokenPipeError:  # the reader, such as `head`, has all that it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    except OSError as error:
+        if error.filename or error.errno not in (errno.EPIPE, errno.ENOSPC, errno.EDQUOT):
+            raise
+        if failure := abandon_stdout(error):
+            note(failure)
+        return 2 if failure else 0
+
+
+def abandon_stdout(error: OSError) -> str:
+    """Print no more after this error. Give a message, unless the reader, such as `head`, has all that it wants."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return "" if isinstance(error, BrokenPipeError) else f"The report cannot be printed: {error.strerror}."
 
 
 def note(message: str) -> None:

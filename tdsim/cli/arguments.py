@@ -6,14 +6,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from itertools import pairwise
-from pathlib import Path
 from typing import Any, NoReturn
 
 from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
-from tdsim.files.disk import folder_of
 from tdsim.files.grid_table import RULE_NAMES
-from tdsim.files.sources import is_gym, path_of
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.loading import load
 from tdsim.lab.own.loading import load_agent
@@ -152,20 +149,6 @@ def experiment_of(options: argparse.Namespace, apart: bool = False) -> Experimen
     for notice in experiment.notices:
         note(f"{options.source}: {notice}")
     return experiment
-
-
-def check_output(path: Path, source: str = "", *experiments: Experiment) -> None:
-    """Find out now, rather than after a long run. No file that they were read from may be written over."""
-    if path.is_dir():
-        raise TdsimError(f"{path}: this is a folder. Give a file's name.")
-    if not path.resolve().parent.is_dir():
-        raise TdsimError(f"{path}: there is no folder {path.parent}. Create it first.")
-    read = [path_of(source)] if source and not is_gym(source) else []
-    for experiment in experiments:
-        read += [folder_of(read[0]) / experiment.table_file] if read and experiment.table_file else []
-        read += [Path(experiment.agent.source.path)] if experiment.agent and experiment.agent.source.path else []
-    if path.exists() and any(each.exists() and path.samefile(each) for each in read):
-        raise TdsimError(f"{path}: this is the experiment itself, or a part of it. Give another name.")
 
 
 def typed(check: Callable[[object], Any]) -> Callable[[str], Any]:

@@ -5,10 +5,12 @@ import shlex
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tdsim.cli.arguments import Parser, check_output, experiment_of
+from tdsim.cli.arguments import Parser, experiment_of
+from tdsim.cli.outputs import check_outputs, deliver
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
 from tdsim.lab import tidy
@@ -21,6 +23,7 @@ from tdsim.lab.typed_values import value_from, values_from
 from tdsim.lab.wording import counted
 
 if TYPE_CHECKING:
+    from tdsim.lab.comparing.result import Comparison
     from tdsim.lab.comparing.study import Study
 
 _OUTPUTS = {"csv": tidy.comparison_csv, "curves_csv": tidy.curves_csv, "summary_csv": tidy.summary_csv}
@@ -59,16 +62,11 @@ def _parser() -> Parser:
 def main(argv: Sequence[str]) -> int:
     options = _parser().read(argv)
     experiment, plan = _asked(options)
-    outputs = {name: path for name in _OUTPUTS if (path := getattr(options, name))}
-    for path in outputs.values():
-        check_output(path, options.source, experiment)
+    check_outputs([getattr(options, name) for name in (*_OUTPUTS, "plot")], options.source, experiment)
     if options.plot:
         from tdsim.gui.preflight import check_for_pictures
 
-        check_output(options.plot, options.source, experiment)
         check_for_pictures(options.plot)
-    if len({path.resolve() for path in outputs.values()}) < len(outputs):
-        raise TdsimError("Two of the CSV files have the same name. Give each its own.")
     from tdsim.lab.comparing.study import Study  # SciPy is slow to import
 
     study = Study(experiment, plan, workers=options.workers)
@@ -79,18 +77,28 @@ def main(argv: Sequence[str]) -> int:
     _carry_out(study)
     if study.done < study.total:
         print(f"tdsim: interrupted after {study.done:,} of {counted(study.total, 'run')}.", file=sys.stderr)
-    if study.done:
-        lengths = " or ".join(dict.fromkeys(counted(arm.task.length, result.axis) for arm in result.arms))
-        print(f"{counted(plan.seeds, 'seed')}, {lengths} each", *map(result.summary, plan.measures), sep="\n\n")
-        for name, path in outputs.items():
-            write_text(path, _OUTPUTS[name](result))
-        if options.plot:
-            from tdsim.gui.compare.figures import save_comparison
-
-            save_comparison(result, options.plot)
-    if result.problems:
-        raise TdsimError("\n".join(result.problems))
+    files = {getattr(options, name): partial(_write_csv, result, name) for name in _OUTPUTS}
+    files[options.plot] = partial(_write_plot, result)
+    failures = deliver(files, partial(_report, result)) if study.done else []
+    if problems := [*result.problems, *failures]:
+        raise TdsimError("\n".join(problems))
     return 0 if study.done == study.total else 130
+
+
+def _write_csv(result: "Comparison", name: str, path: Path) -> None:
+    write_text(path, _OUTPUTS[name](result))
+
+
+def _write_plot(result: "Comparison", path: Path) -> None:
+    from tdsim.gui.compare.figures import save_comparison
+
+    save_comparison(result, path)
+
+
+def _report(result: "Comparison") -> str:
+    lengths = " or ".join(dict.fromkeys(counted(arm.task.length, result.axis) for arm in result.arms))
+    summaries = (str(result.summary(measure)) for measure in result.plan.measures)
+    return "\n\n".join([f"{counted(result.plan.seeds, 'seed')}, {lengths} each", *summaries])
 
 
 def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:

@@ -3,14 +3,15 @@
 import signal
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 from types import FrameType
 
 from tdsim.cli import note
-from tdsim.cli.arguments import Parser, check_output, experiment_of, typed
+from tdsim.cli.arguments import Parser, experiment_of, typed
+from tdsim.cli.outputs import check_outputs, deliver
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
 from tdsim.files.run_file import SUFFIX, is_run_file
@@ -43,21 +44,32 @@ def main(argv: Sequence[str]) -> int:
     options = _parser().read(argv)
     with redirect_stdout(sys.stderr if options.json else sys.stdout):  # what an agent prints is no part of the JSON
         learning, finished = _trained(options)
-    # Files come first, so that neither a closed pipe nor a slow exact answer can cost the run.
-    if options.save:
-        learning.save(options.save)
-    if options.csv:
-        from tdsim.lab.tidy import episodes_csv
+    files: dict[Path | None, Callable[[Path], object]] = {
+        options.save: learning.save,
+        options.csv: partial(_write_csv, learning),
+        options.plot: partial(_write_plot, learning),
+    }
+    if failures := deliver(files, partial(_report, learning, options)):
+        raise TdsimError("\n".join(failures))
+    return 0 if finished else 130
 
-        write_text(options.csv, episodes_csv(learning.history.curves.until(learning.episodes)))
-    if options.plot:
-        from tdsim.gui.picture import save_picture
 
-        save_picture(learning, options.plot)
+def _write_csv(learning: Run, path: Path) -> None:
+    from tdsim.lab.tidy import episodes_csv
+
+    write_text(path, episodes_csv(learning.history.curves.until(learning.episodes)))
+
+
+def _write_plot(learning: Run, path: Path) -> None:
+    from tdsim.gui.picture import save_picture
+
+    save_picture(learning, path)
+
+
+def _report(learning: Run, options: Namespace) -> str:
     from tdsim.cli import report  # SciPy is slow to import, and --help has no need of it
 
-    print(report.as_json(learning) if options.json else report.as_text(learning, options.source, options.exact))
-    return 0 if finished else 130
+    return report.as_json(learning) if options.json else report.as_text(learning, options.source, options.exact)
 
 
 def _trained(options: Namespace) -> tuple[Run, bool]:
@@ -78,15 +90,9 @@ def _trained(options: Namespace) -> tuple[Run, bool]:
 
 
 def _check_outputs(options: Namespace, experiment: Experiment) -> None:
-    for path in filter(None, (options.csv, options.plot)):
-        check_output(path, options.source, experiment)
-    if options.save:
-        check_output(options.save)  # a saved run may well be saved again where it was
-        if not is_run_file(options.save):
-            raise TdsimError(f"{options.save}: the name of a saved run must end in {SUFFIX}.")
-    paths = [path.resolve() for path in filter(None, (options.csv, options.plot, options.save))]
-    if len(set(paths)) < len(paths):
-        raise TdsimError("Two outputs have the same name. Give each its own.")
+    if options.save and not is_run_file(options.save):
+        raise TdsimError(f"{options.save}: the name of a saved run must end in {SUFFIX}.")
+    check_outputs([options.csv, options.plot], options.source, experiment, options.save)
     if options.plot:
         from tdsim.gui.preflight import check_for_pictures
 

@@ -53,21 +53,36 @@ def write_text(path: Path, text: str, limit: int | None = None) -> None:
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Replace a file all at once: whatever goes wrong, it holds the old content or the new."""
-    target = path.resolve()
+    with _draft_for(path) as (draft, target):
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
+def check_writable(path: Path) -> None:
+    """Raise what `write_bytes` would, as far as that can be known without changing the file."""
+    with _draft_for(path) as (draft, target):
+        draft.open("xb").close()
+        if target.exists():
+            target.open("ab").close()  # on Windows this fails while a program such as Excel has it open
+
+
+@contextmanager
+def _draft_for(path: Path) -> Iterator[tuple[Path, Path]]:
+    """A name for a temporary file, and the file that it is to replace."""
+    target = Path(os.path.realpath(path))
     draft = target.parent / f".tdsim-{secrets.token_hex(6)}.tmp"
     try:
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, "The file is read-only")
-        if target.exists() and not target.is_file():
+        if os.path.lexists(target) and not target.is_file():
             raise OSError(errno.EINVAL, "It is not an ordinary file")
         try:
-            with draft.open("xb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+            yield draft, target
         finally:
             draft.unlink(missing_ok=True)
     except OSError as error:
