@@ -11,9 +11,9 @@ from tdsim.files.places import placed
 from tdsim.files.rendering import render
 from tdsim.worlds.arranging import Clip
 from tdsim.worlds.grid import Grid
-from tdsim.worlds.table import Table
-from tdsim.worlds.table_editing import COLUMNS, cell_text
+from tdsim.worlds.table_editing import COLUMNS, column_texts
 
+MAX_CELLS = 1_000_000  # that are copied, cleared or pasted at once
 _CORNER = re.compile(r"# Copied from row (\d{1,3}), column (\d{1,3})\.")
 
 
@@ -44,6 +44,11 @@ def clip_from_text(text: str, numbers: str | None = None, into: Grid | None = No
     return Clip(world, (int(corner[1]), int(corner[2])) if corner else (0, 0))
 
 
+def check_cell_count(count: int) -> None:
+    if count > MAX_CELLS:
+        raise TdsimError(f"That is more than {MAX_CELLS:,} cells. Take fewer at a time, or work on a CSV file.")
+
+
 def block_to_text(block: Iterable[Sequence[str]]) -> str:
     """As a spreadsheet copies a range."""
     text = io.StringIO()
@@ -54,13 +59,15 @@ def block_to_text(block: Iterable[Sequence[str]]) -> str:
 def block_from_text(text: str) -> list[list[str]]:
     """The cells of a spreadsheet's range or of lines of CSV. Below a header, they are whole rows of a table."""
     text = sources.cleaned(text)
+    # One comma may be a decimal one, or part of a name such as (0, 1). A row has at least two.
+    first, header = text.partition("\n")[0], sheets.find_header(text)
+    separator = "\t" if "\t" in text else ";" if ";" in first else "," if first.count(",") > 1 else "\t"
     with placed(sources.PASTED, text):
-        if sheets.find_header(text):
-            table = Table(sheets.read_rows(text)[0])
-            return [[cell_text(table, row, at) for at in range(len(COLUMNS))] for row in range(len(table.rows))]
-        # One comma may be a decimal one, or part of a name such as (0, 1). A row has at least two.
-        first = text.partition("\n")[0]
-        separator = "\t" if "\t" in text else ";" if ";" in first else "," if first.count(",") > 1 else "\t"
+        lines = text.count("\n")  # counting is quick, and reading is not
+        check_cell_count((lines - header.line - 1) * len(COLUMNS) if header else lines + text.count(separator))
+        if header:
+            rows = sheets.read_rows(text)[0]
+            return list(map(list, zip(*(column_texts(rows, at) for at in range(len(COLUMNS))), strict=True)))
         try:
             return [row or [""] for row in csv.reader(io.StringIO(text.rstrip("\n")), delimiter=separator)]
         except csv.Error as error:

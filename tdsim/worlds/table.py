@@ -78,7 +78,7 @@ class Rows:
         self.terminal: Flags = columns[6] > 0
         digest = hashlib.sha256(repr((self.states, self.actions)).encode())
         digest.update(columns.ravel().data)
-        self._digest = digest.digest()
+        self.digest = digest.digest()
 
     def __len__(self) -> int:
         return len(self.state)
@@ -95,10 +95,10 @@ class Rows:
         return Row(*names, probability, reward, noise, terminal > 0)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Rows) and self._digest == other._digest
+        return isinstance(other, Rows) and self.digest == other.digest
 
     def __hash__(self) -> int:
-        return hash(self._digest)
+        return hash(self.digest)
 
 
 def numbered(rows: Iterable[Row], states: dict[Name, int], actions: dict[Name, int]) -> Floats:

@@ -19,6 +19,11 @@ class Editor(QWidget):
     commands: Mapping[str, Callable[[], object]]  # by the names of `Actions`
     grid_view: GridView | None = None
 
+    @property
+    def unreadable(self) -> str:
+        """A sentence about typed text that is not in the world, and so would not be saved. Empty if there is none."""
+        return ""
+
     def start_over(self) -> None:
         """Another experiment was opened."""
 

@@ -1,11 +1,10 @@
 """A table world as a spreadsheet, with its optimal values below."""
 
 from functools import partial
-from itertools import product
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import QAbstractItemModel, QEvent, QItemSelection, QItemSelectionModel, Qt, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QApplication,
@@ -17,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from tdsim.errors import TdsimError
-from tdsim.files.clipboard import block_from_text, block_to_text
+from tdsim.files.clipboard import block_from_text, block_to_text, check_cell_count
 from tdsim.gui.board import Board
 from tdsim.gui.design.commands import Actions
 from tdsim.gui.design.editor import Editor
@@ -30,17 +29,23 @@ from tdsim.gui.widgets import GAP, Card, column, describe, heading, label, row
 from tdsim.lab.wording import counted, number
 from tdsim.worlds import table_editing
 from tdsim.worlds.regions import Box
-from tdsim.worlds.table import BLANK, Table, check_row_count
-from tdsim.worlds.table_editing import COLUMNS
+from tdsim.worlds.table import BLANK, Table
+from tdsim.worlds.table_editing import COLUMNS, Unreadable
 
 if TYPE_CHECKING:
     from tdsim.lab.flaws import Flaw
 
-_MOST_CELLS = 1_000_000  # that are copied or cleared at once
+_MOST_ANNOUNCED = 1000  # rows of a change of selection
 
 
 class _Sheet(QTableView):
-    """Keeps letters and Space from the window's shortcuts. Enter edits a cell, and then goes down."""
+    """Enter edits a cell, and then goes down.
+
+    Letters go to the table only while a cell is selected, and Space only while that is a tick box. Otherwise they are
+    the window's shortcuts.
+    """
+
+    chosen = Signal()  # some cells were selected
 
     def __init__(self, model: QAbstractItemModel, name: str, tip: str) -> None:
         super().__init__()
@@ -52,23 +57,49 @@ class _Sheet(QTableView):
         self.setWordWrap(False)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.horizontalHeader().setHighlightSections(False)
+        # To draw itself, a header that knows the selection asks for the flags of every cell in a selected column.
+        self.horizontalHeader().setSelectionModel(QItemSelectionModel(model, self))
         self.verticalHeader().setDefaultSectionSize(25)
         self.setTabKeyNavigation(False)  # Tab still goes to the next cell from one that is being typed in
+
+    @property
+    def box(self) -> Box | None:
+        """Around the selected cells."""
+        return _box_of(self.selectionModel().selection())
 
     def event(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent):
             plain = not event.modifiers() & (Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier)
-            if plain and event.text() and event.text().isprintable():
+            if plain and _is_character(event) and self._takes(event):
                 event.accept()
                 return True
         return super().event(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+        if _is_character(event) and not self._takes(event):
+            event.ignore()
+        elif event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             super().keyPressEvent(event)
         elif self.state() != QTableView.State.EditingState and self.currentIndex().flags() & Qt.ItemFlag.ItemIsEditable:
             self.edit(self.currentIndex())
+
+    def _takes(self, event: QKeyEvent) -> bool:
+        tick_box = bool(self.currentIndex().flags() & Qt.ItemFlag.ItemIsUserCheckable)
+        return self.box is not None and (tick_box or event.key() != Qt.Key.Key_Space)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self.box and not event.spontaneous():  # on coming back from another mode, S is still Step
+            self.clearSelection()
+        super().hideEvent(event)
+
+    def selectionChanged(self, selected: QItemSelection, deselected: QItemSelection) -> None:
+        """For a screen reader, Qt would list every cell that has changed."""
+        if any(box and box.height > _MOST_ANNOUNCED for box in map(_box_of, (selected, deselected))):
+            self.viewport().update()
+        else:
+            super().selectionChanged(selected, deselected)
+        if self.box:
+            self.chosen.emit()
 
     def closeEditor(self, editor: QWidget, hint: QAbstractItemDelegate.EndEditHint) -> None:
         super().closeEditor(editor, hint)
@@ -91,10 +122,23 @@ class _Sheet(QTableView):
             self.closeEditor(box, QAbstractItemDelegate.EndEditHint.NoHint)
 
 
+def _is_character(event: QKeyEvent) -> bool:
+    return event.key() == Qt.Key.Key_Space or (event.text() != "" and event.text().isprintable())
+
+
+def _box_of(ranges: QItemSelection) -> Box | None:
+    if not (parts := [ranges.at(place) for place in range(ranges.count())]):
+        return None
+    first = min(part.top() for part in parts), min(part.left() for part in parts)
+    return Box.between(first, (max(part.bottom() for part in parts), max(part.right() for part in parts)))
+
+
 class TableEditor(Editor):
     def __init__(self, document: Document, solver: LiveSolver, actions: Actions) -> None:
         super().__init__()
         self._document, self._solver = document, solver
+        # By the digest of the rows that it was typed among, so that undo and redo bring back what was there.
+        self._unread: dict[bytes, Unreadable] = {}
         self._rows, self._states = RowsModel(self._table), StatesModel(self._table)
         self.sheet = _Sheet(self._rows, "Transitions", "One row for each outcome of an action. Type to edit a cell.")
         self.states = _Sheet(self._states, "States", "Space ticks a state as a start or as an end.")
@@ -106,7 +150,7 @@ class TableEditor(Editor):
             "copy": self._copy,
             "paste": self._paste,
             "delete": partial(self._clear, "Clear"),
-            "select_all": self.sheet.selectAll,
+            "select_all": self._select_all,
             "insert_rows": partial(self._insert_rows, after=False),
             "insert_rows_after": partial(self._insert_rows, after=True),
             "delete_rows": self._delete_rows,
@@ -115,6 +159,9 @@ class TableEditor(Editor):
         for model in (self._rows, self._states):
             model.edited.connect(self._edit)
         self._rows.said.connect(self.said)
+        self.sheet.chosen.connect(self.states.clearSelection)
+        self.states.chosen.connect(self.sheet.clearSelection)
+        document.opened.connect(self._forget_unread)
         self.sheet.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.sheet.customContextMenuRequested.connect(
             lambda at: self.menu_wanted.emit(self.sheet.viewport().mapToGlobal(at))
@@ -128,27 +175,45 @@ class TableEditor(Editor):
         return world
 
     @property
-    def _box(self) -> Box:
-        ranges, here = self.sheet.selectionModel().selection(), self.sheet.currentIndex()
-        if ranges.isEmpty():
-            return Box(max(here.row(), 0), max(here.column(), 0), 1, 1)
-        parts = [ranges.at(place) for place in range(ranges.count())]
-        first = min(part.top() for part in parts), min(part.left() for part in parts)
-        return Box.between(first, (max(part.bottom() for part in parts), max(part.right() for part in parts)))
+    def unreadable(self) -> str:
+        world = self._document.experiment.world
+        if not (unread := isinstance(world, Table) and self._unread.get(world.rows.digest)):
+            return ""
+        (row_, column_), (text, _) = min(unread.items())
+        cells = "1 cell of the table:" if len(unread) == 1 else f"{len(unread):,} cells of the table. The first is"
+        return (
+            f"There is text that cannot be read in {cells} {text[:40]!r} in row {row_ + 1}, column {COLUMNS[column_]}."
+        )
+
+    @property
+    def _selected(self) -> Box:
+        if (box := self.sheet.box) is None:
+            raise TdsimError("No transitions are selected. Select some of their cells first.")
+        return box
+
+    @property
+    def _target(self) -> Box:
+        """Where to paste or insert. With nothing selected in either table, that is the current cell."""
+        if self.sheet.box or self.states.box:
+            return self._selected
+        return Box(max(self.sheet.currentIndex().row(), 0), max(self.sheet.currentIndex().column(), 0), 1, 1)
 
     def start_over(self) -> None:
-        self._rows.unread = {}
-        self.sheet.reset()
+        self._forget_unread()
+        for sheet in (self.sheet, self.states):
+            sheet.reset()
         self._rows.show_table(self._table)
-        self.sheet.setCurrentIndex(self._rows.index(0, 0))
+        self.sheet.selectionModel().setCurrentIndex(self._rows.index(0, 0), QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def refresh(self) -> None:
         table = self._table
+        self._rows.unread = self._unread.get(table.rows.digest, {})
         self._rows.show_table(table)
         self._states.show_table(table)
         self._count.setText(f"{counted(len(table.rows), 'row')}, {counted(table.size, 'state')}")
         self._solver.request(table, "Q*")
-        for (row_, column_), (_, fault) in list(self._rows.unread.items())[:1]:
+        if self._rows.unread:
+            (row_, column_), (_, fault) = min(self._rows.unread.items())
             self.said.emit(f"Row {row_ + 1}, {COLUMNS[column_]}: {fault} Until then, the cell keeps its old value.")
         if self._solver.solution is None:
             self.show_solution()
@@ -171,45 +236,57 @@ class TableEditor(Editor):
     def finish(self) -> None:
         self.sheet.finish()
 
+    def _forget_unread(self) -> None:
+        self._unread, self._rows.unread = {}, {}
+
     def _edit(self, table: Table, what: str) -> None:
-        before = self._document.experiment
-        self._document.edit_world(table, what)
-        if self._document.experiment is before:  # only what cannot be read has changed
+        self._unread[table.rows.digest] = self._rows.unread
+        if table == self._table:  # only what cannot be read has changed
             self.said.emit("")
             self.refresh()
+        else:
+            self._document.edit_world(table, what)
 
-    def _places(self) -> tuple[range, range]:
-        """The selected rows, without the empty one at the end, and columns."""
-        box = self._box
-        if box.height * box.width > _MOST_CELLS:
-            raise TdsimError(f"That is more than {_MOST_CELLS:,} cells. Select fewer, or save and use the CSV file.")
+    def _places(self, box: Box) -> tuple[range, range]:
+        """Its rows, without the empty one at the end, and its columns."""
         last = max([len(self._table.rows), *(row + 1 for row, _ in self._rows.unread)])
-        return range(box.top, min(box.top + box.height, last)), range(box.left, box.left + box.width)
+        rows = range(box.top, min(box.top + box.height, last))
+        check_cell_count(len(rows) * box.width)
+        return rows, range(box.left, box.left + box.width)
+
+    def _select_all(self) -> None:
+        sheet = self.states if self.states.box else self.sheet
+        sheet.selectAll()
+        sheet.setFocus()
 
     def _copy(self) -> None:
-        rows, columns = self._places()
-        QApplication.clipboard().setText(block_to_text([self._rows.text_at(r, c) for c in columns] for r in rows))
+        if box := self.states.box:
+            self.states.setFocus()
+            check_cell_count(box.height * box.width)
+            block = self._states.texts_in(range(box.top, box.top + box.height), range(box.left, box.left + box.width))
+        else:
+            block = self._rows.texts_in(*self._places(self._target))
+        QApplication.clipboard().setText(block_to_text(block))
 
     def _cut(self) -> None:
-        self._copy()
+        QApplication.clipboard().setText(block_to_text(self._rows.texts_in(*self._places(self._selected))))
         self._clear("Cut")
 
     def _clear(self, what: str) -> None:
-        self._rows.type(dict.fromkeys(product(*self._places()), ""), what)
+        rows, columns = self._places(self._selected)
+        self._rows.type(rows.start, columns.start, [[""] * len(columns)] * len(rows), what)
 
     def _paste(self) -> None:
-        block, box = block_from_text(QApplication.clipboard().text()), self._box
+        box, block = self._target, block_from_text(QApplication.clipboard().text())
         if not block:
             raise TdsimError("There is no text on the clipboard. Copy some cells first.")
         if len(block) == len(block[0]) == 1:  # one value fills the selection
-            block = [block[0] * box.width] * max(len(self._places()[0]), 1)
-        check_row_count(box.top + len(block))
-        left = 0 if len(block[0]) == len(COLUMNS) else box.left
-        typed = {(box.top + r, left + c): text for r, line in enumerate(block) for c, text in enumerate(line)}
-        self._rows.type(typed, "Paste")
+            block = [block[0] * box.width] * max(len(self._places(box)[0]), 1)
+        self._rows.type(box.top, 0 if len(block[0]) == len(COLUMNS) else box.left, block, "Paste")
 
     def _insert_rows(self, after: bool) -> None:
-        box = self._box
+        box = self._target
+        check_cell_count(box.height * len(COLUMNS))
         at = min(box.top + box.height * after, len(self._table.rows))
         table = table_editing.insert_rows(self._table, at, [BLANK] * box.height)
         self._rows.unread = {(r + box.height * (r >= at), c): kept for (r, c), kept in self._rows.unread.items()}
@@ -217,7 +294,7 @@ class TableEditor(Editor):
         self.sheet.setCurrentIndex(self._rows.index(at, 0))
 
     def _delete_rows(self) -> None:
-        box = self._box
+        box = self._selected
         gone, unread = range(box.top, box.top + box.height), self._rows.unread
         self._rows.unread = {(r - len(gone) * (r > box.top), c): unread[r, c] for r, c in unread if r not in gone}
         self._edit(table_editing.delete_rows(self._table, gone), "Delete rows")

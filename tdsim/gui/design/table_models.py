@@ -1,7 +1,8 @@
 """A table world's rows, and its states, as Qt's views ask for them: a cell at a time."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Sequence
 from html import escape
+from itertools import chain, islice
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
@@ -12,10 +13,10 @@ from tdsim.gui import theme
 from tdsim.lab.wording import number
 from tdsim.worlds import table_editing
 from tdsim.worlds.table import RANGES, Name, Table
-from tdsim.worlds.table_editing import COLUMNS
+from tdsim.worlds.table_editing import COLUMNS, Block, Unreadable
+from tdsim.worlds.typed import name_as_text
 
 Index = QModelIndex | QPersistentModelIndex
-Place = tuple[int, int]
 _Role, _Flag, _ROOT = Qt.ItemDataRole, Qt.ItemFlag, QModelIndex()
 _TIPS = (
     "Where the action is taken.",
@@ -58,7 +59,7 @@ class RowsModel(_Model):
 
     def __init__(self, table: Table) -> None:
         super().__init__(table)
-        self.unread: dict[Place, tuple[str, str]] = {}  # the text, and what is wrong with it
+        self.unread: Unreadable = {}
         self.show_table(table)
 
     def show_table(self, table: Table) -> None:
@@ -87,6 +88,15 @@ class RowsModel(_Model):
             return self.unread[row, column][0]
         return table_editing.cell_text(self.table, row, column) if row < len(self.table.rows) else ""
 
+    def texts_in(self, rows: range, columns: range) -> Iterable[Sequence[str]]:
+        by_column = [table_editing.column_texts(self.table.rows, at, slice(rows.start, rows.stop)) for at in columns]
+        for texts in by_column:
+            texts += [""] * (len(rows) - len(texts))
+        for (row, column), (text, _) in self.unread.items():
+            if row in rows and column in columns:
+                by_column[column - columns.start][row - rows.start] = text
+        return zip(*by_column, strict=True)
+
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         row, column = index.row(), index.column()
         if role == _Role.EditRole:
@@ -103,20 +113,20 @@ class RowsModel(_Model):
         return None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
-        if value != self.text_at(index.row(), index.column()):
-            self.type({(index.row(), index.column()): value}, "Type")
+        if value != self.text_at(index.row(), index.column()) and not value.isspace():
+            self.type(index.row(), index.column(), [[value]], "Type")
         return True
 
-    def type(self, typed: Mapping[Place, str], what: str) -> None:
-        faults = table_editing.unreadable(typed)
-        readable = {place: text for place, text in typed.items() if place not in faults}
+    def type(self, top: int, left: int, block: Block, what: str) -> None:
+        def typed_over(row: int, column: int) -> bool:
+            return 0 <= row - top < len(block) and 0 <= column - left < len(block[row - top])
+
         try:
-            table = table_editing.set_cells(self.table, readable) if readable else self.table
+            table, unread = table_editing.paste_readable(self.table, top, left, block)
         except TdsimError as error:
             self.said.emit(str(error))
             return
-        self.unread = {place: kept for place, kept in self.unread.items() if place not in typed}
-        self.unread |= {place: (typed[place], fault) for place, fault in faults.items()}
+        self.unread = {place: kept for place, kept in self.unread.items() if not typed_over(*place)} | unread
         self.edited.emit(table, what)
 
     def _shown(self, row: int, column: int) -> str:
@@ -164,6 +174,19 @@ class StatesModel(_Model):
         if role == _Role.TextAlignmentRole:
             return _alignment(0)
         return self._HEADS[section] if role == _Role.DisplayRole and orientation == Qt.Orientation.Horizontal else None
+
+    def texts_in(self, rows: range, columns: range) -> Iterable[Sequence[str]]:
+        names = self._names[rows.start : rows.stop]
+        ticks = (["true" if name in ticked else "false" for name in names] for ticked in self._ticked)
+        return zip(*[list(map(name_as_text, names)), *ticks][columns.start : columns.stop], strict=True)
+
+    def match(
+        self, start: Index, role: int, value: Any, hits: int = 1, flags: Qt.MatchFlag = Qt.MatchFlag.MatchStartsWith
+    ) -> list[QModelIndex]:
+        """The next state whose name begins with what was typed. Qt's own search would call `data` for every row."""
+        typed, rows = str(value).lower(), chain(range(start.row(), len(self._names)), range(start.row()))
+        found = (row for row in rows if str(self._names[row]).lower().startswith(typed))
+        return [self.index(row, 0) for row in islice(found, 1)]
 
     def data(self, index: Index, role: int = _Role.DisplayRole) -> Any:
         if index.row() >= len(self._names):
