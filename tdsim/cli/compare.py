@@ -119,8 +119,11 @@ def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:
     for name in flags:
         if name in plan.vary or (name not in refused and all(name in arm for arm in plan.arms or [{}])):
             print(f"tdsim: {SETTINGS[name].flag} has no effect, since each arm sets its own.", file=sys.stderr)
+    overridden = {*flags, "method"} if options.agent else flags.keys()
     return experiment, replace(
-        plan, vary=plan.vary | {name: [flags[name]] for name in refused if name not in plan.vary}
+        plan,
+        settings={name: value for name, value in plan.settings.items() if name not in overridden},
+        vary=plan.vary | {name: [flags[name]] for name in refused if name not in plan.vary},
     )
 
 
@@ -160,5 +163,3 @@ def _carry_out(study: "Study") -> None:
     except KeyboardInterrupt:
         study.cancel()
         study.wait()
-    if study.error:
-        raise study.error

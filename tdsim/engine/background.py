@@ -9,9 +9,11 @@ import pickle
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable
 from pathlib import Path
 
+from tdsim.cancelling import check_cancelled
 from tdsim.engine.kernel import Kernel, kernel_for
 
 
@@ -36,6 +38,14 @@ class BackgroundCompiler:
             if self._thread is None:
                 self._thread = threading.Thread(target=self._work, name="tdsim-compiler", daemon=True)
                 self._thread.start()
+
+    def wait_for(self, kernel: Kernel) -> None:
+        """Return when it is ready, or has failed. The wait can be cancelled."""
+        self.request(kernel)
+        while not (kernel.ready or kernel in self._failed or self._closed):
+            check_cancelled()
+            time.sleep(0.03)
+        check_cancelled()
 
     def close(self) -> None:
         """Cancel what can be. A thread that is reading the cache ends only after that."""

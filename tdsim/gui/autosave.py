@@ -6,8 +6,8 @@ Each window holds a lock beside its copy. A copy whose lock can be taken belongs
 import json
 import secrets
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,14 +15,19 @@ import platformdirs
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from tdsim.cancelling import Cancelled
 from tdsim.errors import TdsimError
 from tdsim.files import disk
 from tdsim.gui.actions import action
 from tdsim.gui.document import Document
 from tdsim.gui.failures import ask, tell
 from tdsim.gui.filing import Filing
-from tdsim.lab.experiment import Experiment
+from tdsim.gui.link import RunLink
+from tdsim.gui.progress import wait_until
+from tdsim.lab import saved_run
+from tdsim.lab.background import Background
 from tdsim.lab.loading import from_texts
+from tdsim.lab.timeline import Timeline
 
 _DELAY_MS = 1000
 _STEM = "recovered"
@@ -33,20 +38,21 @@ _KEEP_OR_DISCARD = {"Keep": _Button.Ok, "Discard": _Button.Discard}
 class Autosave(QObject):
     failed = Signal(str)
 
-    def __init__(self, window: QWidget, document: Document, filing: Filing) -> None:
+    def __init__(self, window: QWidget, document: Document, link: RunLink, filing: Filing) -> None:
         super().__init__(window)
         self._window, self._document, self._filing = window, document, filing
         self._folder = platformdirs.user_state_path("tdsim", appauthor=False) / "autosave"
         self._copy = self._folder / f"{secrets.token_hex(8)}.json"
         self._lock = _lock_of(self._copy)
-        self._writer = ThreadPoolExecutor(1, "tdsim-autosave")  # a long table takes seconds to write
-        self._writing: Future[None] | None = None
-        self._warned = self._closed = False
+        self._writer = Background[None]("autosave")  # a long table takes seconds to write
+        self._written: object = None
+        self._warned = False
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._timer.timeout.connect(self._keep)
         recover = action(self, "recover", "Reco&ver Unsaved Work…", self._recover_on_request)
         filing.commands = {**filing.commands, "File": [*filing.commands["File"], recover]}
         document.changed.connect(self._keep_soon)
+        link.reported.connect(lambda: None if link.playing else self._keep_soon())  # the run may have gone further
         document.opened.connect(self._keep)
         document.saved.connect(self._keep)
 
@@ -67,9 +73,8 @@ class Autosave(QObject):
 
     def close(self) -> None:
         """The user has saved the work, or chosen not to."""
-        self._closed = True
         self._timer.stop()
-        self._writer.shutdown(cancel_futures=True)
+        self._writer.close(seconds=None)
         self._remove()
         self._lock.unlock()
 
@@ -82,7 +87,7 @@ class Autosave(QObject):
         try:
             kept = json.loads(copy.read_bytes())
             texts, name, path = kept["texts"], kept["name"], Path(kept["path"]) if kept["path"] else None
-            experiment = from_texts(texts[f"{_STEM}.toml"], "", texts.__getitem__)
+            timeline, step = _timeline_of(texts, kept.get("run"))
             stamp = (kept["stamp"][0], kept["stamp"][1]) if kept["stamp"] else None
         except (OSError, ValueError, LookupError, TypeError) as error:
             detail = f"{copy}: {str(error)[:300]}"
@@ -97,10 +102,11 @@ class Autosave(QObject):
             {"Recover": _Button.Open, "Discard": _Button.Discard},
         )
         if answer == _Button.Open and self._filing.may_discard():
-            self._document.recover(experiment, path, stamp)
-            wait(filter(None, [self._writing]))
-            if not self._warned:  # the old copy goes only once this window has one of its own
-                copy.unlink(missing_ok=True)
+            self._document.recover(timeline, step, path, stamp)
+            with suppress(Cancelled):
+                wait_until(self._window, "Recovering…", lambda: self._writer.wait(0))
+                if not self._warned:  # the old copy goes only once this window has one of its own
+                    copy.unlink(missing_ok=True)
         elif answer == _Button.Discard:
             copy.unlink(missing_ok=True)
         return answer == _Button.Open
@@ -111,23 +117,27 @@ class Autosave(QObject):
 
     def _keep(self) -> None:
         document = self._document
-        if self._closed:
-            return
-        if self._writing:
-            self._writing.cancel()  # if it is still waiting for an earlier one
+        timeline, step = document.timeline, document.workspace.playhead.step
+        # Opening a copy must run no code, so the run of a user's agent cannot be made again.
+        has_run = bool(timeline.interventions or timeline.length) and not timeline.latest.agent
+        needed = document.modified or (has_run and document.has_unsaved_interventions)
         about = {"name": document.name, "path": str(document.file or ""), "stamp": document.stamp}
-        self._writing = (
-            self._writer.submit(self._write, document.experiment, about)
-            if document.modified
-            else self._writer.submit(self._remove)
-        )
+        if (wanted := needed and (timeline, step, about)) != self._written:
+            self._written = wanted
+            write = partial(self._write, about, timeline, step if has_run else None) if needed else self._remove
+            self._writer.start(lambda: [write()])
 
-    def _write(self, experiment: Experiment, about: dict[str, Any]) -> None:
+    def _write(self, about: dict[str, Any], timeline: Timeline, step: int | None) -> None:
+        """With a step, the run is kept too."""
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not (self._lock.isLocked() or self._lock.tryLock(0)):
                 raise TdsimError(f"{self._folder} cannot be written to.")
-            disk.write_text(self._copy, json.dumps(about | {"texts": experiment.as_texts(_STEM)}))
+            kept = about | {"texts": timeline.latest.as_texts(_STEM)}
+            if step is not None:
+                texts, listed = saved_run.pack(timeline.origin, timeline.interventions)
+                kept["run"] = {"texts": texts, "interventions": listed, "length": timeline.length, "step": step}
+            disk.write_text(self._copy, json.dumps(kept))
             self._warned = False
         except (OSError, TdsimError) as error:
             if not self._warned:
@@ -137,6 +147,15 @@ class Autosave(QObject):
     def _remove(self) -> None:
         with suppress(OSError):
             self._copy.unlink()
+
+
+def _timeline_of(texts: dict[str, str], run: dict[str, Any] | None) -> tuple[Timeline, int]:
+    """That of a copy, and the step that was on show."""
+    latest = from_texts(texts[f"{_STEM}.toml"], "", texts.__getitem__)
+    if run is None:
+        return Timeline.starting_with(latest), 0
+    origin, interventions = saved_run.unpack(run["texts"], run["interventions"])
+    return Timeline(origin, latest, interventions, int(run["length"])), int(run["step"])
 
 
 def _lock_of(copy: Path) -> QLockFile:

@@ -30,11 +30,10 @@ def tell(parent: QWidget, headline: str, detail: str) -> None:
 def ask(
     parent: QWidget, question: str, detail: str, answers: Mapping[str, QMessageBox.StandardButton]
 ) -> QMessageBox.StandardButton:
-    """`answers` are the buttons besides Cancel, by their text. The first is the default."""
+    """`answers` are the buttons by their text, and the first is the default. Cancel is always there."""
     box = message_box(parent, QMessageBox.Icon.Question, question, detail)
-    for text, answer in answers.items():
+    for text, answer in {**answers, "Cancel": QMessageBox.StandardButton.Cancel}.items():
         box.addButton(answer).setText(text)
-    box.addButton(QMessageBox.StandardButton.Cancel)
     box.setDefaultButton(next(iter(answers.values())))
     answer = QMessageBox.StandardButton(box.exec())
     box.deleteLater()

@@ -1,8 +1,7 @@
 """New, Open and Save, and the questions that are asked before work would be lost."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from pathlib import Path
 
@@ -19,21 +18,26 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from tdsim.cancelling import Cancelled
 from tdsim.errors import TdsimError
 from tdsim.files.gym_worlds import PREFIX
 from tdsim.gui import theme
 from tdsim.gui.actions import Commands, action
-from tdsim.gui.document import Document
+from tdsim.gui.document import COSTLY_SECONDS, Document
 from tdsim.gui.failures import ask, tell
 from tdsim.gui.fields import commit_typing
 from tdsim.gui.gallery import choose_preset
 from tdsim.gui.link import RunLink
 from tdsim.gui.new_dialog import NewDialog
 from tdsim.gui.numbers_dialog import read_asking
+from tdsim.gui.page import Page
+from tdsim.gui.progress import in_background
 from tdsim.gui.recent import RecentMenu
 from tdsim.lab import saved_run
+from tdsim.lab.commands import Pause
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.loading import from_pasted, load
+from tdsim.lab.wording import duration
 
 _FILTER = "Experiments, saved runs, maps and tables (*.toml *.tdrun *.txt *.csv *.tsv *.map);;All files (*)"
 _GYM_EXAMPLES = ["FrozenLake-v1", "FrozenLake-v1,map_name=8x8,is_slippery=false", "CliffWalking-v1", "Taxi-v4"]
@@ -51,10 +55,11 @@ _Button, _Key = QMessageBox.StandardButton, QKeySequence.StandardKey
 
 class Filing(QObject):
     wrote = Signal(Path)
+    noticed = Signal(str)  # what the user should know about a save
 
-    def __init__(self, window: QWidget, document: Document, link: RunLink) -> None:
+    def __init__(self, window: QWidget, document: Document, link: RunLink, pages: Callable[[], Iterable[Page]]) -> None:
         super().__init__(window)
-        self._window, self._document, self._link = window, document, link
+        self._window, self._document, self._link, self._pages = window, document, link, pages
         self.commands: Commands = {
             "File": [
                 action(self, "new", "&New…", self.new, _Key.New),
@@ -125,7 +130,25 @@ class Filing(QObject):
             tell(self._window, f"The {'file' if source else 'text'} could not be opened.", str(error))
 
     def save(self) -> bool:
+        return self._may_save() and self._save()
+
+    def save_as(self) -> bool:
+        return self._may_save() and self._save_as()
+
+    def save_run(self) -> bool:
+        return self._may_save() and self._save_run()
+
+    def _may_save(self) -> bool:
         commit_entry()
+        if not (unreadable := " ".join(filter(None, (page.unreadable for page in self._pages())))):
+            return True
+        detail = f"{unreadable} If you save now, the file has the old value there."
+        return (
+            ask(self._window, "Some of the table cannot be read.", detail, {"Save Without It": _Button.Save})
+            == _Button.Save
+        )
+
+    def _save(self) -> bool:
         path = self._document.path
         if path and self._document.changed_outside:
             answer = ask(
@@ -135,49 +158,64 @@ class Filing(QObject):
                 {"Save As…": _Button.Save, "Overwrite": _Button.Discard},
             )
             if answer != _Button.Discard:
-                return answer == _Button.Save and self.save_as()
-        return self._save_to(path) if path else self.save_as()
+                return answer == _Button.Save and self._save_as()
+        return self._save_to(path) if path else self._save_as()
 
-    def save_as(self) -> bool:
-        commit_entry()
+    def _save_as(self) -> bool:
         path = self.ask_where("Save As", {"toml": "Experiments"})
         return path is not None and self._save_to(path)
 
-    def save_run(self) -> bool:
+    def _save_run(self) -> bool:
         try:
             saved_run.refuse_own_agent(self._document.experiment)
+            self._link.send(Pause())
             if (path := self.ask_where("Save Run", {"tdrun": "Saved runs"})) is None:
                 return False
-            if (saved := self._link.capture()) is None:
-                raise TdsimError("There is no run, since the world is unfinished. Save keeps the world.")
-            words = {name: getattr(self._document.experiment, name) for name in ("title", "notes")}
-            saved_run.write(path, replace(saved, origin=replace(saved.origin, **words)))
+            saved, timeline = self._link.capture(self._window), self._document.timeline
+            in_background(self._window, "Saving the run…", partial(saved_run.write, path, saved))
         except TdsimError as error:
             tell(self._window, "The run could not be saved. It is still open.", str(error))
             return False
+        except Cancelled:
+            return False
         self.wrote.emit(path)
-        self._link.note_saved(saved)
-        self._document.note_run_saved(path, replace(saved.latest, **words))
+        self._document.note_run_saved(path, timeline)
         return True
 
     def may_discard(self) -> bool:
-        """Whether the open document and its run may be replaced or closed, having asked and saved if need be."""
+        """Whether what is open may be replaced or closed. It asks one question at most, and saves if told to."""
         commit_entry()
-        name = self._document.name[:80]
-        if self._link.unsaved:
-            answer = ask(
-                self._window,
-                f"Save this run of “{name}”?",
-                "You have intervened in it. If you don't save it, what you did and what it learned will be lost.",
-                {"Save Run…": _Button.Save, "Discard": _Button.Discard},
-            )
-            if not (self.save_run() if answer == _Button.Save else answer == _Button.Discard):
-                return False
-        if not self._document.modified:
+        document, run = self._document, self._run_at_risk()
+        losses = ["The experiment has changes that are not saved." if document.modified else "", run]
+        losses += [sentence for page in self._pages() for sentence in (page.unreadable, page.costly_work)]
+        if not any(losses):
             return True
-        choices = {"Save": _Button.Save, "Discard": _Button.Discard}
-        answer = ask(self._window, f"Save the changes to “{name}”?", "If you don't, they will be lost.", choices)
-        return self.save() if answer == _Button.Save else answer == _Button.Discard
+        saves_run = bool(run) and not document.experiment.agent
+        # A saved run holds its experiment too, unless the world is unfinished.
+        saves_file = document.modified and (
+            not saves_run or bool(document.path) or any(document.experiment.world.problems())
+        )
+        name, detail = document.name[:80], "\n".join(filter(None, losses))
+        if not (saves_file or saves_run):
+            choices = {"Cancel": _Button.Cancel, "Discard": _Button.Discard}
+            return ask(self._window, f"Discard your work on “{name}”?", detail, choices) == _Button.Discard
+        save = "Save Both…" if saves_file and saves_run else "Save" if saves_file else "Save Run…"
+        answer = ask(
+            self._window, f"Save your work on “{name}”?", detail, {save: _Button.Save, "Discard": _Button.Discard}
+        )
+        if answer != _Button.Save:
+            return answer == _Button.Discard
+        return (not saves_file or self._save()) and (not saves_run or self._save_run())
+
+    def _run_at_risk(self) -> str:
+        document = self._document
+        if document.has_unsaved_interventions:
+            sentence = "The run has interventions that are not saved."
+        elif document.unsaved_seconds > COSTLY_SECONDS:
+            sentence = f"The run would take about {duration(document.unsaved_seconds)} to make again."
+        else:
+            return ""
+        return f"{sentence} A run of your own agent cannot be saved." if document.experiment.agent else sentence
 
     def ask_where(self, title: str, kinds: Mapping[str, str], what: str = "") -> Path | None:
         """A file to write. `kinds` names each suffix, the usual one first, and `what` is added to the name offered."""
@@ -198,11 +236,13 @@ class Filing(QObject):
 
     def _save_to(self, path: Path) -> bool:
         try:
-            self._document.save(path)
+            notices = self._document.save(path)
         except TdsimError as error:
             tell(self._window, "The file could not be saved. Your work is still open.", str(error))
             return False
         self.wrote.emit(path)
+        if notices:
+            self.noticed.emit("  ".join(notices))
         return True
 
 

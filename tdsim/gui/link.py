@@ -1,75 +1,94 @@
-"""The worker's Qt end: keeps the run in step with the document, and reads its reports on a timer."""
+"""The Qt end of the run's threads: it tells the worker of the document's changes, and reads its status on a timer."""
 
+import queue
+import threading
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from dataclasses import replace
-from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QWidget
 
+from tdsim.cancelling import Cancelled
+from tdsim.engine.background import BackgroundCompiler
+from tdsim.errors import TdsimError
 from tdsim.gui.collector import Collector
 from tdsim.gui.document import Document
-from tdsim.gui.worker import Worker
-from tdsim.lab.analyst import Analysis
+from tdsim.gui.progress import wait_until
+from tdsim.lab.analyst import Analysis, Analyst, Subject
 from tdsim.lab.breakpoints import Breakpoint
-from tdsim.lab.experiment import Experiment, changed_settings, needs_new_run
-from tdsim.lab.interventions import Intervention
-from tdsim.lab.player import Status
+from tdsim.lab.client import PlayerClient
+from tdsim.lab.commands import Cancel, Capture, Command, Move, Pause, SetBreakpoints
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.player import NOTICEABLE, Status
 from tdsim.lab.saved_run import SavedRun
+from tdsim.lab.series import columns_of
 from tdsim.lab.snapshot import Snapshot
-from tdsim.worlds.mdp import Floats
-from tdsim.worlds.world import same_layout
+from tdsim.lab.worker import Worker
+from tdsim.lab.workspace import Workspace
+from tdsim.worlds.world import World
 
 _TICK_MS, _FIRST_PAINT_MS = 15, 100
-
-
-class _Dropped(NamedTuple):
-    """The last run that a new one replaced."""
-
-    edited: Experiment  # the document's, as it then was
-    run: "Future[SavedRun | None]"
-    measures: Mapping[str, Floats]
-    kept: tuple[Intervention, ...]
+_MEASURING_SECONDS = 2  # that Save Run gives the analysis, to finish the curves
 
 
 class RunLink(QObject):
     reported = Signal()  # `status` or `analysis` is new
     playing_changed = Signal()
     breakpoints_changed = Signal()
-    held_back = Signal()  # an edit would cost what has been learned, so it has not been passed on
     failed = Signal(object)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
-        self.status, self.analysis = Status(), Analysis()
-        self.playing = False  # as asked for, until the worker has caught up with what was asked
         self.rest = 0.0  # the least time between reports while playing, which a slow view can raise
         self.breakpoints: tuple[Breakpoint, ...] = ()
         self._document = document
         self._following = True
-        self.dropped: _Dropped | None = None
-        self._kept: tuple[Intervention, ...] = ()  # those that a saved run holds
-        self._loaded_at = self._reported_at = 0
+        self._origin: Experiment | None = None  # of the run that the worker was last told of
+        self._refusal = ""  # why the last intervention was not made
+        self._was_playing = self._is_solving = False
         self._last_read = 0.0
+        self._failures: queue.SimpleQueue[Exception] = queue.SimpleQueue()
+        self._on_show = threading.Event()  # until then, importing SciPy and numba would hold the launch up
         self._collector = Collector(self)
-        self._worker = Worker()
+        self._compiler = BackgroundCompiler(self._failures.put, self._on_show)
+        self._worker = Worker(self._compiler.request, self._failures.put)
+        self._analyst = Analyst(self._compiler.wait_for)
+        self._client = PlayerClient(document.workspace, self._worker.send)
         self.printed = self._worker.printed
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._poll)
         self._timer.start()
         document.opened.connect(self._open)
+        document.swapped.connect(lambda: self._follow(may_play=False))
         document.changed.connect(self._follow)
         self._open()
+
+    @property
+    def status(self) -> Status:
+        return self._client.status
 
     @property
     def snapshot(self) -> Snapshot | None:
         return self.status.snapshot
 
     @property
+    def analysis(self) -> Analysis:
+        return self._analyst.analysis
+
+    @property
+    def world(self) -> World:
+        """The one on show."""
+        return (self.snapshot.experiment if self.snapshot else self._document.experiment).world
+
+    @property
+    def playing(self) -> bool:
+        return self._client.playing
+
+    @property
     def caught_up(self) -> bool:
-        """Whether the status is that after all that was asked for."""
-        return self._reported_at == self._worker.commands_sent
+        return self._client.caught_up
 
     @property
     def settled(self) -> bool:
@@ -77,8 +96,12 @@ class RunLink(QObject):
 
     @property
     def analysed(self) -> bool:
-        worker = self._worker
-        return not (worker.analyst.wake.is_set() or worker.analysing) and self.analysis is worker.analyst.current
+        return self._analyst.is_done_with(self._subject)
+
+    @property
+    def job(self) -> tuple[str, float] | None:
+        """The title and the progress of long work."""
+        return self.status.job or (("Solving", 0.0) if self._is_solving else None)
 
     @property
     def agent_waited(self) -> float:
@@ -86,89 +109,43 @@ class RunLink(QObject):
         return self._worker.overseer.waited
 
     @property
-    def in_force(self) -> Experiment:
-        """The document's experiment or, after a rewind past a change, the one that the run then had."""
-        snapshot, edited = self.snapshot, self._document.experiment
-        if snapshot is None or not snapshot.interventions or not self.caught_up or edited is not self._sent:
-            return edited
-        return snapshot.experiment
-
-    @property
-    def behind(self) -> bool:
-        """Whether the run, at this step, lacks a change that the document has."""
-        return bool(self._settings_apart) or self.in_force.world != self._document.experiment.world
-
-    @property
-    def _settings_apart(self) -> dict[str, Any]:
-        """Those in force that the document has otherwise. The run is not told of the budget."""
-        apart = changed_settings(self._document.experiment, self.in_force)
-        return {name: value for name, value in apart.items() if name != "episodes"}
-
-    @property
     def problem(self) -> str:
         """Why the run cannot go on."""
-        world = self._document.experiment.world
-        return str(next(world.problems(), "")) or (self.status.problem if world is self._sent.world else "")
+        unfinished = next(self._document.experiment.world.problems(), "")
+        return str(unfinished) or (self.status.problem if self._client.is_current else "")
 
     @property
-    def would_restart(self) -> bool:
-        """Whether an edit of the world is about to cost what has been learned."""
-        learned = self.snapshot is not None and self.snapshot.furthest > 0
-        return learned and not same_layout(self._sent.world, self._document.experiment.world)
-
-    @property
-    def unsaved(self) -> bool:
-        """Whether the run has interventions that no file holds, and that one could."""
-        snapshot = self.snapshot
-        return snapshot is not None and not snapshot.experiment.agent and snapshot.interventions not in ((), self._kept)
+    def notice(self) -> str:
+        return self._refusal or self.status.notice
 
     def set_following(self, following: bool) -> None:
-        """While the world is being drawn, the run waits. All the strokes then reach it as one edit."""
+        """While the run is out of sight it is paused, and the worker is not told of each stroke."""
         self._following = following
         if not following:
-            self.ask("pause")
+            self.send(Pause())
         self._follow()
 
-    def reset(self) -> None:
-        self._keep_for_later()
-        self._load(self._document.experiment)
+    def send(self, command: Command) -> None:
+        if isinstance(command, Move | Capture):
+            self._refusal = ""
+            self._update_worker(may_play=False)
+        self._client.send(command)
+        self._announce_playing()
 
-    def bring_back(self) -> None:
-        """The dropped run, with its world and its settings. The present one is dropped in its place."""
-        if (dropped := self.dropped) is None or (saved := dropped.run.result(timeout=60)) is None:
-            return
-        self.dropped, now = None, self._document.experiment
-        self._keep_for_later()
-        following, self._following = self._following, False
-        words = {name: getattr(now, name) for name in ("title", "notes", "comparison")}
-        self._document.edit(replace(dropped.edited, **words), "Bring back the last run")
-        self._following = following
-        self._load(replace(saved.now.experiment, saved=replace(saved, measures=dropped.measures)))
-        self._kept = dropped.kept
-        self.tell("change", {"episodes": dropped.edited.settings["episodes"]})
+    def set_value(self, state: int, action: int | None, value: float) -> None:
+        self._intervene(lambda workspace: workspace.set_value(state, action, value))
 
-    def play(self) -> None:
-        self._send(True, "play")
+    def move_agent(self, state: int) -> None:
+        self._intervene(lambda workspace: workspace.move_agent(state))
 
-    def ask(self, method: str, *arguments: object) -> None:
-        """Send one of `Player`'s commands that pause it."""
-        self._send(False, method, *arguments)
-
-    def tell(self, method: str, *arguments: object) -> None:
-        """Send one that does not."""
-        self._send(self.playing, method, *arguments)
-
-    def change(self, settings: Mapping[str, Any], what: str, continuous: bool = False) -> None:
-        """Edit the document's settings. After a rewind the run may need telling what the document says already."""
-        document = self._document
-        changed = document.experiment.replace(**settings)
-        if changed.adjustable == document.experiment.adjustable:
-            self.tell("change", changed_settings(self.in_force, self.in_force.replace(**settings)))
-        document.edit(changed, what, continuous)
+    def drive(self, action: int) -> None:
+        if self.playing:
+            self.send(Pause())
+        self._intervene(lambda workspace: workspace.drive(action))
 
     def set_breakpoints(self, points: Iterable[Breakpoint]) -> None:
         self.breakpoints = tuple(dict.fromkeys(points))
-        self.tell("set_breakpoints", self.breakpoints)
+        self.send(SetBreakpoints(self.breakpoints))
         self.breakpoints_changed.emit()
 
     def toggle_breakpoint(self, point: Breakpoint) -> None:
@@ -176,93 +153,103 @@ class RunLink(QObject):
         self.set_breakpoints(others if point in self.breakpoints else [*others, point])
 
     def want(self, measures: Iterable[str]) -> None:
-        self._worker.analyst.want(measures)
+        self._analyst.want(measures)
 
-    def capture(self) -> SavedRun | None:
-        """Pause, and wait for all that Save Run writes."""
+    def capture(self, parent: QWidget) -> SavedRun:
+        """Pause, and give all that Save Run writes. If that is slow, a dialog offers to raise `Cancelled`."""
         result: Future[SavedRun | None] = Future()
-        self.ask("pause")
-        self.ask("capture", result)
-        saved, deadline = result.result(timeout=60), time.perf_counter() + 2
-        while (self._worker.analyst.wake.is_set() or self._worker.analysing) and time.perf_counter() < deadline:
-            time.sleep(0.01)
-        return saved and replace(saved, measures=self._worker.analyst.current.measures)
-
-    def note_saved(self, saved: SavedRun) -> None:
-        self._kept = saved.interventions
+        self.send(Pause())
+        self.send(Capture(result))
+        try:
+            wait_until(parent, "Waiting for the run…", lambda: result.done() and self.caught_up)
+        except Cancelled:
+            self.send(Cancel())
+            raise
+        if (saved := result.result()) is None:
+            raise TdsimError(f"There is no run. {self.problem}")
+        deadline = time.perf_counter() + _MEASURING_SECONDS
+        wait_until(parent, "Measuring the run…", lambda: self.analysed or time.perf_counter() > deadline)
+        timeline = self._document.timeline
+        return replace(saved, origin=timeline.described_origin, measures=columns_of(self.status.shares))
 
     def close(self) -> None:
         self._timer.stop()
+        self._compiler.close()
+        self._on_show.set()
         self._worker.stop(seconds=0.3)
+        self._analyst.close(seconds=0.3)
         self._collector.close()
 
-    def _keep_for_later(self) -> None:
-        if self.snapshot and (self.snapshot.furthest or self.snapshot.interventions) and not self._sent.agent:
-            self.dropped = _Dropped(self._sent, Future(), self.analysis.measures, self._kept)
-            self.ask("capture", self.dropped.run)
+    @property
+    def _subject(self) -> Subject | None:
+        status, budget = self.status, self._document.experiment.settings["episodes"]
+        return Subject(status.snapshot, status.shares, status.by_steps, budget) if status.snapshot else None
+
+    def _intervene(self, act: Callable[[Workspace], object]) -> None:
+        try:
+            self._document.intervene(act)
+        except TdsimError as error:
+            self._refusal = str(error)
+            self.reported.emit()
 
     def _open(self) -> None:
-        self.dropped = None
-        self._load(self._document.take_opened(), keep_breakpoints=False)
-
-    def _load(self, experiment: Experiment, keep_breakpoints: bool = True) -> None:
-        self._sent = self._document.experiment
-        self._kept = experiment.saved.interventions if experiment.saved else ()
-        self.status, self.analysis = Status(), Analysis()
-        self.ask("load", experiment)
-        self._loaded_at = self._worker.commands_sent
-        self.set_breakpoints(point for point in self.breakpoints if keep_breakpoints and point.fits(experiment.world))
+        self.breakpoints = ()
+        self._update_worker(may_play=False)
         self.reported.emit()
 
-    def _follow(self) -> None:
-        old, new = self._sent, self._document.experiment
-        if not self._following or old is new:
-            self.reported.emit()  # the `problem` may be another
-        elif self._document.undoing and self.dropped and self.dropped.edited == new and needs_new_run(old, new):
-            self.bring_back()
-        elif self.would_restart:
-            self.held_back.emit()
-        elif self.snapshot is not None and any(new.world.problems()):  # the run is kept until the world is mended
-            self.ask("pause")
-        elif (self.status.problem and self.snapshot is None) or needs_new_run(old, new) or any(old.world.problems()):
-            self.reset()
-        else:
-            self._sent = new
-            self.tell("change", changed_settings(old, new), new.world if new.world != old.world else None)
+    def _follow(self, may_play: bool = True) -> None:
+        self._refusal = ""
+        if self._following:
+            self._update_worker(may_play)
+        if self.playing and self.problem:
+            self.send(Pause())
+        self.reported.emit()
 
-    def _adopt_settings(self) -> None:
-        """A change in the past drops the settings of the old future, so the document must drop them too."""
-        at_latest = self.snapshot and self.snapshot.steps == self.snapshot.furthest
-        if at_latest and (apart := self._settings_apart) and (adopted := self._sent.replace(**apart)) != self._sent:
-            self._sent = adopted
-            self._document.edit(adopted, "Take the run's settings")
+    def _update_worker(self, may_play: bool) -> None:
+        self._client.update(may_play)
+        if (origin := self._document.timeline.origin) is not self._origin:
+            self._origin = origin
+            self._analyst.start_over()
+            self.printed.clear()
+            self.set_breakpoints(point for point in self.breakpoints if point.fits(origin.world))
+        self._announce_playing()
 
-    def _send(self, playing: bool, method: str, *arguments: object) -> None:
-        self._worker.send(method, *arguments)
-        self._set_playing(playing)
-
-    def _set_playing(self, playing: bool) -> None:
-        if playing != self.playing:
-            self.playing = playing
+    def _announce_playing(self) -> None:
+        if self.playing != self._was_playing:
+            self._was_playing = self.playing
             self.playing_changed.emit()
 
     def _poll(self) -> None:
-        worker = self._worker
-        while not worker.failures.empty():
-            self.failed.emit(worker.failures.get())
+        while not self._failures.empty():
+            self.failed.emit(self._failures.get())
         if self.playing and time.perf_counter() - self._last_read < self.rest:
             return
-        report = worker.read()
-        if report is not None and report.commands_done >= self._loaded_at:
-            self.status, self._reported_at = report.status, report.commands_done
-            if self.caught_up:
-                self._set_playing(report.status.playing)
-                self._adopt_settings()
-        elif self._reported_at < self._loaded_at or self.analysis is worker.analyst.current:
+        before = self.status, self.analysis, self._is_solving
+        self._read_status()
+        self._is_solving = self._worker.seconds_in_slice > NOTICEABLE and not self._document.experiment.agent
+        if self._on_show.is_set():
+            try:
+                self._analyst.update(self._subject, may_rest=self.playing and not self.status.behind)
+            except Exception as error:
+                self.failed.emit(error)
+        if all(old is new for old, new in zip(before, (self.status, self.analysis, self._is_solving), strict=True)):
             return
-        if self.status.playing and not self.playing:  # drawing this would only hold up the report of the pause
-            return
-        if not worker.on_show.is_set():
-            QTimer.singleShot(_FIRST_PAINT_MS, self, worker.on_show.set)
-        self._last_read, self.analysis = time.perf_counter(), worker.analyst.current
+        if not self._on_show.is_set():
+            QTimer.singleShot(_FIRST_PAINT_MS, self, self._on_show.set)
+        self._last_read = time.perf_counter()
         self.reported.emit()
+
+    def _read_status(self) -> None:
+        status = self._worker.read()
+        if status is None or (status.playing and not self.playing):  # drawing this would only hold up the pause
+            return
+        self._client.receive(status)
+        self._announce_playing()
+        if (
+            status.refused
+            and status is self.status
+            and self._client.is_current
+            and self._document.workspace.can_withdraw
+        ):
+            self._document.intervene(Workspace.withdraw_intervention)
+            self._refusal = status.problem.partition("\n")[0]

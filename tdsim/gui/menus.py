@@ -48,12 +48,19 @@ def build_menus(window: "MainWindow") -> None:
 
 
 def _leading(window: "MainWindow") -> Commands:
-    stack = window.document.undo_stack
-    undo, redo = stack.createUndoAction(window, "&Undo"), stack.createRedoAction(window, "&Redo")
-    undo.setObjectName("undo")
-    undo.setShortcuts(_Key.Undo)
-    redo.setObjectName("redo")
-    redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
+    document = window.document
+    undo = action(window, "undo", "&Undo", document.undo, _Key.Undo)
+    redo = action(window, "redo", "&Redo", document.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+
+    def name_entries() -> None:
+        workspace = document.workspace
+        for command, verb, entries in ((undo, "&Undo", workspace.undoable), (redo, "&Redo", workspace.redoable)):
+            command.setText(f"{verb} {entries[-1].title.replace('&', '&&')}" if entries else verb)
+            command.setEnabled(bool(entries))
+
+    for signal in (document.changed, document.opened):
+        signal.connect(name_entries)
+    name_entries()
 
     def zoom(factor: float) -> None:
         if view := window.page.grid_view:

@@ -33,6 +33,16 @@ class Page(QWidget):
         """The one that the View menu zooms."""
         return None
 
+    @property
+    def unreadable(self) -> str:
+        """A sentence about typed text that Save would leave out, if there is any."""
+        return ""
+
+    @property
+    def costly_work(self) -> str:
+        """A sentence about results that no file holds and that are slow to make again, if there are any."""
+        return ""
+
     def offer(self) -> Offer | None:
         """None leaves it to the world and its run."""
         return None

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QMessageBox, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from tdsim.gui import theme
 from tdsim.gui.autosave import Autosave
@@ -10,7 +10,7 @@ from tdsim.gui.banner import Banner
 from tdsim.gui.compare.page import ComparePage
 from tdsim.gui.design.page import DesignPage
 from tdsim.gui.document import Document
-from tdsim.gui.failures import FailureReporter, ask
+from tdsim.gui.failures import FailureReporter
 from tdsim.gui.filing import Filing, commit_entry
 from tdsim.gui.learn.page import LearnPage
 from tdsim.gui.learn.status import StatusLine
@@ -34,10 +34,10 @@ class MainWindow(QMainWindow):
         self.failures = FailureReporter(self)
         self.document = document = Document(experiment, source)
         self.link = RunLink(document)
-        self.filing = Filing(self, document, self.link)
-        self.autosave, self.banner = Autosave(self, document, self.filing), Banner()
+        self.filing = Filing(self, document, self.link, lambda: self.pages.values())
+        self.autosave, self.banner = Autosave(self, document, self.link, self.filing), Banner()
         self.modes = Segmented({name: f"{tip} (Ctrl+{key})" for key, (name, tip) in enumerate(_MODES.items(), 1)})
-        self.picker, self.transport = Picker(document, self.filing), Transport(self.link, self._turn_to_learn)
+        self.picker, self.transport = Picker(document, self.filing), Transport(document, self.link, self._turn_to_learn)
         self.design, self.learn = DesignPage(document, self.link), LearnPage(document, self.link, self.transport)
         self.compare = ComparePage(self)
         self.pages: dict[str, Page] = {"Design": self.design, "Learn": self.learn, "Compare": self.compare}
@@ -45,16 +45,15 @@ class MainWindow(QMainWindow):
         self.setProperty("page", self.page)
         self.modes.choose("Learn")
         self._lay_out()
-        self.setStatusBar(status := StatusLine(self.link))
+        self.setStatusBar(status := StatusLine(document, self.link))
         self.filing.wrote.connect(status.confirm)
         build_menus(self)
         self.setAcceptDrops(True)
         self._apply_theme()
 
         self.link.failed.connect(self.failures.report)
-        for signal in (self.autosave.failed, self.learn.desk.told):
+        for signal in (self.autosave.failed, self.filing.noticed, self.learn.desk.told):
             signal.connect(self.banner.say)
-        self.link.held_back.connect(self._turn_to_design)
         self.modes.chosen.connect(self._show_mode)
         self.learn.rule_wanted.connect(self._point_at_rule)
         for signal in (document.opened, document.changed, document.saved):
@@ -152,20 +151,17 @@ class MainWindow(QMainWindow):
         document = self.document
         self.banner.say("  ".join(document.experiment.notices))
         new = document.modified or not (document.preset or document.path or document.run_path)
+        new = new and not document.timeline.length
         self.modes.choose("Design" if new or any(document.experiment.world.problems()) else "Learn")
         self.page.enter()
         if self.page.grid_view:
             self.page.grid_view.fit()
 
-    def _turn_to_learn(self) -> bool:
+    def _turn_to_learn(self) -> None:
         self.modes.choose("Learn")
-        return self.page is self.learn
-
-    def _turn_to_design(self) -> None:
-        self.modes.choose("Design")
 
     def _point_at_rule(self, name: str) -> None:
-        self._turn_to_design()
+        self.modes.choose("Design")
         if box := self.design.findChild(QWidget, name):
             box.setFocus(Qt.FocusReason.TabFocusReason)
 
@@ -179,9 +175,6 @@ class MainWindow(QMainWindow):
         if page is self.page:
             return
         commit_entry()
-        if page is self.learn and self.link.would_restart and not self._may_restart():
-            self.modes.choose(next(name for name, each in self.pages.items() if each is self.page))
-            return
         self.page.leave()
         self.page = page
         self.setProperty("page", page)
@@ -189,10 +182,3 @@ class MainWindow(QMainWindow):
         self._stack.setCurrentWidget(page)
         self._bars.setCurrentWidget(page.bar or self.transport)
         page.enter()
-
-    def _may_restart(self) -> bool:
-        afresh = QMessageBox.StandardButton.Ok
-        detail = "What has been learned does not fit another size or other moves. To keep it, cancel and undo."
-        if agreed := ask(self, "Start learning afresh?", detail, {"Start Afresh": afresh}) == afresh:
-            self.link.reset()
-        return agreed

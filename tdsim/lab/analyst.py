@@ -1,23 +1,22 @@
-"""Holds a run against the exact answer as it goes. One thread hands it things, and another calls `work`."""
+"""Compares a run with the exact answer as it goes, on a thread of its own."""
 
-import threading
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from tdsim.engine.agent import EPISODES, STEPS
+from tdsim.cancelling import check_cancelled
 from tdsim.engine.kernel import Kernel
 from tdsim.errors import TdsimError
-from tdsim.lab.experiment import Experiment, changed_settings
-from tdsim.lab.parking import Parked
-from tdsim.lab.run import Run
-from tdsim.lab.samples import Forget, Sampler, Samples, thinning_episodes
-from tdsim.lab.series import Series
+from tdsim.lab.background import Background
+from tdsim.lab.experiment import Experiment
+from tdsim.lab.policies import standard_of
+from tdsim.lab.series import COSTLY, Batch, Share, columns_of
 from tdsim.lab.snapshot import Snapshot
+from tdsim.lab.timeline import with_budget
 from tdsim.worlds.mdp import Floats
 
 if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own thread to import
@@ -26,9 +25,9 @@ if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own threa
     from tdsim.lab.diagnosis import Finding
     from tdsim.lab.judge import Judge
 
-_MOST_WAITING_BYTES = 100_000_000
-_ON_DISK = 0.1  # what a byte there counts as
 _SMALL = 2000  # pairs, up to which the greedy policy is valued whether or not anyone is looking
+_REST_SECONDS = 0.25  # at least, between two analyses of a playing run
+_PUBLISH_SECONDS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,162 +51,126 @@ class Analysis:
         return judge.reference, judge.best
 
 
-class _Begin(NamedTuple):
-    number: int
-    measures: Mapping[str, Floats]
+class Subject(NamedTuple):
+    """What is analysed."""
+
+    snapshot: Snapshot
+    shares: tuple[Share, ...]
     by_steps: bool
+    budget: int
+
+    def is_like(self, other: "Subject | None") -> bool:
+        return other is not None and self.snapshot is other.snapshot and self.budget == other.budget
 
 
 class Analyst:
-    """`prepare` is asked to get the solver's kernel compiled, and says whether it is still to be waited for."""
+    """Its owner calls `update` often. `wait_for_kernel` returns when the solver's compiled code is ready."""
 
-    def __init__(self, prepare: Callable[[Kernel], bool] = lambda _: False) -> None:
+    def __init__(self, wait_for_kernel: Callable[[Kernel], object] = lambda _: None) -> None:
         self.analysis = Analysis()
-        self.wake = threading.Event()  # set when there may be work
-        self._generation = self._begun = 0  # the runs that `analysis` has caught up with, and those begun
-        self._prepare = prepare
-        self._inbox: deque[Parked | Forget | _Begin] = deque()
-        self._latest: Snapshot | None = None
-        self._budget = 0
-        self._judged: Snapshot | None = None
-        self._wanted: frozenset[str] = frozenset()
-        self._series = Series({})
+        self._wait_for_kernel = wait_for_kernel
+        self._background = Background[tuple[int, Analysis]]("analyst")
+        self._run_number = 0
+        self._subject: Subject | None = None  # of the latest work
+        self._values_policies = False  # whether a plot shows the value of the greedy policy
+        self._rest_until = 0.0
+        # Only the analyst's own thread uses these.
         self._judges: dict[object, Judge] = {}
-        self._lined: Judge | None = None
-        self._verdict_of: Experiment | None = None
+        self._verdict: tuple[Experiment, Verdict] | None = None
 
-    @property
-    def behind(self) -> bool:
-        """Whether the run should wait, so that samples do not pile up."""
-        waiting = [item for item in list(self._inbox) if isinstance(item, Parked)]
-        return sum(item.size * (1 if item.in_memory else _ON_DISK) for item in waiting[1:]) > _MOST_WAITING_BYTES
+    def is_done_with(self, subject: Subject | None) -> bool:
+        return subject is None or (subject.is_like(self._subject) and not self._background.busy)
 
-    @property
-    def current(self) -> Analysis:
-        """Of the run last begun."""
-        return self.analysis if self._generation == self._begun else _NOTHING
-
-    def begin(self, run: Run | None, measures: Mapping[str, Floats] | None = None) -> Sampler | None:
-        """Turn to another run, and give the sampler that it is to have."""
-        self._latest = None
-        self._inbox.clear()
-        self._begun += 1
-        endless = run is not None and not (run.experiment.settings["max_steps"] or run.driver.mdp.ends.any())
-        self._receive(_Begin(self._begun, measures or {}, endless))
-        if run is None:
-            return None
-        sampler = Sampler(thinning_episodes(run.driver.visits.size), self._receive, STEPS if endless else EPISODES)
-        if reached := max(run.steps, max((measures or {}).get("steps", [0]), default=0)):
-            cursor = run.driver.cursor.copy()
-            cursor[STEPS], cursor[EPISODES] = max(reached, run.course.furthest), run.history.episodes
-            sampler.resume(cursor)
-        return sampler
-
-    def look_at(self, snapshot: Snapshot, budget: int) -> None:
-        self._latest, self._budget = snapshot, budget
-        self.wake.set()
+    def start_over(self) -> None:
+        """Another run has begun."""
+        self.analysis, self._run_number = Analysis(), self._run_number + 1
 
     def want(self, measures: Iterable[str]) -> None:
-        self._wanted = frozenset(measures)
-        self.wake.set()
+        self._values_policies, self._subject = COSTLY in measures, None
 
-    def work(self) -> Iterator[None]:
-        """Catch up with the latest snapshot and samples, a piece at a time."""
-        while self._generation != self._begun:
-            self._take_in()
-        begun, snapshot = self._generation, self._latest
-        try:
-            for _ in self._catch_up(snapshot) if snapshot else ():
-                if self._begun != begun:
-                    return
-                yield
-        except TdsimError as error:
-            self._publish(judge=None, failure=str(error))
-            while self._inbox and self._begun == begun:
-                self._take_in(measuring=False)
+    def update(self, subject: Subject | None, may_rest: bool = False) -> None:
+        """Take what has been found, and start on the subject if it is new.
 
-    def _catch_up(self, snapshot: Snapshot) -> Iterator[None]:
-        from tdsim.exact.optimum import kernel_needed
-
-        while (kernel := kernel_needed(snapshot.mdp)) and self._prepare(kernel):
-            time.sleep(0.05)
-            yield
-        judge = self._judge_for(snapshot.experiment)
-        if judge is not self.analysis.judge:
-            self._publish(judge=judge, failure="", best_possible={}, arrows=None)
-        yield
-        if snapshot is not self._judged:
-            self._judged = snapshot
-            self._assess(judge, snapshot)
-        for _ in range(len(self._inbox)):
-            yield
-            self._take_in()
-        yield
-        if judge is not self._lined:
-            self._lined = judge
-            self._publish(best_possible=judge.best_possible)
-        while (snapshot.visits.size <= _SMALL or "greedy_value" in self._wanted) and self._series.value_a_policy():
-            self._publish(measures=self._series.columns)
-            yield
-
-    def _receive(self, item: Samples | Forget | _Begin) -> None:
-        self._inbox.append(Parked(item) if isinstance(item, Samples) else item)
-        self.wake.set()
-
-    def _publish(self, **parts: object) -> None:
-        self.analysis = replace(self.analysis, **parts)  # type: ignore[arg-type]
-
-    def _take_in(self, measuring: bool = True) -> None:
-        try:
-            item = self._inbox.popleft()
-        except IndexError:  # `begin` has just emptied it
+        The analysis shares Python's lock with the window and a core with the run. So it mostly rests while that plays.
+        """
+        if (found := self._background.take()) and found[0] == self._run_number:
+            self.analysis = found[1]
+        if subject is None or subject.is_like(self._subject):
             return
-        if isinstance(item, _Begin):
-            self._series, self._judged, self._lined, self._verdict_of = Series(item.measures), None, None, None
-            self.analysis = Analysis(measures=self._series.columns, by_steps=item.by_steps)
-            self._generation = item.number
-        elif isinstance(item, Forget):
-            self._series.forget(item.after_steps)
-        elif measuring:
-            samples = item.fetch()
-            self._series.add(self._judge_for(samples.experiment), samples)
-        self._publish(measures=self._series.columns)
+        experiment, before = subject.snapshot.experiment, self._subject and self._subject.snapshot.experiment
+        outdated = before is None or (before is not experiment and standard_of(before) != standard_of(experiment))
+        if outdated or not (self._background.busy or (may_rest and time.perf_counter() < self._rest_until)):
+            self._subject = subject
+            self._background.start(partial(self._work, self._run_number, self.analysis, subject))
+
+    def close(self, seconds: float = 0.0) -> None:
+        self._background.close(seconds)
+
+    def _work(self, run_number: int, analysis: Analysis, subject: Subject) -> Iterator[tuple[int, Analysis]]:
+        began = time.perf_counter()
+        try:
+            for parts in self._parts(subject, analysis.judge):
+                yield run_number, (analysis := replace(analysis, **parts))  # type: ignore[arg-type]
+        except TdsimError as error:
+            for share in subject.shares:
+                share.batch.measure(None)
+            yield run_number, replace(analysis, judge=None, failure=str(error))
+        self._rest_until = time.perf_counter() + max(_REST_SECONDS, 4 * (time.perf_counter() - began))
+
+    def _parts(self, subject: Subject, known: "Judge | None") -> Iterator[dict[str, object]]:
+        snapshot, shares = subject.snapshot, subject.shares
+        yield {"measures": columns_of(shares), "by_steps": subject.by_steps}
+        judge = self._judge_for(snapshot.experiment)
+        if judge is not known:
+            yield {"judge": judge, "failure": "", "best_possible": {}, "arrows": None}
+        yield self._assessment(judge, subject)
+        yield from _for_each_batch(shares, self._measure)
+        yield {"best_possible": judge.best_possible}
+        if snapshot.visits.size <= _SMALL or self._values_policies:
+            yield from _for_each_batch(shares, Batch.value_policies)
+
+    def _measure(self, batch: Batch) -> None:
+        if batch.unmeasured:
+            batch.measure(self._judge_for(batch.unmeasured.experiment))
 
     def _judge_for(self, experiment: Experiment) -> "Judge":
-        from tdsim.lab.judge import Judge, standard_of
+        from tdsim.exact.optimum import kernel_needed
+        from tdsim.lab.judge import Judge
 
         standard = standard_of(experiment)
         if standard not in self._judges:
+            if kernel := kernel_needed(experiment.mdp):
+                self._wait_for_kernel(kernel)
             judge = Judge(experiment)
             _ = judge.reference, judge.best, judge.ranked, judge.optimal
             kept = list(self._judges.items())[-1 if experiment.world.size > _SMALL else -4 :]
             self._judges = dict([*kept, (standard, judge)])
         return self._judges[standard]
 
-    def _assess(self, judge: "Judge", snapshot: Snapshot) -> None:
+    def _assessment(self, judge: "Judge", subject: Subject) -> dict[str, object]:
         from tdsim.lab.convergence import verdict
         from tdsim.lab.diagnosis import findings
 
-        if snapshot.experiment is not self._verdict_of:
-            self._verdict_of = snapshot.experiment
-            self._publish(verdict=verdict(snapshot.experiment))
-        budgeted = with_budget(snapshot.experiment, self._budget)
+        snapshot = subject.snapshot
+        if self._verdict is None or self._verdict[0] is not snapshot.experiment:
+            self._verdict = snapshot.experiment, verdict(snapshot.experiment)
+        budgeted = with_budget(snapshot.experiment, subject.budget)
         judged, curves = int(np.count_nonzero(judge.ranked)), snapshot.curves.until(snapshot.episodes)
-        self._publish(
-            arrows=(judged - int(np.count_nonzero(judge.wrong_arrows(snapshot.q))), judged),
-            findings=tuple(
-                findings(judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, budgeted)
-            ),
-        )
+        found = findings(judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, budgeted)
+        return {
+            "verdict": self._verdict[1],
+            "arrows": (judged - int(np.count_nonzero(judge.wrong_arrows(snapshot.q))), judged),
+            "findings": tuple(found),
+        }
 
 
-_NOTHING = Analysis()
-
-
-def with_budget(experiment: Experiment, episodes: int) -> Experiment:
-    """And nothing else changed, though the length of a linear decay would otherwise follow the budget."""
-    if episodes == experiment.settings["episodes"]:
-        return experiment
-    budgeted = experiment.replace(episodes=episodes)
-    moved = changed_settings(experiment, budgeted).keys() - {"episodes"}
-    return budgeted.replace(**{name: experiment.settings[name] for name in moved})
+def _for_each_batch(shares: tuple[Share, ...], work: Callable[[Batch], None]) -> Iterator[dict[str, object]]:
+    """Gives the measures so far, now and then and at the end."""
+    published = time.perf_counter()
+    for share in shares:
+        work(share.batch)
+        check_cancelled()
+        if time.perf_counter() - published > _PUBLISH_SECONDS:
+            yield {"measures": columns_of(shares)}
+            published = time.perf_counter()
+    yield {"measures": columns_of(shares)}

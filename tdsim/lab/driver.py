@@ -31,6 +31,11 @@ class Checkpoint(NamedTuple):
     dice: Mapping[str, Any]
     steps: int
     episodes: int
+    applied: int = 0  # how many of the run's interventions it includes
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.steps, self.applied
 
 
 class Driver(ABC):

@@ -96,6 +96,13 @@ class Experiment:
         return {**self._given, **self._by_method.get(method, {}), "method": method}
 
     @property
+    def chooses_first(self) -> bool:
+        """Whether the next action is chosen before the update, as in SARSA."""
+        if self.agent:
+            return self.agent.chooses_first
+        return self.method.rule.chooses_first() and self._values.get("table") != "v"
+
+    @property
     def arms_seed(self) -> int | None:
         """The seed that draws a bandit's means, if they are drawn."""
         return self._values["seed"] if self._values.get("redraw_means") else None

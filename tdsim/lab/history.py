@@ -1,5 +1,6 @@
 """The figures of past episodes: every one of them, or within a fixed bound of memory."""
 
+import copy
 from functools import reduce
 from itertools import cycle
 from typing import NamedTuple
@@ -69,6 +70,11 @@ class History:
         figures = _frozen(np.hstack([np.empty((len(FIGURES), 0)), *self._chunks])[:, : self.episodes])
         return Curves(1, figures, figures, figures)
 
+    def copy(self) -> "History":
+        twin = copy.copy(self)
+        twin._chunks = [chunk.copy() for chunk in self._chunks]
+        return twin
+
     def store(self) -> Stored:
         return Stored(self.episodes, 1, self.curves.total[None])
 
@@ -112,6 +118,11 @@ class BoundedHistory(History):
         """The points that are complete. Until any are merged, the total is also the least and the greatest."""
         points = self._points[:, :, : self.episodes // self.width]
         return Curves(self.width, *np.broadcast_to(points, (len(self._MERGES), *points.shape[1:])))
+
+    def copy(self) -> History:
+        twin = copy.copy(self)
+        twin._start_from(self.store())
+        return twin
 
     def store(self) -> Stored:
         return Stored(self.episodes, self.width, self._points[:, :, : -(-self.episodes // self.width)].copy())

@@ -1,6 +1,7 @@
 """What a user did to a run, each after so many `steps`. With the experiment, these decide the run entirely."""
 
-from collections.abc import Mapping
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
@@ -58,6 +59,11 @@ Done = TypeVar("Done", bound=Intervention)
 def moment_of(done: Intervention) -> tuple[int, bool]:
     """Interventions are kept in this order: of those after a step, the forcing of the next comes last."""
     return done.steps, isinstance(done, Forced)
+
+
+def made_by(interventions: Sequence[Intervention], step: int) -> Sequence[Intervention]:
+    """Those that a run has met when it is at this step. The forcing of the next step is still to come."""
+    return interventions[: bisect_right(interventions, (step, False), key=moment_of)]
 
 
 def after(experiment: Experiment, done: Intervention) -> Experiment:

@@ -14,7 +14,7 @@ _SMALL_BYTES = 2_000_000
 class Parked:
     def __init__(self, samples: Samples) -> None:
         self.size = samples.values.nbytes + samples.visits.nbytes
-        self._samples, self.in_memory = samples, True
+        self._samples, self.experiment, self.in_memory = samples, samples.experiment, True
         if self.size > _SMALL_BYTES * len(samples.steps):
             with suppress(OSError):  # with no room there, it stays here
                 self._file = tempfile.TemporaryFile()  # noqa: SIM115

@@ -52,3 +52,11 @@ def lasting_exploration(settings: Mapping[str, Any]) -> tuple[float, float]:
 def aims_at_optimum(experiment: Experiment) -> bool:
     aim = experiment.method.aim
     return aim == "optimal" or (aim == "on-policy" and not any(lasting_exploration(experiment.settings)))
+
+
+def standard_of(experiment: Experiment) -> tuple[object, ...]:
+    """All that a judge depends on: experiments that agree in this can share one."""
+    settings, method = experiment.settings, experiment.method
+    exploring = None if method.aim == "optimal" else lasting_exploration(settings)
+    named = map(settings.get, ("policy", "table", "max_steps", "exploring_starts"))
+    return experiment.world, experiment.arms_seed, method.aim, bool(method.sweep), exploring, *named

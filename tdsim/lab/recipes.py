@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 from tdsim.errors import TdsimError
 from tdsim.files.sources import is_preset
-from tdsim.lab.comparing.arms import as_typed, plan_to_repeat
+from tdsim.lab.comparing.arms import as_typed, plan_to_repeat, with_settings_applied
 from tdsim.lab.comparing.table import Plan
 from tdsim.lab.experiment import Experiment, changed_settings
-from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed
+from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, made_by
 from tdsim.lab.loading import from_texts, load
 from tdsim.lab.own.agent import OwnAgent
 from tdsim.worlds.world import World
@@ -58,6 +58,7 @@ def run_as_command(
 
 
 def comparison_as_python(experiment: Experiment, plan: Plan, source: str = "") -> str:
+    experiment, plan = with_settings_applied(experiment, plan)
     origin = _origin(experiment, source)
     asked = plan_to_repeat(experiment, plan, origin.experiment).as_table()
     if origin.experiment.comparison and not asked.keys() & {"arms", "vary"}:
@@ -67,6 +68,7 @@ def comparison_as_python(experiment: Experiment, plan: Plan, source: str = "") -
 
 
 def comparison_as_command(experiment: Experiment, plan: Plan, source: str = "") -> str:
+    experiment, plan = with_settings_applied(experiment, plan)
     origin = _origin(experiment, source)
     plan, words = plan_to_repeat(experiment, plan, origin.experiment), []
     for arm in plan.arms or [{}] * bool(origin.experiment.comparison and not plan.vary):
@@ -122,8 +124,8 @@ def _origin(experiment: Experiment, source: str, left_out: str = "") -> _Origin:
     return _Origin("", {}, loads(texts.pop(f"{_STEM}.toml"), texts))
 
 
-def _made_by(interventions: Iterable[Intervention], steps: int | None) -> list[Intervention]:
-    return [done for done in interventions if steps is None or done.steps + isinstance(done, Forced) <= steps]
+def _made_by(interventions: Iterable[Intervention], steps: int | None) -> Sequence[Intervention]:
+    return list(interventions) if steps is None else made_by(list(interventions), steps)
 
 
 def _repeated(done: Intervention, world: World) -> str:

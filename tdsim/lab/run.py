@@ -219,7 +219,7 @@ class Run:
     def copy(self) -> "Run":
         """An independent run with the same past and, left alone, the same future."""
         twin = copy.copy(self)
-        twin.course = self.course.twin(copy.deepcopy(self.history))
+        twin.course = self.course.twin(self.history.copy())
         twin.breakpoints, twin.driver.quiet = self._breakpoints, False
         return twin
 

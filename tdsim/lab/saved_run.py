@@ -1,6 +1,6 @@
 """A run to and from its file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
 from pathlib import Path
@@ -16,9 +16,21 @@ from tdsim.lab.course import Course
 from tdsim.lab.driver import Checkpoint, Compiling
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.history import History, Stored
-from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, moment_of
+from tdsim.lab.interventions import (
+    Changed,
+    Edited,
+    Forced,
+    Intervention,
+    Moved,
+    Typed,
+    after,
+    checked,
+    made_by,
+    moment_of,
+)
 from tdsim.lab.loading import from_texts
 from tdsim.lab.soundness import MOST_STEPS, restore_if_sound
+from tdsim.lab.timeline import Timeline
 from tdsim.lab.upgrading import upgraded
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats
@@ -36,9 +48,9 @@ class SavedRun:
     measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
 
     @property
-    def latest(self) -> Experiment:
-        """After all the interventions, those past the step that it was saved at too."""
-        return reduce(after, self.interventions, self.origin)
+    def timeline(self) -> Timeline:
+        latest = reduce(after, self.interventions, self.origin)
+        return Timeline(self.origin, latest, self.interventions, self.furthest, saved=self)
 
 
 def refuse_own_agent(experiment: Experiment) -> None:
@@ -51,14 +63,13 @@ def refuse_own_agent(experiment: Experiment) -> None:
 
 def capture(course: Course) -> SavedRun:
     assert course.history is not None
-    now = course.driver.checkpoint()
-    return SavedRun(course.origin, tuple(course.interventions), now, course.furthest, course.history.store())
+    return SavedRun(course.origin, course.interventions, course.checkpoint(), course.furthest, course.history.store())
 
 
 def resume(saved: SavedRun, compiled: Compiling, history: History) -> Course:
     course = Course(saved.origin, compiled, history.taking(saved.history))
-    course.interventions, course.furthest = list(saved.interventions), saved.furthest
-    course.driver.restore(saved.now)
+    course.interventions, course.furthest = saved.interventions, saved.furthest
+    course.return_to(saved.now)
     course.checkpoints.pinned, course.proved = saved.now, not saved.now.steps
     return course
 
@@ -67,12 +78,7 @@ def write(path: Path, saved: SavedRun) -> None:
     refuse_own_agent(saved.origin)
     if not run_file.is_run_file(path):
         raise TdsimError(f"{path}: the name of a saved run must end in {run_file.SUFFIX}.")
-    texts, done = saved.origin.as_texts("experiment"), []
-    for place, each in enumerate(saved.interventions):
-        if isinstance(each, Edited):
-            texts |= Experiment(each.world).as_texts(f"world-{place}")
-        fields = {"steps": each.steps} if isinstance(each, Edited) else asdict(each)
-        done.append({"kind": type(each).__name__.lower(), **fields})
+    texts, done = pack(saved.origin, saved.interventions)
     dice = {**saved.now.dice, "state": saved.now.dice["state"]["state"].tolist()}
     counts = {"furthest": saved.furthest, "episodes": saved.history.episodes, "width": saved.history.width}
     arrays = {f"state/{name}": array for name, array in saved.now.arrays.items()}
@@ -92,28 +98,48 @@ def read(path: Path) -> Experiment:
     return replace(saved.now.experiment, saved=saved)
 
 
-def _unpacked(archive: run_file.Archive) -> SavedRun:
-    facts, done = archive.facts, list[Intervention]()
+def pack(origin: Experiment, interventions: Sequence[Intervention]) -> tuple[dict[str, str], list[dict[str, Any]]]:
+    """As the texts of files, by name, and a list that JSON can hold."""
+    texts, listed = origin.as_texts("experiment"), []
+    for place, each in enumerate(interventions):
+        if isinstance(each, Edited):
+            texts |= Experiment(each.world).as_texts(f"world-{place}")
+        fields = {"steps": each.steps} if isinstance(each, Edited) else asdict(each)
+        listed.append({"kind": type(each).__name__.lower(), **fields})
+    return texts, listed
+
+
+def unpack(
+    texts: Mapping[str, str], listed: Sequence[Mapping[str, Any]]
+) -> tuple[Experiment, tuple[Intervention, ...]]:
+    """What `pack` was given. Each intervention is checked."""
 
     def experiment(stem: str) -> Experiment:
-        return from_texts(archive.texts[f"{stem}.toml"], f"{stem}.toml", archive.texts.__getitem__)
+        return from_texts(texts[f"{stem}.toml"], f"{stem}.toml", texts.__getitem__)
 
+    latest = origin = experiment("experiment")
+    interventions = list[Intervention]()
+    for place, fields in enumerate(map(dict, listed)):
+        kind, fields["steps"] = _KINDS[fields.pop("kind")], checks.whole(("steps",), fields["steps"], 0, MOST_STEPS)
+        each = kind(**fields, **({"world": experiment(f"world-{place}").world} if kind is Edited else {}))
+        interventions.append(checked(each, latest))
+        latest = after(latest, each)
+    return origin, tuple(interventions)
+
+
+def _unpacked(archive: run_file.Archive) -> SavedRun:
     def folder(name: str) -> dict[str, Any]:
         return {key.partition("/")[2]: array for key, array in archive.arrays.items() if key.startswith(name + "/")}
 
-    origin, state = experiment("experiment"), upgraded(folder("state"), facts["format"])
+    facts = archive.facts
+    origin, interventions = unpack(archive.texts, facts["interventions"])
+    state = upgraded(folder("state"), facts["format"])
     steps, episodes = state["cursor"][[STEPS, EPISODES]].tolist()
-    latest = in_force = origin
-    for place, fields in enumerate(map(dict, facts["interventions"])):
-        kind, fields["steps"] = _KINDS[fields.pop("kind")], checks.whole(("steps",), fields["steps"], 0, MOST_STEPS)
-        each = kind(**fields, **({"world": experiment(f"world-{place}").world} if kind is Edited else {}))
-        done.append(checked(each, latest))
-        latest = after(latest, each)
-        in_force = latest if each.steps <= steps else in_force
+    past = made_by(interventions, steps)
     dice = {**facts["random"], "state": {"state": np.array(facts["random"]["state"], np.uint64)}}
-    now = Checkpoint(in_force, state, dice, steps, episodes)
+    now = Checkpoint(reduce(after, past, origin), state, dice, steps, episodes, len(past))
     history = Stored(facts["episodes"], facts["width"], archive.arrays["curves"])
-    return SavedRun(origin, tuple(done), now, facts["furthest"], history, folder("measures"))
+    return SavedRun(origin, interventions, now, facts["furthest"], history, folder("measures"))
 
 
 def _check(saved: SavedRun) -> None:

@@ -45,7 +45,7 @@ def hits_before(
     twin.driver.look_out(points, halts=False)
     end, later = last, None
     while points and end > 0 and len(found) < most:
-        base = course.checkpoints.latest(end - 1, 2**62)
+        base = course.checkpoints.latest(end - 1)
         if base is None and not course.proved:
             yield from course.prove_past()
             continue

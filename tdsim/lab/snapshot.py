@@ -33,6 +33,7 @@ class Snapshot:
     interventions: tuple[Intervention, ...]
     workings: Workings
     trail: tuple[int, ...]  # the last outcomes of the episode under way, or of the one just finished
+    episode_steps: int  # so far in the episode under way
     last_step: Step | None = None  # the record of the very last step, if one was made
     pending: Step | None = None  # a driven move whose update waits for the next action
     focus: int | None = None  # the one of the last step's updates that the table is shown just after
@@ -62,6 +63,11 @@ class Snapshot:
             return updates[int(np.nan_to_num(changes).argmax())]
         return updates[self.focus or 0] if len(updates) else None
 
+    def with_pending(self, move: Step) -> "Snapshot":
+        """With the next step shown as a move alone, since its update waits for the next action."""
+        earlier = self.trail if self.episode_steps else ()
+        return replace(self, pending=move, trail=earlier if move.outcome is None else (*earlier, move.outcome))
+
     def just_after(self, index: int) -> "Snapshot":
         """With the table as it stood once this update of the last step had been made."""
         assert self.last_step is not None and self.focus is None
@@ -76,11 +82,8 @@ class Snapshot:
         return replace(self, table=table, focus=index)
 
 
-def snapshot_of(run: Run, last_step: Step | None = None, pending: Step | None = None) -> Snapshot:
+def snapshot_of(run: Run, last_step: Step | None = None) -> Snapshot:
     driver = run.driver
-    trail = tuple(driver.recent_outcomes)
-    if pending is not None and pending.outcome is not None:
-        trail = (*(trail if run.episode_steps else ()), pending.outcome)
     if any(isinstance(done, Edited) and done.steps == run.steps for done in run.interventions):
         last_step = None  # its outcome belongs to the old world
     return Snapshot(
@@ -97,7 +100,7 @@ def snapshot_of(run: Run, last_step: Step | None = None, pending: Step | None = 
         furthest=run.course.furthest,
         interventions=tuple(run.interventions),
         workings=driver.workings,
-        trail=trail,
+        trail=tuple(driver.recent_outcomes),
+        episode_steps=run.episode_steps,
         last_step=last_step if last_step and last_step.number == run.steps else None,
-        pending=pending,
     )

@@ -69,3 +69,7 @@ def digits_for(old: float, new: float, size: float = 0.0) -> int:
 def changed(old: float, new: float) -> str:
     digits = min(digits_for(old, new), 7)
     return f"{number(old, digits)} → {number(new, digits)}"
+
+
+def duration(seconds: float) -> str:
+    return counted(round(seconds), "second") if seconds < 90 else counted(round(seconds / 60), "minute")

@@ -173,7 +173,7 @@ def test_a_started_study_gives_the_same():
     assert [row.verdict for row in study.result.summary().rows] == ["no value"] * 2
     assert study.result.arms[0].curve().runs == 0
     study.start()
-    assert study.wait(60) and study.error is None and study.done == study.total == 18
+    assert study.wait(60) and study.done == study.total == 18
     assert contents(study.result) == contents(tdsim.compare(CLIFF, METHODS, 9))
 
 
@@ -182,7 +182,7 @@ def test_cancelling_stops_runs_in_mid_flight_and_keeps_those_that_finished():
     study.start()
     assert not study.wait(0.1)
     study.cancel()
-    assert study.wait(60) and (study.done, study.error) == (0, None)
+    assert study.wait(60) and study.done == 0
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("tdsim-runs")]
 
     study = Study(CLIFF, Plan(seeds=5000, steps=200_000, vary={"alpha": [0.5, 0.4]}), workers=1)

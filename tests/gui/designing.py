@@ -38,4 +38,4 @@ def message(user):
 
 
 def undos(user):
-    return user.window.document.undo_stack.index()
+    return len(user.window.document.workspace.undoable)

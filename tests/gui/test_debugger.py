@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF
-from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
@@ -132,7 +131,7 @@ def test_a_value_typed_in_and_the_agent_dragged_survive_rewind_and_save_run(corr
     assert user.step_count == before.steps - 1 and user.snapshot.last_step and user.window.close()
 
 
-def test_a_world_edited_in_mid_run_keeps_what_was_learned_and_another_size_asks_first(opened):
+def test_a_world_edited_in_mid_run_keeps_what_was_learned_and_another_size_begins_a_new_run(opened):
     user = opened(episodes=50)
     user.train()
     learned = user.snapshot
@@ -150,14 +149,12 @@ def test_a_world_edited_in_mid_run_keeps_what_was_learned_and_another_size_asks_
 
     user.click("Design")
     user.type("rows", 5)
-    user.answering("Cancel")
-    user.click("Learn")
-    user.settle()
-    assert user.window.modes.choice == "Design" and user.step_count == learned.steps
-    user.answering("Start Afresh")
+    assert "Undo brings the old one back" in user.window.design.problems.run_note.text()
     user.click("Learn")
     user.settle()
     assert user.step_count == 0 and len(user.snapshot.v) == 60
+    user.keys("Ctrl+Z")
+    assert user.step_count == learned.steps and user.snapshot.v[35] == learned.v[35]
 
 
 def test_driving_sarsa_waits_for_the_next_key(corridor):
@@ -234,7 +231,7 @@ def test_one_path_several_learners(corridor):
 
 
 def test_a_long_seek_shows_progress_and_can_be_cancelled(opened, monkeypatch):
-    def endless(course, steps):
+    def endless(course, steps, hit):
         yield from course.travel(steps)
         while True:
             yield 0.5
@@ -258,7 +255,7 @@ def test_a_finding_points_at_its_cells(opened, written):
     assert near(user.cells()[0, 3], LIGHT.bad_ink).sum() > 100
 
 
-def test_a_run_that_a_new_one_replaced_can_be_brought_back(opened):
+def test_a_run_that_a_new_one_replaced_comes_back_with_undo(opened):
     user = opened(method="sarsa", episodes=20)
     user.keys("Up Up")
     user.train()
@@ -266,14 +263,14 @@ def test_a_run_that_a_new_one_replaced_can_be_brought_back(opened):
     user.choose("method", "Dyna-Q")
     user.keys("Up")  # the keys are back with the grid
     assert user.step_count == 1 and user.experiment.method.name == "dyna-q"
-    user.keys("Ctrl+Z")
+    user.keys("Ctrl+Z Ctrl+Z")
     assert (user.step_count, user.snapshot.interventions) == (before.steps, before.interventions)
+
     user.keys("Ctrl+R")
-    assert user.step_count == 0 and "Bring Back" in user.window.statusBar().state.text()
-    user.window.findChild(QAction, "bring_back").trigger()
-    user.keys("B S")
+    assert user.step_count == 0 and "Undo brings the old one back" in user.window.statusBar().state.text()
+    user.keys("Ctrl+Z B S")
     np.testing.assert_array_equal(user.snapshot.q, before.q)
-    assert len(user.window.link.analysis.measures["distance"]) == 21 and user.window.link.unsaved
+    assert len(user.window.link.analysis.measures["distance"]) == 21 and user.window.document.has_unsaved_interventions
 
 
 def test_the_replay_store_is_listed(corridor):
@@ -367,6 +364,6 @@ def test_an_arrow_drawn_just_after_a_change_of_method_is_ignored(corridor):
     user = corridor(method="td-evaluation", policy="drawn")
     port, point = user.canvas.viewport(), user.at((0, 1)) + QPoint(20, 0)
     QTest.mousePress(port, LEFT_BUTTON, pos=point)
-    user.window.link.change({"method": "sarsa"}, "Change method")
+    user.window.document.change({"method": "sarsa"}, "Change method")
     QTest.mouseRelease(port, LEFT_BUTTON, pos=point)
     assert not user.experiment.world.policy and user.experiment.method.name == "sarsa"

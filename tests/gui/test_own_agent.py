@@ -46,7 +46,7 @@ def test_a_new_agent_is_run_rewound_and_reloaded(opened, path):
     user.settle()
     assert user.step_count == steps - 1 and user.snapshot.episodes == 19
 
-    assert user.window.link.capture().now.steps == steps - 1  # as exports need
+    assert user.window.link.capture(user.window).now.steps == steps - 1  # as exports need
 
     starter_with(path.with_suffix(".new"), "print('<b>step', self.made)").replace(path)
     user.wait(lambda: "Reload it?" in desk.state.text())

@@ -111,3 +111,24 @@ def test_a_damaged_copy_is_kept_unless_discarded_and_a_failing_autosave_says_so(
     folder.write_text("in the way")
     user.drag((0, 0))
     user.wait(lambda: "Autosave is not working" in user.window.banner.words.text())
+
+
+def test_recovery_brings_the_run_back_with_its_interventions(opened, folder):
+    user = opened()
+    user.keys("Up Up E")
+    user.type("alpha", 0.25)
+    user.keys("E B")
+    before = user.snapshot
+    user.wait(
+        lambda: any(json.loads(each.read_text())["run"]["step"] == before.steps for each in folder.glob("*.json"))
+    )
+    (folder / "killed.json").write_bytes(next(folder.glob("*.json")).read_bytes())
+
+    other = opened("maze")
+    other.answering("Recover")
+    other.window.autosave.offer()
+    other.settle()
+    after = other.snapshot
+    assert (after.steps, after.furthest, after.interventions) == (before.steps, before.furthest, before.interventions)
+    assert after.q.tobytes() == before.q.tobytes() and other.window.modes.choice == "Learn"
+    assert other.window.document.has_unsaved_interventions and not (folder / "killed.json").exists()

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 import tdsim
+from tdsim.lab.commands import SetSpeed, StepBack, StepForward
+from tdsim.lab.pacing import Pace
 from tdsim.lab.player import Player
 
 
@@ -59,7 +61,7 @@ def test_a_wrong_file_leaves_the_document_untouched(user, written):
     user.answering(user.naming(written('[world]\nmap = "SG"\nslipp = 1')))
     user.press("Ctrl+O")
     assert "world.toml, line 3: Unknown key 'slipp'" in user.message()
-    assert user.experiment == work and user.window.document.undo_stack.canUndo()
+    assert user.experiment == work and user.window.document.workspace.undoable
 
 
 def test_a_failed_save_keeps_the_window_open(user, monkeypatch):
@@ -73,8 +75,10 @@ def test_a_failed_save_keeps_the_window_open(user, monkeypatch):
 
 
 def test_an_unexpected_exception_is_shown_and_logged_and_work_can_still_be_saved(user, monkeypatch, tmp_path):
-    monkeypatch.setattr(Player, "step", lambda _: 1 / 0)
-    user.click("step")
+    with monkeypatch.context() as patch:
+        patch.setattr(tdsim.Run, "step", lambda _: 1 / 0)
+        user.click("step")
+        user.wait(lambda: user.failures)
     message = user.message()
     assert "ZeroDivisionError" in message and isinstance(user.failures.pop(), ZeroDivisionError)
     assert "1 / 0" in Path(message.rpartition("are in ")[2]).read_text()
@@ -102,10 +106,10 @@ def test_saving_over_an_edit_made_elsewhere_asks_first(opened, written):
 
 def test_a_command_that_fails_does_not_take_those_behind_it(opened, monkeypatch):
     user, queued = opened(), threading.Event()
-    monkeypatch.setattr(Player, "set_speed", lambda *_: queued.wait())
-    monkeypatch.setattr(Player, "step_back", lambda _: 1 / 0)
-    for command in ("set_speed", "step_back", "step"):
-        user.window.link.ask(command)
+    monkeypatch.setattr(Pace, "set_speed", lambda *_: queued.wait())
+    monkeypatch.setattr(Player, "_seek", lambda *_: 1 / 0)
+    for command in (SetSpeed(1), StepBack(), StepForward()):
+        user.window.link.send(command)
     queued.set()
     assert "ZeroDivisionError" in user.message() and user.failures.pop()
     user.settle()

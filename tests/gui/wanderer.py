@@ -2,6 +2,7 @@
 
 import random
 import time
+from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QAction
@@ -24,11 +25,19 @@ from PySide6.QtWidgets import (
 )
 
 from tdsim.gui.window import MainWindow
+from tdsim.lab.experiment import changed_settings
 from tests.gui.user import LEFT_BUTTON, RIGHT_BUTTON
 
 KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z"
 NUMBERS = ["0", "0", "1", "1", "2", "3", "5", "9", "20", "0.5", "0.1", "0.99", "1e-9", "-3", "100", "1e140", "x"]
 SHUNNED = ("quit", "theme_")  # one ends the walk, and the others take a second each
+
+
+class History(NamedTuple):
+    timeline: object
+    stack: list  # a new one for each experiment that is opened
+    entries: list
+    mode: str
 
 
 class Wanderer:
@@ -43,15 +52,47 @@ class Wanderer:
         self._timer.start()
         for _ in range(actions):
             began = time.perf_counter()
-            self.random.choices((self._use_a_control, self._press, self._command, self._keep_running), (10, 4, 2, 1))[
-                0
-            ]()
+            before = self._history()
+            (act,) = self.random.choices(
+                (self._use_a_control, self._press, self._command, self._keep_running), (10, 4, 2, 1)
+            )
+            act()
             QTest.qWait(self.random.choice((0, 0, 5, 30)))
             while QApplication.activeModalWidget() or QApplication.activePopupWidget():
                 QTest.qWait(15)
             self._close_others()
+            self._check_the_rules(before)
             self.longest = max(self.longest, time.perf_counter() - began)
         self._timer.stop()
+
+    def _history(self):
+        window = self.user.window
+        workspace = window.document.workspace
+        return History(workspace.timeline, workspace.undoable, list(workspace.undoable), window.modes.choice)
+
+    def _check_the_rules(self, before):
+        window, now = self.user.window, self._history()
+        workspace, link, old, new = window.document.workspace, window.link, before.timeline, now.timeline
+        same_run = old.origin is new.origin and old.interventions == new.interventions
+        if now.stack is before.stack:  # nothing else has been opened
+            added, undone = now.entries[len(before.entries) :], before.entries[len(now.entries) :]
+            if added:  # Undo would bring back what was there
+                assert (added[0].timeline.latest, added[0].timeline.interventions) == (old.latest, old.interventions)
+            elif undone and not link.notice:
+                assert new.latest == undone[0].timeline.latest and workspace.redoable, self.done
+            elif not undone and not (now.entries and now.entries[-1].title.startswith("Change")):  # those may merge
+                assert same_run and new.latest is old.latest and new.length >= old.length - 1, self.done
+            used_a_control = self.done[-1][0] == "control" or len(self.done[-1]) == 1
+            if added and used_a_control and before.mode == now.mode == "Compare" and self.done[-1] != ("run",):
+                assert same_run and new.latest.adjustable == old.latest.adjustable, self.done
+            if added and before.mode == now.mode == "Learn" and all(each.title.startswith("Change") for each in added):
+                assert new.latest.world == old.latest.world or workspace.redoable or "Ctrl+Shift+Z" in self.done[-1]
+        snapshot = link.snapshot
+        if link.settled and snapshot and window.page is window.learn and not link.problem:
+            assert snapshot.interventions == new.interventions, self.done
+            if snapshot.steps == snapshot.furthest:  # Design, Learn, Save and Compare agree
+                assert snapshot.experiment.world == new.latest.world, self.done
+                assert changed_settings(snapshot.experiment, new.latest).keys() <= {"episodes"}, self.done
 
     def _note(self, *what):
         self.done = [*self.done[-30:], what]

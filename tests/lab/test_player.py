@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import tdsim
-from tdsim.lab.analyst import Analyst
+from tdsim.lab.commands import FinishEpisode, Play, Playhead, SetBudget, SetSpeed, Show
 from tdsim.lab.player import Player
+from tdsim.lab.timeline import Timeline
 
 
 class Clock:
@@ -20,11 +21,15 @@ def clock():
     return Clock()
 
 
+def shown(clock, experiment):
+    player = Player(prepare=lambda kernel: None, clock=clock)
+    player.receive(Show(Timeline.starting_with(experiment), Playhead(), 1))
+    return player
+
+
 @pytest.fixture
 def player(clock):
-    player = Player(prepare=lambda kernel: None, analyst=Analyst(), clock=clock)
-    player.load(tdsim.load("cliff", episodes=20))
-    return player
+    return shown(clock, tdsim.load("cliff", episodes=20))
 
 
 def finish(player):
@@ -35,18 +40,18 @@ def finish(player):
 
 @pytest.mark.parametrize("speed", [1, 30, 500])
 def test_it_keeps_to_its_speed(player, clock, speed):
-    player.change({"episodes": 0})
-    player.set_speed(speed)
-    player.play()
+    player.receive(SetBudget(0))
+    player.receive(SetSpeed(speed))
+    player.receive(Play())
     while clock.now < 10:
         clock.now += player.work()
     assert player.status().snapshot.steps == pytest.approx(10 * speed, abs=1 + speed / 100)
 
 
 def test_it_pauses_at_the_budget_and_goes_on_for_another(player):
-    player.play()
+    player.receive(Play())
     assert finish(player).episodes == 20
-    player.play()
+    player.receive(Play())
     snapshot = finish(player)
     run = tdsim.Run(tdsim.load("cliff"))
     run.advance(episodes=40)
@@ -56,14 +61,15 @@ def test_it_pauses_at_the_budget_and_goes_on_for_another(player):
 
 
 def test_episodes_ignore_the_speed_and_add_up(player):
-    player.set_speed(1)
-    player.finish_episode()
-    player.finish_episode()
+    player.receive(SetSpeed(1))
+    player.receive(FinishEpisode())
+    player.receive(FinishEpisode())
     assert finish(player).episodes == 2
 
 
-def test_a_world_that_cannot_run_says_why(player, experiment):
-    player.load(experiment("..G"))
-    player.play()
+def test_a_world_that_cannot_run_says_why(clock, experiment):
+    player = shown(clock, experiment("..G"))
+    player.receive(Play())
+    finish(player)
     status = player.status()
     assert (status.snapshot, status.playing) == (None, False) and "no start" in status.problem

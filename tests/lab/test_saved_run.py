@@ -153,6 +153,31 @@ def test_it_opens_whole_and_goes_on_where_random_numbers_are_drawn_differently(m
     assert_in_state(run, saved)
 
 
+def test_a_run_saved_where_rounding_differs_rewinds_and_has_one_future(path):
+    """Another system's `exp` and `pow` move values by a few parts in 10¹⁶."""
+    run = trained(tdsim.load("inventory"), steps=300)
+    run.save(path)
+
+    def rounded_otherwise(factor):
+        return opened(rewritten(path, path, setting("arrays", "state/values", run.driver.values * factor)))
+
+    again = rounded_otherwise(1 + 4e-16)
+    saved = state_of(again)
+    again.seek(100)
+    assert_same(again, trained(tdsim.load("inventory"), steps=100))
+    again.advance(steps=200)
+    assert_in_state(again, saved)
+    with pytest.raises(tdsim.TdsimError, match="earlier steps cannot be found again"):
+        rounded_otherwise(1 + 1e-6).seek(100)
+
+
+def test_a_kept_run_of_the_second_format_opens_whole_and_rewinds():
+    run = opened(KEPT.with_name("format-2.tdrun"))
+    assert_is_the_kept_run(run)
+    run.seek(3)
+    assert run.q[:3, RIGHT].tolist() == [-0.5, -0.5, 4]
+
+
 def test_a_first_format_run_of_prioritized_sweeping_keeps_its_queue(path):
     kept = KEPT.with_name("format-1-queue.tdrun")
     arrays, run = run_file.read(kept).arrays, opened(kept)

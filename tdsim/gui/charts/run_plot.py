@@ -14,6 +14,7 @@ from tdsim.gui.charts.chart import Chart, key, padded
 from tdsim.gui.fields import combo_box
 from tdsim.gui.widgets import Card, column, describe, label, row
 from tdsim.lab.analyst import Analysis
+from tdsim.lab.commands import Seek, SeekEpisode
 from tdsim.lab.measures import MEASURES
 from tdsim.lab.snapshot import Snapshot
 from tdsim.lab.thinning import Trace, thin
@@ -38,7 +39,7 @@ _NO_LINE = _Line(np.empty(0), np.empty(0))
 
 class RunPlot(Card):
     chosen = Signal()  # another measure
-    sought = Signal(str, object)  # a command that goes to where the plot was clicked, and its argument
+    sought = Signal(object)  # a command that goes to where the plot was clicked
 
     def __init__(self, measure: str) -> None:
         super().__init__()
@@ -139,7 +140,7 @@ class RunPlot(Card):
         return self._analysis.by_steps and MEASURES[self.measure].figure is None
 
     def _seek(self, x: float, _: float) -> None:
-        self.sought.emit("seek" if self._by_steps else "seek_episode", max(round(x), 0))
+        self.sought.emit((Seek if self._by_steps else SeekEpisode)(max(round(x), 0)))
 
     def _redraw(self) -> None:
         snapshot, colours, plot, measure = self._snapshot, theme.current(), self.plot, self.measure

@@ -7,19 +7,18 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QToolButton
 
-from tdsim.engine.loop import NO_LIMIT
-from tdsim.errors import TdsimError
 from tdsim.gui import theme
 from tdsim.gui.actions import action
 from tdsim.gui.compare.runner import Question, Runner
+from tdsim.gui.document import COSTLY_SECONDS
 from tdsim.gui.learn.algorithm import AlgorithmPanel
 from tdsim.gui.learn.status import StatusLine
 from tdsim.gui.notes import Notes
 from tdsim.gui.page import LEFT, RIGHT, Offer, Page
-from tdsim.gui.widgets import GAP, Card, Segmented, by_keyboard, column, describe, holder, label, row
+from tdsim.gui.widgets import GAP, Card, Segmented, button, by_keyboard, column, describe, holder, label, row
 from tdsim.lab import recipes, tidy
-from tdsim.lab.comparing.table import Plan
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.commands import RunTo
+from tdsim.lab.wording import duration
 
 if TYPE_CHECKING:
     from tdsim.gui.window import MainWindow
@@ -35,7 +34,7 @@ class ComparePage(Page):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__()
         self._window, self._document = window, window.document
-        self.runner: Runner | None = None
+        self.runner = Runner(self)
         self._running = False
         self.run = action(
             self, "compare_run", "Run", self._toggle, tip="Run every arm with every seed, or cancel. (Space)"
@@ -51,12 +50,24 @@ class ComparePage(Page):
         self.state.setFixedWidth(230)
         describe(self.progress, "Progress", "The share of the runs that have finished.")
         self.bar = holder(row(None, run, self.progress, self.state, None, spacing=14))
-        self._timer = QTimer(self, interval=_TICK_MS)
-        self._timer.timeout.connect(self._refresh)
+        self._timer = QTimer(self, interval=_TICK_MS)  # moves the progress bar between two summaries
+        self._timer.timeout.connect(self._show_progress)
+        self.runner.failed.connect(window.failures.report)
 
     @property
     def settled(self) -> bool:
-        return not self._timer.isActive()
+        return self.runner.idle
+
+    @property
+    def costly_work(self) -> str:
+        study = self.runner.shown and self.runner.shown.study
+        if study and self.runner.running:
+            return (
+                f"A comparison is running, and has made {study.done:,} of {study.total:,} runs. They cannot be saved."
+            )
+        if study and study.seconds > COSTLY_SECONDS:
+            return f"The comparison would take about {duration(study.seconds)} to make again. It cannot be saved."
+        return ""
 
     @property
     def _status(self) -> StatusLine:
@@ -70,7 +81,7 @@ class ComparePage(Page):
         self.run.setEnabled(True)
         self._window.transport.stand_in = self.run.trigger
         self.results.table.setFocus()
-        self._refresh()
+        self._follow()
 
     def leave(self) -> None:
         self._window.transport.stand_in = None
@@ -79,16 +90,14 @@ class ComparePage(Page):
 
     def shut_down(self) -> None:
         self._timer.stop()
-        if self.runner:
-            self.runner.close(0.3)
+        self.runner.close()
 
     def offer(self) -> Offer:
         from tdsim.gui.compare.figures import figures_of
 
         document, digest = self._document, self.results.digest
-        experiment, plan = (
-            (self.runner.experiment, self.runner.plan) if self.runner else (document.experiment, self.plan.plan)
-        )
+        shown = self.runner.shown if self.runner.outdated else None
+        experiment, plan = (shown.experiment, shown.plan) if shown else (document.experiment, self.plan.plan)
         source = document.preset or str(document.path or "")
         written = (
             partial(write, experiment, plan, source)
@@ -97,10 +106,10 @@ class ComparePage(Page):
         if digest is None or not digest.done:
             return Offer({}, {}, *written)
         figures = figures_of(digest, document.name, self.results.table.arm)
-        shown = {title: make for title, make in figures.items() if title == self.results.views.choice}
+        first = {title: make for title, make in figures.items() if title == self.results.views.choice}
         writers = {"Every Run": tidy.comparison_csv, "Curves": tidy.curves_csv, "Summary": tidy.summary_csv}
         return Offer(
-            shown | figures, {title: partial(write, digest.result) for title, write in writers.items()}, *written
+            first | figures, {title: partial(write, digest.result) for title, write in writers.items()}, *written
         )
 
     def _lay_out(self) -> None:
@@ -108,8 +117,14 @@ class ComparePage(Page):
         from tdsim.gui.compare.results import Results
 
         document = self._document
-        self.algorithm = AlgorithmPanel(document, self._window.link, of_run=False)
         self.plan, self.results, side = PlanPanel(document), Results(), Card()
+        self.algorithm = AlgorithmPanel(self.plan.change)
+        self._differences = label(look="muted", wrap=True)
+        agree = partial(self.plan.edit, "Use Learn's settings", settings={})
+        self._apart = holder(
+            column(self._differences, button("Use Learn's Settings", "Drop the changes made here.", agree))
+        )
+        self.algorithm.foot.addWidget(self._apart)
         self.tabs = Segmented({"Plan": "What to compare.", "Notes": "What this experiment is about."})
         pages = QStackedWidget()
         pages.addWidget(self.plan)
@@ -124,7 +139,8 @@ class ComparePage(Page):
         self.setLayout(row(self.algorithm, self.results, side, spacing=GAP))
         self.results.asked.connect(self._choose_measure)
         self.results.run_wanted.connect(self._open_run)
-        document.changed.connect(self._ask)
+        self.runner.changed.connect(self._refresh)
+        document.changed.connect(self._follow)
         document.opened.connect(self._start_over)
         theme.signals.changed.connect(self._restyle)
         self._start_over()
@@ -135,24 +151,17 @@ class ComparePage(Page):
         return Question(self.results.measure.currentData(), self.plan.plan.over, self.results.against)
 
     def _start_over(self) -> None:
-        self._drop_runner()
+        self.runner.clear()
         self.results.measure.setCurrentIndex(self.results.measure.findData(self.plan.plan.measures[0]))
         self.results.offer_for(self.plan.plan)
-        self._refresh()
-
-    def _drop_runner(self) -> None:
-        if self.runner:
-            self.runner.close()
-        self.runner = None
+        self._follow()
 
     def _toggle(self) -> None:
-        if self.runner and self.runner.running:
+        if self.runner.running:
             self.runner.cancel()
         elif self.plan.commit():
-            self._drop_runner()
             self.results.offer_for(self.plan.plan)
-            self.runner = Runner(self._document.experiment, self.plan.plan, self._question)
-            self._ask()
+            self.runner.run(self._document.experiment, self.plan.plan, self._question)
         else:
             self.tabs.choose("Plan")
 
@@ -161,40 +170,49 @@ class ComparePage(Page):
         measure, plan = self.results.measure.currentData(), self.plan.plan
         if measure not in ("return", "length", *plan.measures):
             self.plan.edit("Add a measure", measures=[*plan.measures, measure])
-        if self.runner and measure not in ("return", "length", *self.runner.plan.measures):
-            self._drop_runner()
+        if (shown := self.runner.shown) and measure not in ("return", "length", *shown.plan.measures):
+            self.runner.cancel()
             self._toggle()
-        self._ask()
+        self._follow()
 
-    def _ask(self) -> None:
-        if self.runner:
-            self.runner.ask(self._question)
-            self._timer.start()
-        self._refresh()
+    def _follow(self) -> None:
+        if not self.run.isEnabled():  # it catches up when it is entered
+            return
+        plan, before = self.plan.plan, self.runner.shown
+        self.algorithm.show_settings(self.plan.compared)
+        names = ", ".join("method" if name == "agent" else name for name in plan.settings)
+        self._differences.setText(f"Changed for the comparison only: {names}. The run in Learn is not affected.")
+        self._apart.setVisible(bool(plan.settings))
+        self.runner.follow(self._document.experiment, plan, self._question)
+        if self.runner.shown is not before:  # Undo has brought back the results of another sweep
+            self.results.offer_for(plan)
+            self.runner.follow(self._document.experiment, plan, self._question)
 
     def _refresh(self) -> None:
         runner, results = self.runner, self.results
-        if runner is None or runner.idle:
-            self._timer.stop()
-        running, study = bool(runner and runner.running), runner and runner.study
-        if running != self._running:
-            self._running = running
+        if runner.running != self._running:
+            self._running = runner.running
             self._restyle()
-        results.show_digest(runner.digest if runner else None)
+        if runner.running:
+            self._timer.start()
+        else:
+            self._timer.stop()
+        shown = runner.shown
+        results.show_digest(shown.digest if shown else None)
+        self._show_progress()
+        if self.run.isEnabled():  # it is on show
+            self._status.show_instead(_OPEN_ONE if results.digest and results.digest.done else "No runs yet")
+        if shown is None or runner.outdated:
+            results.show_notice(_STALE if shown and shown.study else "")
+        else:
+            problems = [shown.error] if shown.error or not shown.study else shown.study.result.problems
+            results.show_notice(problems[0] if problems else "", "problem")
+
+    def _show_progress(self) -> None:
+        study = self.runner.shown and self.runner.shown.study
         self.progress.setValue(1000 * study.done // study.total if study else 0)
         done = f"{study.done:,} of {study.total:,} runs" if study else ""
         self.state.setText("Getting the fast loop ready…" if study and study.compiling else done)
-        if self.run.isEnabled():  # it is on show
-            self._status.show_instead(_OPEN_ONE if results.digest and results.digest.done else "No runs yet")
-        now = _essence(self._document.experiment, self.plan.plan)
-        if runner and _essence(runner.experiment, runner.plan) != now and isinstance(runner.error, TdsimError | None):
-            results.show_notice(_STALE if runner.study else "")
-        elif runner and runner.error:
-            results.show_notice(str(runner.error), "problem")
-            if not isinstance(runner.error, TdsimError):
-                self._window.failures.report(runner.error)
-        else:
-            results.show_notice(study.result.problems[0] if study and study.result.problems else "", "problem")
 
     def _restyle(self) -> None:
         self.run.setText("Cancel" if self._running else "Run")
@@ -207,9 +225,4 @@ class ComparePage(Page):
         experiment = replace(arm.experiment_of(run), title=f"{arm.label}, seed {arm.seeds[run]}", comparison={})
         other = self._window.open_another(experiment)
         other.modes.choose("Learn")
-        other.link.ask("go_on_to", *((arm.task.steps, NO_LIMIT) if arm.task.steps else (NO_LIMIT, arm.task.length)))
-
-
-def _essence(experiment: Experiment, plan: Plan) -> object:
-    """All that the runs depend on."""
-    return experiment.world, dict(experiment.adjustable), plan.seeds, plan.steps, plan.arms, plan.vary
+        other.link.send(RunTo(steps=arm.task.steps) if arm.task.steps else RunTo(episodes=arm.task.length))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import Signal
@@ -25,8 +26,18 @@ from tdsim.gui.widgets import (
     rule,
     scrolling,
 )
-from tdsim.lab.comparing.arms import agents_in, arm_of, as_typed, labels_for, plan_for, with_plan
+from tdsim.lab.comparing.arms import (
+    agents_in,
+    arm_of,
+    as_typed,
+    changes_between,
+    labels_for,
+    plan_for,
+    with_plan,
+    with_settings_applied,
+)
 from tdsim.lab.comparing.table import RULES, Plan
+from tdsim.lab.experiment import Experiment
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.typed_values import values_from
 
@@ -152,29 +163,39 @@ class PlanPanel(QWidget):
     def plan(self) -> Plan:
         return plan_for(self._document.experiment)
 
+    @property
+    def compared(self) -> Experiment:
+        """The document's experiment, with the settings that were changed for the comparison alone."""
+        try:
+            return with_settings_applied(self._document.experiment, self.plan)[0]
+        except TdsimError:  # Run says why
+            return self._document.experiment
+
+    def change(self, settings: Mapping[str, Any], what: str, continuous: bool) -> None:
+        changed = self.compared.replace(**settings)
+        self.edit(what, continuous, settings=changes_between(self._document.experiment, changed))
+
     def commit(self) -> bool:
         """Take in what is being typed, and say whether it could be read."""
         commit_typing()
         self._edit_sweeps()
         return self.refusal.isHidden()
 
-    def edit(self, what: str, **changes: Any) -> None:
+    def edit(self, what: str, continuous: bool = False, **changes: Any) -> None:
         self.refusal.hide()
         if (plan := replace(self.plan, **changes)) != self.plan:
-            self._document.edit(with_plan(self._document.experiment, plan), what)
+            self._document.edit(partial(with_plan, plan=plan), what, continuous)
 
     def _add_arm(self) -> None:
         commit_typing()
-        self.edit("Add an arm", arms=[*self.plan.arms, arm_of(self._document.experiment)])
+        self.edit("Add an arm", arms=[*self.plan.arms, arm_of(self.compared)])
 
     def _remove_arm(self, place: int) -> None:
         self.edit("Remove an arm", arms=[arm for at, arm in enumerate(self.plan.arms) if at != place])
 
     def _edit_field(self, name: str, _: str, value: Any) -> None:
-        self.edit(
-            "Change the comparison",
-            **({"steps": _USUAL_STEPS * (value == "step")} if name == "axis" else {name: value}),
-        )
+        changes: dict[str, Any] = {"steps": _USUAL_STEPS if value == "step" else 0} if name == "axis" else {name: value}
+        self.edit("Change the comparison", **changes)
 
     def _edit_sweeps(self) -> None:
         try:
@@ -221,12 +242,10 @@ class PlanPanel(QWidget):
         clear(self._arm_list)
         self._hint.setVisible(len(plan.arms) < 2)
         own = [{name: value for name, value in arm.items() if name != "label"} for arm in plan.arms]
-        for place, text in enumerate(
-            labels_for(plan.arms, own, replace(plan, vary={}), self._document.experiment) if own else ()
-        ):
+        for place, text in enumerate(labels_for(plan.arms, own, replace(plan, vary={}), self.compared) if own else ()):
             name = label(text[:200], wrap=True)
             name.setToolTip(
-                "<p>" + ", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items()) + "</p>"
+                "<p>" + escape(", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items())) + "</p>"
             )
             line = row(name, IconButton("close", "Remove", "Remove this arm.", partial(self._remove_arm, place)))
             line.setStretch(0, 1)

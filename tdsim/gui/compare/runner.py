@@ -1,9 +1,18 @@
-"""Starts a study and works out its statistics, on a thread, so that neither holds the window up."""
+"""Runs comparisons and works out their statistics on a thread, and keeps their results for Undo."""
 
-import threading
 import time
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
+from PySide6.QtCore import QObject, Signal
+
+from tdsim.cancelling import check_cancelled
+from tdsim.errors import TdsimError
+from tdsim.gui.task import Task
+from tdsim.lab.comparing.arms import agents_in, essence_of
 from tdsim.lab.comparing.table import Plan
 from tdsim.lab.experiment import Experiment
 from tdsim.worlds.mdp import Floats
@@ -14,6 +23,7 @@ if TYPE_CHECKING:  # these need SciPy
     from tdsim.lab.comparing.summary import Summary
 
 _POINTS, _REST = 100, 0.1
+_MOST_KEPT_BYTES = 1_000_000_000  # of results that are not on show
 
 
 class Question(NamedTuple):
@@ -50,56 +60,112 @@ def digest_of(result: "Comparison", question: Question) -> Digest:
     )
 
 
-class Runner:
-    def __init__(self, experiment: Experiment, plan: Plan, question: Question) -> None:
-        self.experiment, self.plan = experiment, plan
-        self.study: Study | None = None
-        self.digest: Digest | None = None
-        self.error: Exception | None = None
-        self.running = True
-        self._question, self._answered = question, (question, -1)
-        self._wake, self._cancelled, self._closed = threading.Event(), False, False
-        self._thread = threading.Thread(target=self._work, name="tdsim-comparison", daemon=True)
-        self._thread.start()
+@dataclass(eq=False)
+class Attempt:
+    """One comparison that Run was pressed for, as far as it got."""
+
+    experiment: Experiment
+    plan: Plan
+    essence: object
+    study: "Study | None" = None
+    digest: Digest | None = None
+    error: str = ""
+
+    def answers(self, essence: object, plan: Plan) -> bool:
+        return self.essence == essence and set(plan.measures) <= {"return", "length", *self.plan.measures}
+
+    @property
+    def size(self) -> int:
+        return self.study.result.size if self.study else 0
+
+
+class Runner(QObject):
+    changed = Signal()
+    failed = Signal(object)  # with an exception that is tdsim's own fault
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.shown: Attempt | None = None
+        self.outdated = False  # whether that is of another plan or world
+        self.running = False
+        self._attempts: list[Attempt] = []
+        self._question = Question("return", "all")
+        self._task = Task[tuple[Attempt, Digest]](self, "comparison", self._take, self._fail, self._finish)
 
     @property
     def idle(self) -> bool:
-        return self.error is not None or (not self.running and self._answered[0] == self._question)
+        return not self._task.busy
 
-    def ask(self, question: Question) -> None:
+    def follow(self, experiment: Experiment, plan: Plan, question: Question) -> None:
+        """Show the results of this plan if there are any. Otherwise the last results stay, marked as outdated."""
         self._question = question
-        self._wake.set()
+        essence = essence_of(experiment, plan) if self._attempts else None
+        found = next((each for each in reversed(self._attempts) if each.answers(essence, plan)), None)
+        self.outdated = found is None
+        if found and found is not self.shown:
+            self._task.cancel()
+            self.shown, self.running = found, False
+        if not self.running:
+            self._summarize()
+        self.changed.emit()
+
+    def run(self, experiment: Experiment, plan: Plan, question: Question) -> None:
+        """Make the runs that this plan lacks. A user's agent may not repeat itself, so its runs are made again."""
+        self.follow(experiment, plan, question)
+        attempt = None if self.outdated else self.shown
+        finished = attempt and attempt.study and attempt.study.done == attempt.study.total
+        if attempt is None or attempt.error or (finished and agents_in(experiment)):
+            self._attempts = [each for each in self._attempts if each is not attempt and each.study]
+            while sum(each.size for each in self._attempts[:-1]) > _MOST_KEPT_BYTES:
+                del self._attempts[0]
+            self._attempts.append(attempt := Attempt(experiment, plan, essence_of(experiment, plan)))
+        self.shown, self.outdated, self.running = attempt, False, True
+        self._task.cancel()
+        self._task.start(partial(self._carry_out, attempt))
+        self.changed.emit()
 
     def cancel(self) -> None:
-        self._cancelled = True
-        if self.study:
-            self.study.cancel()
+        self._task.cancel()
+        self.running = False
+        self._summarize()
+        self.changed.emit()
 
-    def close(self, seconds: float = 0) -> None:
-        self._closed = True
-        self.cancel()
-        self._wake.set()
-        self._thread.join(seconds)
+    def clear(self) -> None:
+        self._task.cancel()
+        self.shown, self._attempts, self.running = None, [], False
 
-    def _work(self) -> None:
-        try:
-            from tdsim.lab.comparing.study import Study
+    def close(self) -> None:
+        self._task.close()
 
-            self.study = study = Study(self.experiment, self.plan)
-            if self._cancelled:
-                study.cancel()
-            study.start()
-            while not self._closed:
-                ended, began = study.wait(0), time.perf_counter()
-                if (asked := (self._question, study.done)) != self._answered:
-                    self.digest, self._answered = digest_of(study.result, asked[0]), asked
-                if study.error:
-                    raise study.error
-                self.running = not ended
-                if ended:
-                    self._wake.wait()
-                    self._wake.clear()
-                else:
-                    study.wait(max(_REST, 5 * (time.perf_counter() - began)))
-        except Exception as error:
-            self.error, self.running = error, False
+    def _summarize(self) -> None:
+        attempt, question = self.shown, self._question
+        if attempt and (study := attempt.study):
+            self._task.start(lambda: [(attempt, digest_of(study.result, question))])
+
+    def _carry_out(self, attempt: Attempt) -> Iterator[tuple[Attempt, Digest]]:
+        from tdsim.lab.comparing.study import Study
+
+        attempt.study = study = attempt.study or Study(attempt.experiment, attempt.plan)
+        due = 0.0
+        with closing(study.progress()) as progress:
+            for _ in progress:
+                check_cancelled()
+                if (began := time.perf_counter()) > due:
+                    yield attempt, digest_of(study.result, self._question)
+                    due = time.perf_counter() + max(_REST, 5 * (time.perf_counter() - began))
+
+    def _take(self, found: tuple[Attempt, Digest]) -> None:
+        found[0].digest = found[1]
+        self.changed.emit()
+
+    def _fail(self, error: Exception) -> None:
+        if self.shown:
+            self.shown.error = str(error) or type(error).__name__
+        if not isinstance(error, TdsimError):
+            self.failed.emit(error)
+
+    def _finish(self) -> None:
+        if self.running:
+            self.running = False
+            self._summarize()
+        self.changed.emit()

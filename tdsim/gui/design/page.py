@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class DesignPage(Page):
     def __init__(self, document: Document, link: RunLink) -> None:
         super().__init__()
-        self._document, self._link = document, link
+        self._document = document
         self.editor: Editor | None = None  # while it is on show
         self._editors: dict[type[Editor], Editor] = {}
         self._started: set[Editor] = set()  # those that have seen this experiment
@@ -45,6 +45,10 @@ class DesignPage(Page):
     @property
     def grid_view(self) -> GridView | None:
         return self.editor.grid_view if self.editor else None
+
+    @property
+    def unreadable(self) -> str:
+        return next(filter(None, (editor.unreadable for editor in self._editors.values())), "")
 
     def enter(self) -> None:
         self._show().setFocus()
@@ -118,13 +122,17 @@ class DesignPage(Page):
         return editor
 
     def _note_run(self) -> None:
-        snapshot, note = self._link.snapshot, self.problems.run_note
-        afresh = "The states or actions have changed, so learning will start afresh."
-        keeps = "The agent keeps what it has learned."
-        if snapshot and snapshot.steps < snapshot.furthest:
-            keeps = f"The run is rewound to step {snapshot.steps:,}. An edit starts a new future from there."
-        note.setText(afresh if self._link.would_restart else keeps)
-        note.setVisible(snapshot is not None and snapshot.furthest > 0)
+        workspace, note = self._document.workspace, self.problems.run_note
+        step, length = workspace.playhead.step, workspace.timeline.length
+        if workspace.restarted:
+            note.setText(
+                "What was learned does not fit this world, so there is a new run. Undo brings the old one back."
+            )
+        elif step < length:
+            note.setText(f"The run is rewound to step {step:,}. An edit starts a new future from there.")
+        else:
+            note.setText("The agent keeps what it has learned.")
+        note.setVisible(workspace.restarted or length > 0)
 
     def _show_solution(self) -> None:
         if self.editor and (solution := self.solver.solution):

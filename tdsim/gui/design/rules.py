@@ -1,6 +1,7 @@
 """The world's size, its rules of moving, and the words that go with it."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Signal
@@ -92,8 +93,8 @@ class RulesPanel(QWidget):
 
     def _edit_title(self, title: str) -> None:
         self._title.setModified(False)  # nothing is waiting to be entered, so saving leaves the focus here
-        self._document.edit(replace(self._document.experiment, title=title), "Change title", continuous=True)
+        self._document.edit(partial(replace, title=title), "Change title", continuous=True)
 
     def _edit_notes(self) -> None:
         notes = self._notes.toPlainText()
-        self._document.edit(replace(self._document.experiment, notes=notes), "Change notes", continuous=True)
+        self._document.edit(partial(replace, notes=notes), "Change notes", continuous=True)

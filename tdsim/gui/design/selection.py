@@ -150,6 +150,9 @@ class Selection(QObject):
 
     def _set_reward(self) -> None:
         text, box = self._entry.text(), self._canvas.selection
+        if text.isspace():  # Space is pressed to run, and must not remove a reward
+            self._entry.close_entry()
+            return
         try:
             reward = number_from(text) if text.strip() else None
         except TdsimError as error:

@@ -1,15 +1,15 @@
 """The commands that export what is on show."""
 
-import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, QEventLoop, QObject, Qt
-from PySide6.QtWidgets import QApplication, QMenu, QProgressDialog
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QMenu
 
+from tdsim.cancelling import Cancelled
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_bytes, write_text
 from tdsim.gui.actions import Commands, action
@@ -20,23 +20,19 @@ from tdsim.gui.failures import tell
 from tdsim.gui.learn.contrast import ContrastDialog, contrast_figure
 from tdsim.gui.page import Offer
 from tdsim.gui.preflight import PICTURE_KINDS
+from tdsim.gui.progress import with_progress
 from tdsim.gui.scene import Marks, Scene
 from tdsim.lab import recipes, tidy
+from tdsim.lab.commands import Pause
 from tdsim.lab.history import BoundedHistory
 from tdsim.lab.own.child import overseen
 from tdsim.lab.record import Step
 from tdsim.lab.run import Run
-from tdsim.lab.saved_run import SavedRun
 
 if TYPE_CHECKING:
     from tdsim.gui.window import MainWindow
 
-Result = TypeVar("Result")
 _STEPS = "A Stretch of Steps"
-
-
-class _Cancelled(Exception):
-    pass
 
 
 class Exporting(QObject):
@@ -93,16 +89,17 @@ class Exporting(QObject):
         document = self._window.document
 
         def written(write: Callable[..., str]) -> str:
-            saved = self._link.capture() if self._window.page is self._window.learn else None
-            source = document.preset or str(document.path or "")
-            if saved is None:
+            source, timeline = document.preset or str(document.path or ""), document.timeline
+            if self._window.page is not self._window.learn:
                 return write(document.experiment, source=source)
-            return write(saved.origin, steps and saved.now.steps, saved.interventions, source)
+            return write(
+                timeline.described_origin, steps and document.workspace.playhead.step, timeline.interventions, source
+            )
 
         return partial(written, recipes.run_as_python), partial(written, recipes.run_as_command)
 
     def _picture(self) -> None:
-        self._link.ask("pause")
+        self._link.send(Pause())
         with self._telling():
             if not (figures := self._offer().figures):
                 raise TdsimError("There is nothing to show until a run has finished.")
@@ -144,7 +141,7 @@ class Exporting(QObject):
     def _steps(self) -> str:
         run = self._copy_of_run()
         if (stretch := ask_for_steps(self._window, run.steps, run.course.furthest)) is None:
-            raise _Cancelled
+            raise Cancelled
         first, last = stretch
 
         def recorded() -> Generator[float, None, list[Step]]:
@@ -155,7 +152,7 @@ class Exporting(QObject):
                 yield 0.5 + len(steps) / (last - first + 1) / 2
             return steps
 
-        return tidy.steps_csv(self._with_progress("Going through the steps…", recorded()), run.experiment.world)
+        return tidy.steps_csv(with_progress(self._window, "Going through the steps…", recorded()), run.experiment.world)
 
     def _animation(self) -> None:
         from tdsim.gui.export.animation import animate  # Pillow would slow the launch
@@ -169,43 +166,16 @@ class Exporting(QObject):
                 frames = animate(
                     run, stage.board.shown, stage.layers.choice, self._link.analysis, self._window.document.name
                 )
-                write_bytes(path, self._with_progress("Drawing the frames…", frames))
+                write_bytes(path, with_progress(self._window, "Drawing the frames…", frames))
                 self._window.filing.wrote.emit(path)
 
     def _copy_of_run(self) -> Run:
-        saved: SavedRun | None = self._link.capture()
-        if saved is None:
-            raise TdsimError("There is no run, since the world is unfinished.")
+        saved = self._link.capture(self._window)
         return Run(
             replace(saved.now.experiment, saved=saved),
             compiled=lambda kernel, _: kernel.ready,
             history=BoundedHistory(),
         )
-
-    def _with_progress(self, text: str, work: Generator[float, None, Result]) -> Result:
-        progress = QProgressDialog(text, "Cancel", 0, 1000, self._window, minimumDuration=300, autoReset=False)
-        progress.setWindowModality(Qt.WindowModality.WindowModal)
-        shown_at = 0.0
-        try:
-            with closing(work):
-                while not progress.wasCanceled():
-                    share = next(work)
-                    if time.perf_counter() - shown_at > 0.03:
-                        progress.setValue(round(999 * min(share, 1)))
-                        QApplication.processEvents(
-                            QEventLoop.ProcessEventsFlag.AllEvents
-                            if progress.isVisible()
-                            else QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents
-                        )
-                        QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-                        shown_at = time.perf_counter()
-        except StopIteration as stop:
-            result: Result = stop.value
-            return result
-        finally:
-            progress.reset()
-            progress.deleteLater()
-        raise _Cancelled
 
     @contextmanager
     def _telling(self) -> Iterator[None]:
@@ -214,7 +184,7 @@ class Exporting(QObject):
                 yield
         except TdsimError as error:
             tell(QApplication.activeModalWidget() or self._window, "It could not be exported.", str(error))
-        except _Cancelled:
+        except Cancelled:
             pass
 
 

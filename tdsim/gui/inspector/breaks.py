@@ -9,6 +9,7 @@ from tdsim.gui.fields import ChoiceField, NumberField, commit_typing
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import IconButton, button, clear, column, heading, holder, label, row, rule, scrolling
 from tdsim.lab.breakpoints import KINDS, Breakpoint
+from tdsim.lab.commands import BackToHit
 from tdsim.lab.wording import action_name
 
 
@@ -44,7 +45,7 @@ class BreaksPanel(QWidget):
 
     def refresh(self) -> None:
         status, kind = self._link.status, KINDS[self._kind.box.currentData()]
-        world = (status.snapshot.experiment if status.snapshot else self._link.in_force).world
+        world = self._link.world
         self.hit.setText(f"Step {status.hit.step:,}: {status.hit.describe(world)}" if status.hit else "")
         self.hit.setVisible(status.hit is not None)
         places: dict[str, tuple[int | None, int | None]] = {}
@@ -73,11 +74,11 @@ class BreaksPanel(QWidget):
         self._link.set_breakpoints([*self._link.breakpoints, Breakpoint(name, state, action, value)])
 
     def _run_back(self) -> None:
-        self._link.ask("back_to_hit")
+        self._link.send(BackToHit())
 
     def _relist(self) -> None:
         clear(self._list)
-        points, world = self._link.breakpoints, self._link.in_force.world
+        points, world = self._link.breakpoints, self._link.world
         for point in points:
             remove = IconButton(
                 "close", "Remove", "Remove this breakpoint.", partial(self._link.toggle_breakpoint, point)

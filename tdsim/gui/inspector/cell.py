@@ -16,6 +16,7 @@ from tdsim.gui.inspector.lines import Lines
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import button, column, heading, holder, label, row, scrolling
 from tdsim.lab.breakpoints import Breakpoint
+from tdsim.lab.commands import Seek, TraceCell
 from tdsim.lab.searching import MOST_UPDATES, CellHistory
 from tdsim.lab.snapshot import Snapshot
 from tdsim.lab.wording import action_name, changed, number, short
@@ -92,7 +93,7 @@ class CellPanel(QWidget):
         self._put.setVisible(not snapshot.experiment.method.sweep)
         history = self._link.status.cell
         history = history if history and history.state == state else None
-        wanted = state, None if self._link.playing else (snapshot.steps, snapshot.interventions)
+        wanted = state, self._link.status.revision, None if self._link.playing else snapshot.steps
         if (
             (history is None or not (self._link.playing or _covers(history, snapshot.steps)))
             and wanted != self._asked
@@ -100,7 +101,7 @@ class CellPanel(QWidget):
             and not self._link.status.busy
         ):
             self._asked = wanted
-            self._link.tell("trace_cell", state)
+            self._link.send(TraceCell(state))
         if history is not self._history:
             self._history = history
             self._list(snapshot)
@@ -189,17 +190,19 @@ class CellPanel(QWidget):
         chart.show_range(history.until, *((finite.min(), finite.max()) if len(finite) else (0, 1)))
 
     def _type(self, name: str, value: float) -> None:
-        self._link.tell("set_value", self.state, self._columns[int(name.partition("_")[2])], value)
+        assert self.state is not None
+        self._link.set_value(self.state, self._columns[int(name.partition("_")[2])], value)
 
     def _seek_to(self, steps: float, _: float) -> None:
-        self._link.ask("seek", round(steps))
+        self._link.send(Seek(round(steps)))
 
     def _go_to_update(self, place: int) -> None:
         assert self._history is not None
-        self._link.ask("seek", self._history.updates[place].step)
+        self._link.send(Seek(self._history.updates[place].step))
 
     def _put_agent(self) -> None:
-        self._link.tell("move_to", self.state)
+        assert self.state is not None
+        self._link.move_agent(self.state)
 
     def _break_here(self) -> None:
         self._link.toggle_breakpoint(Breakpoint("enter", self.state))

@@ -1,16 +1,16 @@
 """The method and its settings, laid out from their one declaration, and whether they are sure to converge."""
 
+from collections.abc import Callable, Mapping
 from html import escape
 from itertools import groupby
+from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from tdsim.errors import TdsimError
-from tdsim.gui.document import Document
 from tdsim.gui.fields import ChoiceField, field_for
 from tdsim.gui.learn.schedule import ScheduleFold
-from tdsim.gui.link import RunLink
 from tdsim.gui.own.fields import OwnFields
 from tdsim.gui.widgets import Card, Fold, column, heading, holder, label, restyle, rule, scrolling
 from tdsim.lab.experiment import Experiment
@@ -18,16 +18,18 @@ from tdsim.lab.own.agent import TAKEN, TOLD, OwnAgent
 from tdsim.lab.setting import Context
 from tdsim.lab.settings import SETTINGS
 
+if TYPE_CHECKING:
+    from tdsim.lab.convergence import Verdict
+
 _OWN = "own"
 _FOLDED = ("Learn faster", "First values")  # unless they are in use, so that the rest fits a small screen
 
 
 class AlgorithmPanel(Card):
-    def __init__(self, document: Document, link: RunLink, of_run: bool = True) -> None:
-        """If `of_run`, it shows the settings at the run's present step, and their verdict; else the document's."""
+    def __init__(self, change: Callable[[Mapping[str, Any], str, bool], None]) -> None:
+        """`change` is given the new settings, a title for Undo, and whether more such edits may follow at once."""
         super().__init__()
-        self._document, self._link = document, link
-        self._of_run = of_run
+        self._change = change
         self._agent: OwnAgent | None = None  # the last that was in force, which stays among the methods
         self._own = OwnFields()
         self._own.edited.connect(self._edit)
@@ -55,16 +57,23 @@ class AlgorithmPanel(Card):
             field.edited.connect(self._edit)
         first, *rest = self._groups.values()
         self._area = scrolling(column(first, self._own, *rest, None, spacing=6))
-        foot = column(self.refusal, self.verdict, spacing=6)
-        foot.setContentsMargins(10, 4, 10, 10)
-        self.setLayout(column(self._area, foot, spacing=0))
-        for signal in (document.changed, document.opened, link.reported):
-            signal.connect(self._refresh)
-        self._refresh()
+        self.foot = column(self.refusal, self.verdict, spacing=6)
+        self.foot.setContentsMargins(10, 4, 10, 10)
+        self.setLayout(column(self._area, self.foot, spacing=0))
+        self.verdict.hide()
 
-    @property
-    def _experiment(self) -> Experiment:
-        return self._link.in_force if self._of_run else self._document.experiment
+    def show_settings(self, experiment: Experiment) -> None:
+        if experiment is not self._shown:
+            self._show_settings(experiment)
+
+    def show_verdict(self, verdict: "Verdict | None", hidden: bool) -> None:
+        """While a new one is worked out, the box keeps its place, so that the panel does not jump."""
+        if verdict:
+            headline = f"✓ {verdict.headline}" if verdict.guaranteed else verdict.headline
+            why = f'<span style="font-size:11px">{escape(verdict.why)}</span>'
+            self.verdict.setText(f"<b>{escape(headline)}</b><br>{why}")
+            restyle(self.verdict, "good" if verdict.guaranteed else "box")
+        self.verdict.setVisible(bool(self.verdict.text()) and not hidden)
 
     def point_at(self, name: str) -> None:
         """Bring a setting into view, and give it the focus."""
@@ -78,9 +87,10 @@ class AlgorithmPanel(Card):
     def _edit(self, name: str, value: object) -> None:
         try:
             settings = {"agent": self._agent} if (name, value) == ("method", _OWN) else {name: value}
-            self._link.change(settings, f"Change {name.replace('_', ' ')}", name in SETTINGS and SETTINGS[name].live)
+            self._change(settings, f"Change {name.replace('_', ' ')}", name in SETTINGS and SETTINGS[name].live)
         except TdsimError as error:
-            self._show_settings(self._experiment)
+            if self._shown:
+                self._show_settings(self._shown)
             self.refusal.setText(str(error))
             self.refusal.show()
 
@@ -92,18 +102,9 @@ class AlgorithmPanel(Card):
         self._agent = agent
         chooser.box.setItemText(chooser.box.count() - 1, agent.title)
 
-    def _refresh(self) -> None:
-        if self._experiment is not self._shown:
-            self._show_settings(self._experiment)
-        if self._of_run and (verdict := self._link.analysis.verdict):
-            why = f'<span style="font-size:11px">{escape(verdict.why)}</span>'
-            self.verdict.setText(f"<b>{'✓ ' * verdict.guaranteed}{escape(verdict.headline)}</b><br>{why}")
-            restyle(self.verdict, "good" if verdict.guaranteed else "box")
-        self.verdict.setVisible(bool(self.verdict.text()) and not self._link.status.problem)
-
     def _show_settings(self, experiment: Experiment) -> None:
         self._shown = experiment
-        settings = {**experiment.settings, "episodes": self._document.experiment.settings["episodes"]}
+        settings = dict(experiment.settings)
         context = Context(settings, {}, experiment.world)
         shown = {name for name in settings if SETTINGS[name].matters(context)}
         self._own.show_agent(experiment)

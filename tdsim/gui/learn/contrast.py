@@ -16,6 +16,7 @@ from tdsim.gui.scale import scale_for
 from tdsim.gui.scene import Marks, Scene
 from tdsim.gui.sheet import values_sheet
 from tdsim.gui.widgets import GAP, Card, button, column, label, row
+from tdsim.lab.commands import ContrastLearners
 from tdsim.lab.contrast import Contrast, Terms
 from tdsim.lab.record import Visit
 from tdsim.lab.wording import counted
@@ -115,9 +116,9 @@ class ContrastDialog(QDialog):
         self.problem.setVisible(not usable)
         if usable and snapshot and link.settled:
             terms = Terms(self._alpha.box.value(), int(self._n.box.value()), self._afresh.box.isChecked())
-            if (wanted := (terms, snapshot.steps, snapshot.interventions, snapshot.experiment)) != self._asked:
+            if (wanted := (terms, snapshot.steps, link.status.revision)) != self._asked:
                 self._asked = wanted
-                link.tell("contrast", terms)
+                link.send(ContrastLearners(terms))
         self.results.setVisible(usable and link.status.contrast is not None)
         if (contrast := link.status.contrast) and contrast is not self._shown:
             self._shown = contrast

@@ -19,7 +19,7 @@ from tdsim.gui.inspector.side import SidePanel
 from tdsim.gui.learn.algorithm import AlgorithmPanel
 from tdsim.gui.learn.contrast import ContrastDialog
 from tdsim.gui.learn.stage import Stage
-from tdsim.gui.learn.timeline import Timeline
+from tdsim.gui.learn.timeline import TimelineBar
 from tdsim.gui.learn.transport import Transport
 from tdsim.gui.link import RunLink
 from tdsim.gui.own.desk import AgentDesk
@@ -27,6 +27,7 @@ from tdsim.gui.page import LEFT, RIGHT, Page
 from tdsim.gui.scene import Marks, marks_of_update
 from tdsim.gui.widgets import GAP, column, holder, row
 from tdsim.lab.breakpoints import Breakpoint
+from tdsim.lab.commands import BackToHit, Cancel, EpisodeBack, Pause
 from tdsim.lab.settings import SETTINGS
 from tdsim.lab.snapshot import Snapshot
 from tdsim.worlds.grid import Grid
@@ -46,28 +47,18 @@ class LearnPage(Page):
         self._kind: object = None
         self._hit: object = None
         self._gestures = gestures = Gestures(self)
-        self.algorithm, self.side = AlgorithmPanel(document, link), SidePanel(document, link)
-        self.stage, self.timeline = Stage(gestures), Timeline(link)
+        self.algorithm, self.side = AlgorithmPanel(document.change), SidePanel(document, link)
+        self.stage, self.timeline = Stage(gestures), TimelineBar(link)
         self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
         self.desk = AgentDesk(document, link)
         self._lay_out()
-        self._bring_back = action(self, "bring_back", "Bring Back the Last Run", self._bring_run_back)
+        episode_back, hit_back = partial(transport.send, EpisodeBack()), partial(transport.send, BackToHit())
         self.commands = {
             **self.desk.commands,
             "Run": [
-                *(
-                    transport.run,
-                    transport.step,
-                    transport.episode,
-                    transport.reset,
-                    self._bring_back,
-                    None,
-                    transport.back,
-                ),
-                action(
-                    self, "episode_back", "Episode Back", partial(transport.ask, "episode_back"), "Shift+E", "Shift+F8"
-                ),
-                action(self, "hit_back", "Back to the Previous Hit", partial(transport.ask, "back_to_hit"), "Shift+F5"),
+                *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
+                action(self, "episode_back", "Episode Back", episode_back, "Shift+E", "Shift+F8"),
+                action(self, "hit_back", "Back to the Previous Hit", hit_back, "Shift+F5"),
                 action(self, "latest", "Latest Step", self.timeline.seek_latest, "Ctrl+End"),
                 *(None, transport.faster, transport.slower, None),
                 action(self, "contrast", "One Path, Several Learners…", self._contrast, "Ctrl+L"),
@@ -75,12 +66,12 @@ class LearnPage(Page):
         }
         self.keys = {"Drive the agent": "Arrows or digits", "Move over the grid, pick a cell": "Shift+Arrows, Enter"}
         gestures.picked.connect(self._pick)
-        gestures.moved.connect(partial(link.tell, "move_to"))
+        gestures.moved.connect(link.move_agent)
         gestures.driven.connect(self._drive)
         gestures.drawn.connect(self._draw_policy)
         gestures.menu_wanted.connect(self._offer_menu)
         for plot in self.plots:
-            plot.sought.connect(link.ask)
+            plot.sought.connect(link.send)
             plot.chosen.connect(self._want_measures)
         self.side.step.focused.connect(self._focus_on)
         self.side.why.setting_wanted.connect(self._point_at)
@@ -120,8 +111,8 @@ class LearnPage(Page):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(event.key() == Qt.Key.Key_Escape)
-        if event.isAccepted() and self._link.status.busy:
-            self._link.tell("cancel")
+        if event.isAccepted() and (self._link.status.busy or self._link.job):
+            self._link.send(Cancel())
         elif event.isAccepted():
             self._pick(None)
 
@@ -157,7 +148,8 @@ class LearnPage(Page):
         self._kind = kind
 
     def _refresh(self) -> None:
-        self._bring_back.setEnabled(self._link.dropped is not None)
+        self.algorithm.show_settings(self._document.workspace.experiment_here)
+        self.algorithm.show_verdict(self._link.analysis.verdict, hidden=bool(self._link.status.problem))
         if not self.isVisible():
             return
         began, link, speed = time.perf_counter(), self._link, self._transport.speed
@@ -188,10 +180,6 @@ class LearnPage(Page):
         cost = (canvas.paint_seconds if canvas else 0) + time.perf_counter() - began
         link.rest = max(0.025, 3 * cost) if speed < math.inf else max(0.05, 8 * cost)
 
-    def _bring_run_back(self) -> None:
-        if self._transport.ask("pause"):
-            self._link.bring_back()
-
     def _want_measures(self) -> None:
         self._link.want(plot.measure for plot in self.plots)
 
@@ -205,7 +193,7 @@ class LearnPage(Page):
 
     def _drive(self, action: int) -> None:
         if not self._link.problem:
-            self._link.ask("drive", action)
+            self._link.drive(action)
             if self.side.tabs.choice != "Notes":  # which may be saying where to drive
                 self._explain()
 
@@ -221,7 +209,7 @@ class LearnPage(Page):
             return  # it was drawn on the picture of a run that has just been replaced
         label_of = world.cell_of if isinstance(world, Grid) else world.states.__getitem__
         drawn = {label_of(state): None if taken is None else world.actions[taken] for state, taken in actions.items()}
-        self._document.edit(experiment.with_policy(drawn).replace(policy="drawn"), "Draw the policy")
+        self._document.edit(lambda old: old.with_policy(drawn).replace(policy="drawn"), "Draw the policy")
 
     def _point_at(self, name: str) -> None:
         if name in SETTINGS:
@@ -230,8 +218,8 @@ class LearnPage(Page):
             self.rule_wanted.emit(name)
 
     def _contrast(self) -> None:
-        if self._transport.ask("pause"):
-            (self.findChild(ContrastDialog) or ContrastDialog(self, self._link)).show()
+        self._transport.send(Pause())
+        (self.findChild(ContrastDialog) or ContrastDialog(self, self._link)).show()
 
     def _offer_menu(self, state: int, taken: int | None, where: QPoint) -> None:
         if (snapshot := self._link.snapshot) is None:
@@ -252,5 +240,5 @@ class LearnPage(Page):
             item.setChecked(point in self._link.breakpoints)
         if acts and has_agent:
             menu.addSeparator()
-            menu.addAction("Put the agent here", partial(self._link.tell, "move_to", state))
+            menu.addAction("Put the agent here", partial(self._link.move_agent, state))
         menu.popup(where)

@@ -5,17 +5,19 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QSizePolicy, QStatusBar
 
+from tdsim.gui.document import Document
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import label
+from tdsim.lab.interventions import Changed, Edited
 from tdsim.lab.wording import short
 
 _RATE_SECONDS, _CONFIRM_MS = 0.5, 3000
 
 
 class StatusLine(QStatusBar):
-    def __init__(self, link: RunLink) -> None:
+    def __init__(self, document: Document, link: RunLink) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._link = link
+        self._workspace, self._link = document.workspace, link
         self._since = (time.perf_counter(), 0)
         self._rate = self._instead = ""
         self.state, self.step_count = label(look="muted"), label("Step 0")
@@ -48,18 +50,29 @@ class StatusLine(QStatusBar):
         spent = not playing and episodes == status.budget_end and not status.notice
         unit = "sweeps" if status.snapshot and status.snapshot.experiment.method.sweep else "episodes"
         arrows = self._link.analysis.arrows if steps and status.snapshot and status.snapshot.policy is None else None
+        workspace = self._workspace
+        future = workspace.timeline.after_step(workspace.playhead.step)
         parts = (
-            "Running" if playing else "Stopped" if self._link.problem else "Paused" if steps else "Ready",
+            self._activity(steps),
             f"{episodes:,}{f' of {status.budget_end:,}' if status.budget_end else ''} {unit}",
             f"{arrows[0]:,} of {arrows[1]:,} arrows optimal" if arrows else "",
             "the budget is spent; Run goes on for another" if spent else self._rate,
             "getting the fast loop ready" if playing and not status.compiled else "",
-            status.notice,
-            "Save, Reset and Compare have changes that are not in force here" if self._link.behind else "",
-            "this is a new run; Run → Bring Back the Last Run has the old one"
-            if self._link.dropped and not steps
+            self._link.notice,
+            "Design, Save and Compare have later changes, which are not in force here"
+            if any(isinstance(change, Changed | Edited) for change in future)
             else "",
+            "the world that you edited later now begins here" if workspace.carried_drawing else "",
+            "this is a new run, and Undo brings the old one back" if workspace.restarted else "",
             "that update waits for your next key" if status.snapshot and status.snapshot.pending else "",
         )
         self.state.setText(self._instead or "  ·  ".join(filter(None, parts)))
         self.step_count.setText(f"Step {steps:,}")
+
+    def _activity(self, steps: int) -> str:
+        link = self._link
+        if link.playing:
+            return "Running"
+        if link.job:
+            return link.job[0]
+        return "Stopped" if link.problem else "Paused" if steps else "Ready"

@@ -8,11 +8,13 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QProgressBar, QToolTip, QWidget
 
+from tdsim.engine.loop import NO_LIMIT
 from tdsim.gui import theme
 from tdsim.gui.canvas.shapes import polygon
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import Card, IconButton, button, describe, holder, label, row
 from tdsim.lab import interventions
+from tdsim.lab.commands import Cancel, EpisodeBack, Seek
 from tdsim.lab.snapshot import Snapshot
 from tdsim.lab.wording import short
 
@@ -121,7 +123,7 @@ class Scrubber(QWidget):
             self.update()
 
 
-class Timeline(Card):
+class TimelineBar(Card):
     def __init__(self, link: RunLink) -> None:
         super().__init__()
         self._link = link
@@ -132,14 +134,14 @@ class Timeline(Card):
         self._job, self._progress = label(look="muted"), QProgressBar(maximum=1000, textVisible=False)
         self._progress.setFixedWidth(90)
         describe(self._progress, "Progress", "How much of the search is done.")
-        cancel = button("Cancel", "Stop, and stay where it was. (Esc)", lambda: link.tell("cancel"))
+        cancel = button("Cancel", "Stop, and stay where it was. (Esc)", lambda: link.send(Cancel()))
         cancel.setProperty("look", "fold")
         self._working = holder(row(self._job, self._progress, cancel))
         back = IconButton(
             "skip-backward",
             "Episode Back",
             "Go back to the end of the episode before. (Shift+E)",
-            lambda: link.ask("episode_back"),
+            lambda: link.send(EpisodeBack()),
         )
         end = IconButton("page-last", "Latest", "Go to the latest step. (Ctrl+End)", self.seek_latest)
         layout = row(back, self.scrubber, end, self._where, self._working, spacing=2)
@@ -150,13 +152,13 @@ class Timeline(Card):
         self._refresh()
 
     def seek_latest(self) -> None:
-        self._seek(self._link.snapshot.furthest if self._link.snapshot else 0)
+        self._seek(NO_LIMIT)
 
     def _seek(self, steps: int) -> None:
-        self._link.ask("seek", steps)
+        self._link.send(Seek(steps))
 
     def _refresh(self) -> None:
-        snapshot, job = self._link.snapshot, self._link.status.job
+        snapshot, job = self._link.snapshot, self._link.job
         self.scrubber.show_run(snapshot)
         ahead = snapshot.furthest - snapshot.steps if snapshot else 0
         self._where.setText(f"{short(ahead, 4)} step{'s' * (ahead > 1)} back" if ahead else "Latest step")
@@ -164,4 +166,5 @@ class Timeline(Card):
         self._working.setVisible(job is not None)
         if job:
             self._job.setText(job[0])
+            self._progress.setMaximum(1000 if job[1] else 0)  # with no progress to give, it only shows activity
             self._progress.setValue(round(1000 * min(job[1], 1)))

@@ -10,8 +10,10 @@ from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
 from tdsim.gui import theme
 from tdsim.gui.actions import action
+from tdsim.gui.document import Document
 from tdsim.gui.link import RunLink
 from tdsim.gui.widgets import by_keyboard, describe, hand_back_focus, label, row
+from tdsim.lab.commands import Command, FinishEpisode, Pause, Play, SetSpeed, StepBack, StepForward
 from tdsim.lab.wording import short
 
 SPEEDS = (*(factor * 10**power for power in range(7) for factor in (1, 2, 5)), math.inf)
@@ -21,19 +23,21 @@ _WATCHABLE, _WATCHABLE_SWEEPS = 500, 5
 class Transport(QWidget):
     stepped = Signal()
 
-    def __init__(self, link: RunLink, may_go: Callable[[], bool]) -> None:
-        """`may_go` is called before any command, to bring the run into view."""
+    def __init__(self, document: Document, link: RunLink, show_run: Callable[[], None]) -> None:
+        """`show_run` is called before any command, to bring the run into view."""
         super().__init__()
-        self._link, self._may_go = link, may_go
+        self._document, self._link, self._show_run = document, link, show_run
         self._sweeping = False
         self.stand_in: Callable[[], object] | None = None  # what Run does in a mode that runs something else
         self.run = action(self, "run", "Run", self._toggle, "Space", "F5", tip="Run, or pause")
         self.step = action(self, "step", "Step", self._step, "S", "F7", tip="Make one step, and explain it")
         self.back = action(self, "step_back", "Back", self._back, "B", "Shift+F7", tip="Go back one step")
         self.episode = action(
-            self, "episode", "Episode", partial(self.ask, "finish_episode"), "E", "F8", tip="Finish this episode"
+            self, "episode", "Episode", partial(self.send, FinishEpisode()), "E", "F8", tip="Finish this episode"
         )
-        self.reset = action(self, "reset", "Reset", link.reset, "Ctrl+R", tip="Forget all that was learned")
+        self.reset = action(
+            self, "reset", "Reset", self._reset, "Ctrl+R", tip="Begin a new run. Undo brings this one back"
+        )
         self.faster = action(self, "faster", "Faster", self._faster, "]")
         self.slower = action(self, "slower", "Slower", self._slower, "[")
         self.run.setAutoRepeat(False)
@@ -64,26 +68,27 @@ class Transport(QWidget):
     def speed(self) -> float:
         return SPEEDS[self.slider.value()]
 
-    def ask(self, command: str) -> bool:
-        if going := self._may_go():
-            self._link.ask(command)
-        return going
+    def send(self, command: Command) -> None:
+        self._show_run()
+        self._link.send(command)
 
     def _toggle(self) -> None:
         if self.stand_in:
             self.stand_in()
-        elif self._link.playing:
-            self._link.ask("pause")
-        elif self._may_go():
-            self._link.play()
+        else:
+            self.send(Pause() if self._link.playing else Play())
 
     def _step(self) -> None:
-        if self.ask("step"):
-            self.stepped.emit()
+        self.send(StepForward())
+        self.stepped.emit()
 
     def _back(self) -> None:
-        if self.ask("step_back"):
-            self.stepped.emit()
+        self.send(StepBack())
+        self.stepped.emit()
+
+    def _reset(self) -> None:
+        self.send(Pause())
+        self._document.reset()
 
     def _faster(self) -> None:
         self.slider.triggerAction(QSlider.SliderAction.SliderSingleStepAdd)
@@ -94,7 +99,7 @@ class Transport(QWidget):
     def _set_speed(self) -> None:
         speed = self.speed
         self._speed_text.setText("No limit" if speed == math.inf else f"{short(speed)} step{'s' * (speed > 1)}/s")
-        self._link.tell("set_speed", speed)
+        self._link.send(SetSpeed(speed))
 
     def _enable(self) -> None:
         snapshot, problem = self._link.snapshot, self._link.problem

@@ -12,7 +12,6 @@ from tdsim.gui import theme
 from tdsim.gui.board import Board
 from tdsim.gui.fields import ChoiceField, NumberField, commit_typing
 from tdsim.gui.own.errand import Errand
-from tdsim.gui.own.printed import Printed
 from tdsim.gui.scale import Scale, scale_for
 from tdsim.gui.scene import Entry, Marks, Scene
 from tdsim.gui.sheet import values_sheet
@@ -23,6 +22,7 @@ from tdsim.lab.own.checking.check import CHECKABLE, check_loaded
 from tdsim.lab.own.checking.report import Difference, Report, changes_of
 from tdsim.lab.own.child import SECONDS
 from tdsim.lab.own.loading import load_agent
+from tdsim.lab.own.printed import Printed
 
 _MOST_ENTRIES = 4
 
@@ -73,7 +73,7 @@ class CheckDialog(QDialog):
         self._errand = Errand(self, printed, SECONDS)
         self._errand.done.connect(self._show)
         self._errand.refused.connect(self._show_refusal)
-        self.finished.connect(self._errand.drop)
+        self.finished.connect(self._errand.close)
         titles = {name: METHODS[name].title for name in CHECKABLE}
         self._method = ChoiceField("check_method", "Against", "The method that your agent is meant to be.", titles)
         self._method.box.setFixedWidth(170)

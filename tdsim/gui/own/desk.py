@@ -15,10 +15,11 @@ from tdsim.gui.failures import tell
 from tdsim.gui.link import RunLink
 from tdsim.gui.own.errand import Errand
 from tdsim.gui.widgets import Card, button, by_keyboard, column, describe, label, restyle, row
-from tdsim.gui.worker import STUCK_SECONDS
+from tdsim.lab.commands import Pause
 from tdsim.lab.comparing.arms import agents_in, with_reloaded
 from tdsim.lab.own.agent import OwnAgent
 from tdsim.lab.own.loading import load_agent
+from tdsim.lab.worker import STUCK_SECONDS
 
 _LOADING_SECONDS = 600
 _OUTPUT_LINES = 4
@@ -98,7 +99,7 @@ class AgentDesk(Card):
     def shut_down(self) -> None:
         self._timer.stop()
         for errand in self.findChildren(Errand):
-            errand.drop()
+            errand.close()
 
     def _lay_out(self) -> None:
         self.title, self.state = label(look="title"), label(look="muted")
@@ -163,10 +164,9 @@ class AgentDesk(Card):
 
     def _adopt(self, agent: OwnAgent) -> None:
         """The settings that were chosen for the file's last version are kept, where they still fit."""
-        experiment = self._document.experiment
-        chosen = experiment.agent.chosen if experiment.agent and self._is_of_file(experiment.agent) else {}
-        reloaded = with_reloaded(experiment, agent).with_agent(agent.keeping(chosen))
-        self._document.edit(reloaded, f"Load {agent.title.replace('&', '&&')}")
+        old = self._document.experiment.agent
+        kept = agent.keeping(old.chosen if old and self._is_of_file(old) else {})
+        self._document.edit(lambda experiment: with_reloaded(experiment, agent).with_agent(kept), f"Load {agent.title}")
         if not self.parentWidget().isVisible():  # type: ignore[union-attr]
             self.told.emit(f"{agent.title} is loaded, and takes the place of the method in Learn and Compare.")
         self._refresh()
@@ -183,7 +183,7 @@ class AgentDesk(Card):
 
     def _stop_code(self) -> None:
         self._loading.stop()
-        self._link.ask("pause")
+        self._link.send(Pause())
 
     def _refresh(self) -> None:
         agent, loading = self._document.experiment.agent, self._loading.busy

@@ -1,15 +1,13 @@
 """Work that runs a user's code, done off the window's thread so that it can be given up."""
 
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
-from typing import Any
+from collections.abc import Callable, Iterator
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Signal
 
 from tdsim.errors import TdsimError
-from tdsim.gui.own.printed import Printed
+from tdsim.gui.task import Task
 from tdsim.lab.own.child import Overseer, time_limit
+from tdsim.lab.own.printed import Printed
 
 
 class Errand(QObject):
@@ -21,53 +19,38 @@ class Errand(QObject):
     def __init__(self, parent: QObject, printed: Printed, seconds: float) -> None:
         super().__init__(parent)
         self._printed, self._limit = printed, time_limit(seconds)
-        self._result: Future[Any] | None = None
-        self._overseer: Overseer | None = None
-        self._timer = QTimer(self, interval=20)
-        self._timer.timeout.connect(self._poll)
+        self._overseer = Overseer(self._limit)
+        self._task = Task[object](self, "agent-task", self.done.emit, self._fail)
 
     @property
     def busy(self) -> bool:
-        return self._result is not None
+        return self._task.busy
 
     @property
     def waited(self) -> float:
-        return self._overseer.waited if self._overseer else 0.0
+        return self._overseer.waited
 
     def start(self, work: Callable[[], object]) -> None:
-        self.drop()
-        self._result = result = Future[Any]()
+        self._task.cancel()
+        self._overseer.close()
         self._overseer = overseer = Overseer(self._limit, self._printed.add)
 
-        def carry_out() -> None:
-            try:
-                with overseer.in_charge():
-                    made = work()
-                result.set_result(made)
-            except Exception as error:
-                result.set_exception(error)
+        def overseen_work() -> Iterator[object]:
+            with overseer.in_charge():
+                made = work()
+            yield made
 
-        threading.Thread(target=carry_out, name="tdsim-errand", daemon=True).start()
-        self._timer.start()
+        self._task.start(overseen_work)
 
     def stop(self) -> None:
         """It is refused, with the line that it was at."""
-        if self._overseer:
-            self._overseer.why_stop = lambda _: "It was stopped here."
+        self._overseer.why_stop = lambda _: "It was stopped here."
 
-    def drop(self) -> None:
-        self.stop()
-        if self._overseer:
-            self._overseer.close()
-        self._result = self._overseer = None
-        self._timer.stop()
+    def close(self) -> None:
+        self._overseer.close()
+        self._task.close()
 
-    def _poll(self) -> None:
-        if (result := self._result) and result.done():
-            self.drop()
-            try:
-                made = result.result()
-            except TdsimError as error:
-                self.refused.emit(str(error))
-            else:
-                self.done.emit(made)
+    def _fail(self, error: Exception) -> None:
+        if not isinstance(error, TdsimError):
+            raise error
+        self.refused.emit(str(error))

@@ -12,7 +12,7 @@ import numpy as np
 from tdsim.errors import TdsimError
 from tdsim.lab.catalogue import METHODS
 from tdsim.lab.comparing.table import KEY, Plan
-from tdsim.lab.experiment import Experiment, required
+from tdsim.lab.experiment import Experiment, changed_settings, required
 from tdsim.lab.own.agent import OwnAgent
 from tdsim.lab.own.loading import load_agent
 from tdsim.lab.resolving import resolve
@@ -60,6 +60,41 @@ def with_plan(experiment: Experiment, plan: Plan) -> Experiment:
     return dataclasses.replace(experiment, comparison=plan.as_table())
 
 
+def with_settings_applied(experiment: Experiment, plan: Plan) -> tuple[Experiment, Plan]:
+    """The same comparison, with the plan's own `settings` moved into the experiment."""
+    if not plan.settings:
+        return experiment, plan
+    changed = applied(experiment.for_every_method(plan.settings), plan.settings)[0]
+    return changed, dataclasses.replace(plan, settings={})
+
+
+def changes_between(old: Experiment, new: Experiment) -> dict[str, Any]:
+    """What `old.replace` must be given, to have the method and the settings of `new`."""
+    changes: dict[str, Any] = {}
+    if new.agent and new.agent != old.agent:
+        changes["agent"] = new.agent
+    elif old.method.name != new.method.name:
+        changes["method"] = new.method.name
+    while more := changed_settings(old.replace(**changes), new):  # a change can move the defaults of others
+        changes |= more
+    return changes
+
+
+def with_plan_following(old: Experiment, new: Experiment) -> Experiment:
+    """`new`, whose plan no longer has values of its own for the settings that have been changed since `old`."""
+    if not (own := new.comparison.get("settings")) or own != old.comparison.get("settings"):
+        return new
+    changed = set(changed_settings(old, new))
+    if old.agent != new.agent or old.method.name != new.method.name:
+        changed = {"method", "agent"}
+    kept = {name: value for name, value in own.items() if name not in changed}
+    try:
+        applied(new, kept)
+    except TdsimError:  # they contradict the new settings
+        kept = {}
+    return dataclasses.replace(new, comparison=dataclasses.replace(plan_for(new), settings=kept).as_table())
+
+
 def plan_to_repeat(experiment: Experiment, plan: Plan, stand_in: Experiment) -> Plan:
     """A plan that gives the same arms from `stand_in`.
 
@@ -80,7 +115,8 @@ def arm_of(experiment: Experiment) -> dict[str, Any]:
 
 def agents_in(experiment: Experiment) -> list[OwnAgent]:
     """Its own, and those of its arms."""
-    return list(filter(None, [experiment.agent, *(arm.get("agent") for arm in experiment.comparison.get("arms", ()))]))
+    tables = experiment.comparison.get("settings", {}), *experiment.comparison.get("arms", ())
+    return list(filter(None, [experiment.agent, *(table.get("agent") for table in tables)]))
 
 
 def with_reloaded(experiment: Experiment, agent: OwnAgent) -> Experiment:
@@ -102,6 +138,7 @@ def variants_of(experiment: Experiment, plan: Plan) -> tuple[list[Variant], Ints
 
     One that cannot use a varied setting is run once, and stands at each of that setting's values.
     """
+    experiment, plan = with_settings_applied(experiment, plan)
     arms, places = plan.arms or [{}], np.empty(plan.shape, np.int64)
     made: list[tuple[int, dict[str, Any], Experiment]] = []
     numbers: dict[tuple[int, ...], int] = {}
@@ -124,6 +161,25 @@ def variants_of(experiment: Experiment, plan: Plan) -> tuple[list[Variant], Ints
             raise TdsimError(refusal, (*KEY, *at_fault))
     labels = labels_for([arms[arm] for arm, _, _ in made], [used for _, used, _ in made], plan, experiment)
     return [Variant(label, used, changed) for label, (_, used, changed) in zip(labels, made, strict=True)], places
+
+
+def essence_of(experiment: Experiment, plan: Plan) -> object:
+    """All that the runs of a comparison depend on. A setting that every arm has its own value of is left out."""
+    unused = {*plan.vary, "episodes"} if plan.steps else set(plan.vary)
+    learners = [{name: each} for name in ("method", "agent") for each in plan.vary.get(name, ())] or [{}]
+    try:
+        base = with_settings_applied(experiment, plan)[0]
+        made = [
+            applied(base, _without(arm, {"label"}) | learner)[0] for arm in plan.arms or [{}] for learner in learners
+        ]
+    except TdsimError:  # it cannot be run
+        made = [experiment]
+    settings = [_without(each.adjustable, unused) for each in made]
+    return experiment.world, plan.seeds, plan.steps, plan.arms, plan.vary, settings
+
+
+def _without(settings: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
+    return {name: value for name, value in settings.items() if name not in names}
 
 
 def labels_for(

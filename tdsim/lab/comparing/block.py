@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tdsim.cancelling import cancellable, check_cancelled
 from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STEPS
 from tdsim.engine.loop import DURATION, NO_LIMIT
 from tdsim.errors import TdsimError
@@ -14,7 +15,7 @@ from tdsim.lab.comparing.repeating import Judges, drivers_for
 from tdsim.lab.driver import Compiling, Driver
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import MEASURES, SAMPLED
-from tdsim.lab.own.child import SECONDS, Overseer, time_limit
+from tdsim.lab.own.child import overseen
 from tdsim.lab.samples import NO_ALBUM, Forget, Sampler, Samples
 from tdsim.worlds.mdp import Floats, Ints
 
@@ -48,26 +49,15 @@ class Outcome(NamedTuple):
     failures: dict[int, str]  # by seed
 
 
-class Cancelled(Exception):
-    pass
-
-
 def run_block(task: Task, seeds: range, compiled: Compiling, stop: threading.Event | None = None) -> Outcome:
-    if not task.experiment.agent:
-        return _Block(task, seeds, compiled, stop).run()
-
-    def why_stop(waited: float) -> str:
-        if stop and stop.is_set():
-            raise Cancelled
-        return time_limit(SECONDS)(waited)
-
-    with Overseer(why_stop).in_charge():
-        return _Block(task, seeds, compiled, stop).run()
+    """It raises `Cancelled` soon after `stop` is set."""
+    with cancellable(stop.is_set if stop else lambda: False), overseen():
+        return _Block(task, seeds, compiled).run()
 
 
 class _Block:
-    def __init__(self, task: Task, seeds: range, compiled: Compiling, stop: threading.Event | None) -> None:
-        self._task, self._seeds, self._compiled, self._stop = task, seeds, compiled, stop
+    def __init__(self, task: Task, seeds: range, compiled: Compiling) -> None:
+        self._task, self._seeds, self._compiled = task, seeds, compiled
         self._values = {name: np.empty((len(seeds), task.points(name))) for name in task.measures}
         self._figures = {name: figure for name in task.measures if (figure := MEASURES[name].figure) is not None}
         self._sampled = [name for name in task.measures if name in SAMPLED]
@@ -121,8 +111,7 @@ class _Block:
         if sampler:
             sampler.resume(cursor)
         while (to_go := self._length - int(cursor[self._clock])) > 0:
-            if self._stop and self._stop.is_set():
-                raise Cancelled
+            check_cancelled()
             album = sampler.album_for(driver.values, driver.visits) if sampler else NO_ALBUM
             try:
                 figures = driver.advance(*self._stops, album, self._compiled, to_go)

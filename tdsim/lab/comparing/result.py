@@ -133,6 +133,11 @@ class Comparison:
         return "step" if self.plan.steps else "episode"
 
     @property
+    def size(self) -> int:
+        """In bytes."""
+        return sum(arm.values(name).nbytes for arm in self.arms for name in arm.task.measures)
+
+    @property
     def problems(self) -> list[str]:
         """A sentence for each arm with runs that failed."""
         return [

@@ -3,8 +3,9 @@
 import os
 import queue
 import threading
+import time
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, nullcontext, suppress
 from itertools import islice, zip_longest
@@ -12,13 +13,15 @@ from typing import Any
 
 import psutil
 
+from tdsim.cancelling import check_cancelled
 from tdsim.engine.background import BackgroundCompiler
 from tdsim.engine.kernel import Kernel
 from tdsim.errors import TdsimError
 from tdsim.exact.optimum import kernel_needed
 from tdsim.files.places import placed
-from tdsim.lab.comparing.arms import plan_for, variants_of
-from tdsim.lab.comparing.block import Cancelled, Outcome, Task, run_block
+from tdsim.lab.background import Background
+from tdsim.lab.comparing.arms import plan_for, variants_of, with_settings_applied
+from tdsim.lab.comparing.block import Outcome, Task, run_block
 from tdsim.lab.comparing.result import Arm, Comparison
 from tdsim.lab.comparing.table import Plan
 from tdsim.lab.course import Course
@@ -60,7 +63,7 @@ def compare(
 
 
 class Study:
-    """Making one refuses whatever cannot be run. Then either `run` it, or `start` it and look in on it."""
+    """Making one refuses whatever cannot be run. Then `run` it, follow its `progress`, or `start` it."""
 
     def __init__(
         self, experiment: Experiment, plan: Plan, *, executor: Executor | None = None, workers: int | None = None
@@ -73,6 +76,7 @@ class Study:
         _ = experiment.mdp  # any problem of the world is raised here
         from_file = (plan.arms, plan.vary) == (own.arms, own.vary)
         with placed(experiment._source, experiment._text) if from_file else nullcontext():
+            experiment, plan = with_settings_applied(experiment, plan)
             variants, places = variants_of(experiment, plan)
         if experiment.settings["seed"] + plan.seeds - 1 > 2**53:
             raise TdsimError("The last of these seeds would be past the largest. Begin with a smaller seed.")
@@ -88,91 +92,90 @@ class Study:
         self.total, self.done = len(arms) * plan.seeds, 0  # runs
         self._small = sum(map(_guessed_work, tasks)) * plan.seeds < _WORTH_COMPILING
         self.compiling = False
-        self.error: Exception | None = None  # that ended a study which was started
-        self._stop, self._ended = threading.Event(), threading.Event()
+        self.seconds = 0.0  # that the runs have taken so far
+        self._background = Background[None]("study")
 
     def run(self) -> None:
         """Wait for all the runs, compiling in this process."""
         for kernel in () if self._small or self._executor else self._kernels():
             kernel.load()
-        self._gather(None if self._small else True)
+        for _ in self._gather(None if self._small else True):
+            pass
 
-    def start(self) -> None:
-        """Return at once. A child process compiles, so that no thread of this one is held up."""
-        threading.Thread(target=self._in_background, name="tdsim-study", daemon=True).start()
-
-    def cancel(self) -> None:
-        """Return at once. What has finished is kept."""
-        self._stop.set()
-
-    def wait(self, seconds: float | None = None) -> bool:
-        """Whether a study that was started has ended: finished, cancelled or with an `error`."""
-        return self._ended.wait(seconds)
-
-    def _in_background(self) -> None:
-        def fail(error: Exception) -> None:
-            self.error = error
-            self._stop.set()
+    def progress(self) -> Generator[None, None, None]:
+        """Make the runs that have not finished, and yield often. A child process compiles, so no thread is held up."""
+        failures: list[Exception] = []
 
         def once_ready(kernel: Kernel, _: int) -> bool:
             if kernel.worth_loading:
                 compiler.request(kernel)
             return kernel.ready
 
-        try:
-            with closing(BackgroundCompiler(fail)) as compiler:
-                if not (self._executor or self._small):
-                    self._await_kernels(compiler)
-                self._gather(once_ready if self._small and not self._executor else True)
-        except Exception as error:
-            self.error = error
-        finally:
-            self._ended.set()
+        with closing(BackgroundCompiler(failures.append)) as compiler:
+            try:
+                for kernel in () if self._executor or self._small else self._kernels():
+                    self.compiling = not kernel.ready
+                    compiler.wait_for(kernel)
+            finally:
+                self.compiling = False
+            if failures:
+                raise failures[0]
+            yield from self._gather(once_ready if self._small and not self._executor else True)
 
-    def _await_kernels(self, compiler: BackgroundCompiler) -> None:
-        for kernel in self._kernels():
-            compiler.request(kernel)
-            self.compiling = not kernel.ready
-            while not kernel.ready and not self._stop.wait(_POLL):
-                pass
-        self.compiling = False
+    def start(self) -> None:
+        """Return at once, and make the runs on another thread."""
+        self._background.start(self.progress)
+
+    def cancel(self) -> None:
+        """Return at once. What has finished is kept, and `start` goes on from there."""
+        self._background.cancel()
+
+    def wait(self, seconds: float | None = None) -> bool:
+        """Whether a study that was started has finished or been cancelled. If it failed, that is raised here."""
+        ended = self._background.wait(seconds)
+        self._background.take()
+        return ended
 
     def _kernels(self) -> Iterator[Kernel]:
         for arm in self.result.arms:
             solves = set(arm.task.measures) & set(SAMPLED) or arm.experiment.settings.get("policy") == "optimal"
             if solves and (solver := kernel_needed(arm.experiment.mdp)):
                 yield solver
-            if self._stop.is_set():
-                return
+            check_cancelled()
             if not arm.experiment.agent and (kernel := Course(arm.experiment).driver.kernel):
                 yield kernel
 
-    def _gather(self, compiled: Compiling) -> None:
+    def _gather(self, compiled: Compiling) -> Iterator[None]:
         blocks, pending = self._blocks(), dict[Future[Outcome], Block]()
         ready: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+        stop, began = threading.Event(), time.perf_counter() - self.seconds
         with ExitStack() as stack:
             executor = self._executor or stack.enter_context(ThreadPoolExecutor(self._workers, "tdsim-runs"))
+            stack.callback(stop.set)
             stack.callback(lambda: [future.cancel() for future in pending])
-            stack.callback(self._stop.set)
-            stop = None if self._executor else self._stop  # which cannot be sent to another process
-            while not self._stop.is_set():
+            while True:
                 for arm, seeds in islice(blocks, _MOST_PENDING - len(pending)):
-                    future = executor.submit(run_block, arm.task, seeds, compiled, stop)
+                    # An event cannot be sent to another process.
+                    future = executor.submit(run_block, arm.task, seeds, compiled, None if self._executor else stop)
                     pending[future] = arm, seeds
                     future.add_done_callback(ready.put)
                 if not pending:
                     return
-                with suppress(queue.Empty, Cancelled):
+                with suppress(queue.Empty):
                     arm, seeds = pending.pop(future := ready.get(timeout=_POLL))
                     arm.take(seeds, future.result())
                     self.done += len(seeds)
+                self.seconds = time.perf_counter() - began
+                yield
 
     def _blocks(self) -> Iterator[Block]:
         """The arms take turns, so that all fill in together. Only the plan decides where blocks are cut."""
 
         def of(arm: Arm) -> Iterator[Block]:
             size = min(1 + _BLOCK // _guessed_work(arm.task), 1 + (len(arm.seeds) - 1) // 4, _MOST_IN_BLOCK)
-            return ((arm, arm.seeds[first : first + size]) for first in range(0, len(arm.seeds), size))
+            for first in range(0, len(arm.seeds), size):
+                if not (arm.finished[first] or arm.seeds[first] in arm.failures):
+                    yield arm, arm.seeds[first : first + size]
 
         return (block for turn in zip_longest(*map(of, self.result.arms)) for block in turn if block)
 

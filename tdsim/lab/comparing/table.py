@@ -30,12 +30,14 @@ class Plan:
     over: str = "all"  # the stretch of a run that its score is taken from
     arms: list[dict[str, Any]] = field(default_factory=list)  # settings, and perhaps a label
     vary: dict[str, list[Any]] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)  # that differ from the experiment's, for all arms
     own: tuple[str, ...] = field(default=(), compare=False)  # the settings of users' agents, which those check
 
     def __post_init__(self) -> None:
         named, varied = _listed((*KEY, "measures"), self.measures), _table((*KEY, "vary"), self.vary)
         arms = _listed((*KEY, "arms"), self.arms) if self.arms != [] else []
         agents = [arm.get("agent") for arm in arms if isinstance(arm, Mapping)]
+        agents += [self.settings.get("agent")] if isinstance(self.settings, Mapping) else []
         agents += _listed((*KEY, "vary", "agent"), varied.get("agent"))
         own = (*self.own, *(name for agent in agents if isinstance(agent, OwnAgent) for name in agent.defaults))
         checked = {
@@ -44,6 +46,10 @@ class Plan:
             "steps": checks.whole((*KEY, "steps"), self.steps, 0, 10**15),
             "measures": list(dict.fromkeys(checks.choice((*KEY, "measures"), name, MEASURES) for name in named)),
             "over": checks.choice((*KEY, "over"), self.over, STRETCHES),
+            "settings": {
+                name: _checked_setting((*KEY, "settings"), name, value, own)
+                for name, value in _table((*KEY, "settings"), self.settings).items()
+            },
             "arms": [_arm((*KEY, "arms", str(place)), arm, own) for place, arm in enumerate(arms)],
             "vary": {name: _values((*KEY, "vary"), name, values, own) for name, values in varied.items()},
         }
@@ -73,6 +79,8 @@ def without_agents(table: Mapping[str, Any]) -> dict[str, Any]:
     kept = {name: value for name, value in table.items() if name != "own"}
     if "arms" in kept:
         kept["arms"] = [arm for arm in kept["arms"] if all(plain(name, [value]) for name, value in arm.items())]
+    if "settings" in kept:
+        kept["settings"] = {name: value for name, value in kept["settings"].items() if name != "agent"}
     if "vary" in kept:
         kept["vary"] = {name: values for name, values in kept["vary"].items() if plain(name, values)}
     return kept
@@ -113,6 +121,13 @@ def _arm(key: checks.Key, arm: object, own: tuple[str, ...]) -> dict[str, Any]:
 
 
 def _setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) -> Any:
+    if name == "seed":
+        cause = "seed cannot differ between arms, which share their seeds. Say how many with seeds."
+        raise TdsimError(cause, (*table, name))
+    return _checked_setting(table, name, value, own)
+
+
+def _checked_setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) -> Any:
     key = (*table, name)
     if name == "agent" and not isinstance(value, OwnAgent):
         raise TdsimError("A file cannot name an agent, since opening it must run no code. Take this out.", key)
@@ -120,8 +135,6 @@ def _setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) 
         return value.item() if isinstance(value, np.generic) else value
     if name in RULES:
         return checks.number(key, value, 0, 1)
-    if name == "seed":
-        raise TdsimError("seed cannot differ between arms, which share their seeds. Say how many with seeds.", key)
     try:
         return find_setting(str(name)).check(value)
     except TdsimError as error:

@@ -14,6 +14,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext, supp
 from pathlib import Path
 from typing import IO, Any
 
+from tdsim.cancelling import check_cancelled
 from tdsim.lab.own.agent import AgentError, Source
 from tdsim.lab.own.requests import Reply, Request, Stop
 
@@ -77,7 +78,13 @@ def overseen() -> AbstractContextManager[None]:
 
 
 def time_limit(seconds: float) -> Callable[[float], str]:
-    return lambda waited: f"It was stopped after {seconds:g} s. Is this an endless loop?" * (waited > seconds)
+    """The wait can be cancelled too."""
+
+    def why_stop(waited: float) -> str:
+        check_cancelled()
+        return f"It was stopped after {seconds:g} s. Is this an endless loop?" if waited > seconds else ""
+
+    return why_stop
 
 
 class Child:
