@@ -119,7 +119,7 @@ class ComparePage(Page):
         document = self._document
         self.plan, self.results, side = PlanPanel(document), Results(), Card()
         self.algorithm = AlgorithmPanel(self.plan.change)
-        self._differences = label(look="muted", wrap=True)
+        self._differences = label(look="box", wrap=True)
         agree = partial(self.plan.edit, "Use Learn's settings", settings={})
         self._apart = holder(
             column(self._differences, button("Use Learn's Settings", "Drop the changes made here.", agree))
