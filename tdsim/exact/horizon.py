@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 from scipy.sparse import csr_array
 
+from tdsim.cancelling import check_cancelled
 from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import mean_under
@@ -16,7 +17,7 @@ _CLOSE = 1e-13
 
 
 class Horizon:
-    """`steps` is the limit, or 0 for none. With none, at γ = 1, a policy that might never end earns NaN."""
+    """`steps` is the limit, or 0 for none. With none, at γ = 1, reward or cost without end gives NaN."""
 
     def __init__(self, equations: Equations, steps: int) -> None:
         self._equations, self._steps, self._mdp = equations, steps, equations.mdp
@@ -29,6 +30,7 @@ class Horizon:
         batch, size = 1 + _DENSE_ENTRIES // len(self._states) ** 2, len(self._states)
         earned = np.empty(len(policies))
         for first in range(0, len(policies), batch):
+            check_cancelled()
             chosen = policies[first : first + batch, self._states]
             step = np.zeros((len(chosen), size + 1, size + 1))  # takes (V, 1) to (reward + carry V, 1)
             step[:, :size] = (chosen.transpose(1, 0, 2) @ self._dense).transpose(1, 0, 2)
@@ -54,6 +56,7 @@ class Horizon:
         gain, starts = mean_under(policy, equations.reward)[states], np.searchsorted(states, mdp.starts)
         v = gain.copy()
         for step in range(1, self._steps):
+            check_cancelled()
             gain = onward @ gain
             v += gain
             if step % 32 == 0 and (np.abs(gain) <= _CLOSE * np.abs(v)).all():

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, connected_components
 
+from tdsim.cancelling import check_cancelled
 from tdsim.exact.greedy import across
 from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
 
@@ -20,6 +21,7 @@ def some(actions: Flags) -> Flags:
 
 def _graph(mdp: Mdp, actions: Flags | None, ends: bool = False) -> csr_array:
     """A link for each outcome. One more node follows the states: with `ends`, endings lead to it."""
+    check_cancelled()
     size = len(mdp.terminal)
     linked = np.ones(len(mdp.ends), bool) if actions is None else np.repeat(actions.ravel(), np.diff(mdp.first))
     linked &= ends | ~mdp.ends
@@ -30,6 +32,7 @@ def _graph(mdp: Mdp, actions: Flags | None, ends: bool = False) -> csr_array:
 
 def _steps_from(graph: csr_array, sources: Ints) -> Floats:
     """The fewest links from the last node to each other, once it is also linked to the sources."""
+    check_cancelled()
     last = graph.shape[0] - 1
     targets, rows = np.concatenate([graph.indices, sources]), graph.indptr.copy()
     rows[-1] = len(targets)
@@ -70,25 +73,54 @@ def can_reach(mdp: Mdp, states: Flags, actions: Flags | None = None) -> Flags:
     return np.isfinite(_steps_from(_graph(mdp, actions).T.tocsr(), np.flatnonzero(states)))
 
 
-def staying_within(mdp: Mdp, states: Flags) -> Flags:
-    """The actions of these states that lead nowhere else, unless to an end."""
-    staying: Flags = (mdp.expected((~mdp.ends & ~states[mdp.next_state]).astype(float)) == 0) & states[:, None]
-    return staying
+def closed(mdp: Mdp, actions: Flags, exploring: bool = False) -> Flags:
+    """The largest subset of these actions that an agent can keep to until its episode ends, or for ever.
+
+    An agent that is `exploring` also takes every other action of a state now and then.
+    """
+    outside = ~some(actions)
+    if exploring:
+        return actions & ~can_reach(mdp, outside & (mdp.choices > 0))[:, None]
+    kept, pairs = actions.copy(), pairs_of(mdp)
+    links = ~mdp.ends & actions.ravel()[pairs]
+    entering = csr_array((links[links], (mdp.next_state[links], pairs[links])), shape=(len(kept), kept.size))
+    dropped = np.flatnonzero(outside)
+    while len(dropped):
+        check_cancelled()
+        leaving = entering[dropped].indices
+        leaving = leaving[kept.flat[leaving]]
+        kept.flat[leaving] = False
+        states = np.unique(leaving // kept.shape[1])
+        dropped = states[~kept[states].any(axis=1)]
+    return kept
 
 
-def sure_to_end(mdp: Mdp) -> Flags:
-    """The actions after which an agent can still make certain that its episode ends."""
-    actions = mdp.available
-    while not np.array_equal(fewer := staying_within(mdp, can_end(mdp, actions)) & actions, actions):
-        actions = fewer
+def never_ending(mdp: Mdp, actions: Flags, exploring: bool = False) -> Flags:
+    """The largest subset of these actions that an agent can keep to for ever, with no end to its episode."""
+    if not actions.any():
+        return actions
+    may_end = mdp.expected(mdp.ends.astype(float)) > 0
+    return closed(mdp, actions & ~(some(may_end)[:, None] if exploring else may_end), exploring)
+
+
+def sure_to_end(mdp: Mdp, actions: Flags, or_to: Flags, exploring: bool = False) -> Flags:
+    """Those of the actions after which an agent can still make certain to reach an end or one of the states `or_to`."""
+    while (stuck := some(actions) & np.isinf(steps_to_end(mdp, actions, or_to))).any():
+        actions = closed(mdp, actions & ~stuck[:, None], exploring)
     return actions
+
+
+def components(mdp: Mdp, actions: Flags | None = None) -> Ints:
+    """A label for each state. States share one if each can be reached from the other."""
+    graph = _graph(mdp, actions)
+    graph.sum_duplicates()
+    label: Ints = connected_components(graph, connection="strong")[1][:-1]
+    return label
 
 
 def on_a_loop(mdp: Mdp, actions: Flags | None = None) -> Flags:
     """The outcomes that can happen again in the same episode."""
-    graph = _graph(mdp, actions)
-    graph.sum_duplicates()
-    _, group = connected_components(graph, connection="strong")
+    group = components(mdp, actions)
     looping: Flags = ~mdp.ends & (group[mdp.origins] == group[mdp.next_state])
     return looping if actions is None else looping & actions.ravel()[pairs_of(mdp)]
 
@@ -96,6 +128,7 @@ def on_a_loop(mdp: Mdp, actions: Flags | None = None) -> Flags:
 def toward_an_end(mdp: Mdp, actions: Flags, or_to: Flags | None = None) -> tuple[Flags, Flags]:
     """One of these actions for each state, chosen to reach an end, and the states where none does."""
     steps = steps_to_end(mdp, actions, or_to)
+    check_cancelled()
     stuck = np.isinf(steps)
     steps[stuck] = len(steps) + 1
     after = np.where(mdp.ends, 0, steps[mdp.next_state])

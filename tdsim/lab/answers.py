@@ -8,17 +8,16 @@ import numpy as np
 from tdsim.engine.agent import LARGEST, TIE_TOLERANCE
 from tdsim.errors import TdsimError
 from tdsim.exact import reach
-from tdsim.exact.evaluation import Equations
+from tdsim.exact.evaluation import ROUNDING, Equations
 from tdsim.exact.greedy import best_values, greedy_actions, softmax
 from tdsim.exact.optimum import optimum
 from tdsim.lab.experiment import Experiment, mdp_with_arms, required
 from tdsim.lab.policies import aims_at_optimum, followed, given_policy, lasting_exploration
 from tdsim.lab.wording import counted
-from tdsim.worlds.mdp import Flags, Floats
+from tdsim.worlds.mdp import Flags, Floats, Mdp
 from tdsim.worlds.world import World
 
 _SOFTMAX_ROUNDS = 300
-_ROUNDING = 1e-14
 
 
 class Problem(str):
@@ -36,6 +35,7 @@ class Answer:
     start_value: float  # the mean over the start states
     problems: list[Problem]
     finer: Floats | None = field(default=None, repr=False)  # `q` less a constant, where `q` is too coarse to rank by
+    staying: Flags | None = field(default=None, repr=False)  # at γ = 1, best actions on loops that pay exactly 0
 
     @property
     def ranked(self) -> Floats:
@@ -59,7 +59,7 @@ def reference(experiment: Experiment) -> Answer:
     if (policy := given_policy(experiment)) is not None:
         equations = Equations(mdp)
         v = equations.values_of(followed(experiment, policy))
-        causes = {"This policy might never end the episode from": np.isnan(v)}
+        causes = {"This policy can collect reward or cost without end from": np.isnan(v)}
         if experiment.settings["policy"] == "optimal":
             causes["There is no optimal policy in"] = lacking = np.isnan(solve(experiment).v) & ~np.isnan(v)
             v = np.where(lacking, np.nan, v)
@@ -76,23 +76,35 @@ def reference(experiment: Experiment) -> Answer:
 def optimal_policy(experiment: Experiment) -> Flags:
     """One best action for each state, and of those that tie, one that reaches the end."""
     mdp = experiment.mdp
-    chosen = reach.toward_an_end(mdp, solve(experiment).greedy & mdp.available)[0]
+    chosen = greedy_policy(mdp, solve(experiment))
     return np.where(reach.some(chosen)[:, None], chosen, mdp.available)
+
+
+def greedy_policy(mdp: Mdp, answer: Answer) -> Flags:
+    """One greedy action for each state that has a value. Ties go toward an end, or else toward a loop worth staying on.
+
+    At γ = 1 that matters: to wait at no cost ties with the best action, but waiting for ever earns nothing.
+    """
+    greedy = answer.greedy & mdp.available
+    chosen, stuck = reach.toward_an_end(mdp, greedy)
+    if answer.staying is None or not (stays := stuck & reach.some(answer.staying)).any():
+        return chosen
+    return reach.toward_an_end(mdp, np.where(stays[:, None], answer.staying, greedy), or_to=stays)[0]
 
 
 @lru_cache(maxsize=3)
 def _best(world: World, arms_seed: int | None, epsilon: float) -> tuple[Answer, Floats]:
     equations = Equations(mdp_with_arms(world, arms_seed))
     with np.errstate(all="ignore"):  # overflow is looked for afterwards
-        v, trapped, unbounded = optimum(equations, epsilon)
+        v, trapped, unbounded, staying = optimum(equations, epsilon)
     causes = {
-        "No way is sure to end the episode from": trapped,
+        "Cost without end cannot be avoided from": trapped,
         "A loop that pays for ever can be reached from": unbounded,
     }
     answer = _answer(world, equations, v, causes)
     best = np.where(np.isnan(v), np.nan, best_values(answer.q))
     answer = replace(answer, v=equations.mdp.as_shown(best), start_value=float(best[equations.mdp.starts].mean()))
-    return replace(answer, finer=_without_the_toll(equations, v, epsilon)), v
+    return replace(answer, finer=_without_the_toll(equations, v, epsilon), staying=staying), v
 
 
 def _without_the_toll(equations: Equations, v: Floats, epsilon: float) -> Floats | None:
@@ -143,15 +155,17 @@ def _answer(world: World, equations: Equations, v: Floats, causes: dict[str, Fla
     problems = []
     for cause, chosen in causes.items():
         if len(states := np.flatnonzero(chosen & (mdp.choices > 0))):
-            named = ", ".join(world.name_of(state) for state in states[:4].tolist()) + ", …" * (len(states) > 4)
+            named = ", ".join(world.name_of(state) for state in states[:4].tolist())
+            if len(states) > 4:
+                named += ", …"
             problems.append(Problem(f"{cause} {counted(len(states), 'state')}: {named}. At γ = 1 they have no value."))
             problems[-1].states = tuple(states.tolist())
     q = np.where(np.isnan(v)[:, None], np.nan, equations.q_from(v))
     if mdp.reward.min() < 0 < mdp.reward.max():  # rewards that cancel must tie with none at all
-        small = np.abs(q) < _ROUNDING * (np.abs(mdp.reward).max() + np.nanmax(np.abs(v), initial=0))
+        small = np.abs(q) < ROUNDING * (np.abs(mdp.reward).max() + np.nanmax(np.abs(v), initial=0))
         if small.any():
             terms = mdp.expected(np.abs(mdp.reward)) + (equations.carry @ np.abs(v)).reshape(q.shape)
-            q[np.abs(q) < _ROUNDING * terms] = 0
+            q[np.abs(q) < ROUNDING * terms] = 0
     return Answer(mdp.as_shown(q), mdp.as_shown(v), float(v[mdp.starts].mean()), problems)
 
 

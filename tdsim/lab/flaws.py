@@ -32,8 +32,8 @@ class Flaw(NamedTuple):
 def flaws(world: World, solving: bool = True) -> list[Flaw]:
     """The gravest first.
 
-    Only where a reward lies on a loop is the world solved, as `solve` would and sharing its cache. Without
-    `solving`, endless reward and farming are not looked for.
+    The world is solved, as `solve` would and sharing its cache, only where a reward lies on a loop or nothing ends
+    an episode at γ = 1. Without `solving`, missing values and farming are not looked for.
     """
     found = list(_unfinished_grid(world) if isinstance(world, Grid) else _unfinished_table(world))
     if found:
@@ -43,6 +43,7 @@ def flaws(world: World, solving: bool = True) -> list[Flaw]:
         reachable = reach.reachable(mdp)
         if solving:
             found += _paying_loops(world, mdp, reachable)
+        of_ends = list(_ends(world, mdp, reachable, solving))
     except TdsimError as error:
         return [Flaw("limit", "error", str(error))]
     try:
@@ -50,7 +51,7 @@ def flaws(world: World, solving: bool = True) -> list[Flaw]:
             world.drawn_actions()
     except TdsimError as error:
         found.append(Flaw("policy", "warning", str(error)))
-    return found + list(_ends(world, mdp, reachable))
+    return found + of_ends
 
 
 def _unfinished_grid(grid: Grid) -> Iterator[Flaw]:
@@ -71,7 +72,7 @@ def _unfinished_table(table: Table) -> Iterator[Flaw]:
         yield Flaw("table", "error", str(problem), _listed(table.rows.state[rows]), _listed(rows))
 
 
-def _ends(world: World, mdp: Mdp, reachable: Flags) -> Iterator[Flaw]:
+def _ends(world: World, mdp: Mdp, reachable: Flags, solving: bool) -> Iterator[Flaw]:
     possible = mdp.ends & reachable[mdp.origins]
     ends = np.flatnonzero(mdp.terminal)
     if isinstance(world, Grid):
@@ -84,10 +85,9 @@ def _ends(world: World, mdp: Mdp, reachable: Flags) -> Iterator[Flaw]:
     if len(missed):
         message = f"No way leads from a start to {_named(world, missed)}. Open one, or move the goal."
         yield Flaw("out of reach", "warning", message, _listed(missed))
-    elif not possible.any() and mdp.discount == 1:
-        yield Flaw(
-            "no end", "warning", "Nothing ends an episode, so at γ = 1 there are no values. Add a goal or lower γ."
-        )
+    elif not possible.any() and mdp.discount == 1 and solving and np.isnan(solve(Experiment(world)).start_value):
+        message = "Nothing ends an episode, and at γ = 1 reward or cost adds up without end. Add a goal or lower γ."
+        yield Flaw("no end", "warning", message)
     elif not possible.any():
         yield Flaw(
             "no end",

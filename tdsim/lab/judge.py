@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tdsim.cancelling import check_cancelled
 from tdsim.engine.agent import TIE_TOLERANCE
 from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
@@ -116,6 +117,7 @@ class Judge:
         return np.array([known[key] for key in keys])
 
     def _q(self, samples: Samples) -> Floats:
+        check_cancelled()
         q = samples.values
         if self.on_states:
             ahead = (self._equations.carry @ q[..., 0].T).T

@@ -10,16 +10,14 @@ from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STATE, STE
 from tdsim.engine.album import Album
 from tdsim.engine.loop import DISCOUNTED, DURATION, FIGURES, RETURN
 from tdsim.errors import TdsimError
-from tdsim.exact import sweeps
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import best_values, greedy_actions
+from tdsim.exact.sweeps import SWEEPS
 from tdsim.lab.assembly import Kit
 from tdsim.lab.driver import Compiling, Driver
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.record import Step, Update
 from tdsim.worlds.mdp import Flags, Floats
-
-_SETTLED = 1e-13
 
 
 class Sweep(Sequence[Update]):
@@ -52,7 +50,8 @@ class Sweep(Sequence[Update]):
 class Sweeping(Driver):
     def build(self) -> None:
         method = self.experiment.method
-        self._equations, self._looks_to = Equations(self.mdp), getattr(sweeps, method.sweep)
+        self._equations = Equations(self.mdp)
+        self._method = SWEEPS[method.sweep](self._equations)
         self.values = Kit(self.experiment.settings, self.mdp, method.rule, self.memory, self.rng).values
         self.cursor[STATE] = self.mdp.starts[0]
         self._settled = self.memory.zeros("settled", 1, bool)  # whether the last sweep changed nothing
@@ -89,13 +88,15 @@ class Sweeping(Driver):
         return None, None
 
     def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
+        """All that can be cancelled comes before the first change, so a cancelled step changes nothing."""
         available = self._equations.available
         old = np.where(available, self.values, np.nan)
         with np.errstate(all="ignore"):
-            v = self._looks_to(self._equations, old)
+            v = self._method.next_values(old)
             new = old if self.settled else self._equations.q_from(v)
+            settled = self.settled or self._method.has_settled(old, new)
         if (np.abs(new[available]) <= LARGEST).all():
-            self._settled[0] = not (np.abs(new - old) > _SETTLED * np.abs(new)).any()
+            self._settled[0] = settled
             self.values[available] = new[available]
             self._report(old, new)
         else:

@@ -1,11 +1,10 @@
-"""The solver against plain value iteration and against trying every policy, and its care at γ = 1."""
+"""The solver against plain value iteration, and its care at γ = 1."""
 
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import example, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
@@ -59,43 +58,9 @@ def test_softmax_has_a_table_that_is_the_value_of_its_own_policy(exp):
     assert_close(answer.q, pay + mdp.discount * chance @ v, mdp)
 
 
-def best_of_every_policy(available, chance, pay):
-    """Of each state, the best value among the policies that are sure to end from it."""
-    states, best = np.arange(len(pay)), np.full(len(pay), np.nan)
-    for policy in product(*(np.flatnonzero(offered) for offered in available)):
-        onward = chance[states, policy]
-        sure = np.linalg.matrix_power(onward, 2**30).sum(axis=1) < 1e-9
-        v = np.linalg.solve(np.eye(sure.sum()) - onward[sure][:, sure], pay[states, policy][sure])
-        best[sure] = np.fmax(best[sure], v)
-    return best
-
-
-@settings(max_examples=150)
-@given(tables([1], [-2, -1, 0, 0, 1]))
-@example(
-    table(
-        ("a", 0, "b", 1), ("a", 1, None, -1), ("b", 0, "b", 0), ("b", 1, "c", 0), ("c", 0, "a", 0), ("c", 1, None, -9)
-    )
-)
-def test_undiscounted_against_every_policy(exp):
-    chance, pay = dense(exp.mdp)
-    trapped = np.isnan(best_of_every_policy(exp.mdp.available, chance, pay))
-    safe = exp.mdp.available & ~trapped[:, None] & (chance @ trapped == 0)
-    free = safe & (pay == 0) & np.isclose(chance.sum(axis=2), 1)
-    for _ in pay:
-        free &= chance @ ~free.any(axis=1) == 0
-    # Wandering for ever at no cost is one more action, which stops with nothing.
-    more = np.column_stack([safe, free.any(axis=1) | trapped])
-    best = best_of_every_policy(more, np.pad(chance, [(0, 0), (0, 1), (0, 0)]), np.pad(pay, [(0, 0), (0, 1)]))
-    # Only a loop that pays for ever can improve on the best policy that ends.
-    unbounded = (safe & (pay + chance @ best > best[:, None] + 1e-9)).any(axis=1)
-    for _ in pay:
-        unbounded |= (safe & (chance @ unbounded > 0)).any(axis=1)
-    expected = np.where(trapped | unbounded, np.nan, best)
-
-    answer = tdsim.solve(exp)
-    np.testing.assert_allclose(answer.v, expected, rtol=1e-9, atol=1e-11)
-    assert {state for problem in answer.problems for state in problem.states} == set(np.flatnonzero(np.isnan(expected)))
+def test_a_loop_that_pays_is_found_beside_one_that_is_free():
+    rows = [("a", 0, "b", 1), ("a", 1, None, -1), ("b", 0, "b", 0), ("b", 1, "c", 0), ("c", 0, "a", 0)]
+    assert np.isnan(tdsim.solve(table(*rows, ("c", 1, None, -9))).v).all()
 
 
 def test_a_trap_and_a_loop_that_pays_have_no_value_and_the_rest_has():

@@ -45,7 +45,7 @@ def test_a_preset_shows_none_during_or_after_its_budget(preset):
         ("S...G", "[run]\nmax_steps = 3", "too-far", (4,), "max_steps"),
         ("S...", "", "no-goal", (), ""),
         ("S.cP", COSTLY + "tiles.c = { reward = 1 }\ntiles.P = { reward = -9, terminal = true }", "no-goal", (), ""),
-        ("GSO#.", "discount = 1\ntiles.O = { goto = [0, 4] }", "endless", (4,), "discount"),
+        ("GSO#.", "discount = 1\nstep_reward = -1\ntiles.O = { goto = [0, 4] }", "endless", (4,), "discount"),
         ("Sc..G", COSTLY + "tiles.c = { reward = 5 }", "reward-loop", (1,), ""),
         ("Sc..G", "discount = 1\ntiles.c = { reward = 0.01 }", "reward-loop", (1,), ""),
         ("S...G", "step_reward = 0.5", "reward-loop", (), "step_reward"),
@@ -64,6 +64,7 @@ def test_a_fault_of_the_world_shows_before_any_step(experiment, rows, more, kind
         ("Sc..G", COSTLY + "tiles.c = { reward = 0.5 }"),  # going round costs more than it pays
         ("S.c", "tiles.c = { reward = 1 }"),  # meant to go on for ever
         ("G#S.G", ""),
+        ("GSO#.", "discount = 1\ntiles.O = { goto = [0, 4] }"),  # an absorbing state is worth 0
         ("PS......G", COSTLY + "tiles.P = { reward = -20, terminal = true }"),
     ],
 )

@@ -130,7 +130,8 @@ def _farming(case: Case, greedy: Flags) -> Iterator[Finding]:
 
 def _looping(case: Case, greedy: Flags) -> Iterator[Finding]:
     survey, mdp = case.survey, case.survey.mdp
-    if survey.best_ends and (stuck := reach.reachable(mdp, greedy) & ~reach.can_end(mdp, greedy)).any():
+    stuck = reach.reachable(mdp, greedy) & ~reach.can_end(mdp, greedy)
+    if survey.best_ends and (stuck := stuck & reach.can_end(mdp, survey.judge.optimal)).any():
         states = stuck & np.isin(np.arange(len(stuck)), mdp.origins[reach.on_a_loop(mdp, greedy)])
         text = (
             f"Following the arrows from the start goes round through {survey.named(states)} and never ends. "

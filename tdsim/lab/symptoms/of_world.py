@@ -44,7 +44,8 @@ def _endless(survey: Survey) -> Iterator[Finding]:
         return
     policy = given_policy(experiment)
     actions = None if policy is None else followed(experiment, policy) > 0
-    if (trapped := reach.some(survey.judge.counted) & ~reach.can_end(mdp, actions)).any():
+    trapped = reach.some(survey.judge.counted) & ~reach.can_end(mdp, actions)
+    if trapped.any() and (trapped := trapped & np.isnan(survey.judge.reference.v)).any():
         way, cure = ("No way", "give them a way out") if policy is None else ("No path of this policy", "change it")
         text = f"{way} leads to an end from {survey.named(trapped)}, so at γ = 1 there is no value to learn. "
         yield Finding("endless", "Some episodes can't end", f"{text}Lower γ, or {cure}.", listed(trapped), "discount")

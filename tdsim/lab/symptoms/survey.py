@@ -8,6 +8,7 @@ from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import evenly, softened, softmax
 from tdsim.exact.horizon import Horizon
+from tdsim.lab.answers import greedy_policy
 from tdsim.lab.convergence import why_random
 from tdsim.lab.judge import Judge
 from tdsim.lab.policies import lasting_exploration
@@ -84,7 +85,7 @@ class Survey:
     @cached_property
     def aim(self) -> Flags:
         """The arrows that the method should come to: one for each state."""
-        return reach.toward_an_end(self.mdp, self.judge.reference.greedy & self.mdp.available)[0]
+        return greedy_policy(self.mdp, self.judge.reference)
 
     @cached_property
     def aim_earns(self) -> float:
