@@ -7,12 +7,14 @@ import numpy as np
 
 from tdsim.errors import TdsimError
 from tdsim.exact import reach
+from tdsim.exact.evaluation import Equations
+from tdsim.exact.optimum import loops_of
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.judge import Judge
 from tdsim.lab.policies import followed, given_policy, lasting_exploration, limit_of
 from tdsim.lab.settings import SPEEDUPS
 from tdsim.lab.wording import counted
-from tdsim.worlds.mdp import Flags, Mdp
+from tdsim.worlds.mdp import Flags
 
 Settings = Mapping[str, Any]
 _BEYOND_ONE_STEP = {"n": "n-step returns", "trace_decay": "traces", "replay": "replay"}
@@ -54,13 +56,13 @@ def why_random(judge: Judge) -> str:
         return "Rewards are random"
     if (policy := given_policy(experiment)) is not None:
         mixed = (followed(experiment, policy) > 0).sum(axis=1) > 1
-        return "The policy is random" * bool((mixed & reach.some(judge.counted)).any())
+        return "The policy is random" if (mixed & reach.some(judge.counted)).any() else ""
     settings = experiment.settings
     if mdp.ends.all() or settings.get("epsilon") == 0:
         return ""
     if "visits" in settings or settings.get("n", 1) > 1:
         return "Exploring makes returns random"
-    return "The next action a′ is random" * (experiment.method.ahead == "next")
+    return "The next action a′ is random" if experiment.method.ahead == "next" else ""
 
 
 def _doubts(judge: Judge) -> Iterator[str]:
@@ -68,13 +70,17 @@ def _doubts(judge: Judge) -> Iterator[str]:
     method = judge.experiment.method
     if method.sweep:
         yield from _of_ending(judge, judge.mdp.available)
+        yield from _of_reference(judge, judge.mdp.available)
         return
     yield from _of_method(judge.experiment)
     yield from _of_ending(judge, judge.counted)
+    if method.aim == "evaluation":  # no setting can make up for a policy that has no values
+        yield from _of_reference(judge, judge.counted)
     yield from _of_step_size(judge)
     if method.aim != "evaluation":
         yield from _of_exploration(judge)
     yield from _of_returning(judge)
+    yield from _of_reference(judge, judge.counted)
 
 
 def _of_method(experiment: Experiment) -> Iterator[str]:
@@ -103,23 +109,21 @@ def _of_ending(judge: Judge, pairs: Flags) -> Iterator[str]:
         yield f"γ is 1, and {way} ends the episode from {experiment.world.name_of(state)}. Lower γ."
     if policy is not None:
         return
-    reward = mdp.expected(mdp.reward)
-    free = _repeatable(mdp, pairs & (reward >= 0)).any()
-    if not free and (pairs & (reward > 0)).any() and (_repeatable(mdp, pairs) & (reward > 0)).any():
-        # Gains and costs are mixed. A loop on which they cancel is made of best actions alone.
-        free = np.isnan(judge.best.v[reach.some(pairs)]).any() or _repeatable(mdp, pairs & judge.optimal).any()
-    if free:
+    loops = loops_of(Equations(mdp))
+    if (reach.some(pairs) & loops.unbounded).any():
+        yield "γ is 1, and a loop pays for ever, so some states have no value. Lower γ, or make the loop cost."
+    if (pairs & loops.staying).any():
         yield "γ is 1, and the agent can go round for ever at no cost. Lower γ, or make each step cost."
+    if experiment.method.ahead == "double" and reach.never_ending(mdp, pairs).any():
+        yield "At γ = 1 the proof for two tables needs every policy to end the episode. Lower γ."
 
 
-def _repeatable(mdp: Mdp, actions: Flags) -> Flags:
-    """Those of these actions that an agent can make sure to take again and again in one episode."""
-    while actions.any():
-        fewer = actions & (mdp.expected((~reach.on_a_loop(mdp, actions)).astype(float)) == 0)
-        if np.array_equal(fewer, actions):
-            break
-        actions = fewer
-    return actions
+def _of_reference(judge: Judge, pairs: Flags) -> Iterator[str]:
+    """The values that the run should reach must exist."""
+    if (lacking := reach.some(pairs & np.isnan(judge.reference.q))).any():
+        state = judge.experiment.world.name_of(int(lacking.argmax()))
+        lacks = "optimal policy" if judge.experiment.settings.get("policy") == "optimal" else "exact value"
+        yield f"There is no {lacks} in {state}, so there are no values to reach. Lower γ."
 
 
 def _of_step_size(judge: Judge) -> Iterator[str]:
@@ -152,7 +156,7 @@ def _of_exploration(judge: Judge) -> Iterator[str]:
         yield f"The proof for on-policy methods is for ε-greedy, not {'UCB' if rule == 'ucb' else rule}."
     if any(lasting_exploration(settings)) or (mdp.choices <= 1).all():
         return
-    if settings["exploring_starts"] and (settings["max_steps"] or not _repeatable(mdp, judge.counted).any()):
+    if settings["exploring_starts"] and (settings["max_steps"] or not reach.never_ending(mdp, judge.counted).any()):
         return
     unsure = "so some actions may stop being tried."
     if rule == "ucb":
@@ -174,14 +178,23 @@ def _of_returning(judge: Judge) -> Iterator[str]:
     limit, policy = experiment.settings["max_steps"], given_policy(experiment)
     actions = judge.counted if policy is None else (followed(experiment, policy) > 0) & states[:, None]
     if not limit:
-        ending = reach.can_end(mdp, actions)[states].all()
-        if not ending and not reach.on_a_loop(mdp, actions)[judge.counted.ravel()[reach.pairs_of(mdp)]].all():
+        if reach.can_end(mdp, actions)[states].all():
+            return
+        if not reach.on_a_loop(mdp, actions)[judge.counted.ravel()[reach.pairs_of(mdp)]].all():
             yield "With no step limit, the agent can leave some states for good. Set a step limit."
+        if np.ptp(reach.components(mdp, actions)[states]):
+            yield "With no step limit the first episode never ends, and it cannot reach every state. Set a step limit."
     elif not experiment.settings["exploring_starts"]:
         depth = reach.steps_from_start(mdp, actions)[states]
         if beyond := np.count_nonzero(depth > limit):
             cure = f"Raise it to {depth.max():,.0f} or more."
             yield f"The step limit keeps the agent from {counted(int(beyond), 'state')}. {cure}"
+        # If the greedy path to a state is too long to go on from there, the next state takes two random actions to
+        # reach. With ε = 1 / visits, that happens only finitely often.
+        turns_greedy = policy is None and not any(lasting_exploration(experiment.settings)) and (mdp.choices > 1).any()
+        if turns_greedy and limit < len(depth) and depth.max() > 1:
+            cure = f"Give ε a floor, or raise the limit to {len(depth):,}."
+            yield f"As ε falls to 0, the step limit may keep the agent from some states. {cure}"
 
 
 def _learns_own_policy(judge: Judge) -> bool:

@@ -78,6 +78,8 @@ def test_a_proved_case_is_guaranteed(source, settings):
         ("cliff", {"table": "v"}, "learns V"),
         ("cliff", {"method": "optimistic-mc"}, "never forgets its first returns"),
         ("cliff", {"max_steps": 14}, "from 1 state. Raise it to 15"),
+        ("cliff", {**GLIE, "max_steps": 15}, "As ε falls to 0"),
+        ("cliff", {"method": "double-q", **SOUND}, "every policy to end"),
         ("navigation", {"discount": 1}, "for ever at no cost"),
         ("navigation", {"discount": 1, "method": "value-iteration"}, "for ever at no cost"),
         ("machine-replacement", {"discount": 1}, "no way ends"),
@@ -100,6 +102,23 @@ def test_with_no_step_limit_a_one_way_door_voids_it(experiment):
     exp = experiment("SO#..", "tiles.O = { goto = [0, 3] }")
     assert verdict(exp).guaranteed
     assert "for good" in verdict(exp.replace(max_steps=0)).why
+
+
+@pytest.mark.parametrize("settings", [{}, {"exploring_starts": True}, {**TD, **SOUND}])
+def test_one_endless_episode_never_sees_a_second_start(experiment, settings):
+    exp = experiment("Sc#Sc", "tiles.c = { reward = 1 }", **settings)
+    assert verdict(exp).guaranteed
+    assert "cannot reach every state" in verdict(exp.replace(max_steps=0)).why
+
+
+def test_an_optimal_policy_that_does_not_exist_has_no_values(experiment):
+    exp = experiment("ScG", "discount = 1\ntiles.c = { reward = 1 }", **TD, **SOUND)
+    assert verdict(exp).guaranteed
+    assert "no optimal policy in (0, 0)" in verdict(exp.replace(policy="optimal")).why
+
+
+def test_values_that_overflow_are_not_guaranteed(experiment):
+    assert not verdict(experiment("S.G", "step_reward = 1e200")).guaranteed
 
 
 def test_a_drawn_policy_that_never_ends_has_no_values(experiment):
