@@ -2,6 +2,8 @@
 
 Each starts from a model that is already built, with its code compiled. QuantEcon is asked for values within
 ACCURACY, which is about what tdsim gives. The error printed is the bound from each answer's Bellman residual.
+
+With no arguments it also times large worlds of other kinds, and the longest wait for a chance to cancel.
 """
 
 import sys
@@ -12,8 +14,10 @@ from quantecon.markov import DiscreteDP
 from scipy.sparse import csr_array, csr_matrix
 
 import tdsim
+from tdsim.cancelling import cancellable
 from tdsim.lab import answers
 from tests.benchmarks.worlds import named
+from tests.exact.random_tables import random_table
 
 ACCURACY, ROUNDS = 1e-10, 3
 METHODS = ("modified_policy_iteration", "value_iteration", "policy_iteration")
@@ -63,6 +67,28 @@ def compare(side):
     print(f"{side} × {side}  {min(seconds.values()) / mine:.1f}× as fast as the best of those (target 2×)")
 
 
+def time_and_longest_wait(name, exp):
+    evaluation, iteration = exp.replace(method="td-evaluation"), tdsim.Run(exp.replace(method="policy-iteration"))
+    jobs = {"solve": lambda: ours(exp), "reference": lambda: tdsim.reference(evaluation), "sweep": iteration.step}
+    for job, work in jobs.items():
+        checks = [time.perf_counter()]
+        with cancellable(lambda checks=checks: checks.append(time.perf_counter())):
+            work()
+        checks.append(time.perf_counter())
+        taken, wait = checks[-1] - checks[0], np.diff(checks).max()
+        print(f"{name:36}{job:10}{taken:6.2f} s, cancelled within {wait:.2f} s (target 0.5 s)", flush=True)
+
+
+def large_worlds():
+    for name in ("slippery-500", "maze-499"):
+        time_and_longest_wait(name, named(name))
+    print("Target for each random table: 5 s")
+    for discount in (0.9, 0.999, 1):
+        time_and_longest_wait(f"100,000 random states, γ = {discount}", random_table(100_000, discount))
+
+
 if __name__ == "__main__":
     for side in map(int, sys.argv[1:] or (100, 300)):
         compare(side)
+    if not sys.argv[1:]:
+        large_worlds()
