@@ -41,15 +41,17 @@ class PolicyIteration(ValueIteration):
             v = equations.values_of(evenly(policy), final=floor)
         # A loop that pays exactly 0 only ties with the way out of it, so being greedy would never choose it.
         # A table that is still flat gets the uniform policy's values first, as in the textbook.
-        if (worse := v < floor).any() and (np.nanmin(q) < np.nanmax(q) or self.has_settled(q, q)):
+        if (worse := v < floor).any() and (np.nanmin(q) < np.nanmax(q) or self._is_optimal(q)):
             v = equations.values_of(evenly(policy & ~worse[:, None]), final=floor)
         return np.where(np.isnan(v) | ~reach.some(usable), _max_values(q), v)
 
     def has_settled(self, old: Floats, new: Floats) -> bool:
         """Two evaluations can differ by much more than one rounding, so it is enough that `old` was optimal."""
-        magnitude = self.equations.magnitude_from(_max_values(old))
-        inexact = (self._bellman_error(old) > _OPTIMAL * magnitude) | (np.abs(new - old) > TIE_TOLERANCE * magnitude)
-        return not inexact.any()
+        close = not (np.abs(new - old) > TIE_TOLERANCE * self.equations.magnitude_from(_max_values(old))).any()
+        return super().has_settled(old, new) or (close and self._is_optimal(old))
+
+    def _is_optimal(self, q: Floats) -> bool:
+        return not (self._bellman_error(q) > _OPTIMAL * self.equations.magnitude_from(_max_values(q))).any()
 
     @cached_property
     def _loops(self) -> Loops:

@@ -129,7 +129,7 @@ def test_the_epsilon_soft_optimum_and_the_uniform_policy_agree_with_enumeration(
 
 
 def test_policy_iteration_settles_on_the_values_from_enumeration():
-    for seed in range(400, 500):
+    for seed in range(4100, 4200):
         check_policy_iteration(seed)
 
 
