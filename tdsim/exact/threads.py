@@ -25,7 +25,7 @@ def call_cancellably(function: Callable[[], Result]) -> Result:
             future.set_exception(error)
 
     check_cancelled()
-    Thread(target=work, name="solver", daemon=True).start()
+    Thread(target=work, name="tdsim-solver", daemon=True).start()
     while not wait([future], _POLL_SECONDS).done:
         check_cancelled()
     return future.result()

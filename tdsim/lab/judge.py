@@ -16,7 +16,7 @@ from tdsim.exact.optimum import within_steps
 from tdsim.lab.answers import Answer, reference, solve
 from tdsim.lab.experiment import Experiment
 from tdsim.lab.measures import SAMPLED
-from tdsim.lab.policies import aims_at_optimum, followed, given_policy, lasting_exploration
+from tdsim.lab.policies import aims_at_optimum, followed, given_policy
 from tdsim.lab.samples import Samples
 from tdsim.worlds.mdp import Flags, Floats
 
@@ -24,14 +24,6 @@ if TYPE_CHECKING:
     from tdsim.lab.run import Run
 
 _MOST_REMEMBERED = 4096
-
-
-def standard_of(experiment: Experiment) -> tuple[object, ...]:
-    """All that a judge depends on: experiments that agree in this can share one."""
-    settings, method = experiment.settings, experiment.method
-    exploring = None if method.aim == "optimal" else lasting_exploration(settings)
-    named = map(settings.get, ("policy", "table", "max_steps", "exploring_starts"))
-    return experiment.world, experiment.arms_seed, method.aim, bool(method.sweep), exploring, *named
 
 
 class Judge:

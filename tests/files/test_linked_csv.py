@@ -156,7 +156,7 @@ def test_only_an_ordinary_file_in_the_folder_is_opened(sheet, elsewhere, name, m
 def test_a_saved_run_opens_nothing_outside_itself(sheet, tmp_path, monkeypatch, name):
     monkeypatch.chdir(tmp_path)
     with zipfile.ZipFile("a.tdrun", "w") as archive:
-        archive.writestr("run.json", '{"format": 2}')
+        archive.writestr("run.json", '{"format": 2, "interventions": []}')
         archive.writestr("experiment.toml", TOML.format(name.format(sheet=sheet)))
     with pytest.raises(tdsim.TdsimError, match=r"it has no 'model\.csv'|in the same folder"):
         tdsim.load("a.tdrun")

@@ -221,7 +221,7 @@ def solving(opened, monkeypatch):
             threading.Event().wait(0.005)
             check_cancelled()
 
-    monkeypatch.setattr(sweeps, "policy_iteration", endless)
+    monkeypatch.setattr(sweeps.PolicyIteration, "next_values", endless)
     user = opened(method="policy-iteration")
     user.press("S")
     user.wait(lambda: user.window.statusBar().state.text().startswith("Solving"))
