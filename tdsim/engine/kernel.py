@@ -110,6 +110,6 @@ def _sources_digest() -> str:
     assert numba is not None and numba.origin is not None
     installed = Path(numba.origin).stat().st_mtime
     digest = hashlib.sha256(f"{package} {sys.version} {np.__version__} {installed}".encode())
-    for path in sorted([*package.glob("engine/*.py"), package / "exact/relaxation.py", package / "worlds/mdp.py"]):
+    for path in sorted([*package.glob("engine/**/*.py"), package / "exact/relaxation.py", package / "worlds/mdp.py"]):
         digest.update(path.read_bytes())
     return digest.hexdigest()
