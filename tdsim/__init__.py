@@ -6,42 +6,42 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from tdsim.errors import TdsimError as TdsimError
     from tdsim.files.maps import AmbiguousMap as AmbiguousMap
-    from tdsim.lab.answers import Answer as Answer
-    from tdsim.lab.answers import reference as reference
-    from tdsim.lab.answers import solve as solve
-    from tdsim.lab.breakpoints import Breakpoint as Breakpoint
+    from tdsim.lab.analysis.convergence import Verdict as Verdict
+    from tdsim.lab.analysis.convergence import verdict as verdict
+    from tdsim.lab.analysis.diagnosis import Finding as Finding
+    from tdsim.lab.analysis.diagnosis import diagnose as diagnose
+    from tdsim.lab.analysis.evaluator import measure as measure
+    from tdsim.lab.checking.check import check as check
     from tdsim.lab.comparing.study import compare as compare
-    from tdsim.lab.convergence import Verdict as Verdict
-    from tdsim.lab.convergence import verdict as verdict
-    from tdsim.lab.diagnosis import Finding as Finding
-    from tdsim.lab.diagnosis import diagnose as diagnose
     from tdsim.lab.environment import make_env as make_env
-    from tdsim.lab.experiment import Experiment as Experiment
-    from tdsim.lab.judge import measure as measure
+    from tdsim.lab.experiment.experiment import Experiment as Experiment
     from tdsim.lab.loading import load as load
-    from tdsim.lab.own.agent import AgentError as AgentError
-    from tdsim.lab.own.checking.check import check as check
-    from tdsim.lab.record import Step as Step
-    from tdsim.lab.record import Update as Update
-    from tdsim.lab.run import Run as Run
+    from tdsim.lab.run.breakpoints import Breakpoint as Breakpoint
+    from tdsim.lab.run.record import Step as Step
+    from tdsim.lab.run.record import Update as Update
+    from tdsim.lab.run.run import Run as Run
+    from tdsim.lab.solutions.optimal import Answer as Answer
+    from tdsim.lab.solutions.optimal import reference as reference
+    from tdsim.lab.solutions.optimal import solve as solve
+    from tdsim.lab.user_agent.agent import AgentError as AgentError
 
 # Each is imported when it is first used: SciPy and the like take longer to import than a short run takes.
 _HOMES = {
     "errors": "TdsimError",
     "files.maps": "AmbiguousMap",
-    "lab.answers": "Answer reference solve",
-    "lab.breakpoints": "Breakpoint",
+    "lab.solutions.optimal": "Answer reference solve",
+    "lab.run.breakpoints": "Breakpoint",
     "lab.comparing.study": "compare",
-    "lab.convergence": "Verdict verdict",
-    "lab.diagnosis": "Finding diagnose",
+    "lab.analysis.convergence": "Verdict verdict",
+    "lab.analysis.diagnosis": "Finding diagnose",
     "lab.environment": "make_env",
-    "lab.experiment": "Experiment",
-    "lab.judge": "measure",
+    "lab.experiment.experiment": "Experiment",
+    "lab.analysis.evaluator": "measure",
     "lab.loading": "load",
-    "lab.own.agent": "AgentError",
-    "lab.own.checking.check": "check",
-    "lab.record": "Step Update",
-    "lab.run": "Run",
+    "lab.user_agent.agent": "AgentError",
+    "lab.checking.check": "check",
+    "lab.run.record": "Step Update",
+    "lab.run.run": "Run",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 

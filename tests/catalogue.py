@@ -1,6 +1,6 @@
 """Every method, and every form of it that has parts of its own."""
 
-from tdsim.lab.catalogue import METHODS
+from tdsim.lab.settings.methods import METHODS
 
 FORMS = {name: {"method": name} for name in METHODS} | {
     "sarsa on V": {"method": "sarsa", "table": "v"},

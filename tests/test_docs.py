@@ -7,8 +7,8 @@ import pytest
 
 import tdsim
 from tdsim.files.assets import presets
-from tdsim.lab.catalogue import METHODS
-from tdsim.lab.settings_page import page
+from tdsim.lab.settings.methods import METHODS
+from tdsim.lab.settings.reference_page import page
 from tests.helpers import greedy_walk
 
 ROOT = Path(__file__).parent.parent

@@ -11,13 +11,13 @@ from typing import Any, NoReturn
 from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.loading import load
-from tdsim.lab.own.loading import load_agent
-from tdsim.lab.resolving import OTHER_NAMES
-from tdsim.lab.setting import Context, Setting
-from tdsim.lab.settings import SETTINGS
-from tdsim.lab.typed_values import value_from
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.resolving import OTHER_NAMES
+from tdsim.lab.settings.setting import Context, Setting
+from tdsim.lab.settings.typed_values import value_from
+from tdsim.lab.user_agent.loading import load_agent
 from tdsim.worlds import checks
 from tdsim.worlds.typed import TRUTHS
 

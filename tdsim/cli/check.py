@@ -4,12 +4,12 @@ import json
 from collections.abc import Sequence
 
 from tdsim.cli.arguments import Parser, own_settings, typed
-from tdsim.lab.settings import SETTINGS
+from tdsim.lab.settings.declarations import SETTINGS
 
 
 def main(argv: Sequence[str]) -> int:
-    from tdsim.lab.own.checking.check import CHECKABLE, check
-    from tdsim.lab.own.child import SECONDS
+    from tdsim.lab.checking.check import CHECKABLE, check
+    from tdsim.lab.user_agent.child import SECONDS
 
     parser = Parser(
         "tdsim check",

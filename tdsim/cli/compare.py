@@ -13,13 +13,13 @@ from tdsim.cli.arguments import Parser, experiment_of
 from tdsim.cli.outputs import check_outputs, deliver
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
-from tdsim.lab import tidy
 from tdsim.lab.comparing.arms import applied, plan_for
-from tdsim.lab.comparing.table import STRETCHES, Plan
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.measures import MEASURES
-from tdsim.lab.settings import SETTINGS
-from tdsim.lab.typed_values import value_from, values_from
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.measures import MEASURES
+from tdsim.lab.experiment.plan import STRETCHES, Plan
+from tdsim.lab.output import tidy
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.typed_values import value_from, values_from
 from tdsim.lab.wording import counted
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from tdsim.cli.arguments import Parser
 from tdsim.files.assets import lesson_titles, preset_titles
-from tdsim.lab.catalogue import METHODS
+from tdsim.lab.settings.methods import METHODS
 
 
 def main(argv: Sequence[str]) -> int:

@@ -8,7 +8,7 @@ from tdsim.cli import abandon_stdout
 from tdsim.errors import TdsimError
 from tdsim.files.disk import check_writable, folder_of
 from tdsim.files.sources import is_gym, path_of
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
 
 
 def check_outputs(paths: Iterable[Path | None], source: str, experiment: Experiment, save: Path | None = None) -> None:

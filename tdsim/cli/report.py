@@ -10,14 +10,14 @@ from tdsim.cli import tables
 from tdsim.engine.loop import CUT_OFF, DURATION, RETURN
 from tdsim.exact.greedy import greedy_actions
 from tdsim.exact.optimum import kernel_needed
-from tdsim.lab.convergence import verdict
-from tdsim.lab.diagnosis import Finding, diagnose
-from tdsim.lab.judge import Judge, measure
-from tdsim.lab.own.agent import TAKEN
-from tdsim.lab.policies import aims_at_optimum
-from tdsim.lab.run import Run
-from tdsim.lab.setting import Context
-from tdsim.lab.settings import SETTINGS
+from tdsim.lab.analysis.convergence import verdict
+from tdsim.lab.analysis.diagnosis import Finding, diagnose
+from tdsim.lab.analysis.evaluator import Judge, measure
+from tdsim.lab.run.run import Run
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.setting import Context
+from tdsim.lab.solutions.policies import aims_at_optimum
+from tdsim.lab.user_agent.agent import TAKEN
 from tdsim.lab.wording import counted, number
 from tdsim.worlds.world import is_bandit
 

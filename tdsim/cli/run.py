@@ -15,11 +15,11 @@ from tdsim.cli.outputs import check_outputs, deliver
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
 from tdsim.files.run_file import SUFFIX, is_run_file
-from tdsim.lab.endless import refuse_endless_episodes
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.own.blame import halted, is_within
-from tdsim.lab.run import Run
-from tdsim.lab.saved_run import refuse_own_agent
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.run.run import Run
+from tdsim.lab.run.saved.saved_run import refuse_own_agent
+from tdsim.lab.solutions.ending import refuse_endless_episodes
+from tdsim.lab.user_agent.tracebacks import halted, is_within
 from tdsim.worlds import checks
 
 
@@ -55,13 +55,13 @@ def main(argv: Sequence[str]) -> int:
 
 
 def _write_csv(learning: Run, path: Path) -> None:
-    from tdsim.lab.tidy import episodes_csv
+    from tdsim.lab.output.tidy import episodes_csv
 
     write_text(path, episodes_csv(learning.history.curves.until(learning.episodes)))
 
 
 def _write_plot(learning: Run, path: Path) -> None:
-    from tdsim.gui.picture import save_picture
+    from tdsim.gui.export.run_picture import save_picture
 
     save_picture(learning, path)
 

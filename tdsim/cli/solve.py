@@ -16,7 +16,7 @@ def main(argv: Sequence[str]) -> int:
     parser.add_source(listing=False)
     options = parser.read(argv)
     experiment = experiment_of(options)
-    from tdsim.lab.answers import solve  # SciPy is slow to import, and --help has no need of it
+    from tdsim.lab.solutions.optimal import solve  # SciPy is slow to import, and --help has no need of it
 
     best, world = solve(experiment), experiment.world
     if options.json:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from tdsim.cli import COMMANDS
 from tdsim.cli.arguments import Parser, experiment_of
 from tdsim.files.maps import AmbiguousMap
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
 
 
 def main(argv: Sequence[str]) -> int:
@@ -36,6 +36,6 @@ def main(argv: Sequence[str]) -> int:
 
     check_for_window()
     gc.disable()  # searching for garbage would add a tenth to the launch; the window then does it in its own time
-    from tdsim.gui.launch import launch
+    from tdsim.gui.app.launch import launch
 
     return launch(experiment or read, options.source)

@@ -22,8 +22,8 @@ from tdsim.engine.agent import (
     Agent,
     Transition,
 )
-from tdsim.engine.parts import part, whole
-from tdsim.engine.ranking import pick
+from tdsim.engine.compiling.parts import part, whole
+from tdsim.engine.policies.greedy import pick
 from tdsim.worlds.mdp import SLOT, SLOT_BITS, Floats, Indices, Mdp
 
 NO_LIMIT = 2**62

@@ -1,7 +1,7 @@
 """The one update that every method makes: new = old + α (target − old)."""
 
 from tdsim.engine.agent import HALTED, LARGEST, NO_STATE, OVERFLOWED, Agent, Target, Transition
-from tdsim.engine.parts import part
+from tdsim.engine.compiling.parts import part
 from tdsim.worlds.mdp import Floats, Ints
 
 

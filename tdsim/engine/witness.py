@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from tdsim.engine.agent import Agent, Target, Transition
-from tdsim.engine.parts import part
+from tdsim.engine.compiling.parts import part
 
 
 @part

@@ -11,7 +11,7 @@ import numpy as np
 
 from tdsim.cancelling import check_cancelled
 from tdsim.engine.agent import TIE_TOLERANCE
-from tdsim.engine.kernel import Kernel, kernel_for
+from tdsim.engine.compiling.kernel import Kernel, kernel_for
 from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import best_values, evenly, mean_under, softened

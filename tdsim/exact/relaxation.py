@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from tdsim.engine.parts import part
+from tdsim.engine.compiling.parts import part
 from tdsim.worlds.mdp import Flags, Floats, Indices
 
 _SETTLED = 1e-14

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui.actions import Commands
-from tdsim.gui.canvas.view import GridView
+from tdsim.gui.views.grid.view import GridView
+from tdsim.gui.widgets.actions import Commands
 
 LEFT, RIGHT = 252, 304  # the widths of the cards at the sides
 

@@ -8,7 +8,7 @@ import numpy as np
 from tdsim.errors import TdsimError
 from tdsim.files.gym_worlds import gymnasium
 from tdsim.files.sources import Source
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.loading import load
 
 gym = gymnasium()

@@ -8,12 +8,12 @@ from tdsim.errors import TdsimError, suggestion
 from tdsim.files import disk, experiment_file, gym_worlds, run_file, sources
 from tdsim.files.places import placed
 from tdsim.files.sources import path_of
-from tdsim.lab.catalogue import METHODS
-from tdsim.lab.comparing.table import checked_table
-from tdsim.lab.experiment import Experiment, Given, needs_new_run
-from tdsim.lab.own.loading import load_agent
-from tdsim.lab.resolving import find_setting
-from tdsim.lab.settings import SETTINGS
+from tdsim.lab.experiment.experiment import Experiment, Given, needs_new_run
+from tdsim.lab.experiment.plan import checked_table
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.methods import METHODS
+from tdsim.lab.settings.resolving import find_setting
+from tdsim.lab.user_agent.loading import load_agent
 from tdsim.worlds import checks
 
 
@@ -38,7 +38,7 @@ def load(source: sources.Source, numbers: str | None = None, **settings: Any) ->
         made = _from_contents(gym_worlds.read(str(source)), str(source), "") if sources.is_gym(source) else None
     if made:
         return made.replace(**settings)
-    from tdsim.lab import saved_run  # which is built on this module
+    from tdsim.lab.run.saved import saved_run  # which is built on this module
 
     saved = saved_run.read(path)
     changed = saved.replace(**settings)

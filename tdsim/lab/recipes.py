@@ -13,11 +13,11 @@ from typing import Any, NamedTuple
 from tdsim.errors import TdsimError
 from tdsim.files.sources import is_preset
 from tdsim.lab.comparing.arms import as_typed, plan_to_repeat, with_settings_applied
-from tdsim.lab.comparing.table import Plan
-from tdsim.lab.experiment import Experiment, changed_settings
-from tdsim.lab.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, made_by
+from tdsim.lab.experiment.experiment import Experiment, changed_settings
+from tdsim.lab.experiment.plan import Plan
 from tdsim.lab.loading import from_texts, load
-from tdsim.lab.own.agent import OwnAgent
+from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, made_by
+from tdsim.lab.user_agent.agent import OwnAgent
 from tdsim.worlds.world import World
 
 _STEM, _END = "experiment", "END_OF_EXPERIMENT"

@@ -18,10 +18,10 @@ from PySide6.QtCore import Qt, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication
 
 import tdsim
-from tdsim.engine import kernel
-from tdsim.gui.failures import FailureReporter
-from tdsim.gui.launch import SWITCH_SECONDS
-from tdsim.gui.window import MainWindow
+from tdsim.engine.compiling import kernel
+from tdsim.gui.app.launch import SWITCH_SECONDS
+from tdsim.gui.app.window import MainWindow
+from tdsim.gui.widgets.failures import FailureReporter
 from tests.gui.user import User
 from tests.gui.wanderer import Wanderer
 

@@ -16,8 +16,8 @@ import numpy as np
 
 import tdsim
 from tdsim.files.sheets import rows_as_csv
-from tdsim.lab.experiment import new_experiment
-from tdsim.lab.flaws import flaws
+from tdsim.lab.experiment.experiment import new_experiment
+from tdsim.lab.solutions.flaws import flaws
 from tdsim.worlds.arranging import Turn, turn
 from tdsim.worlds.editing import draw_arrows, paint
 from tdsim.worlds.generate import maze

@@ -30,7 +30,7 @@ gc.disable()
 from tdsim.cli import main
 import tdsim.gui
 from PySide6.QtCore import QTimer
-from tdsim.gui.canvas.view import GridView
+from tdsim.gui.views.grid.view import GridView
 painted = GridView.paintEvent
 
 def paint(view, event):

@@ -14,7 +14,7 @@ import gymnasium as gym
 import numpy as np
 
 import tdsim
-from tdsim.lab.own.loading import load_agent
+from tdsim.lab.user_agent.loading import load_agent
 
 ROUNDS, LIMIT = 5, 200
 WORLDS = ("CliffWalking-v1", "FrozenLake-v1", "Taxi-v3" if "Taxi-v3" in gym.registry else "Taxi-v4")

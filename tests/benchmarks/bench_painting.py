@@ -13,8 +13,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from tdsim.gui.launch import SWITCH_SECONDS
-from tdsim.gui.window import MainWindow
+from tdsim.gui.app.launch import SWITCH_SECONDS
+from tdsim.gui.app.window import MainWindow
 from tests.benchmarks.worlds import named
 
 PACE, STROKE = 1 / 60, 30  # seconds between moves of the mouse, and moves in a stroke

@@ -9,8 +9,8 @@ import numpy as np
 
 import tdsim
 from tdsim.engine.loop import NO_LIMIT
-from tdsim.lab.history import BoundedHistory
-from tdsim.lab.samples import NO_ALBUM
+from tdsim.lab.run.history import BoundedHistory
+from tdsim.lab.run.samples import NO_ALBUM
 from tests.benchmarks.worlds import named
 
 STEPS = int(float(sys.argv[1])) if sys.argv[1:] else 100_000_000

@@ -15,7 +15,7 @@ from scipy.sparse import csr_array, csr_matrix
 
 import tdsim
 from tdsim.cancelling import cancellable
-from tdsim.lab import answers
+from tdsim.lab.solutions import optimal
 from tests.benchmarks.worlds import named
 from tests.exact.random_tables import random_table
 
@@ -37,7 +37,7 @@ def as_discrete_dp(mdp):
 
 
 def ours(exp):
-    answers._best.cache_clear()
+    optimal._best.cache_clear()
     return tdsim.solve(exp).v
 
 

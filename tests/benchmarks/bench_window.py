@@ -13,9 +13,9 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 import tdsim
-from tdsim.gui.launch import SWITCH_SECONDS
-from tdsim.gui.window import MainWindow
-from tdsim.lab.history import BoundedHistory
+from tdsim.gui.app.launch import SWITCH_SECONDS
+from tdsim.gui.app.window import MainWindow
+from tdsim.lab.run.history import BoundedHistory
 from tests.benchmarks.worlds import named
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 import tdsim
-from tdsim.lab.experiment import new_experiment
+from tdsim.lab.experiment.experiment import new_experiment
 from tdsim.worlds.generate import empty_room, maze
 
 

@@ -9,8 +9,8 @@ import pytest
 
 import tdsim
 from tdsim.cli import main
-from tdsim.lab.catalogue import METHODS
-from tdsim.lab.history import BoundedHistory
+from tdsim.lab.run.history import BoundedHistory
+from tdsim.lab.settings.methods import METHODS
 
 
 @pytest.fixture

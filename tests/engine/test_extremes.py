@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import tdsim
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.resolving import resolve
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.settings.resolving import resolve
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.tiles import Tile
 from tests.catalogue import FORMS
@@ -64,7 +64,7 @@ except IndexError:
 
 
 def test_a_monte_carlo_episode_that_never_stops_is_refused_at_its_limit(monkeypatch):
-    monkeypatch.setattr("tdsim.lab.sampling.LONGEST_PATH", 256)
+    monkeypatch.setattr("tdsim.lab.run.drivers.step_loop.LONGEST_PATH", 256)
     run = tdsim.Run(Experiment(Grid(("S",))).replace(method="optimistic-mc", max_steps=0))
     with pytest.raises(tdsim.TdsimError, match=r"256 steps of one episode .* Set max_steps"):
         run.advance(steps=1000)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
 from tdsim.worlds.table import Rows, Table
 
 

@@ -11,10 +11,10 @@ import tdsim
 from tdsim.cancelling import Cancelled, cancellable
 from tdsim.exact import linear, optimum
 from tdsim.exact.threads import call_cancellably
-from tdsim.lab import answers
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.flaws import flaws
-from tdsim.lab.judge import Judge
+from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.solutions import optimal
+from tdsim.lab.solutions.flaws import flaws
 from tdsim.worlds.generate import empty_room
 from tests.exact.random_tables import random_table
 
@@ -37,7 +37,7 @@ def cancel_at_each_check(work, after_each=lambda: None):
 
 def checks_in(work):
     checks = count()
-    answers._best.cache_clear()
+    optimal._best.cache_clear()
     with cancellable(lambda: next(checks) < 0):
         work()
     return next(checks)
@@ -55,7 +55,7 @@ def checks_in(work):
 def test_cancelled_work_leaves_nothing_behind_that_changes_the_result(experiment, work):
     exp = experiment("Sc.G", COIN)
     expected = work(exp)
-    answers._best.cache_clear()
+    optimal._best.cache_clear()
     np.testing.assert_equal(cancel_at_each_check(lambda: work(exp)), expected)
 
 

@@ -9,7 +9,7 @@ from scipy.sparse import csr_array
 import tdsim
 from tdsim.exact import linear
 from tdsim.exact.evaluation import Equations
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
 from tdsim.worlds.generate import empty_room, maze
 from tests.exact.random_tables import random_table
 

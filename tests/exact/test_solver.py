@@ -10,8 +10,8 @@ from pytest import approx
 
 import tdsim
 from tdsim.exact import optimum, reach
-from tdsim.lab import answers
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.solutions import optimal
 from tdsim.worlds.generate import empty_room, maze
 from tdsim.worlds.table import Row, Rows, Table
 from tests.helpers import dense, optimal_q, trained
@@ -126,7 +126,7 @@ def test_of_tied_optimal_actions_the_policy_takes_those_that_reach_the_end():
 @pytest.mark.parametrize(("discount", "epsilon"), [(0.95, 0), (0.95, 0.2), (1, 0), (1, 0.2)])
 def test_the_compiled_sweeps_of_large_worlds_give_the_same(monkeypatch, discount, epsilon):
     monkeypatch.setattr(optimum, "_LARGE", 0)
-    answers._best.cache_clear()
+    optimal._best.cache_clear()
     exp = Experiment(replace(empty_room(7, 9), slip=0.3, discount=discount)).replace(method="sarsa", epsilon=epsilon)
     assert_close(tdsim.reference(exp).q, optimal_q(exp.mdp, 800, epsilon), exp.mdp)
 

@@ -10,8 +10,8 @@ from pytest import approx
 
 import tdsim
 from tdsim.exact import linear, optimum
-from tdsim.lab import answers
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.solutions import optimal
 from tdsim.worlds.table import Row, Rows, Table
 
 NAN = np.nan
@@ -95,7 +95,7 @@ def check_optimum(seed):
     assert_same(answer.v, best, seed)
     assert states_named(answer, "pays for ever") == np.flatnonzero(best == np.inf).tolist()
     assert states_named(answer, "cannot be avoided") == np.flatnonzero(best == -np.inf).tolist()
-    assert_same(values_of(world, answers.optimal_policy(exp).argmax(axis=1))[valued], best[valued], seed)
+    assert_same(values_of(world, optimal.optimal_policy(exp).argmax(axis=1))[valued], best[valued], seed)
 
 
 def check_exploring(seed):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tdsim
-from tdsim.lab.experiment import new_experiment
+from tdsim.lab.experiment.experiment import new_experiment
 from tdsim.worlds.editing import paint, resize
 from tdsim.worlds.generate import empty_room
 from tdsim.worlds.tiles import FLOOR, START, WALL, Tile

@@ -3,7 +3,7 @@ from PySide6.QtCore import QEvent, QSettings, Qt
 from PySide6.QtWidgets import QApplication
 
 import tdsim
-from tdsim.gui.window import MainWindow
+from tdsim.gui.app.window import MainWindow
 from tests.gui.user import User
 
 

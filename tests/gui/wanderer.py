@@ -24,8 +24,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tdsim.gui.window import MainWindow
-from tdsim.lab.experiment import changed_settings
+from tdsim.gui.app.window import MainWindow
+from tdsim.lab.experiment.experiment import changed_settings
 from tests.gui.user import LEFT_BUTTON, RIGHT_BUTTON
 
 KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z"

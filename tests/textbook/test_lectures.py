@@ -5,7 +5,7 @@ import pytest
 from pytest import approx
 
 import tdsim
-from tdsim.lab.catalogue import METHODS
+from tdsim.lab.settings.methods import METHODS
 from tests.catalogue import sharing_a_loop
 from tests.helpers import greedy_walk, trained
 

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import tdsim
-from tdsim.lab.experiment import new_experiment
+from tdsim.lab.experiment.experiment import new_experiment
 from tdsim.worlds.generate import maze
 from tests.catalogue import sharing_a_loop
 from tests.helpers import greedy_walk, optimal_q, trained

@@ -15,8 +15,8 @@ from tdsim.gui.compare.runner import Digest, Question, digest_of
 from tdsim.gui.compare.table import ROW, SummaryTable
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure
-from tdsim.gui.widgets import column, label
-from tdsim.lab.captions import caption
+from tdsim.gui.widgets.basic import column, label
+from tdsim.lab.output.captions import caption
 from tdsim.worlds.grid import Grid
 
 if TYPE_CHECKING:

@@ -7,12 +7,12 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui import theme
 from tdsim.gui.compare.plan import title_of_setting
 from tdsim.gui.compare.runner import Digest
-from tdsim.gui.legend import ColourBar
-from tdsim.gui.scale import Scale, scale_for
-from tdsim.gui.widgets import column, describe, row
+from tdsim.gui.views.legend import ColourBar
+from tdsim.gui.views.scale import Scale, scale_for
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import column, describe, row
 from tdsim.lab.comparing.arms import as_typed
 
 _MOST, _LEFT, _BELOW, _ABOVE = 6, 92, 40, 20

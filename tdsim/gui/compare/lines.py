@@ -8,13 +8,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainterPath, QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QWidget
 
-from tdsim.gui import theme
-from tdsim.gui.charts.chart import Chart, key, padded
 from tdsim.gui.compare.plan import title_of_setting
 from tdsim.gui.compare.runner import Digest
-from tdsim.gui.widgets import column, label
+from tdsim.gui.views.charts.chart import Chart, key, padded
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import column, label
 from tdsim.lab.comparing.arms import as_typed
-from tdsim.lab.measures import MEASURES
+from tdsim.lab.experiment.measures import MEASURES
 from tdsim.lab.wording import counted, number
 from tdsim.worlds.mdp import Floats
 

@@ -7,21 +7,22 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QToolButton
 
-from tdsim.gui import theme
-from tdsim.gui.actions import action
 from tdsim.gui.compare.runner import Question, Runner
-from tdsim.gui.document import COSTLY_SECONDS
-from tdsim.gui.learn.algorithm import AlgorithmPanel
-from tdsim.gui.learn.status import StatusLine
-from tdsim.gui.notes import Notes
+from tdsim.gui.document.document import COSTLY_SECONDS
 from tdsim.gui.page import LEFT, RIGHT, Offer, Page
-from tdsim.gui.widgets import GAP, Card, Segmented, button, by_keyboard, column, describe, holder, label, row
-from tdsim.lab import recipes, tidy
-from tdsim.lab.commands import RunTo
+from tdsim.gui.panels.method import AlgorithmPanel
+from tdsim.gui.panels.notes import Notes
+from tdsim.gui.panels.status_line import StatusLine
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.actions import action
+from tdsim.gui.widgets.basic import GAP, Card, Segmented, button, by_keyboard, column, describe, holder, label, row
+from tdsim.lab import recipes
+from tdsim.lab.output import tidy
+from tdsim.lab.playback.commands import RunTo
 from tdsim.lab.wording import duration
 
 if TYPE_CHECKING:
-    from tdsim.gui.window import MainWindow
+    from tdsim.gui.app.window import MainWindow
 
 _TICK_MS = 50
 _OPEN_ONE = "Click a dot in the table to open that run in the debugger."

@@ -10,9 +10,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from tdsim.errors import TdsimError
-from tdsim.gui.document import Document
-from tdsim.gui.fields import ChoiceField, NumberField, combo_box, commit_typing
-from tdsim.gui.widgets import (
+from tdsim.gui.document.document import Document
+from tdsim.gui.widgets.basic import (
     IconButton,
     button,
     clear,
@@ -26,6 +25,7 @@ from tdsim.gui.widgets import (
     rule,
     scrolling,
 )
+from tdsim.gui.widgets.fields import ChoiceField, NumberField, combo_box, commit_typing
 from tdsim.lab.comparing.arms import (
     agents_in,
     arm_of,
@@ -36,10 +36,10 @@ from tdsim.lab.comparing.arms import (
     with_plan,
     with_settings_applied,
 )
-from tdsim.lab.comparing.table import RULES, Plan
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.settings import SETTINGS
-from tdsim.lab.typed_values import values_from
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.plan import RULES, Plan
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.typed_values import values_from
 
 _AXES = {"episode": "By episode", "step": "By real steps"}
 _USUAL_STEPS = 10_000

@@ -7,14 +7,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 
 from tdsim.exact.greedy import best_values
-from tdsim.gui.board import Board
 from tdsim.gui.compare.runner import Digest
-from tdsim.gui.legend import ColourBar
-from tdsim.gui.scale import Scale
-from tdsim.gui.scene import Marks, Options, Scene
-from tdsim.gui.sheet import Sheet
-from tdsim.gui.widgets import clear, column, holder, label, row
-from tdsim.lab.route import greedy_route
+from tdsim.gui.views.legend import ColourBar
+from tdsim.gui.views.overlay import Sheet
+from tdsim.gui.views.scale import Scale
+from tdsim.gui.views.scene import Marks, Options, Scene
+from tdsim.gui.views.world_view import Board
+from tdsim.gui.widgets.basic import clear, column, holder, label, row
+from tdsim.lab.output.route import greedy_route
 from tdsim.worlds.grid import Grid
 
 _AGREEMENT = Scale(0, 1)

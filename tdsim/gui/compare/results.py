@@ -8,17 +8,17 @@ import numpy as np
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QStackedWidget
 
-from tdsim.gui import theme
 from tdsim.gui.compare.heat import Heat
 from tdsim.gui.compare.lines import Lines
 from tdsim.gui.compare.plan import title_of_setting
 from tdsim.gui.compare.policies import Policies
 from tdsim.gui.compare.runner import Digest
 from tdsim.gui.compare.table import SummaryTable
-from tdsim.gui.fields import combo_box
-from tdsim.gui.widgets import GAP, Card, Segmented, button, column, describe, label, restyle, row
-from tdsim.lab.comparing.table import Plan
-from tdsim.lab.measures import MEASURES
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import GAP, Card, Segmented, button, column, describe, label, restyle, row
+from tdsim.gui.widgets.fields import combo_box
+from tdsim.lab.experiment.measures import MEASURES
+from tdsim.lab.experiment.plan import Plan
 from tdsim.worlds.mdp import Floats
 
 _VIEWS = {

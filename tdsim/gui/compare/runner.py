@@ -11,10 +11,10 @@ from PySide6.QtCore import QObject, Signal
 
 from tdsim.cancelling import check_cancelled
 from tdsim.errors import TdsimError
-from tdsim.gui.task import Task
+from tdsim.gui.widgets.task import Task
 from tdsim.lab.comparing.arms import agents_in, essence_of
-from tdsim.lab.comparing.table import Plan
-from tdsim.lab.experiment import Experiment
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.plan import Plan
 from tdsim.worlds.mdp import Floats
 
 if TYPE_CHECKING:  # these need SciPy

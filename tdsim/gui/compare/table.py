@@ -18,10 +18,10 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
 
-from tdsim.gui import theme
 from tdsim.gui.compare.lines import look_of_line
 from tdsim.gui.compare.runner import Digest
-from tdsim.gui.widgets import describe
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import describe
 from tdsim.lab.wording import number
 from tdsim.worlds.mdp import Floats, Ints
 

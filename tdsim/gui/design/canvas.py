@@ -5,14 +5,14 @@ from typing import NamedTuple
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
-from tdsim.gui.canvas.frame import Frame
-from tdsim.gui.canvas.ground import RULER_LEFT, RULER_TOP
-from tdsim.gui.canvas.hover import ways_out
-from tdsim.gui.canvas.pointer import ARROW_KEYS, Canvas
 from tdsim.gui.design import overlays
 from tdsim.gui.design.tools import TOOLS, Carry, Put, Stroke
-from tdsim.gui.fields import commit_typing
-from tdsim.gui.scene import Scene
+from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.grid.ground import RULER_LEFT, RULER_TOP
+from tdsim.gui.views.grid.hover import ways_out
+from tdsim.gui.views.grid.pointer import ARROW_KEYS, Canvas
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.widgets.fields import commit_typing
 from tdsim.worlds.arranging import move
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.regions import Box

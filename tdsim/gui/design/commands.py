@@ -8,10 +8,10 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
-from tdsim.gui import theme
-from tdsim.gui.actions import Commands, action
 from tdsim.gui.design.tools import TOOLS
-from tdsim.gui.widgets import by_keyboard
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.actions import Commands, action
+from tdsim.gui.widgets.basic import by_keyboard
 
 
 class Command(NamedTuple):

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui.canvas.view import GridView
+from tdsim.gui.views.grid.view import GridView
 
 if TYPE_CHECKING:
-    from tdsim.lab.flaws import Flaw
+    from tdsim.lab.solutions.flaws import Flaw
 
 
 class Editor(QWidget):

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSizePolicy
 
-from tdsim.gui import theme
-from tdsim.gui.canvas.tile_art import look_of
 from tdsim.gui.design.canvas import DesignCanvas
 from tdsim.gui.design.commands import Actions
 from tdsim.gui.design.editor import Editor
@@ -15,11 +13,13 @@ from tdsim.gui.design.live import LiveSolver
 from tdsim.gui.design.selection import Selection
 from tdsim.gui.design.tile_panel import TilePanel
 from tdsim.gui.design.tools import TOOLS
-from tdsim.gui.document import Document
-from tdsim.gui.legend import ColourBar
+from tdsim.gui.document.document import Document
 from tdsim.gui.page import LEFT
-from tdsim.gui.scene import Marks, Scene
-from tdsim.gui.widgets import GAP, Card, IconButton, Segmented, column, holder, label, row
+from tdsim.gui.views.grid.tile_art import look_of
+from tdsim.gui.views.legend import ColourBar
+from tdsim.gui.views.scene import Marks, Scene
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import GAP, Card, IconButton, Segmented, column, holder, label, row
 from tdsim.lab.wording import number
 from tdsim.worlds.arranging import Turn
 from tdsim.worlds.grid import Grid
@@ -29,7 +29,7 @@ from tdsim.worlds.table_editing import as_table
 from tdsim.worlds.world import same_layout
 
 if TYPE_CHECKING:
-    from tdsim.lab.flaws import Flaw
+    from tdsim.lab.solutions.flaws import Flaw
 
 _LAYERS = {
     "Map": "The tiles alone.",

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from tdsim.engine.background import BackgroundCompiler
+from tdsim.engine.compiling.background import BackgroundCompiler
 from tdsim.errors import TdsimError
-from tdsim.gui.sheet import Sheet, exact_sheet
-from tdsim.gui.task import Task
-from tdsim.lab.experiment import Experiment
+from tdsim.gui.views.overlay import Sheet, exact_sheet
+from tdsim.gui.widgets.task import Task
+from tdsim.lab.experiment.experiment import Experiment
 from tdsim.worlds.world import World, mdp_of
 
 if TYPE_CHECKING:
-    from tdsim.lab.flaws import Flaw
+    from tdsim.lab.solutions.flaws import Flaw
 
 
 class Solution(NamedTuple):
@@ -61,8 +61,8 @@ class LiveSolver(QObject):
 
     def _solve(self, world: World, values: str) -> Iterator[Solution]:
         from tdsim.exact.optimum import kernel_needed  # these import SciPy, which must not hold up the window
-        from tdsim.lab.answers import solve
-        from tdsim.lab.flaws import Flaw, flaws
+        from tdsim.lab.solutions.flaws import Flaw, flaws
+        from tdsim.lab.solutions.optimal import solve
 
         try:
             mdp = mdp_of(world)

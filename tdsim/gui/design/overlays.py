@@ -6,11 +6,11 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
-from tdsim.gui import theme
-from tdsim.gui.canvas import shapes
-from tdsim.gui.canvas.frame import Frame
-from tdsim.gui.canvas.marks import outlined
-from tdsim.gui.canvas.stamps import stamp
+from tdsim.gui.views.grid import shapes
+from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.grid.marks import outlined
+from tdsim.gui.views.grid.stamps import stamp
+from tdsim.gui.widgets import theme
 from tdsim.worlds.editing import arrows_of
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.moves import COMPASS, Move

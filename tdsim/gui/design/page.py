@@ -7,19 +7,19 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QStackedWidget
 
 from tdsim.errors import TdsimError
-from tdsim.gui import theme
-from tdsim.gui.canvas.view import GridView
 from tdsim.gui.design.commands import Actions
 from tdsim.gui.design.editor import Editor
 from tdsim.gui.design.live import LiveSolver
-from tdsim.gui.document import Document
-from tdsim.gui.link import RunLink
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
 from tdsim.gui.page import RIGHT, Page
-from tdsim.gui.widgets import GAP, Card, column, row
+from tdsim.gui.views.grid.view import GridView
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import GAP, Card, column, row
 from tdsim.worlds.grid import Grid
 
 if TYPE_CHECKING:
-    from tdsim.lab.flaws import Flaw
+    from tdsim.lab.solutions.flaws import Flaw
 
 
 class DesignPage(Page):

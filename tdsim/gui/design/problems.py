@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui.widgets import column, label, restyle
+from tdsim.gui.widgets.basic import column, label, restyle
 
 if TYPE_CHECKING:
-    from tdsim.lab.flaws import Flaw
+    from tdsim.lab.solutions.flaws import Flaw
 
 _LEVELS = {"error": ("Cannot run.", "problem"), "warning": ("Warning.", "caution"), "note": ("Note.", "notice")}
 _MOST = 3

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.gui.design.tile_form import OptionalField
-from tdsim.gui.document import Document
-from tdsim.gui.fields import ChoiceField, NumberField
-from tdsim.gui.widgets import column, describe, heading, holder, label, row, rule, scrolling
+from tdsim.gui.document.document import Document
+from tdsim.gui.widgets.basic import column, describe, heading, holder, label, row, rule, scrolling
+from tdsim.gui.widgets.fields import ChoiceField, NumberField
 from tdsim.worlds.editing import resize_keeping_ends
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.tiles import MAX_SIDE

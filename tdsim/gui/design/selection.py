@@ -12,9 +12,9 @@ from tdsim.files.clipboard import clip_from_text, clip_to_text
 from tdsim.gui.design.canvas import DesignCanvas
 from tdsim.gui.design.tile_panel import PAYS_AGAIN
 from tdsim.gui.design.tools import kept_inside
-from tdsim.gui.document import Document
-from tdsim.gui.numbers_dialog import read_asking
-from tdsim.gui.widgets import describe
+from tdsim.gui.dialogs.numbers_dialog import read_asking
+from tdsim.gui.document.document import Document
+from tdsim.gui.widgets.basic import describe
 from tdsim.worlds import arranging, editing
 from tdsim.worlds.arranging import Turn
 from tdsim.worlds.grid import Grid

@@ -17,15 +17,15 @@ from PySide6.QtWidgets import (
 
 from tdsim.errors import TdsimError
 from tdsim.files.clipboard import block_from_text, block_to_text, check_cell_count
-from tdsim.gui.board import Board
 from tdsim.gui.design.commands import Actions
 from tdsim.gui.design.editor import Editor
 from tdsim.gui.design.live import LiveSolver
 from tdsim.gui.design.table_models import RowsModel, StatesModel
-from tdsim.gui.document import Document
+from tdsim.gui.document.document import Document
 from tdsim.gui.page import LEFT
-from tdsim.gui.scene import Scene
-from tdsim.gui.widgets import GAP, Card, column, describe, heading, label, row
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.views.world_view import Board
+from tdsim.gui.widgets.basic import GAP, Card, column, describe, heading, label, row
 from tdsim.lab.wording import counted, number
 from tdsim.worlds import table_editing
 from tdsim.worlds.regions import Box
@@ -33,7 +33,7 @@ from tdsim.worlds.table import BLANK, Table
 from tdsim.worlds.table_editing import COLUMNS, Unreadable
 
 if TYPE_CHECKING:
-    from tdsim.lab.flaws import Flaw
+    from tdsim.lab.solutions.flaws import Flaw
 
 _MOST_ANNOUNCED = 1000  # rows of a change of selection
 

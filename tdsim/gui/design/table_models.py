@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 from PySide6.QtGui import QColor
 
 from tdsim.errors import TdsimError
-from tdsim.gui import theme
+from tdsim.gui.widgets import theme
 from tdsim.lab.wording import number
 from tdsim.worlds import table_editing
 from tdsim.worlds.table import RANGES, Name, Table

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.errors import TdsimError
-from tdsim.gui.fields import ChoiceField, Field, FlagField, NumberField, number_box
-from tdsim.gui.widgets import column, describe, label, row
+from tdsim.gui.widgets.basic import column, describe, label, row
+from tdsim.gui.widgets.fields import ChoiceField, Field, FlagField, NumberField, number_box
 from tdsim.worlds.tiles import MAX_SIDE, NOWHERE, Tile
 
 _THEN = {"on": "Goes on", "end": "Ends", "start": "Back to start", "cell": "Teleports"}

@@ -6,13 +6,24 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton
 
 from tdsim.errors import TdsimError
-from tdsim.gui import theme
-from tdsim.gui.canvas.hover import effects
-from tdsim.gui.canvas.tile_art import look_of, swatch
+from tdsim.gui.app.file_commands import commit_entry
 from tdsim.gui.design.tile_form import TileForm
-from tdsim.gui.document import Document
-from tdsim.gui.filing import commit_entry
-from tdsim.gui.widgets import Card, IconButton, by_keyboard, column, describe, heading, label, row, rule, scrolling
+from tdsim.gui.document.document import Document
+from tdsim.gui.views.grid.hover import effects
+from tdsim.gui.views.grid.tile_art import look_of, swatch
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import (
+    Card,
+    IconButton,
+    by_keyboard,
+    column,
+    describe,
+    heading,
+    label,
+    row,
+    rule,
+    scrolling,
+)
 from tdsim.lab.wording import counted
 from tdsim.worlds import palette
 from tdsim.worlds.grid import Grid

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
-from tdsim.gui.canvas.tile_art import look_of
+from tdsim.gui.views.grid.tile_art import look_of
 from tdsim.worlds import editing
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.regions import Box, flood, line, outline

@@ -11,11 +11,11 @@ from tdsim.engine.loop import NO_LIMIT
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure, whole_world
 from tdsim.gui.export.of_run import title_of
-from tdsim.gui.scene import Scene
-from tdsim.gui.sheet import sheet_for
-from tdsim.lab.analyst import Analysis
-from tdsim.lab.run import Run
-from tdsim.lab.snapshot import snapshot_of
+from tdsim.gui.views.overlay import sheet_for
+from tdsim.gui.views.scene import Scene
+from tdsim.lab.playback.live_analysis import Analysis
+from tdsim.lab.playback.snapshot import snapshot_of
+from tdsim.lab.run.run import Run
 
 _ENOUGH_EPISODES = 10  # for frames to go by them, rather than by steps
 _FRAMES, _FRAME_MS, _LAST_MS, _WIDTH = 60, 120, 2000, 720

@@ -7,9 +7,9 @@ from PySide6.QtGui import QPixmap
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QLabel, QWidget
 
 from tdsim.gui.export import pictures
-from tdsim.gui.fields import ChoiceField, NumberField, commit_typing
-from tdsim.gui.widgets import button, column, describe, label, row
-from tdsim.lab.tidy import MOST_STEPS
+from tdsim.gui.widgets.basic import button, column, describe, label, row
+from tdsim.gui.widgets.fields import ChoiceField, NumberField, commit_typing
+from tdsim.lab.output.tidy import MOST_STEPS
 
 _PREVIEW = 720, 440
 

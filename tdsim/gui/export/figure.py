@@ -5,13 +5,13 @@ from html import escape
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLayout, QWidget
 
-from tdsim.gui import theme
-from tdsim.gui.board import Board
-from tdsim.gui.canvas.ground import RULER_LEFT, RULER_TOP
-from tdsim.gui.legend import ColourBar
-from tdsim.gui.scene import Scene
-from tdsim.gui.tables.heatmap import Heatmap
-from tdsim.gui.widgets import column, holder, label, row
+from tdsim.gui.views.grid.ground import RULER_LEFT, RULER_TOP
+from tdsim.gui.views.legend import ColourBar
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.views.tables.heatmap import Heatmap
+from tdsim.gui.views.world_view import Board
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import column, holder, label, row
 from tdsim.worlds.grid import Grid
 
 WIDTH = 900

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui.charts.run_plot import RunPlot
 from tdsim.gui.export.figure import WIDTH, figure, whole_world
-from tdsim.gui.scene import Scene
-from tdsim.gui.widgets import row
-from tdsim.lab.analyst import Analysis
-from tdsim.lab.captions import caption
-from tdsim.lab.snapshot import Snapshot
+from tdsim.gui.views.charts.run_plot import RunPlot
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.widgets.basic import row
+from tdsim.lab.output.captions import caption
+from tdsim.lab.playback.live_analysis import Analysis
+from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.wording import counted
 
 _PLOT_HEIGHT = 250

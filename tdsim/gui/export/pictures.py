@@ -12,9 +12,9 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QScrollBar, QWidget
 
 from tdsim.files.disk import write_bytes
-from tdsim.gui import theme
 from tdsim.gui.export.svg import portable
 from tdsim.gui.preflight import check_picture_name
+from tdsim.gui.widgets import theme
 
 Make = Callable[[], QWidget]
 _SHARPNESS, _MOST_PIXELS = 2, 3e7

@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
-from tdsim.gui.board import Board
+from tdsim.gui.document.link import RunLink
 from tdsim.gui.export.figure import figure
-from tdsim.gui.fields import FlagField, NumberField
-from tdsim.gui.legend import ColourBar
-from tdsim.gui.link import RunLink
-from tdsim.gui.scale import scale_for
-from tdsim.gui.scene import Marks, Scene
-from tdsim.gui.sheet import values_sheet
-from tdsim.gui.widgets import GAP, Card, button, column, label, row
-from tdsim.lab.commands import ContrastLearners
-from tdsim.lab.contrast import Contrast, Terms
-from tdsim.lab.record import Visit
+from tdsim.gui.views.legend import ColourBar
+from tdsim.gui.views.overlay import values_sheet
+from tdsim.gui.views.scale import scale_for
+from tdsim.gui.views.scene import Marks, Scene
+from tdsim.gui.views.world_view import Board
+from tdsim.gui.widgets.basic import GAP, Card, button, column, label, row
+from tdsim.gui.widgets.fields import FlagField, NumberField
+from tdsim.lab.playback.commands import ContrastLearners
+from tdsim.lab.playback.contrast import Contrast, Terms
+from tdsim.lab.run.record import Visit
 from tdsim.lab.wording import counted
 
 

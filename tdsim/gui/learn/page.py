@@ -9,27 +9,27 @@ from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QMenu, QSplitter
 
-from tdsim.gui import theme
-from tdsim.gui.actions import action
-from tdsim.gui.canvas.view import GridView
-from tdsim.gui.charts.run_plot import RunPlot, usual_measures
-from tdsim.gui.document import Document
-from tdsim.gui.gestures import Gestures
-from tdsim.gui.inspector.side import SidePanel
-from tdsim.gui.learn.algorithm import AlgorithmPanel
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
 from tdsim.gui.learn.contrast import ContrastDialog
-from tdsim.gui.learn.stage import Stage
+from tdsim.gui.learn.inspector.side import SidePanel
 from tdsim.gui.learn.timeline import TimelineBar
 from tdsim.gui.learn.transport import Transport
-from tdsim.gui.link import RunLink
-from tdsim.gui.own.desk import AgentDesk
+from tdsim.gui.learn.user_agent.panel import AgentDesk
+from tdsim.gui.learn.world_card import Stage
 from tdsim.gui.page import LEFT, RIGHT, Page
-from tdsim.gui.scene import Marks, marks_of_update
-from tdsim.gui.widgets import GAP, column, holder, row
-from tdsim.lab.breakpoints import Breakpoint
-from tdsim.lab.commands import BackToHit, Cancel, EpisodeBack, Pause
-from tdsim.lab.settings import SETTINGS
-from tdsim.lab.snapshot import Snapshot
+from tdsim.gui.panels.method import AlgorithmPanel
+from tdsim.gui.views.charts.run_plot import RunPlot, usual_measures
+from tdsim.gui.views.gestures import Gestures
+from tdsim.gui.views.grid.view import GridView
+from tdsim.gui.views.scene import Marks, marks_of_update
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.actions import action
+from tdsim.gui.widgets.basic import GAP, column, holder, row
+from tdsim.lab.playback.commands import BackToHit, Cancel, EpisodeBack, Pause
+from tdsim.lab.playback.snapshot import Snapshot
+from tdsim.lab.run.breakpoints import Breakpoint
+from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.world import same_layout
 

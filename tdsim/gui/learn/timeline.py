@@ -9,13 +9,13 @@ from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, 
 from PySide6.QtWidgets import QProgressBar, QToolTip, QWidget
 
 from tdsim.engine.loop import NO_LIMIT
-from tdsim.gui import theme
-from tdsim.gui.canvas.shapes import polygon
-from tdsim.gui.link import RunLink
-from tdsim.gui.widgets import Card, IconButton, button, describe, holder, label, row
-from tdsim.lab import interventions
-from tdsim.lab.commands import Cancel, EpisodeBack, Seek
-from tdsim.lab.snapshot import Snapshot
+from tdsim.gui.document.link import RunLink
+from tdsim.gui.views.grid.shapes import polygon
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import Card, IconButton, button, describe, holder, label, row
+from tdsim.lab.playback.commands import Cancel, EpisodeBack, Seek
+from tdsim.lab.playback.snapshot import Snapshot
+from tdsim.lab.run import interventions
 from tdsim.lab.wording import short
 
 _EDGE, _SNAP, _MOST_TOLD = 10, 5, 8

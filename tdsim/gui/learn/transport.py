@@ -8,12 +8,12 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QSlider, QToolButton, QWidget
 
-from tdsim.gui import theme
-from tdsim.gui.actions import action
-from tdsim.gui.document import Document
-from tdsim.gui.link import RunLink
-from tdsim.gui.widgets import by_keyboard, describe, hand_back_focus, label, row
-from tdsim.lab.commands import Command, FinishEpisode, Pause, Play, SetSpeed, StepBack, StepForward
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.actions import action
+from tdsim.gui.widgets.basic import by_keyboard, describe, hand_back_focus, label, row
+from tdsim.lab.playback.commands import Command, FinishEpisode, Pause, Play, SetSpeed, StepBack, StepForward
 from tdsim.lab.wording import short
 
 SPEEDS = (*(factor * 10**power for power in range(7) for factor in (1, 2, 5)), math.inf)

@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tdsim.errors import TdsimError
-from tdsim.lab.catalogue import METHODS
-from tdsim.lab.comparing.table import KEY, Plan
-from tdsim.lab.experiment import Experiment, changed_settings, required
-from tdsim.lab.own.agent import OwnAgent
-from tdsim.lab.own.loading import load_agent
-from tdsim.lab.resolving import resolve
-from tdsim.lab.settings import SETTINGS
+from tdsim.lab.experiment.experiment import Experiment, changed_settings, required
+from tdsim.lab.experiment.plan import KEY, Plan
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.methods import METHODS
+from tdsim.lab.settings.resolving import resolve
+from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.loading import load_agent
 from tdsim.worlds.checks import Key
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Ints

@@ -12,11 +12,11 @@ from tdsim.engine.loop import DURATION, NO_LIMIT
 from tdsim.errors import TdsimError
 from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.comparing.repeating import Judges, drivers_for
-from tdsim.lab.driver import Compiling, Driver
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.measures import MEASURES, SAMPLED
-from tdsim.lab.own.child import overseen
-from tdsim.lab.samples import NO_ALBUM, Forget, Sampler, Samples
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.measures import MEASURES, SAMPLED
+from tdsim.lab.run.drivers.driver import Compiling, Driver
+from tdsim.lab.run.samples import NO_ALBUM, Forget, Sampler, Samples
+from tdsim.lab.user_agent.child import overseen
 from tdsim.worlds.mdp import Floats, Ints
 
 _MOMENTS = 100

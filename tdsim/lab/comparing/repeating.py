@@ -7,12 +7,12 @@ import numpy as np
 
 from tdsim.engine import loop
 from tdsim.engine.agent import ACTION, STATE
-from tdsim.lab.answers import Answer
-from tdsim.lab.course import Course
-from tdsim.lab.driver import Driver
-from tdsim.lab.experiment import Experiment, mdp_with_arms
-from tdsim.lab.judge import Judge
-from tdsim.lab.sampling import Sampling
+from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.experiment.experiment import Experiment, mdp_with_arms
+from tdsim.lab.run.drivers.driver import Driver
+from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.simulation import Course
+from tdsim.lab.solutions.optimal import Answer
 from tdsim.worlds.mdp import Mdp
 
 

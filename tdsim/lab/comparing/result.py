@@ -11,9 +11,9 @@ from tdsim.lab.comparing.arms import Variant, labels_for
 from tdsim.lab.comparing.block import Outcome, Task
 from tdsim.lab.comparing.statistics import Estimate, estimate, mean_and_margin
 from tdsim.lab.comparing.summary import Summary, summarize
-from tdsim.lab.comparing.table import STRETCHES, Plan
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.measures import MEASURES, SAMPLED
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.measures import MEASURES, SAMPLED
+from tdsim.lab.experiment.plan import STRETCHES, Plan
 from tdsim.lab.wording import counted
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Flags, Floats, Ints

@@ -14,8 +14,8 @@ from typing import Any
 import psutil
 
 from tdsim.cancelling import check_cancelled
-from tdsim.engine.background import BackgroundCompiler
-from tdsim.engine.kernel import Kernel
+from tdsim.engine.compiling.background import BackgroundCompiler
+from tdsim.engine.compiling.kernel import Kernel
 from tdsim.errors import TdsimError
 from tdsim.exact.optimum import kernel_needed
 from tdsim.files.places import placed
@@ -23,12 +23,12 @@ from tdsim.lab.background import Background
 from tdsim.lab.comparing.arms import plan_for, variants_of, with_settings_applied
 from tdsim.lab.comparing.block import Outcome, Task, run_block
 from tdsim.lab.comparing.result import Arm, Comparison
-from tdsim.lab.comparing.table import Plan
-from tdsim.lab.course import Course
-from tdsim.lab.driver import Compiling
-from tdsim.lab.endless import refuse_endless_episodes
-from tdsim.lab.experiment import Experiment
-from tdsim.lab.measures import SAMPLED
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.measures import SAMPLED
+from tdsim.lab.experiment.plan import Plan
+from tdsim.lab.run.drivers.driver import Compiling
+from tdsim.lab.run.simulation import Course
+from tdsim.lab.solutions.ending import refuse_endless_episodes
 from tdsim.worlds import checks
 
 # In updates, as guessed beforehand: a block that is worth handing out, and a study that is worth compiling for.

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.lab.comparing.statistics import Estimate, differences, estimate
-from tdsim.lab.comparing.table import STRETCHES
-from tdsim.lab.measures import MEASURES
+from tdsim.lab.experiment.measures import MEASURES
+from tdsim.lab.experiment.plan import STRETCHES
 from tdsim.lab.wording import counted, number
 from tdsim.worlds.mdp import Floats
 

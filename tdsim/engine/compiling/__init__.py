@@ -1,0 +1,1 @@
+"""How the parts become machine code."""

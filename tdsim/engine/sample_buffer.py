@@ -1,0 +1,57 @@
+"""Copies of the tables at chosen moments, taken without leaving the compiled code."""
+
+from typing import NamedTuple
+
+from tdsim.engine.agent import EPISODES, STEPS, Agent
+from tdsim.engine.compiling.parts import compiled_as, part
+from tdsim.engine.loop import Log, Orders, advance
+from tdsim.worlds.mdp import Floats, Ints
+
+NEXT, FILLED = range(2)
+
+
+@part
+class Album(NamedTuple):
+    clock: int  # STEPS or EPISODES
+    moments: Ints  # on that clock, rising; the last is never reached
+    extent: Ints  # the NEXT moment, and how many pages are FILLED
+    counts: Ints  # (pages, 2): the steps and episodes so far
+    values: Floats  # (pages, entries)
+    visits: Ints  # (pages, pairs)
+
+    def take_if_due(self, cursor: Ints, values: Floats, visits: Ints) -> bool:
+        """Say whether a page was filled."""
+        page = self.extent[FILLED]
+        if cursor[self.clock] < self.moments[self.extent[NEXT]] or page == len(self.counts):
+            return False
+        self.counts[page, 0], self.counts[page, 1] = cursor[STEPS], cursor[EPISODES]
+        copy_table(values, self.values[page])
+        copy_table(visits, self.visits[page])
+        self.extent[NEXT] += 1
+        self.extent[FILLED] += 1
+        return True
+
+    def stop_for(self, clock: int, stop: int) -> int:
+        """The sooner of a stop on this clock and the next moment."""
+        return min(stop, int(self.moments[self.extent[NEXT]])) if clock == self.clock else stop
+
+
+def _copy_entry_by_entry(table: Floats | Ints, page: Floats | Ints) -> None:
+    for state in range(table.shape[0]):
+        for column in range(table.shape[1]):
+            page[state * table.shape[1] + column] = table[state, column]
+
+
+@compiled_as(_copy_entry_by_entry)  # an assignment to a slice may allocate
+def copy_table(table: Floats | Ints, page: Floats | Ints) -> None:
+    page[:] = table.ravel()
+
+
+@part
+def advance_with_album(agent: Agent, log: Log, orders: Orders, album: Album) -> None:
+    while True:
+        stop_steps = album.stop_for(STEPS, orders.stop_steps)
+        stop_episodes = album.stop_for(EPISODES, orders.stop_episodes)
+        advance(agent, log, Orders(stop_steps, stop_episodes, orders.drained, orders.max_steps, orders.next_action))
+        if not album.take_if_due(agent.cursor, agent.values, agent.visits):
+            return

@@ -1,0 +1,171 @@
+"""Keeps a copy of unsaved work, and offers the copies that a killed process left behind.
+
+Each window holds a lock beside its copy. A copy whose lock can be taken belongs to no living window.
+"""
+
+import json
+import secrets
+import time
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
+from PySide6.QtWidgets import QMessageBox, QWidget
+
+from tdsim.cancelling import Cancelled
+from tdsim.errors import TdsimError
+from tdsim.files import disk
+from tdsim.gui.app.file_commands import Filing
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
+from tdsim.gui.widgets.actions import action
+from tdsim.gui.widgets.failures import ask, tell
+from tdsim.gui.widgets.progress import wait_until
+from tdsim.lab.background import Background
+from tdsim.lab.loading import from_texts
+from tdsim.lab.run.saved import saved_run
+from tdsim.lab.run.timeline import Timeline
+
+_DELAY_MS = 1000
+_STEM = "recovered"
+_Button = QMessageBox.StandardButton
+_KEEP_OR_DISCARD = {"Keep": _Button.Ok, "Discard": _Button.Discard}
+
+
+class Autosave(QObject):
+    failed = Signal(str)
+
+    def __init__(self, window: QWidget, document: Document, link: RunLink, filing: Filing) -> None:
+        super().__init__(window)
+        self._window, self._document, self._filing = window, document, filing
+        self._folder = platformdirs.user_state_path("tdsim", appauthor=False) / "autosave"
+        self._copy = self._folder / f"{secrets.token_hex(8)}.json"
+        self._lock = _lock_of(self._copy)
+        self._writer = Background[None]("autosave")  # a long table takes seconds to write
+        self._written: object = None
+        self._warned = False
+        self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
+        self._timer.timeout.connect(self._keep)
+        recover = action(self, "recover", "Reco&ver Unsaved Work…", self._recover_on_request)
+        filing.commands = {**filing.commands, "File": [*filing.commands["File"], recover]}
+        document.changed.connect(self._keep_soon)
+        link.reported.connect(lambda: None if link.playing else self._keep_soon())  # the run may have gone further
+        document.opened.connect(self._keep)
+        document.saved.connect(self._keep)
+
+    def offer(self) -> bool:
+        """Ask about each abandoned copy, the newest first, until one is recovered. Say whether there were any."""
+        found = False
+        copies = {each.with_suffix(".json") for kind in ("*.json", "*.lock") for each in self._folder.glob(kind)}
+        for copy in sorted(copies, key=_written_at, reverse=True):
+            lock = _lock_of(copy)
+            if copy != self._copy and lock.tryLock(0):
+                try:
+                    found |= copy.exists()
+                    if copy.exists() and self._ask_about(copy):
+                        break
+                finally:
+                    lock.unlock()
+        return found
+
+    def close(self) -> None:
+        """The user has saved the work, or chosen not to."""
+        self._timer.stop()
+        self._writer.close(seconds=None)
+        self._remove()
+        self._lock.unlock()
+
+    def _recover_on_request(self) -> None:
+        if not self.offer():
+            tell(self._window, "There is nothing to recover.", "Work is offered here if tdsim was stopped by force.")
+
+    def _ask_about(self, copy: Path) -> bool:
+        """Whether to stop asking."""
+        try:
+            kept = json.loads(copy.read_bytes())
+            texts, name, path = kept["texts"], kept["name"], Path(kept["path"]) if kept["path"] else None
+            timeline, step = _timeline_of(texts, kept.get("run"))
+            stamp = (kept["stamp"][0], kept["stamp"][1]) if kept["stamp"] else None
+        except (OSError, ValueError, LookupError, TypeError) as error:
+            detail = f"{copy}: {str(error)[:300]}"
+            if ask(self._window, "Some unsaved work cannot be read.", detail, _KEEP_OR_DISCARD) == _Button.Discard:
+                copy.unlink(missing_ok=True)
+            return False
+        when = time.strftime("%d %B at %H:%M", time.localtime(_written_at(copy))).lstrip("0")
+        answer = ask(
+            self._window,
+            f"Recover your unsaved work on “{name[:80]}”?",
+            f"tdsim was stopped before it was saved. This copy is from {when}. If you cancel, it is kept for later.",
+            {"Recover": _Button.Open, "Discard": _Button.Discard},
+        )
+        if answer == _Button.Open and self._filing.may_discard():
+            self._document.recover(timeline, step, path, stamp)
+            with suppress(Cancelled):
+                wait_until(self._window, "Recovering…", lambda: self._writer.wait(0))
+                if not self._warned:  # the old copy goes only once this window has one of its own
+                    copy.unlink(missing_ok=True)
+        elif answer == _Button.Discard:
+            copy.unlink(missing_ok=True)
+        return answer == _Button.Open
+
+    def _keep_soon(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _keep(self) -> None:
+        document = self._document
+        timeline, step = document.timeline, document.workspace.playhead.step
+        # Opening a copy must run no code, so the run of a user's agent cannot be made again.
+        has_run = bool(timeline.interventions or timeline.length) and not timeline.latest.agent
+        needed = document.modified or (has_run and document.has_unsaved_interventions)
+        about = {"name": document.name, "path": str(document.file or ""), "stamp": document.stamp}
+        if (wanted := needed and (timeline, step, about)) != self._written:
+            self._written = wanted
+            write = partial(self._write, about, timeline, step if has_run else None) if needed else self._remove
+            self._writer.start(lambda: [write()])
+
+    def _write(self, about: dict[str, Any], timeline: Timeline, step: int | None) -> None:
+        """With a step, the run is kept too."""
+        try:
+            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not (self._lock.isLocked() or self._lock.tryLock(0)):
+                raise TdsimError(f"{self._folder} cannot be written to.")
+            kept = about | {"texts": timeline.latest.as_texts(_STEM)}
+            if step is not None:
+                texts, listed = saved_run.pack(timeline.origin, timeline.interventions)
+                kept["run"] = {"texts": texts, "interventions": listed, "length": timeline.length, "step": step}
+            disk.write_text(self._copy, json.dumps(kept))
+            self._warned = False
+        except (OSError, TdsimError) as error:
+            if not self._warned:
+                self._warned = True
+                self.failed.emit(f"Autosave is not working, so save your work often. {error}")
+
+    def _remove(self) -> None:
+        with suppress(OSError):
+            self._copy.unlink()
+
+
+def _timeline_of(texts: dict[str, str], run: dict[str, Any] | None) -> tuple[Timeline, int]:
+    """That of a copy, and the step that was on show."""
+    latest = from_texts(texts[f"{_STEM}.toml"], "", texts.__getitem__)
+    if run is None:
+        return Timeline.starting_with(latest), 0
+    origin, interventions = saved_run.unpack(run["texts"], run["interventions"])
+    return Timeline(origin, latest, interventions, int(run["length"])), int(run["step"])
+
+
+def _lock_of(copy: Path) -> QLockFile:
+    lock = QLockFile(str(copy.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # only the death of its process frees it, however old it is
+    return lock
+
+
+def _written_at(copy: Path) -> float:
+    try:
+        return copy.stat().st_mtime
+    except OSError:  # its window has just removed it
+        return 0

@@ -1,0 +1,193 @@
+"""The commands that export what is on show."""
+
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QApplication, QMenu
+
+from tdsim.cancelling import Cancelled
+from tdsim.errors import TdsimError
+from tdsim.files.disk import write_bytes, write_text
+from tdsim.gui.export import pictures
+from tdsim.gui.export.dialogs import PictureDialog, ask_for_steps, copy_picture
+from tdsim.gui.export.of_run import plot_figure, title_of, whole_figure, world_figure
+from tdsim.gui.learn.contrast import ContrastDialog, contrast_figure
+from tdsim.gui.page import Offer
+from tdsim.gui.preflight import PICTURE_KINDS
+from tdsim.gui.views.scene import Marks, Scene
+from tdsim.gui.widgets.actions import Commands, action
+from tdsim.gui.widgets.failures import tell
+from tdsim.gui.widgets.progress import with_progress
+from tdsim.lab import recipes
+from tdsim.lab.output import tidy
+from tdsim.lab.playback.commands import Pause
+from tdsim.lab.run.history import BoundedHistory
+from tdsim.lab.run.record import Step
+from tdsim.lab.run.run import Run
+from tdsim.lab.user_agent.child import overseen
+
+if TYPE_CHECKING:
+    from tdsim.gui.app.window import MainWindow
+
+_STEPS = "A Stretch of Steps"
+
+
+class Exporting(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window, self._link = window, window.link
+        self._tables = QMenu("Export &CSV", window)
+        self._tables.setObjectName("export_csv")
+        self._tables.aboutToShow.connect(self._list_tables)
+        self.commands: Commands = {
+            "File": [
+                action(self, "export_picture", "&Export a Picture…", self._picture, "Ctrl+E"),
+                action(self, "export_animation", "Export an A&nimation…", self._animation),
+                self._tables,
+            ],
+            "Edit": [
+                action(self, "copy_picture", "Copy as P&icture", self._copy_picture, "Ctrl+Shift+C"),
+                action(self, "copy_python", "Copy as P&ython", partial(self._copy_recipe, "python")),
+                action(self, "copy_command", "Copy as Co&mmand", partial(self._copy_recipe, "command")),
+            ],
+        }
+
+    def _offer(self) -> Offer:
+        window, snapshot, analysis = self._window, self._link.snapshot, self._link.analysis
+        if own := window.page.offer():
+            return own
+        name, scene = window.document.name, window.learn.stage.board.shown
+        if window.page is not window.learn or snapshot is None or scene is None:
+            view = window.page.grid_view
+            scene = replace(view.shown, marks=Marks()) if view else Scene(window.document.experiment.world)
+            return Offer({"The world": partial(world_figure, name, scene)}, {}, *self._recipes(None))
+        title, plots = title_of(snapshot, name), window.learn.plots
+        figures: dict[str, pictures.Make] = {"The world": partial(world_figure, title, scene)}
+        if snapshot.episodes:
+            figures |= {
+                plot.chooser.currentText(): partial(plot_figure, title, plot, snapshot, analysis) for plot in plots
+            }
+            figures["The world and both plots"] = partial(whole_figure, title, scene, plots, snapshot, analysis)
+        if (cell := window.learn.side.cell).chart.isVisible():
+            figures["The cell's history"] = partial(cell.for_paper, title)
+        if (contrast := self._link.status.contrast) and window.learn.findChild(ContrastDialog):
+            figures = {"One path, several learners": partial(contrast_figure, contrast), **figures}
+        tables = {
+            "The Table of Values": partial(tidy.q_csv, snapshot),
+            "Episodes": partial(tidy.episodes_csv, snapshot.curves.until(snapshot.episodes)),
+        }
+        return Offer(
+            figures,
+            tables | ({_STEPS: self._steps} if snapshot.furthest else {}),
+            *self._recipes(snapshot.steps or None),
+        )
+
+    def _recipes(self, steps: int | None) -> tuple[Callable[[], str], Callable[[], str]]:
+        document = self._window.document
+
+        def written(write: Callable[..., str]) -> str:
+            source, timeline = document.preset or str(document.path or ""), document.timeline
+            if self._window.page is not self._window.learn:
+                return write(document.experiment, source=source)
+            return write(
+                timeline.described_origin, steps and document.workspace.playhead.step, timeline.interventions, source
+            )
+
+        return partial(written, recipes.run_as_python), partial(written, recipes.run_as_command)
+
+    def _picture(self) -> None:
+        self._link.send(Pause())
+        with self._telling():
+            if not (figures := self._offer().figures):
+                raise TdsimError("There is nothing to show until a run has finished.")
+            dialog = PictureDialog(self._window, figures, self._save_picture)
+            dialog.exec()
+            dialog.deleteLater()
+
+    def _save_picture(self, title: str, make: pictures.Make) -> bool:
+        with self._telling():
+            if path := self._window.filing.ask_where("Export a Picture", PICTURE_KINDS, _slug(title)):
+                pictures.save(make, path)
+                self._window.filing.wrote.emit(path)
+                return True
+        return False
+
+    def _copy_picture(self) -> None:
+        for make in list(self._offer().figures.values())[:1]:
+            copy_picture(make)
+
+    def _copy_recipe(self, kind: str) -> None:
+        with self._telling():
+            if write := getattr(self._offer(), kind):
+                QApplication.clipboard().setText(write())
+
+    def _list_tables(self) -> None:
+        self._tables.clear()
+        for title, make in self._offer().tables.items():
+            self._tables.addAction(f"{title}…", partial(self._save_table, title, make))
+        if self._tables.isEmpty():
+            self._tables.addAction("Press Run first").setEnabled(False)
+
+    def _save_table(self, title: str, make: Callable[[], str]) -> None:
+        with self._telling():
+            text = make()
+            if path := self._window.filing.ask_where(f"Export {title}", {"csv": "CSV"}, _slug(title)):
+                write_text(path, text)
+                self._window.filing.wrote.emit(path)
+
+    def _steps(self) -> str:
+        run = self._copy_of_run()
+        if (stretch := ask_for_steps(self._window, run.steps, run.course.furthest)) is None:
+            raise Cancelled
+        first, last = stretch
+
+        def recorded() -> Generator[float, None, list[Step]]:
+            yield from (share / 2 for share in run.course.travel(first - 1))
+            steps = []
+            for step in tidy.stretch_of(run.course, first, last):
+                steps.append(step)
+                yield 0.5 + len(steps) / (last - first + 1) / 2
+            return steps
+
+        return tidy.steps_csv(with_progress(self._window, "Going through the steps…", recorded()), run.experiment.world)
+
+    def _animation(self) -> None:
+        from tdsim.gui.export.animation import animate  # Pillow would slow the launch
+
+        stage = self._window.learn.stage
+        with self._telling():
+            run = self._copy_of_run()
+            if not run.steps or stage.board.shown is None:
+                raise TdsimError("An animation shows the run up to where it is now. Press Run first.")
+            if path := self._window.filing.ask_where("Export an Animation", {"gif": "Animated GIF"}):
+                frames = animate(
+                    run, stage.board.shown, stage.layers.choice, self._link.analysis, self._window.document.name
+                )
+                write_bytes(path, with_progress(self._window, "Drawing the frames…", frames))
+                self._window.filing.wrote.emit(path)
+
+    def _copy_of_run(self) -> Run:
+        saved = self._link.capture(self._window)
+        return Run(
+            replace(saved.now.experiment, saved=saved),
+            compiled=lambda kernel, _: kernel.ready,
+            history=BoundedHistory(),
+        )
+
+    @contextmanager
+    def _telling(self) -> Iterator[None]:
+        try:
+            with overseen():  # a user's agent is replayed in a child process, which then ends
+                yield
+        except TdsimError as error:
+            tell(QApplication.activeModalWidget() or self._window, "It could not be exported.", str(error))
+        except Cancelled:
+            pass
+
+
+def _slug(title: str) -> str:
+    return "-".join(word for word in title.lower().split() if word.isalnum() and word not in ("the", "a"))

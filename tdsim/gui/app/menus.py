@@ -1,0 +1,132 @@
+"""The menu bar."""
+
+from functools import partial
+from html import escape
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
+
+from tdsim.files.assets import lesson_titles
+from tdsim.gui.app.export_commands import Exporting
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.actions import Commands, action
+from tdsim.gui.widgets.basic import label
+
+if TYPE_CHECKING:
+    from tdsim.gui.app.window import MainWindow
+
+_Key = QKeySequence.StandardKey
+
+
+_MENUS = ("File", "Edit", "View", "Run", "Agent", "Lessons", "Help")
+
+
+def build_menus(window: "MainWindow") -> None:
+    """Each part of the window brings its own commands."""
+    parts = (
+        _leading(window),
+        window.filing.commands,
+        *(page.commands for page in window.pages.values()),
+        Exporting(window).commands,
+        _trailing(window),
+    )
+    for name in _MENUS:
+        if not any(name in part for part in parts):
+            continue
+        menu = window.menuBar().addMenu(f"&{name}")
+        for part in parts:
+            for command in (*part.get(name, ()), None):  # Qt shows no needless separator
+                if command is None:
+                    menu.addSeparator()
+                elif isinstance(command, QMenu):
+                    menu.addMenu(command)
+                else:
+                    menu.addAction(command)
+    window.transport.run.setIconVisibleInMenu(False)  # it is white, for its button
+
+
+def _leading(window: "MainWindow") -> Commands:
+    document = window.document
+    undo = action(window, "undo", "&Undo", document.undo, _Key.Undo)
+    redo = action(window, "redo", "&Redo", document.redo, "Ctrl+Shift+Z", "Ctrl+Y")
+
+    def name_entries() -> None:
+        workspace = document.workspace
+        for command, verb, entries in ((undo, "&Undo", workspace.undoable), (redo, "&Redo", workspace.redoable)):
+            command.setText(f"{verb} {entries[-1].title.replace('&', '&&')}" if entries else verb)
+            command.setEnabled(bool(entries))
+
+    for signal in (document.changed, document.opened):
+        signal.connect(name_entries)
+    name_entries()
+
+    def zoom(factor: float) -> None:
+        if view := window.page.grid_view:
+            view.zoom(factor)
+
+    themes, group = QMenu("&Theme", window), QActionGroup(window)
+    for choice in theme.CHOICES:
+        made = action(window, f"theme_{choice}", f"&{choice.capitalize()}", partial(window.choose_theme, choice))
+        made.setCheckable(True)
+        made.setChecked(choice == window.theme_choice)
+        themes.addAction(group.addAction(made))
+    modes = enumerate(window.pages, 1)
+    return {
+        "Edit": [undo, redo],
+        "View": [
+            *(
+                action(window, name.lower(), f"&{name}", partial(window.modes.choose, name), f"Ctrl+{key}")
+                for key, name in modes
+            ),
+            None,
+            action(window, "zoom_in", "Zoom &In", partial(zoom, 1.4), _Key.ZoomIn, "Ctrl+="),
+            action(window, "zoom_out", "Zoom &Out", partial(zoom, 1 / 1.4), _Key.ZoomOut),
+            action(window, "fit", "&Fit the Map", partial(zoom, 0), "Ctrl+0"),
+            None,
+            themes,
+        ],
+    }
+
+
+def _trailing(window: "MainWindow") -> Commands:
+    lessons = lesson_titles().items()
+    return {
+        "File": [action(window, "quit", "&Quit", window.close, "Ctrl+Q")],
+        "Lessons": [action(window, name, title, partial(window.filing.open, name)) for name, title in lessons],
+        "Help": [
+            action(window, "shortcuts", "&Shortcuts", partial(_show_shortcuts, window), "F1"),
+            action(window, "about", "&About tdsim", partial(_show_about, window)),
+        ],
+    }
+
+
+def _show_shortcuts(window: "MainWindow") -> None:
+    keys = {
+        each.iconText(): " or ".join(
+            key.toString(QKeySequence.SequenceFormat.NativeText) for key in each.shortcuts()[:2]
+        )
+        for each in window.findChildren(QAction)
+        if each.objectName() and each.shortcuts()
+    }
+    for page in window.pages.values():
+        keys |= page.keys
+    lines = [
+        f"<td>{escape(what)}&nbsp;&nbsp;</td><td><b>{key}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>"
+        for what, key in keys.items()
+    ]
+    height = -(-len(lines) // (1 + len(lines) // 27))
+    rows = "".join(f"<tr>{''.join(lines[row::height])}</tr>" for row in range(height))
+    dialog = QDialog(window)
+    dialog.setWindowTitle("Shortcuts")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    QVBoxLayout(dialog).addWidget(label(f'<table cellspacing="3" style="font-size:12px">{rows}</table>', rich=True))
+    dialog.open()
+
+
+def _show_about(window: "MainWindow") -> None:
+    from importlib import metadata
+
+    text = f"<b>tdsim {metadata.version('tdsim')}</b><p>A simulator for tabular reinforcement learning.</p>"
+    QMessageBox.about(window, "About tdsim", text)

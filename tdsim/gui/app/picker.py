@@ -1,0 +1,41 @@
+"""Names the open experiment, and offers the presets."""
+
+from PySide6.QtWidgets import QWidget
+
+from tdsim.files.assets import preset_titles
+from tdsim.gui.app.file_commands import Filing
+from tdsim.gui.document.document import Document
+from tdsim.gui.widgets.basic import IconButton, describe, row
+from tdsim.gui.widgets.fields import combo_box
+
+
+class Picker(QWidget):
+    def __init__(self, document: Document, filing: Filing) -> None:
+        super().__init__()
+        self._document, self._filing = document, filing
+        self._titles = preset_titles()
+        self.box = combo_box()
+        self.box.setObjectName("presets")
+        describe(self.box, "Experiment", "Open a preset.")
+        self.box.activated.connect(self._open)
+        gallery = IconButton(
+            "view-grid-outline", "Gallery", "Choose a preset by its picture. (Ctrl+G)", filing.choose_preset
+        )
+        self.setLayout(row(self.box, gallery, spacing=4))
+        for signal in (document.opened, document.changed, document.saved):
+            signal.connect(self._refresh)
+        self._refresh()
+
+    def _open(self) -> None:
+        name = self.box.currentData()
+        if name and name != self._document.preset:
+            self._filing.open(name)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.box.clear()
+        if self._document.preset not in self._titles:
+            self.box.addItem(self._document.name)
+        for name, title in self._titles.items():
+            self.box.addItem(title, name)
+        self.box.setCurrentIndex(max(self.box.findData(self._document.preset or ""), 0))

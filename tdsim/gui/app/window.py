@@ -1,0 +1,184 @@
+"""The main window: a top bar, and a page for each mode."""
+
+from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QWidget
+
+from tdsim.gui.app.autosave import Autosave
+from tdsim.gui.app.banner import Banner
+from tdsim.gui.app.file_commands import Filing, commit_entry
+from tdsim.gui.app.menus import build_menus
+from tdsim.gui.app.picker import Picker
+from tdsim.gui.compare.page import ComparePage
+from tdsim.gui.design.page import DesignPage
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
+from tdsim.gui.learn.page import LearnPage
+from tdsim.gui.learn.transport import Transport
+from tdsim.gui.page import LEFT, Page
+from tdsim.gui.panels.status_line import StatusLine
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import GAP, Segmented, column, holder, row
+from tdsim.gui.widgets.failures import FailureReporter
+from tdsim.lab.experiment.experiment import Experiment
+
+_MODES = {"Design": "Draw the world.", "Learn": "Watch it learn.", "Compare": "Hold methods against each other."}
+_USUAL_SIZE = QSize(1440, 860)
+
+
+class MainWindow(QMainWindow):
+    def __init__(self, experiment: Experiment, source: str | None = None) -> None:
+        super().__init__()
+        self._preferences = QSettings("tdsim", "tdsim")
+        theme.choose(self.theme_choice)
+        self.failures = FailureReporter(self)
+        self.document = document = Document(experiment, source)
+        self.link = RunLink(document)
+        self.filing = Filing(self, document, self.link, lambda: self.pages.values())
+        self.autosave, self.banner = Autosave(self, document, self.link, self.filing), Banner()
+        self.modes = Segmented({name: f"{tip} (Ctrl+{key})" for key, (name, tip) in enumerate(_MODES.items(), 1)})
+        self.picker, self.transport = Picker(document, self.filing), Transport(document, self.link, self._turn_to_learn)
+        self.design, self.learn = DesignPage(document, self.link), LearnPage(document, self.link, self.transport)
+        self.compare = ComparePage(self)
+        self.pages: dict[str, Page] = {"Design": self.design, "Learn": self.learn, "Compare": self.compare}
+        self.page: Page = self.learn
+        self.setProperty("page", self.page)
+        self.modes.choose("Learn")
+        self._lay_out()
+        self.setStatusBar(status := StatusLine(document, self.link))
+        self.filing.wrote.connect(status.confirm)
+        build_menus(self)
+        self.setAcceptDrops(True)
+        self._apply_theme()
+
+        self.link.failed.connect(self.failures.report)
+        for signal in (self.autosave.failed, self.filing.noticed, self.learn.desk.told):
+            signal.connect(self.banner.say)
+        self.modes.chosen.connect(self._show_mode)
+        self.learn.rule_wanted.connect(self._point_at_rule)
+        for signal in (document.opened, document.changed, document.saved):
+            signal.connect(self._show_title)
+        document.opened.connect(self._start_over)
+        QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self._show_title()
+        self._start_over()
+
+    @property
+    def theme_choice(self) -> str:
+        return str(self._preferences.value("theme", "system"))
+
+    def choose_theme(self, choice: str) -> None:
+        self._preferences.setValue("theme", choice)
+        self._apply_theme()
+
+    def open_another(self, experiment: Experiment) -> "MainWindow":
+        """A second window, which closes with this one."""
+        other = MainWindow(experiment)
+        other.setParent(self, Qt.WindowType.Window)
+        other.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        other.setGeometry(self.geometry().adjusted(24, 24, -24, -24))
+        other.showNormal()
+        return other
+
+    def shut_down(self) -> None:
+        for other in self.findChildren(MainWindow):
+            other.shut_down()
+        for page in self.pages.values():
+            page.shut_down()
+        self.link.close()
+        self.autosave.close()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if event.source() is None and (event.mimeData().hasUrls() or event.mimeData().hasText()):
+            event.setDropAction(Qt.DropAction.CopyAction)  # after a move, the other program would delete its own
+            event.accept()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        data = QMimeData()
+        data.setUrls(event.mimeData().urls())
+        data.setText(event.mimeData().text())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+        QTimer.singleShot(0, self, lambda: self.filing.take(data))  # a question now would hang the other program
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.matches(QKeySequence.StandardKey.Paste):  # nothing on show had a use for it
+            self.filing.paste()
+        else:
+            super().keyPressEvent(event)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        others = self.findChildren(MainWindow, options=Qt.FindChildOption.FindDirectChildrenOnly)
+        event.setAccepted(all(other.close() for other in others) and self.filing.may_discard())
+        if event.isAccepted():
+            self._preferences.setValue("geometry", self.saveGeometry())
+            for splitter in self.findChildren(QSplitter):
+                if splitter.objectName():
+                    self._preferences.setValue(splitter.objectName(), splitter.saveState())
+            self.shut_down()
+
+    def _apply_theme(self) -> None:
+        theme.apply(self.theme_choice)
+
+    def _lay_out(self) -> None:
+        self.picker.setFixedWidth(LEFT)
+        self._bars, self._stack = QStackedWidget(), QStackedWidget()
+        self._bars.addWidget(self.transport)
+        for page in self.pages.values():
+            self._stack.addWidget(page)
+            if page.bar:
+                self._bars.addWidget(page.bar)
+        self._stack.setCurrentWidget(self.page)
+        self._stack.setContentsMargins(GAP, GAP, GAP, 2)
+        top = row(self.picker, self.modes, self._bars, spacing=GAP)
+        top.setStretch(2, 1)
+        top.setContentsMargins(GAP, 6, GAP, 6)
+        whole = column(holder(top, "top_bar"), self.banner, self._stack, spacing=0)
+        whole.setStretch(2, 1)
+        self.setCentralWidget(holder(whole))
+        room = self.screen().availableSize() - QSize(20, 60)  # the frame needs some of the screen
+        self.resize(room.boundedTo(_USUAL_SIZE))
+        if not self.restoreGeometry(self._remembered("geometry")) and self.size() != _USUAL_SIZE:
+            self.setWindowState(Qt.WindowState.WindowMaximized)
+        for splitter in self.findChildren(QSplitter):
+            splitter.restoreState(self._remembered(splitter.objectName() or "none"))
+
+    def _remembered(self, name: str) -> QByteArray:
+        value = self._preferences.value(name)
+        return value if isinstance(value, QByteArray) else QByteArray()
+
+    def _start_over(self) -> None:
+        document = self.document
+        self.banner.say("  ".join(document.experiment.notices))
+        new = document.modified or not (document.preset or document.path or document.run_path)
+        new = new and not document.timeline.length
+        self.modes.choose("Design" if new or any(document.experiment.world.problems()) else "Learn")
+        self.page.enter()
+        if self.page.grid_view:
+            self.page.grid_view.fit()
+
+    def _turn_to_learn(self) -> None:
+        self.modes.choose("Learn")
+
+    def _point_at_rule(self, name: str) -> None:
+        self.modes.choose("Design")
+        if box := self.design.findChild(QWidget, name):
+            box.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _show_title(self) -> None:
+        name = self.document.path.name if self.document.path else self.document.name
+        self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – tdsim")
+        self.setWindowModified(self.document.modified)
+
+    def _show_mode(self) -> None:
+        page = self.pages[self.modes.choice]
+        if page is self.page:
+            return
+        commit_entry()
+        self.page.leave()
+        self.page = page
+        self.setProperty("page", page)
+        self.link.set_following(page is self.learn)
+        self._stack.setCurrentWidget(page)
+        self._bars.setCurrentWidget(page.bar or self.transport)
+        page.enter()

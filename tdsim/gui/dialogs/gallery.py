@@ -1,0 +1,83 @@
+"""Dialogs in which a world is chosen by its picture."""
+
+from collections.abc import Mapping
+from html import escape
+from typing import NamedTuple
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
+
+from tdsim.files.assets import presets
+from tdsim.gui.views.thumbnails import thumbnail
+from tdsim.gui.widgets.basic import column, label
+from tdsim.lab.loading import load
+from tdsim.worlds.world import World
+
+_MOST_ACROSS, _MOST_DOWN = 6, 4
+
+
+class Exhibit(NamedTuple):
+    title: str
+    world: World
+    about: str
+
+
+def accept_or_cancel(dialog: QDialog, verb: str) -> QDialogButtonBox:
+    buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel)
+    buttons.button(QDialogButtonBox.StandardButton.Ok).setText(verb)
+    buttons.accepted.connect(dialog.accept)
+    buttons.rejected.connect(dialog.reject)
+    return buttons
+
+
+class Gallery(QDialog):
+    def __init__(self, parent: QWidget | None, question: str, exhibits: Mapping[str, Exhibit], size: QSize) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("tdsim")
+        self._exhibits, cell = exhibits, size + QSize(20, 34)
+        self.pictures = QListWidget()
+        self.pictures.setViewMode(QListWidget.ViewMode.IconMode)
+        self.pictures.setMovement(QListWidget.Movement.Static)
+        self.pictures.setObjectName("gallery")
+        self.pictures.setAccessibleName(question)
+        self.pictures.setResizeMode(QListWidget.ResizeMode.Adjust)
+        self.pictures.setIconSize(size)
+        self.pictures.setGridSize(cell)
+        for exhibit in exhibits.values():
+            picture = thumbnail(exhibit.world, size)
+            icon = QIcon(picture)
+            icon.addPixmap(picture, QIcon.Mode.Selected)  # or it would be tinted
+            item = QListWidgetItem(icon, exhibit.title, self.pictures)
+            item.setSizeHint(cell - QSize(4, 4))
+            item.setToolTip(f"<p><b>{escape(exhibit.title)}</b></p>")
+        self._about = label(look="muted", wrap=True)
+        self._about.setTextFormat(Qt.TextFormat.MarkdownText)
+        self._about.setFixedHeight(36)
+        self._about.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.pictures.currentRowChanged.connect(self._describe)
+        self.pictures.itemDoubleClicked.connect(self.accept)
+        self.pictures.setCurrentRow(0)
+        layout = column(label(question, "title"), self.pictures, self._about, accept_or_cancel(self, "Open"))
+        layout.setContentsMargins(16, 14, 16, 14)
+        self.setLayout(layout)
+        across, down = min(len(exhibits), _MOST_ACROSS), min(-(-len(exhibits) // _MOST_ACROSS), _MOST_DOWN)
+        self.resize(max(across * cell.width() + 66, 480), down * cell.height() + 160)
+
+    @property
+    def choice(self) -> str:
+        return list(self._exhibits)[self.pictures.currentRow()]
+
+    def ask(self) -> str | None:
+        choice = self.choice if self.exec() else None
+        self.deleteLater()
+        return choice
+
+    def _describe(self) -> None:
+        self._about.setText(self._exhibits[self.choice].about)
+
+
+def choose_preset(parent: QWidget) -> str | None:
+    loaded = {name: load(name) for name in presets()}
+    exhibits = {name: Exhibit(each.title, each.world, each.notes.partition("\n\n")[0]) for name, each in loaded.items()}
+    return Gallery(parent, "Choose a world", exhibits, QSize(156, 92)).ask()

@@ -1,0 +1,1 @@
+"""The open experiment, and the link to its run."""

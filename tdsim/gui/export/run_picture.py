@@ -1,0 +1,26 @@
+"""A run as a picture file, for the command line."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from tdsim.gui.export import pictures
+from tdsim.gui.export.of_run import title_of, whole_figure
+from tdsim.gui.views.charts.run_plot import RunPlot
+from tdsim.gui.views.overlay import sheet_for
+from tdsim.gui.views.scene import Scene
+from tdsim.lab.playback.live_analysis import Analysis
+from tdsim.lab.playback.snapshot import snapshot_of
+from tdsim.lab.run.run import Run
+from tdsim.worlds.world import is_bandit
+
+
+def save_picture(run: Run, path: Path) -> None:
+    """Its table, and the figures of its episodes."""
+    pictures.application()
+    snapshot, analysis = snapshot_of(run), Analysis()
+    scene = Scene(run.experiment.world, sheet_for("V" if snapshot.on_states else "Q", snapshot, analysis))
+    if is_bandit(scene.world):  # it has no agent to get in the way, and its counts are wanted
+        scene = replace(scene, snapshot=snapshot)
+    plots = [RunPlot(name) for name in ("return", "length")[: 1 if run.experiment.method.sweep else 2]]
+    title = title_of(snapshot, run.experiment.name)
+    pictures.save(lambda: whole_figure(title, scene, plots, snapshot, analysis), path)

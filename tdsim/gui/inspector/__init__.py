@@ -1,1 +1,0 @@
-"""The card beside a run, which explains it."""

@@ -1,0 +1,1 @@
+"""The tabs that explain a step, a cell and a run."""

@@ -1,0 +1,135 @@
+"""An update as its equation, and then with the numbers filled in. Each term has its colour on the grid."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from tdsim.gui.widgets import theme
+from tdsim.lab.run.record import Step, Update
+from tdsim.lab.settings.methods import Method
+from tdsim.lab.wording import digits_for, number
+
+_MOST_REWARDS = 6
+
+
+class Notation(NamedTuple):
+    state: str
+    action: str
+    policy: str
+    rate: str
+    gain: str
+    time: str
+    lag: int  # the reward of the step at time t has the index t + lag
+    blends: bool = False  # whether the update is written as a mix of the target and the old value
+
+    def at(self, symbol: str, later: int = 0) -> str:
+        return f"{symbol}<sub>{self.time}{f'+{later}' if later else ''}</sub>"
+
+    def reward(self, later: int = 0) -> str:
+        return self.at("r", later + self.lag)
+
+    def entry(self, table: str, later: int = 0) -> str:
+        action = "" if table == "V" else f",{self.at(self.action, later)}"
+        return f"{table}({self.at(self.state, later)}{action})"
+
+
+NOTATIONS = {
+    "s, a, π, α": Notation("s", "a", "π", "α", "G", "t", 1),
+    "x, u, h, α": Notation("x", "u", "h", "α", "R", "k", 1),
+    "s, a, π, η": Notation("s", "a", "π", "η", "G", "t", 0, blends=True),
+}
+
+
+def term(text: str, role: str) -> str:
+    return f'<b style="color:{getattr(theme.current(), role)}">{text}</b>'
+
+
+def equation(update: Update, step: Step, method: Method, way: Notation) -> str:
+    table = _table_of(update)
+    entry = term(way.entry(table), "updated")
+    if update.kind == "trace":
+        plain = term(f"{table}({way.state}{'' if table == 'V' else ',' + way.action})", "updated")
+        return f"{plain} ← {plain} + {way.rate} e δ<br>e is its trace, and δ this step's error"
+    if update.kind in ("plan", "sweep"):
+        s, a = way.state, way.action
+        best = f"V<sup>{way.policy}</sup>({s}′)" if method.ahead == "mean" else f"max Q({s}′,·)"
+        hat = "\u0302" * (update.kind == "plan")
+        ahead = term(f"Σ p{hat}({s}′|{s},{a}) {best}", "ahead")
+        return f"{term(f'Q({s},{a})', 'updated')} ← {term(f'r{hat}({s},{a})', 'reward')}<br>&nbsp; + γ {ahead}"
+    count = len(step.path) - update.place if update.kind == "path" else 1
+    rewards = [f"{_power(later)}{term(way.reward(later), 'reward')}" for later in range(min(count, 2))]
+    rewards += ["…"] * (count > 3) + [f"{_power(count - 1)}{term(way.reward(count - 1), 'reward')}"] * (count > 2)
+    ahead_terms = (
+        [] if update.bootstrap_state is None else [_power(count) + term(_ahead(update, method, way, count), "ahead")]
+    )
+    target, below = " +&nbsp;".join(rewards + ahead_terms), ""
+    if update.kind == "path":
+        target, below = way.at(way.gain), f"<br>{way.at(way.gain)} = {target}"
+    if way.blends:
+        return f"{way.entry(table)} ← {way.rate}&nbsp;[{target}] + (1−{way.rate})&nbsp;{entry}{below}"
+    return f"{way.entry(table)} ← {entry} + {way.rate}&nbsp;[&nbsp;{target} −&nbsp;{entry}&nbsp;]{below}"
+
+
+def sums(update: Update, step: Step, discount: float, way: Notation) -> dict[str, str]:
+    """The lines of the working, by their names."""
+    error, digits = update.target - update.old, digits_for(update.old, update.new, update.target)
+
+    def shown(value: float, role: str = "", operand: bool = False) -> str:
+        text = term(number(value, digits), role) if role else number(value, digits)
+        return f"({text})" if operand and value < 0 else text
+
+    alpha, result = number(update.alpha), f"=&nbsp;{shown(update.new, 'accent')}"
+    new = f"New&nbsp;{_table_of(update)}"
+    if update.kind == "trace":
+        working = (
+            f"{shown(update.old, 'updated')} + {alpha} × {number(update.weight)} × {shown(update.bootstrap, '', True)}"
+        )
+        return {
+            "Trace&nbsp;e": number(update.weight),
+            "Error&nbsp;δ": shown(update.bootstrap),
+            new: f"{working} {result}",
+        }
+    lines, target = {}, shown(update.reward, "reward")
+    if update.kind == "path" and len(step.path) - update.place > 1:
+        rewards = [visit.reward for visit in step.path[update.place : update.place + _MOST_REWARDS + 1]]
+        lines["Rewards"] = (
+            f"{_series(rewards, len(step.path) - update.place, step.path[-1].reward, discount)} =&nbsp;{target}"
+        )
+    if update.bootstrap_state is not None or update.kind in ("plan", "sweep"):
+        target += f" + {number(update.weight)} × {shown(update.bootstrap, 'ahead', True)} =&nbsp;{shown(update.target)}"
+    lines["Target"] = target
+    if update.kind in ("plan", "sweep"):
+        return lines | {new: f"{shown(update.old, 'updated')} → {shown(update.new, 'accent')}"}
+    if way.blends:
+        kept = f"{number(1 - update.alpha)} × {shown(update.old, 'updated', True)}"
+        return lines | {new: f"{alpha} × {shown(update.target, '', True)} + {kept} {result}"}
+    lines["Error"] = f"{shown(update.target)} − {shown(update.old, 'updated', True)} =&nbsp;{shown(error)}"
+    return lines | {new: f"{shown(update.old, 'updated')} + {alpha} × {shown(error, '', True)} {result}"}
+
+
+def _table_of(update: Update) -> str:
+    return "V" if update.action is None else "Q" if update.table is None else f"Q<sup>{'AB'[update.table]}</sup>"
+
+
+def _power(exponent: int) -> str:
+    return ("", "γ&nbsp;")[exponent] if exponent < 2 else f"γ<sup>{exponent}</sup>&nbsp;"
+
+
+def _ahead(update: Update, method: Method, way: Notation, later: int) -> str:
+    there = way.at(way.state, later)
+    if update.action is None or method.ahead == "next":
+        return way.entry(_table_of(update), later)
+    if update.table is not None:
+        return f"Q<sup>{'BA'[update.table]}</sup>({there}, argmax&nbsp;{_table_of(update)}({there},·))"
+    if method.ahead == "mean":
+        return f"Σ&nbsp;{way.policy}({way.action}|{there})&nbsp;Q({there},{way.action})"
+    return f"max&nbsp;Q({there},·)"
+
+
+def _series(first: Sequence[float], count: int, last: float, discount: float) -> str:
+    def part(later: int, reward: float) -> str:
+        text = term(number(reward), "reward")
+        factor = "" if discount == 1 or not later else f"{number(discount)}{f'<sup>{later}</sup>' * (later > 1)}×"
+        return factor + (f"({text})" if later and reward < 0 else text)
+
+    parts = [part(later, reward) for later, reward in enumerate(first)]
+    return " + ".join(parts if count <= len(first) else [*parts[:3], f"… ({count - 4:,} more)", part(count - 1, last)])

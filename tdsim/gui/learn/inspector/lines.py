@@ -1,0 +1,85 @@
+"""A short list whose lines have a left and a right side, and are made only when they come into view."""
+
+from collections.abc import Callable
+from typing import Any
+
+from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QPainter
+from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import describe
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_ROW = 21
+
+
+class _Model(QAbstractListModel):
+    count = 0
+    line: Callable[[int], tuple[str, str]]
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return self.count
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return "\t".join(self.line(index.row())) if role == Qt.ItemDataRole.DisplayRole else None
+
+
+class _Painter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        colours, box = theme.current(), option.rect.adjusted(5, 0, -5, 0)
+        left, _, right = str(index.data()).rpartition("\t")
+        painter.save()
+        if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
+            painter.fillRect(
+                option.rect, colours.accent_wash if option.state & QStyle.StateFlag.State_Selected else colours.window
+            )
+        painter.setFont(theme.font(12))
+        painter.setPen(QColor(colours.text))
+        room = box.width() - painter.fontMetrics().horizontalAdvance(right) - 6
+        painter.drawText(
+            box,
+            Qt.AlignmentFlag.AlignVCenter,
+            painter.fontMetrics().elidedText(left, Qt.TextElideMode.ElideRight, room),
+        )
+        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right)
+        painter.restore()
+
+
+class Lines(QTableView):
+    """A table of one column, since a list view would lay out each of a sweep's million lines."""
+
+    chosen = Signal(int)
+
+    def __init__(self, name: str, tip: str, most_rows: int = 6) -> None:
+        super().__init__()
+        self._model, self._most_rows = _Model(), most_rows
+        self.setObjectName(name.lower().replace(" ", "_"))
+        describe(self, name, tip)
+        self.setModel(self._model)
+        self.setItemDelegate(_Painter(self))
+        self.setShowGrid(False)
+        self.setTabKeyNavigation(False)
+        self.setMouseTracking(True)
+        self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.verticalHeader().setMinimumSectionSize(_ROW)
+        self.verticalHeader().setDefaultSectionSize(_ROW)
+        self.horizontalHeader().hide()
+        self.verticalHeader().hide()
+        self.selectionModel().selectionChanged.connect(self._select)
+
+    def show_lines(self, count: int, line: Callable[[int], tuple[str, str]]) -> None:
+        self._model.beginResetModel()
+        self._model.count, self._model.line = count, line
+        self._model.endResetModel()
+        self.setFixedHeight(_ROW * min(count, self._most_rows) + 2)
+        self.setVisible(count > 0)
+
+    def sizeHint(self) -> QSize:
+        return QSize(200, self.height())
+
+    def _select(self) -> None:
+        for index in self.selectedIndexes():
+            self.chosen.emit(index.row())

@@ -1,0 +1,223 @@
+"""The card of a user's agent: its file, what it prints, and the commands that load and check it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QFileSystemWatcher, Qt, QTimer, Signal
+from PySide6.QtGui import QFontDatabase, QTextCursor
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QPlainTextEdit, QSizePolicy
+
+from tdsim.errors import TdsimError
+from tdsim.files.assets import ASSETS
+from tdsim.files.disk import read_text, write_text
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
+from tdsim.gui.learn.user_agent.task import Errand
+from tdsim.gui.widgets.actions import Commands, action
+from tdsim.gui.widgets.basic import Card, button, by_keyboard, column, describe, label, restyle, row
+from tdsim.gui.widgets.failures import tell
+from tdsim.lab.comparing.arms import agents_in, with_reloaded
+from tdsim.lab.playback.commands import Pause
+from tdsim.lab.playback.worker import STUCK_SECONDS
+from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.loading import load_agent
+
+_LOADING_SECONDS = 600
+_OUTPUT_LINES = 4
+
+
+class AgentDesk(Card):
+    told = Signal(str)  # what must be seen in any mode
+
+    def __init__(self, document: Document, link: RunLink) -> None:
+        super().__init__()
+        self._document, self._link = document, link
+        self._path: Path | None = None  # the file last picked, whether or not it could be loaded
+        self._text: str | None = None  # what that held then
+        self._saved = False  # whether it holds something else now
+        self._shown = ""
+        self._loading = Errand(self, link.printed, _LOADING_SECONDS)
+        self._loading.done.connect(self._adopt)
+        self._loading.refused.connect(self._show_refusal)
+        self._watcher = QFileSystemWatcher(self)
+        self._soon = QTimer(self, interval=100, singleShot=True)  # an editor may take several steps to save
+        self._soon.timeout.connect(self._look_at_file)
+        for signal in (self._watcher.fileChanged, self._watcher.directoryChanged):
+            signal.connect(lambda _: self._soon.start())
+        self._timer = QTimer(self, interval=100)
+        self._timer.timeout.connect(self._refresh)
+        self._reload = action(self, "reload_agent", "&Reload", self.reload, "Ctrl+Shift+R")
+        self._check = action(self, "check_agent", "&Check…", self.check, "Ctrl+K")
+        self.commands: Commands = {
+            "Agent": [
+                action(self, "new_agent", "&New Agent…", self.new),
+                action(self, "load_agent", "&Load Agent…", self.choose_and_load, "Ctrl+Shift+O"),
+                *(None, self._reload, self._check),
+            ]
+        }
+        self._lay_out()
+        if agent := document.experiment.agent:
+            self._watch(Path(agent.source.path), agent.source.text)
+        for signal in (document.changed, document.opened):
+            signal.connect(self.refusal.clear)
+            signal.connect(self._refresh)
+        document.saved.connect(self._note_save)
+        self._refresh()
+
+    def new(self) -> None:
+        if path := self._ask_for_file("New Agent", QFileDialog.AcceptMode.AcceptSave):
+            try:
+                write_text(path, read_text(ASSETS / "own" / "starter.py"))
+            except TdsimError as error:
+                tell(self, "The agent could not be written.", str(error))
+            else:
+                self.load(path)
+
+    def choose_and_load(self) -> None:
+        if path := self._ask_for_file("Load Agent (its code will be run)", QFileDialog.AcceptMode.AcceptOpen):
+            self.load(path)
+
+    def load(self, path: Path) -> None:
+        self._watch(path, _text_of(path))
+        self.refusal.clear()
+        self._link.printed.clear()
+        self._loading.start(lambda: load_agent(path, apart=True))
+        self._refresh()
+
+    def reload(self) -> None:
+        if self._path:
+            self.load(self._path)
+
+    def check(self) -> None:
+        from tdsim.gui.learn.user_agent.check_dialog import CheckDialog
+
+        for dialog in self.findChildren(CheckDialog):
+            dialog.close()
+        if self._path:
+            agent = self._document.experiment.agent
+            CheckDialog(self, self._path, agent if self._is_of_file(agent) else None, self._link.printed).show()
+
+    def shut_down(self) -> None:
+        self._timer.stop()
+        for errand in self.findChildren(Errand):
+            errand.close()
+
+    def _lay_out(self) -> None:
+        self.title, self.state = label(look="title"), label(look="muted")
+        self.title.setMaximumWidth(200)
+        self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.refusal = label(look="problem", wrap=True)
+        self.refusal.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self._stop = button("Stop", "End the agent's code where it is. The run keeps its past.", self._stop_code)
+        self._reload_button = button("Reload", "Run the file as it is now, from step 0. (Ctrl+Shift+R)", self.reload)
+        check = button("Check…", "Find the first update that differs from a built-in method's. (Ctrl+K)", self.check)
+        self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
+        self.output.setObjectName("agent_output")
+        describe(self.output, "Output", "The latest that the agent has printed.")
+        self.output.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
+        self.output.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; font-size: 12px; padding: 0 4px; }}')
+        self.output.setFixedHeight(_OUTPUT_LINES * 17 + 6)
+        self._open = QCheckBox("Output")
+        self._open.setChecked(True)
+        describe(self._open, "Show the output", "Hide what it prints, to give the world more room.")
+        by_keyboard(self._open)
+        self._open.toggled.connect(self._refresh)
+        top = row(self.title, self.state, self._open, self._stop, self._reload_button, check)
+        top.setStretch(1, 1)
+        layout = column(top, self.refusal, self.output, spacing=6)
+        layout.setContentsMargins(12, 6, 8, 6)
+        self.setLayout(layout)
+
+    def _ask_for_file(self, title: str, mode: QFileDialog.AcceptMode) -> Path | None:
+        folder = self._path.parent if self._path else Path.cwd()
+        dialog = QFileDialog(self.window(), title, str(folder), "Python files (*.py)")
+        dialog.setAcceptMode(mode)
+        if mode == QFileDialog.AcceptMode.AcceptSave:
+            dialog.setDefaultSuffix("py")
+            dialog.selectFile("my_agent.py")
+        else:
+            dialog.setFileMode(QFileDialog.FileMode.ExistingFile)
+        chosen = Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+        dialog.deleteLater()
+        return chosen
+
+    def _watch(self, path: Path, text: str | None) -> None:
+        """The folder is watched too, since many editors save by putting a new file in the old one's place."""
+        self._path, self._text = path, text
+        if watched := self._watcher.files() + self._watcher.directories():
+            self._watcher.removePaths(watched)
+        self._watcher.addPath(str(path.parent))
+        self._timer.start()
+        self._look_at_file()
+
+    def _look_at_file(self) -> None:
+        assert self._path is not None
+        text = _text_of(self._path)
+        before, self._saved = self._saved, text not in (None, self._text)
+        if self._saved and not before and not self.isVisible() and agents_in(self._document.experiment):
+            self.told.emit(f"{self._path.name} has changed. Choose Agent → Reload to use it.")
+        if text is not None and not self._watcher.files():
+            self._watcher.addPath(str(self._path))
+
+    def _is_of_file(self, agent: OwnAgent | None) -> bool:
+        return agent is not None and Path(agent.source.path) == self._path
+
+    def _adopt(self, agent: OwnAgent) -> None:
+        """The settings that were chosen for the file's last version are kept, where they still fit."""
+        old = self._document.experiment.agent
+        kept = agent.keeping(old.chosen if old and self._is_of_file(old) else {})
+        self._document.edit(lambda experiment: with_reloaded(experiment, agent).with_agent(kept), f"Load {agent.title}")
+        if not self.parentWidget().isVisible():  # type: ignore[union-attr]
+            self.told.emit(f"{agent.title} is loaded, and takes the place of the method in Learn and Compare.")
+        self._refresh()
+
+    def _show_refusal(self, message: str) -> None:
+        self.refusal.setText(message)
+        self._refresh()
+        if not self.isVisible():  # another mode is on show
+            tell(self.window(), "The agent could not be loaded.", message)
+
+    def _note_save(self) -> None:
+        if agents_in(self._document.experiment):
+            self.told.emit("Saved without your agent and its arms, since opening an experiment never runs code.")
+
+    def _stop_code(self) -> None:
+        self._loading.stop()
+        self._link.send(Pause())
+
+    def _refresh(self) -> None:
+        agent, loading = self._document.experiment.agent, self._loading.busy
+        if agent and not (loading or self.refusal.text()) and agent.source.text != self._text:  # by undo or redo
+            self._watch(Path(agent.source.path), agent.source.text)
+        for command in (self._reload, self._check):
+            command.setEnabled(self._path is not None)
+        self.setVisible(self._path is not None and bool(agent or loading or self.refusal.text()))
+        if self._path is None:
+            return
+        waited = max(self._link.agent_waited, self._loading.waited)
+        stuck = waited > STUCK_SECONDS
+        self.title.setText(self._path.name)
+        if stuck:
+            self.state.setText(f"It has not returned for {waited:.0f} s. Is it an endless loop?")
+        elif loading or self._saved:
+            self.state.setText("Loading…" if loading else "The file has changed. Reload it?")
+        else:
+            self.state.setText(f"in {self._path.parent}")
+        restyle(self.state, "" if stuck or self._saved else "muted")
+        self._reload_button.setDefault(self._saved)
+        self._stop.setVisible(stuck)
+        self.refusal.setVisible(bool(self.refusal.text()))
+        if self._shown is not (text := self._link.printed.text):
+            self._shown = text
+            self.output.setPlainText(text.removesuffix("\n"))
+            self.output.moveCursor(QTextCursor.MoveOperation.End)
+            self.output.moveCursor(QTextCursor.MoveOperation.StartOfLine)
+        self._open.setVisible(bool(text))
+        self.output.setVisible(bool(text) and self._open.isChecked())
+
+
+def _text_of(path: Path) -> str | None:
+    try:
+        return read_text(path)
+    except TdsimError:
+        return None

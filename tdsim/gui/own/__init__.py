@@ -1,1 +1,0 @@
-"""A user's own agent in the window."""

@@ -1,0 +1,1 @@
+"""Panels that several modes use."""

@@ -1,0 +1,129 @@
+"""The method and its settings, laid out from their one declaration, and whether they are sure to converge."""
+
+from collections.abc import Callable, Mapping
+from html import escape
+from itertools import groupby
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from tdsim.errors import TdsimError
+from tdsim.gui.panels.agent_fields import OwnFields
+from tdsim.gui.panels.schedule import ScheduleFold
+from tdsim.gui.widgets.basic import Card, Fold, column, heading, holder, label, restyle, rule, scrolling
+from tdsim.gui.widgets.fields import ChoiceField, field_for
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.setting import Context
+from tdsim.lab.user_agent.agent import TAKEN, TOLD, OwnAgent
+
+if TYPE_CHECKING:
+    from tdsim.lab.analysis.convergence import Verdict
+
+_OWN = "own"
+_FOLDED = ("Learn faster", "First values")  # unless they are in use, so that the rest fits a small screen
+
+
+class AlgorithmPanel(Card):
+    def __init__(self, change: Callable[[Mapping[str, Any], str, bool], None]) -> None:
+        """`change` is given the new settings, a title for Undo, and whether more such edits may follow at once."""
+        super().__init__()
+        self._change = change
+        self._agent: OwnAgent | None = None  # the last that was in force, which stays among the methods
+        self._own = OwnFields()
+        self._own.edited.connect(self._edit)
+        self._shown: Experiment | None = None
+        self._fields = {name: field_for(setting) for name, setting in SETTINGS.items()}
+        self._folds: dict[str, Fold] = {}  # by the setting or the group that each belongs to
+        self._groups: dict[str, QWidget] = {}
+        self._summary, self.refusal = label(look="muted", wrap=True), label(look="problem", wrap=True)
+        self.verdict = label(look="box", wrap=True, rich=True)
+        for group, settings in groupby(SETTINGS.values(), lambda setting: setting.group):
+            layout = column(spacing=5)
+            for name in (setting.name for setting in settings if not setting.under):
+                layout.addWidget(self._fields[name])
+                if name == "method":
+                    layout.addWidget(self._summary)
+                if folded := [self._fields[other.name] for other in SETTINGS.values() if other.under == name]:
+                    self._folds[name] = ScheduleFold(name, folded)
+                    layout.addWidget(self._folds[name])
+            if group in _FOLDED:
+                self._folds[group] = Fold(group.upper(), "Show or hide these settings.", layout, "heading")
+                self._folds[group].toggle.setObjectName(group)
+            parts = [self._folds[group]] if group in _FOLDED else [heading(group), layout]
+            self._groups[group] = holder(column(*[rule()] * bool(self._groups), *parts, spacing=5))
+        for field in self._fields.values():
+            field.edited.connect(self._edit)
+        first, *rest = self._groups.values()
+        self._area = scrolling(column(first, self._own, *rest, None, spacing=6))
+        self.foot = column(self.refusal, self.verdict, spacing=6)
+        self.foot.setContentsMargins(10, 4, 10, 10)
+        self.setLayout(column(self._area, self.foot, spacing=0))
+        self.verdict.hide()
+
+    def show_settings(self, experiment: Experiment) -> None:
+        if experiment is not self._shown:
+            self._show_settings(experiment)
+
+    def show_verdict(self, verdict: "Verdict | None", hidden: bool) -> None:
+        """While a new one is worked out, the box keeps its place, so that the panel does not jump."""
+        if verdict:
+            headline = f"✓ {verdict.headline}" if verdict.guaranteed else verdict.headline
+            why = f'<span style="font-size:11px">{escape(verdict.why)}</span>'
+            self.verdict.setText(f"<b>{escape(headline)}</b><br>{why}")
+            restyle(self.verdict, "good" if verdict.guaranteed else "box")
+        self.verdict.setVisible(bool(self.verdict.text()) and not hidden)
+
+    def point_at(self, name: str) -> None:
+        """Bring a setting into view, and give it the focus."""
+        for holding in (SETTINGS[name].under, SETTINGS[name].group):
+            if holding in self._folds:
+                self._folds[holding].toggle.setChecked(True)
+        if (box := self.findChild(QWidget, name)) and box.isVisible():
+            self._area.ensureWidgetVisible(box)
+            box.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def _edit(self, name: str, value: object) -> None:
+        try:
+            settings = {"agent": self._agent} if (name, value) == ("method", _OWN) else {name: value}
+            self._change(settings, f"Change {name.replace('_', ' ')}", name in SETTINGS and SETTINGS[name].live)
+        except TdsimError as error:
+            if self._shown:
+                self._show_settings(self._shown)
+            self.refusal.setText(str(error))
+            self.refusal.show()
+
+    def _offer_agent(self, agent: OwnAgent) -> None:
+        chooser = self._fields["method"]
+        assert isinstance(chooser, ChoiceField)
+        if self._agent is None:
+            chooser.box.addItem("", _OWN)
+        self._agent = agent
+        chooser.box.setItemText(chooser.box.count() - 1, agent.title)
+
+    def _show_settings(self, experiment: Experiment) -> None:
+        self._shown = experiment
+        settings = dict(experiment.settings)
+        context = Context(settings, {}, experiment.world)
+        shown = {name for name in settings if SETTINGS[name].matters(context)}
+        self._own.show_agent(experiment)
+        if experiment.agent:
+            self._offer_agent(experiment.agent)
+            settings["method"], shown = _OWN, (shown & {"method", *TAKEN}) - {*TOLD}
+        self.refusal.hide()
+        self._summary.setVisible(bool(experiment.method.summary))
+        self._summary.setText(experiment.method.summary)
+        for name, field in self._fields.items():
+            field.setVisible(name in shown)
+            if name in shown:
+                field.show_value(settings[name])
+                setting = SETTINGS[name]
+                in_use = settings[name] != setting.default or setting.live or f"**{setting.label}**" in experiment.notes
+                if in_use and setting.group in _FOLDED:
+                    self._folds[setting.group].toggle.setChecked(True)
+        for fold in self._folds.values():
+            if isinstance(fold, ScheduleFold):
+                fold.show_settings({} if experiment.agent else settings)
+        for group, widget in self._groups.items():
+            widget.setVisible(any(SETTINGS[name].group == group for name in shown))

@@ -1,0 +1,271 @@
+"""One measure of a run, as it goes."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QFontMetrics
+from PySide6.QtWidgets import QSizePolicy
+
+from tdsim.engine.loop import DISCOUNTED
+from tdsim.gui.views.charts.chart import Chart, key, padded
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import Card, column, describe, label, row
+from tdsim.gui.widgets.fields import combo_box
+from tdsim.lab.experiment.measures import MEASURES
+from tdsim.lab.output.thinning import Trace, thin
+from tdsim.lab.playback.commands import Seek, SeekEpisode
+from tdsim.lab.playback.live_analysis import Analysis
+from tdsim.lab.playback.snapshot import Snapshot
+from tdsim.lab.wording import number, short
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.mdp import Floats
+from tdsim.worlds.world import World, is_bandit
+
+_MARK_SPACING = 5  # pixels
+_OF_SWEEPS = {"return": "Value of the start"} | {
+    name: MEASURES[name].title for name in ("distance", "greedy_value", "optimal_arrows")
+}
+
+
+class _Line(NamedTuple):
+    x: Floats
+    y: Floats
+
+
+_NO_LINE = _Line(np.empty(0), np.empty(0))
+
+
+class RunPlot(Card):
+    chosen = Signal()  # another measure
+    sought = Signal(object)  # a command that goes to where the plot was clicked
+
+    def __init__(self, measure: str) -> None:
+        super().__init__()
+        self._snapshot: Snapshot | None = None
+        self._analysis = Analysis()
+        self._drawn: object = None
+        self._sweeping: bool | None = None
+        self._can_end = True
+        self.chooser = combo_box()
+        self.chooser.setProperty("look", "title")
+        self.chooser.view().setMinimumWidth(250)
+        self._offer(False)
+        self.chooser.currentIndexChanged.connect(self._rechoose)
+        self.legend, self.caption = label(look="muted", rich=True), label(look="muted")
+        for text in (self.legend, self.caption):
+            text.setFont(theme.font(11))
+        self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.plot = Chart("Plot", "Click to go to that episode. Scroll to zoom, drag to pan, double-click to see all.")
+        self.plot.view.setLimits(xMin=0, minXRange=5)
+        self.raw, self.smooth, self.exact = (
+            pg.PlotCurveItem(),
+            pg.PlotCurveItem(antialias=True),
+            pg.PlotCurveItem(antialias=True),
+        )
+        self.marks, self.best = pg.ScatterPlotItem(symbol="x", size=7, pen=None), pg.InfiniteLine(angle=0)
+        self.future = pg.LinearRegionItem(movable=False)
+        for item in (self.raw, self.best, self.smooth, self.exact, self.marks, self.future):
+            self.plot.addItem(item, ignoreBounds=True)
+        self.plot.outdated.connect(self._redraw)
+        self.plot.clicked.connect(self._seek)
+        bottom = row(self.legend, self.caption)
+        bottom.setStretch(0, 1)
+        layout = column(row(self.chooser, None), self.plot, bottom, spacing=2)
+        layout.setContentsMargins(10, 8, 12, 6)
+        self.setLayout(layout)
+        self.choose(measure)
+        self._rechoose()
+
+    @property
+    def measure(self) -> str:
+        return str(self.chooser.currentData())
+
+    def choose(self, measure: str) -> None:
+        self.chooser.setCurrentIndex(max(self.chooser.findData(measure), 0))
+
+    def show_run(self, snapshot: Snapshot | None, analysis: Analysis) -> None:
+        self._snapshot, self._analysis = snapshot, analysis
+        if snapshot is None:
+            self.plot.following = True
+        else:
+            self._can_end = bool(snapshot.mdp.terminal.any() or snapshot.mdp.ends.any())  # else all are cut off
+            self._offer(bool(snapshot.experiment.method.sweep))
+        extent = snapshot and (snapshot.curves.total.shape, snapshot.episodes, snapshot.steps < snapshot.furthest)
+        if (drawn := (extent, analysis, analysis.by_steps and snapshot)) != self._drawn:
+            self._drawn = drawn
+            self._redraw()
+
+    def for_paper(self, snapshot: Snapshot, analysis: Analysis) -> "RunPlot":
+        """Another with the same measure and zoom, and with labelled axes in place of its controls."""
+        copy = RunPlot(self.measure)
+        copy.show_run(snapshot, analysis)
+        if not self.plot.following:
+            copy.plot.following = False
+            copy.plot.view.setXRange(*self.plot.view.viewRange()[0], padding=0)
+        copy.plot.label_axes(copy.caption.text(), copy.chooser.currentText())
+        copy.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        copy.setObjectName("plain")
+        for control in (copy.chooser, copy.caption):
+            control.hide()
+        return copy
+
+    def _offer(self, sweeping: bool) -> None:
+        if sweeping != self._sweeping:
+            self._sweeping, measure = sweeping, self.measure
+            self.chooser.blockSignals(True)
+            self.chooser.clear()
+            for name, title in (
+                _OF_SWEEPS if sweeping else {name: each.title for name, each in MEASURES.items()}
+            ).items():
+                self.chooser.addItem(title, name)
+            self.choose(measure)
+            self.chooser.blockSignals(False)
+            self._fit_title()
+
+    def _fit_title(self) -> None:
+        self.chooser.setFixedWidth(
+            QFontMetrics(theme.font(14, bold=True)).horizontalAdvance(self.chooser.currentText()) + 40
+        )
+
+    def _rechoose(self) -> None:
+        self._fit_title()
+        describe(self.chooser, "Measure", f"<p>{MEASURES[self.measure].about}</p>")
+        self._redraw()
+        self.chosen.emit()
+
+    @property
+    def _by_steps(self) -> bool:
+        return self._analysis.by_steps and MEASURES[self.measure].figure is None
+
+    def _seek(self, x: float, _: float) -> None:
+        self.sought.emit((Seek if self._by_steps else SeekEpisode)(max(round(x), 0)))
+
+    def _redraw(self) -> None:
+        snapshot, colours, plot, measure = self._snapshot, theme.current(), self.plot, self.measure
+        figure, sampled = MEASURES[measure].figure, self._sampled()
+        if measure == "greedy_value" and not (self._sweeping or self._by_steps):
+            figure = DISCOUNTED  # what exploring earns, beside what the arrows would
+        curves = snapshot.curves if snapshot and snapshot.curves.total.shape[1] else None
+        empty = snapshot is None or not snapshot.furthest or (len(sampled.x) < 2 and (figure is None or curves is None))
+        plot.show_hint(self._hint() if empty else "")
+        for item in plot.getPlotItem().items:
+            item.setVisible(not empty)
+        if empty or snapshot is None:
+            self.legend.clear()
+            self.caption.clear()
+            return
+        now, last = (
+            (snapshot.steps, snapshot.furthest)
+            if self._by_steps
+            else (snapshot.episodes, snapshot.curves.total.shape[1] * snapshot.curves.width)
+        )
+        span, columns = plot.span(last), max(int(plot.view.width()), 50)
+        trace = thin(curves, figure, *span, columns) if curves and figure is not None else None
+        best = self._analysis.best_possible.get(measure)
+        inside = sampled.y[(sampled.x >= span[0]) & (sampled.x <= span[1])]
+        ends = [*(_range_of(trace, bool(self._sweeping)) if trace else ()), *([best] if best is not None else ())]
+        if len(inside):  # a policy that never ends earns far less than the rest, and must not flatten them
+            ends += [inside.max(), inside[-1]] if trace else [inside.min(), inside.max()]
+        ends += {"distance": [0], "regret": [0], "optimal_arrows": [0, 1], "optimal_actions": [0, 1]}.get(measure, [])
+        plot.show_range(last, min(ends, default=0), max(ends, default=1))
+        low, high = padded(min(ends, default=0), max(ends, default=1))
+        sight = (
+            2 * low - high,
+            2 * high - low,
+        )  # far-off points are drawn just out of it, since Qt is slow to draw very long lines
+        keys = self._draw_trace(trace, sight, high - (high - low) * 0.04, (span[1] - span[0]) / columns)
+        strong = colours.ahead if trace else colours.accent
+        self.exact.setData(sampled.x, sampled.y.clip(*sight), pen=plot.pen(strong, 2))
+        if len(sampled.y):
+            latest = number(sampled.y[max(int(np.searchsorted(sampled.x, now, side="right")) - 1, 0)], 3)
+            keys = (
+                [key("━", strong, f"greedy {latest}"), key("━", colours.accent, "exploring")]
+                if trace
+                else [key("━", strong, f"now {latest}")]
+            )
+        self.best.setVisible(best is not None)
+        if best is not None:
+            self.best.setPos(best)
+            self.best.setPen(plot.pen(colours.reward, 1.4, Qt.PenStyle.DashLine))
+            keys.insert(1, key("╍", colours.reward, f"best {number(best, 3)}"))
+        self.future.setVisible(snapshot.steps < snapshot.furthest)
+        self.future.setRegion((now, 3 * max(last, span[1])))
+        self.future.setBrush(theme.faded(colours.card, 0.65))
+        self.future.lines[0].setPen(plot.pen(colours.muted))
+        self.legend.setText(" &nbsp;".join(keys))
+        merged = f" (merged: {curves.width:,} each)" if trace and curves and curves.width > 1 else ""
+        self.caption.setText(("Step" if self._by_steps else "Sweep" if self._sweeping else "Episode") + merged)
+
+    def _draw_trace(self, trace: Trace | None, sight: tuple[float, float], top: float, per_pixel: float) -> list[str]:
+        """Give its entries in the legend."""
+        colours, plot = theme.current(), self.plot
+        for item in (self.raw, self.smooth, self.marks):
+            item.setVisible(trace is not None)
+        if trace is None:
+            return []
+        raw = np.column_stack([trace.least, trace.greatest]).ravel().clip(*sight)
+        sparse = len(trace.episode) < plot.view.width() / 2
+        self.raw.setData(
+            np.repeat(trace.episode, 2),
+            raw,
+            antialias=sparse,
+            pen=plot.pen(theme.faded(colours.accent, 0.32), 1.1 if sparse else 1),
+        )
+        if len(trace.episode) == 1:  # a line needs two points
+            trace = trace._replace(
+                episode=trace.episode + np.array([-0.1, 0.1]),
+                smooth=trace.smooth.repeat(2),
+                greatest=trace.greatest.repeat(2),
+            )
+        smooth = trace.greatest if self._sweeping else trace.smooth
+        self.smooth.setData(trace.episode, smooth.clip(*sight), pen=plot.pen(colours.accent, 2))
+        cut = np.flatnonzero(trace.cut_off & self._can_end)
+        _, apart = np.unique(trace.episode[cut] // (per_pixel * _MARK_SPACING), return_index=True)
+        self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), top), brush=colours.updated)
+        what = "last" if self._sweeping else f"mean of {short(trace.window, 2)}:"
+        return [
+            key("━", colours.accent, f"{what} {number(smooth[-1], 3)}"),
+            *[key("✕", colours.updated, "cut off")] * bool(len(cut)),
+        ]
+
+    def _sampled(self) -> _Line:
+        measures = self._analysis.measures
+        if self.measure not in measures:
+            return _NO_LINE
+        known = np.isfinite(measures[self.measure])
+        return _Line(measures["steps" if self._by_steps else "episodes"][known], measures[self.measure][known])
+
+    def _hint(self) -> str:
+        if self._snapshot is None or not self._snapshot.furthest:
+            return "Press Run or Episode."
+        if not self._snapshot.curves.total.shape[1] and not self._by_steps:
+            return "No episode has stopped yet."
+        return "There is no exact answer." if self._analysis.failure else "Nothing to plot yet."
+
+
+def _range_of(trace: Trace, whole: bool) -> tuple[float, float]:
+    """Room for all but the wildest few episodes, which would flatten the rest."""
+    low, high = float(trace.least.min()), float(trace.greatest.max())
+    if len(trace.episode) >= 20 and not whole:
+        usual_low, usual_high = np.quantile(trace.least, 0.05), np.quantile(trace.greatest, 0.95)
+        if reach := usual_high - usual_low:
+            low, high = max(low, usual_low - reach), min(high, usual_high + reach)
+        low, high = min(low, trace.smooth[-1]), max(high, trace.smooth[-1])
+    return low, high
+
+
+def usual_measures(world: World) -> tuple[str, str]:
+    if is_bandit(world):
+        return "regret", "optimal_actions"
+    return "length" if isinstance(world, Grid) and _always_pays_the_same(world) else "return", "distance"
+
+
+def _always_pays_the_same(grid: Grid) -> bool:
+    """Whether all that is paid is one reward at the end, so that the returns would be a flat line."""
+    if grid.step_reward or grid.bump_reward:
+        return False
+    tiles = (grid.legend[symbol] for symbol in set("".join(grid.rows)))
+    kinds = {(tile.terminal, tile.noise, tile.reward) for tile in tiles if tile.terminal or tile.noise or tile.reward}
+    return [kind[:2] for kind in kinds] == [(True, 0)]

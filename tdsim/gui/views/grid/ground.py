@@ -1,0 +1,104 @@
+"""The layers that show the map itself: cells, tiles and rulers."""
+
+from collections import defaultdict
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
+
+from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.grid.stamps import is_vector, stamp
+from tdsim.gui.views.grid.tile_art import draw_badge, draw_face, likes, look_of
+from tdsim.gui.views.scale import ramp
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.widgets import theme
+from tdsim.worlds.mdp import Indices
+from tdsim.worlds.tiles import FLOOR, Tiles
+
+RULER_LEFT, RULER_TOP = 28, 20
+_SMALLEST_MARKED = 11
+_MOST_KINDS = 400  # in view, past which a reward shows only its sign
+
+
+def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    """One colour a cell: its value if it has one, else that of its tile."""
+    groups, tiles = likes(Tiles(scene.grid.tiles))
+    kinds = groups[scene.kinds[frame.window]]
+    colours = np.array([QColor(look_of(tile).fill).rgba() for tile in tiles], np.uint32)[kinds]
+    if (sheet := scene.sheet) is not None and sheet.palette:
+        bare, heat = colours, ramp(sheet.scale.palette)[sheet.scale.levels(frame.of(sheet.v))]
+        colours = np.where(scene.standable[frame.window], np.uint32(QColor(theme.current().floor).rgba()), bare)
+        colours = np.where(frame.of(sheet.known_v), heat, colours)
+        if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell that pays keeps its own colour
+            pays = np.array([tile.reward is not None for tile in tiles])
+            colours = np.where(pays[kinds], bare, colours)
+    if is_vector(painter):
+        _fill_runs(painter, frame, colours)
+    else:
+        image = QImage(colours.data, len(frame.columns), len(frame.rows), QImage.Format.Format_RGB32)
+        painter.drawImage(frame.bounds, image)
+
+
+def _fill_runs(painter: QPainter, frame: Frame, colours: Indices) -> None:
+    """One shape for each colour, of the runs of cells that have it."""
+    begins = np.flatnonzero(np.diff(colours, axis=1, prepend=~colours[:, :1]))
+    paths: dict[int, QPainterPath] = defaultdict(QPainterPath)
+    for begin, length in zip(begins.tolist(), np.diff(begins, append=colours.size).tolist(), strict=True):
+        row, column = divmod(begin, colours.shape[1])
+        paths[int(colours[row, column])].addRect(frame.rect((frame.rows[row], frame.columns[column]), 1, length))
+    for colour, path in paths.items():
+        painter.fillPath(path, QColor.fromRgba(colour))
+
+
+def draw_lines(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    if frame.size < 7:
+        return
+    bounds = frame.bounds
+    painter.setPen(QPen(theme.faded(theme.current().card, 1 if frame.size >= 14 else 0.45), 1 + (frame.size >= 48)))
+    across = (round(frame.top + row * frame.size) for row in range(frame.rows.start, frame.rows.stop + 1))
+    down = (round(frame.left + at * frame.size) for at in range(frame.columns.start, frame.columns.stop + 1))
+    lines = [QLineF(bounds.left(), y, bounds.right(), y) for y in across]
+    painter.drawLines(lines + [QLineF(x, bounds.top(), x, bounds.bottom()) for x in down])
+
+
+def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    kinds, rows = scene.kinds[frame.window], scene.grid.rows[frame.window[0]]
+    if brief := frame.size < _SMALLEST_MARKED or np.count_nonzero(np.bincount(kinds.ravel())) > _MOST_KINDS:
+        kinds = likes(Tiles(scene.grid.tiles)).groups[kinds]
+    for kind in np.flatnonzero(np.bincount(kinds.ravel())):
+        row, column = divmod(int(np.argmax(kinds == kind)), kinds.shape[1])
+        tile = scene.grid.legend[rows[row][frame.columns[column]]]
+        if tile.wall or tile == FLOOR:
+            continue
+        if frame.size < _SMALLEST_MARKED:
+            if (tile.start or tile.terminal or tile.reward) and np.count_nonzero(kinds == kind) <= 12:
+                stamp(painter, frame.centres(kinds == kind), 18, _draw_beacon, look_of(tile).ink)
+        else:
+            glyph = draw_badge if tile.standable and scene.sheet is not None else draw_face
+            stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile, bool(brief))
+
+
+def _draw_beacon(painter: QPainter, size: float, ink: str) -> None:
+    """A ring by which a start or an end can be found among cells too small for marks."""
+    for colour, width in ((theme.current().card, 4), (ink, 2)):
+        painter.setPen(QPen(QColor(colour), width))
+        painter.drawEllipse(QRectF(2.5 - size / 2, 2.5 - size / 2, size - 5, size - 5))
+
+
+def draw_rulers(painter: QPainter, frame: Frame, scene: Scene) -> None:
+    """Row and column numbers, beside the map or, when that is out of view, along the edge."""
+    view, colours = frame.view, theme.current()
+    top, left = max(frame.top, view.top() + RULER_TOP), max(frame.left, view.left() + RULER_LEFT)
+    painter.fillRect(QRectF(view.left(), top - RULER_TOP, view.width(), RULER_TOP), QColor(colours.card))
+    painter.fillRect(QRectF(left - RULER_LEFT, view.top(), RULER_LEFT, view.height()), QColor(colours.card))
+    painter.setFont(theme.font(11))
+    painter.setPen(QColor(colours.muted))
+    room = 8 + 7 * len(str(max(scene.grid.shape) - 1))
+    every = next((step for step in (1, 2, 5, 10, 20, 50) if step * frame.size >= room), 100)
+    for column in range(0, frame.columns.stop, every):
+        if (x := frame.centre((0, column)).x()) >= left:
+            painter.drawText(QRectF(x - 20, top - RULER_TOP, 40, 18), Qt.AlignmentFlag.AlignCenter, str(column))
+    for row in range(0, frame.rows.stop, every):
+        if (y := frame.centre((row, 0)).y()) >= top:
+            box = QRectF(left - RULER_LEFT, y - 9, RULER_LEFT - 5, 18)
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter, str(row))

@@ -1,0 +1,55 @@
+"""Draws one small picture in many cells for little more than the cost of one."""
+
+import math
+from collections.abc import Callable, Hashable
+from functools import lru_cache
+
+import numpy as np
+from pyqtgraph.Qt.internals import PrimitiveArray
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPaintEngine, QPainter, QPixmap
+
+from tdsim.gui.widgets import theme
+from tdsim.worlds.mdp import Floats
+
+# Called with a painter whose origin is the cell's centre, the cell's size, and any further arguments.
+Glyph = Callable[..., None]
+
+
+def is_vector(painter: QPainter) -> bool:
+    return painter.paintEngine().type() in (QPaintEngine.Type.SVG, QPaintEngine.Type.Pdf)
+
+
+def stamp(painter: QPainter, at: tuple[Floats, Floats], size: float, glyph: Glyph, *how: Hashable) -> None:
+    if not len(at[0]):
+        return
+    if is_vector(painter):
+        for x, y in zip(*at, strict=True):
+            painter.save()
+            painter.translate(x, y)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            glyph(painter, size, *how)
+            painter.restore()
+        return
+    ratio = painter.device().devicePixelRatioF()
+    picture = rendered(glyph, round(size), ratio, theme.current(), *how)
+    side = picture.width()
+    fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
+    fragments.resize(len(at[0]))
+    table = fragments.ndarray()
+    table[:, :2] = np.round(np.column_stack(at) * ratio) / ratio  # on whole pixels, to stay sharp
+    table[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
+    painter.drawPixmapFragments(*fragments.drawargs(), picture)  # type: ignore[call-arg]
+
+
+@lru_cache(maxsize=128)
+def rendered(glyph: Glyph, size: int, ratio: float, _theme: theme.Theme, *how: Hashable) -> QPixmap:
+    side = 2 * math.ceil(size * ratio / 2)
+    picture = QPixmap(side, side)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.translate(side / 2, side / 2)
+        painter.scale(ratio, ratio)
+        glyph(painter, size, *how)
+    return picture

@@ -1,0 +1,117 @@
+"""The numbers that a layer lays over a world, whichever kind it is and however it is drawn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tdsim.engine.agent import TIE_TOLERANCE
+from tdsim.exact.greedy import across, best_values, evenly
+from tdsim.gui.views.scale import Scale, error_scale, scale_for
+from tdsim.lab.playback.live_analysis import Analysis
+from tdsim.lab.playback.snapshot import Snapshot
+from tdsim.worlds.mdp import Flags, Floats, Mdp
+
+if TYPE_CHECKING:
+    from tdsim.lab.solutions.optimal import Answer
+
+LAYERS = {
+    "Q": "The value of each action.",
+    "V": "The value of each state.",
+    "Visits": "How often each action has been taken.",
+    "Error": "What has been learned, less the exact answer. Ringed arrows are not optimal.",
+    "Exact": "The values that this method should reach.",
+    "Q*": "The optimal values, which are not those that this method reaches.",
+    "Policy": "The policy that is being evaluated. Draw on it to give your own.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    name: str
+    v: Floats  # (states,)
+    known_v: Flags  # the others are left blank
+    q: Floats | None = None  # (states, actions), if each action has a number of its own
+    known_q: Flags | None = None
+    ranked: Floats | None = None  # the arrows are its greedy actions
+    tolerance: float = 0.0
+    palette: str = "value"  # or "" for arrows alone
+    wrong: Flags | None = None  # the states whose arrows are marked
+    blank: str = ""  # what a blank entry means
+    given_scale: Scale | None = None  # one that it shares with others
+
+    @cached_property
+    def scale(self) -> Scale:
+        if self.given_scale:
+            return self.given_scale
+        best = self.v[self.known_v]
+        shown = best if self.q is None else self.q[self.known_q]
+        if self.palette == "count":
+            return Scale(1, max(float(shown.max(initial=0)), 10), palette="count")
+        return error_scale(shown) if self.palette == "error" else scale_for(best, shown)
+
+
+def exact_sheet(answer: "Answer", mdp: Mdp, name: str = "Q*", by_action: bool = True) -> Sheet:
+    known_v, known_q = (mdp.choices > 0) & ~np.isnan(answer.v), mdp.available & ~np.isnan(answer.q)
+    blank = "no value" if answer.problems else ""
+    q = answer.q if by_action else None
+    return Sheet(
+        name, answer.v, known_v, q, known_q, np.where(known_q, answer.ranked, np.nan), TIE_TOLERANCE, blank=blank
+    )
+
+
+def values_sheet(q: Floats, known: Flags, blank: str = "not tried", tolerance: float = 0.0) -> Sheet:
+    return Sheet("Q", best_values(q), _any(known), q, known, q, tolerance, blank=blank)
+
+
+def sheet_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Sheet | None:
+    """None until the exact answer that the layer needs has been worked out."""
+    mdp, q, tolerance = snapshot.mdp, snapshot.q, snapshot.tolerance
+    if layer == "Visits":
+        counts, taken = snapshot.visits.astype(float), snapshot.visits > 0
+        return Sheet(layer, across(np.add, counts), _any(taken), counts, taken, q, tolerance, "count", blank="never")
+    if layer == "Policy" and snapshot.policy is not None:
+        chances = np.where(mdp.available, evenly(snapshot.policy), np.nan)
+        return Sheet("Chance", best_values(chances), mdp.choices > 0, chances, snapshot.policy, chances, palette="")
+    if layer in ("Q", "V", "Policy"):
+        known, blank = _learned(snapshot), "" if snapshot.experiment.method.sweep else "not tried"
+        return Sheet(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank=blank)
+    if (answers := analysis.answers_for(snapshot)) is None:
+        return None
+    reference, best = answers
+    if layer == "Q*":
+        return exact_sheet(best, mdp)
+    if layer == "Exact":
+        return exact_sheet(reference, mdp, "V" if snapshot.on_states else "Q", not snapshot.on_states)
+    assert analysis.judge is not None
+    errors, counted = q - reference.q, analysis.judge.counted & ~np.isnan(reference.q)
+    return Sheet(
+        layer,
+        snapshot.v - reference.v,
+        _any(counted) & ~np.isnan(reference.v),
+        None if snapshot.on_states else errors,
+        counted,
+        q,
+        tolerance,
+        "error",
+        analysis.judge.wrong_arrows(q) if snapshot.policy is None else None,
+        "not counted",
+    )
+
+
+def _learned(snapshot: Snapshot) -> Flags:
+    """The pairs that have been tried, or have come by a value in another way."""
+    settings, available = snapshot.experiment.settings, snapshot.mdp.available
+    if snapshot.experiment.method.sweep:
+        return available
+    known: Flags = snapshot.visits > 0
+    if snapshot.on_states:
+        known = available & (_any(known) | (snapshot.table != settings["initial_value"]))[:, None]
+    elif snapshot.interventions or settings["initial_spread"] or snapshot.experiment.agent:
+        known = available & (known | (snapshot.table != settings["initial_value"]))
+    return known
+
+
+def _any(pairs: Flags) -> Flags:
+    return across(np.logical_or, pairs).astype(bool)

@@ -1,0 +1,153 @@
+"""A small table world as states on a ring or in a row, with an arrow for each way from one to another."""
+
+import math
+
+import numpy as np
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QTransform
+
+from tdsim.exact.greedy import greedy_actions
+from tdsim.gui.views.gestures import Gestures
+from tdsim.gui.views.grid import shapes
+from tdsim.gui.views.grid.actor import draw_agent
+from tdsim.gui.views.grid.marks import outlined
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.views.tables.drawing import Drawing
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import describe
+from tdsim.lab.wording import number
+from tdsim.worlds.table import Table
+
+MOST_STATES = 10
+
+
+class Graph(Drawing):
+    """The ways of the greedy actions are strong and give their chances. The last step's is in the reward's colour."""
+
+    def __init__(self, scene: Scene, gestures: Gestures) -> None:
+        super().__init__(scene, gestures)
+        self.setObjectName("graph")
+        describe(self, "Transitions", "Strong arrows are where the greedy action leads. Drag the agent to move it.")
+
+    @property
+    def radius(self) -> float:
+        return min(
+            max(
+                min(self.width(), self.height() * (1.6 if self._in_a_row else 1.25))
+                / (4 + 1.7 * self.shown.world.size),
+                15,
+            ),
+            27,
+        )
+
+    @property
+    def _in_a_row(self) -> bool:
+        return self.width() > 3 * self.height() or self.height() < 220
+
+    def centre_of(self, state: int) -> QPointF:
+        if self._in_a_row:
+            return QPointF(self.width() * (state + 0.5) / self.shown.world.size, self.height() * 0.55)
+        angle, margin = math.pi + 2 * math.pi * state / self.shown.world.size, 2.3 * self.radius + 4
+        reach = (self.width() / 2 - margin - 8) * math.cos(angle), max(self.height() / 2 - margin, 20) * math.sin(angle)
+        return QRectF(self.rect()).center() + QPointF(*reach)
+
+    def entry_at(self, point: QPointF) -> tuple[int, int | None] | None:
+        near = (
+            state
+            for state in range(self.shown.world.size)
+            if QLineF(self.centre_of(state), point).length() < self.radius + 8
+        )
+        return next(((state, None) for state in near), None)
+
+    def draw(self, painter: QPainter) -> None:
+        scene, colours = self.shown, theme.current()
+        assert isinstance(scene.world, Table)
+        rows, size = scene.world.rows, scene.world.size
+        chances = np.zeros((size, len(scene.world.actions), size))
+        np.add.at(chances, (rows.state, rows.action, rows.next), rows.probability)
+        best = self._best()
+        last = None
+        if scene.snapshot and scene.snapshot.trail and scene.options.trail:
+            last = scene.snapshot.mdp.pair_of(scene.snapshot.trail[-1])[0], scene.agent
+        for state, to in np.argwhere(chances.any(axis=1)).tolist():
+            chance = chances[state, best[state], to] if state in best else 0
+            ink = colours.reward if (state, to) == last else colours.text if chance else colours.border
+            self._draw_way(
+                painter,
+                state,
+                to,
+                ink,
+                1.2 + 2 * chance + ((state, to) == last),
+                number(chance, 2) if 0 < chance < 0.999 else "",
+            )
+        for state in range(size):
+            self._draw_state(
+                painter, state, chances[state].any(), str(scene.world.actions[best[state]]) if state in best else ""
+            )
+
+    def _best(self) -> dict[int, int]:
+        """The greedy action of each state that has only one."""
+        sheet = self.shown.sheet
+        if sheet is None or sheet.ranked is None or not self.shown.options.arrows:
+            return {}
+        greedy = greedy_actions(sheet.ranked, sheet.tolerance)
+        return {state: int(row.argmax()) for state, row in enumerate(greedy) if row.sum() == 1 and sheet.known_v[state]}
+
+    def _draw_way(self, painter: QPainter, state: int, to: int, ink: str, width: float, text: str) -> None:
+        begin, end, radius = self.centre_of(state), self.centre_of(to), self.radius
+
+        def rim(centre: QPointF, toward: QPointF, gap: float = 0) -> QPointF:
+            spoke = QLineF(centre, toward)
+            spoke.setLength(radius + gap)
+            return spoke.p2()
+
+        if state == to:
+            outward = 90 if self._in_a_row else QLineF(QRectF(self.rect()).center(), begin).angle()
+            first, second = (begin + QLineF.fromPolar(radius * 2.6, outward + turn).p2() for turn in (32, -32))
+        else:
+            bend = min(QLineF(begin, end).length() * 0.14, 26)
+            bend = self.height() * 0.3 + 5 * abs(to - state) if self._in_a_row and abs(to - state) > 1 else bend
+            aside = QLineF.fromPolar(bend, QLineF(begin, end).angle() + 90).p2()
+            first, second = (begin + (end - begin) * share + aside for share in (0.33, 0.67))
+        path = QPainterPath(rim(begin, first))
+        path.cubicTo(first, second, rim(end, second, 7))
+        painter.strokePath(path, QPen(QColor(ink), width))
+        turned = QTransform().translate(*path.pointAtPercent(1).toTuple()).rotate(-QLineF(second, end).angle())
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor(ink))
+        painter.drawPolygon(turned.map(shapes.polygon(shapes.TIP * (4 + width / 2))))
+        if text and self.shown.options.numbers:
+            box = QRectF(0, 0, 7 * len(text) + 2, 14)
+            box.moveCenter(path.pointAtPercent(0.5))
+            painter.setBrush(QColor(theme.current().card))
+            painter.drawRoundedRect(box, 5, 5)
+            painter.setPen(QColor(theme.current().muted))
+            painter.setFont(theme.font(10))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _draw_state(self, painter: QPainter, state: int, acts: bool, action: str) -> None:
+        scene, colours, centre, radius = self.shown, theme.current(), self.centre_of(state), self.radius
+        fill, ink = (
+            (QColor(colours.floor), QColor(colours.text)) if acts else (QColor(colours.goal), QColor(colours.goal_ink))
+        )
+        if scene.sheet and scene.sheet.palette and scene.sheet.known_v[state]:
+            fill, ink = scene.sheet.scale.colours(float(scene.sheet.v[state]))
+        box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(fill)
+        painter.drawRoundedRect(box, corner := radius if acts else 5, corner)
+        painter.setPen(ink)
+        for text, pixels, shift in ((scene.world.name_of(state), 12, -6 * bool(action)), (action, 10, 8)):
+            painter.setFont(theme.font(pixels, bold=pixels > 10))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(2 * radius - 4))
+            painter.drawText(box.translated(0, shift), Qt.AlignmentFlag.AlignCenter, shown)
+        rings = [getattr(colours, entry.role) for entry in scene.marks.entries if entry.state == state]
+        rings = (
+            [colours.bad_ink] * (state in scene.marks.flagged)
+            + [colours.accent] * (state == scene.marks.selected)
+            + rings
+        )
+        for _ in outlined(painter, rings[-1], 3) if rings else ():
+            painter.drawEllipse(box)
+        if state == scene.agent:
+            draw_agent(painter, centre - QPointF(0.75, 0.75) * radius, 7.5)

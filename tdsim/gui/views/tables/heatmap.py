@@ -1,0 +1,189 @@
+"""A table world's numbers: a row for each state that an agent acts in, and a column for each action."""
+
+from html import escape
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
+
+from tdsim.exact.greedy import greedy_actions
+from tdsim.gui.views.gestures import Gestures, is_drawing
+from tdsim.gui.views.grid.actor import draw_agent
+from tdsim.gui.views.grid.hover import numbers_of
+from tdsim.gui.views.grid.marks import outlined
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import describe
+from tdsim.worlds.table import Table
+
+Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+_STATE_WIDTH = 128
+
+
+class _Model(QAbstractTableModel):
+    """Column 0 is the state itself."""
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__()
+        self.lay_out(scene)
+
+    def lay_out(self, scene: Scene) -> None:
+        assert isinstance(scene.world, Table)
+        self.beginResetModel()
+        self.scene, self.offered = scene, ~np.isnan(scene.world.totals)
+        self.states = np.flatnonzero(self.offered.any(axis=1))
+        self.endResetModel()
+
+    def entry(self, index: Index) -> tuple[int, int | None]:
+        return int(self.states[index.row()]), index.column() - 1 if index.column() else None
+
+    def rowCount(self, parent: Index = _ROOT) -> int:
+        return len(self.states)
+
+    def columnCount(self, parent: Index = _ROOT) -> int:
+        return 1 + int(self.offered.shape[1])
+
+    def headerData(self, section: int, way: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole:
+            return None
+        if way == Qt.Orientation.Vertical:
+            return self.scene.world.name_of(int(self.states[section]))[:28]
+        return str(self.scene.world.actions[section - 1])[:20] if section else "overall"
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.sheet:
+            return None
+        state = self.entry(index)[0]
+        return f"<b>{escape(self.scene.world.name_of(state)[:80])}</b>{numbers_of(self.scene, state)}"
+
+
+class _Painter(QStyledItemDelegate):
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
+        model = index.model()
+        assert isinstance(model, _Model)
+        state, action = model.entry(index)
+        box = QRectF(option.rect).adjusted(1, 1, -1, -1)
+        if action is None or model.offered[state, action]:
+            painter.save()
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            _draw_entry(painter, box.adjusted(0, 0, -6 * (action is None), 0), model.scene, state, action)
+            painter.restore()
+
+
+def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action: int | None) -> None:
+    colours, sheet, marks = theme.current(), scene.sheet, scene.marks
+    fill, ink, text = QColor(colours.floor), QColor(colours.muted), ""
+    greedy = False
+    if sheet is not None:
+        if action is not None and sheet.ranked is not None:
+            greedy = bool(greedy_actions(sheet.ranked[state], sheet.tolerance)[action] and sheet.known_v[state])
+        if not sheet.palette:
+            fill, ink = (QColor(colours.accent_fill), QColor("white")) if greedy else (fill, ink)
+            text = f"{sheet.q[state, action]:.0%}" if greedy and sheet.q is not None else ""
+        elif (
+            sheet.known_v[state]
+            if action is None
+            else sheet.q is not None and sheet.known_q is not None and sheet.known_q[state, action]
+        ):
+            value = float(sheet.v[state] if action is None or sheet.q is None else sheet.q[state, action])
+            (fill, ink), text = sheet.scale.colours(value), sheet.scale.written(value, min(int(box.width() / 11), 7))
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(fill)
+    painter.drawRoundedRect(box, 3, 3)
+    for traced, column, strength in marks.traces:
+        if (traced, column) == (state, action):
+            painter.fillRect(QRectF(box.left(), box.bottom() - 4, box.width() * min(strength, 1), 4), colours.updated)
+    painter.setPen(ink)
+    painter.setFont(theme.font(12, bold=greedy))
+    if scene.options.numbers:
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+    if greedy and scene.options.arrows:
+        wrong = sheet is not None and sheet.wrong is not None and sheet.wrong[state]
+        painter.setFont(theme.font(11, bold=True))
+        painter.drawText(box.adjusted(3, 1, 0, 0), Qt.AlignmentFlag.AlignTop, "✕" if wrong else "★")
+    outlines = [(colours.updated, 1.2, Qt.PenStyle.DotLine)] * any(
+        each[:2] == (state, action) for each in marks.waiting
+    )
+    outlines += [(colours.reward, 2, Qt.PenStyle.SolidLine)] * any(each[:2] == (state, action) for each in marks.path)
+    outlines += [
+        (getattr(colours, each.role), 3, Qt.PenStyle.SolidLine) for each in marks.entries if each[:2] == (state, action)
+    ]
+    if action is None:
+        outlines += [(colours.bad_ink, 2, Qt.PenStyle.DashLine)] * (state in marks.flagged)
+        outlines += [(colours.accent, 2.5, Qt.PenStyle.SolidLine)] * (state == marks.selected)
+    for colour, width, style in outlines:
+        for _ in outlined(painter, colour, width, style):
+            painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 3, 3)
+    if action is None and state == scene.agent:
+        draw_agent(painter, box.topLeft() + QPointF(7.5, 7.5), 7.1)
+    if action is None and state in marks.watched:
+        painter.setPen(QPen(QColor("white"), 1.2))
+        painter.setBrush(QColor(theme.STOP))
+        painter.drawEllipse(box.topRight() + QPointF(-7, 7), 4, 4)
+
+
+class Heatmap(QTableView):
+    def __init__(self, scene: Scene, gestures: Gestures) -> None:
+        super().__init__()
+        self._gestures, self._model = gestures, _Model(scene)
+        self.setObjectName("heatmap")
+        describe(self, "States and actions", "A star marks the greedy action. The digits drive the agent.")
+        self.setModel(self._model)
+        self.setItemDelegate(_Painter(self))
+        self.setShowGrid(False)
+        self.setCornerButtonEnabled(False)
+        self.setTabKeyNavigation(False)
+        self.setSelectionMode(QTableView.SelectionMode.NoSelection)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        for header in (self.horizontalHeader(), self.verticalHeader()):
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
+            header.setSectionsClickable(False)
+        self.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self.clicked.connect(self._act_on)
+        self._followed: int | None = None
+
+    def show_scene(self, scene: Scene) -> None:
+        if scene.world is not self._model.scene.world and scene.world != self._model.scene.world:
+            self._model.lay_out(scene)
+            self._size_sections()
+        self._model.scene = scene
+        wanted = scene.marks.entries[-1].state if scene.marks.entries else None
+        if wanted is not None and wanted != self._followed:
+            self.scrollTo(self._model.index(int(np.searchsorted(self._model.states, wanted)), 0))
+        self._followed = wanted
+        self.viewport().update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._size_sections()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():
+            self._act_on(self.currentIndex())
+        elif is_drawing(self._model.scene) or not self._gestures.drive_by_key(event, self._model.scene):
+            super().keyPressEvent(event)
+            if self.currentIndex().isValid() and event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
+                self._gestures.picked.emit(self._model.entry(self.currentIndex())[0])
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
+        if (index := self.currentIndex() if by_key else self.indexAt(event.pos())).isValid():
+            state, action = self._model.entry(index)
+            offered = action is not None and self._model.offered[state, action]
+            self._gestures.menu_wanted.emit(state, action if offered else None, event.globalPos())
+
+    def _act_on(self, index: QModelIndex) -> None:
+        state, action = self._model.entry(index)
+        if not is_drawing(self._model.scene):
+            self._gestures.picked.emit(state)
+        elif action is None or self._model.offered[state, action]:
+            self._gestures.drawn.emit({state: action})
+
+    def _size_sections(self) -> None:
+        width = self.width() - self.verticalHeader().sizeHint().width() - 12
+        height = self.height() - self.horizontalHeader().sizeHint().height() - 10
+        self.horizontalHeader().setDefaultSectionSize(min(max(width // self._model.columnCount(), 52), _STATE_WIDTH))
+        self.verticalHeader().setDefaultSectionSize(min(max(height // self._model.rowCount(), 26), 56))

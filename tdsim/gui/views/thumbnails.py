@@ -1,0 +1,61 @@
+"""A small picture of a world."""
+
+import math
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap
+
+from tdsim.gui.views.grid import ground
+from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.widgets import theme
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.table import Table
+from tdsim.worlds.world import World
+
+_SHARPNESS, _LARGEST_CELL, _MOST_NODES = 2, 84, 12
+
+
+def thumbnail(world: World, size: QSize) -> QPixmap:
+    picture = QPixmap(size * _SHARPNESS)
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        if isinstance(world, Grid):
+            _draw_grid(painter, world, QRectF(picture.rect()))  # in real pixels, so that small cells keep their marks
+        else:
+            painter.scale(_SHARPNESS, _SHARPNESS)
+            _draw_table(painter, world, QRectF(0, 0, size.width(), size.height()))
+    picture.setDevicePixelRatio(_SHARPNESS)
+    return picture
+
+
+def _draw_grid(painter: QPainter, grid: Grid, view: QRectF) -> None:
+    rows, columns = grid.shape
+    side = min((view.width() - 8) / columns, (view.height() - 8) / rows, _LARGEST_CELL)
+    side = side // 1 if side >= 4 else side
+    corner = view.center() - QPointF(columns, rows) * side / 2
+    frame = Frame(grid.shape, QPointF(corner.toPoint()), side, view)
+    for draw in (ground.draw_cells, ground.draw_lines, ground.draw_tiles):
+        draw(painter, frame, Scene(grid))
+
+
+def _draw_table(painter: QPainter, table: Table, view: QRectF) -> None:
+    """Its first states on a ring. A bandit is one state, with an end for each arm."""
+    colours, count = theme.current(), min(len(table.actions) if table.is_bandit else table.size, _MOST_NODES)
+    angles = (math.pi + 2 * math.pi * place / count for place in range(count))
+    reach = view.width() / 2 - 24, view.height() / 2 - 12
+    points = [view.center() + QPointF(reach[0] * math.cos(at), reach[1] * math.sin(at)) for at in angles]
+    ways = set(zip(table.rows.state.tolist(), table.rows.next.tolist(), strict=True))
+    ends = {table.numbers.get(name) for name in table.terminal}
+    if table.is_bandit:
+        points, ways, ends = [view.center(), *points], {(0, arm + 1) for arm in range(count)}, {*range(1, count + 1)}
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(QPen(theme.faded(colours.muted, 0.45), 1))
+    for state, to in ways:
+        if max(state, to) < len(points):
+            painter.drawLine(points[state], points[to])
+    for state, point in enumerate(points):
+        fill, ink = (colours.goal, colours.goal_ink) if state in ends else (colours.accent_wash, colours.accent)
+        painter.setPen(QPen(QColor(ink), 1.3))
+        painter.setBrush(QColor(fill))
+        painter.drawEllipse(point, 7, 7)

@@ -1,0 +1,1 @@
+"""How a run compares with the exact answer, and why."""

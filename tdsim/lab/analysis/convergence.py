@@ -1,0 +1,227 @@
+"""Whether a proof says that an experiment's values converge and, if none does, why not."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.exact import reach
+from tdsim.exact.evaluation import Equations
+from tdsim.exact.optimum import loops_of
+from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.settings.declarations import SPEEDUPS
+from tdsim.lab.solutions.policies import followed, given_policy, lasting_exploration, limit_of
+from tdsim.lab.wording import counted
+from tdsim.worlds.mdp import Flags
+
+Settings = Mapping[str, Any]
+_BEYOND_ONE_STEP = {"n": "n-step returns", "trace_decay": "traces", "replay": "replay"}
+_TO_Q = "Guaranteed to reach Q*"
+
+
+class Verdict(NamedTuple):
+    guaranteed: bool
+    headline: str
+    why: str
+
+
+def verdict(experiment: Experiment) -> Verdict:
+    """It speaks of the limit of endless episodes, and of the pairs that the agent can come to take."""
+    if experiment.agent:
+        return Verdict(False, "No verdict", "No proof covers your own code. Check it against a built-in method.")
+    try:
+        judge = Judge(experiment)
+        doubt = next(_doubts(judge), "")
+    except TdsimError:
+        doubt = "The world has a problem to mend first."
+    return Verdict(False, "Not guaranteed", doubt) if doubt else _limit(judge)
+
+
+def is_constant(settings: Settings, name: str) -> bool:
+    """Whether α, ε or τ keeps its first value."""
+    return f"{name}_decay" in settings and limit_of(settings, name) == settings[name]
+
+
+def why_random(judge: Judge) -> str:
+    """What makes the target of an update differ from one time to the next, if anything does."""
+    experiment, mdp = judge.experiment, judge.mdp
+    pairs = reach.pairs_of(mdp)
+    taken, first = judge.counted.ravel()[pairs], mdp.first[pairs]
+    onward = np.where(mdp.ends, -1, mdp.next_state.astype(np.int64))
+    if (taken & (onward != onward[first])).any():
+        return "Moves are random"
+    if (taken & ((mdp.noise > 0) | (mdp.reward != mdp.reward[first]))).any():
+        return "Rewards are random"
+    if (policy := given_policy(experiment)) is not None:
+        mixed = (followed(experiment, policy) > 0).sum(axis=1) > 1
+        return "The policy is random" if (mixed & reach.some(judge.counted)).any() else ""
+    settings = experiment.settings
+    if mdp.ends.all() or settings.get("epsilon") == 0:
+        return ""
+    if "visits" in settings or settings.get("n", 1) > 1:
+        return "Exploring makes returns random"
+    return "The next action a′ is random" if experiment.method.ahead == "next" else ""
+
+
+def _doubts(judge: Judge) -> Iterator[str]:
+    """The conditions of the proof that are not met, the weightiest first."""
+    method = judge.experiment.method
+    if method.sweep:
+        yield from _of_ending(judge, judge.mdp.available)
+        yield from _of_reference(judge, judge.mdp.available)
+        return
+    yield from _of_method(judge.experiment)
+    yield from _of_ending(judge, judge.counted)
+    if method.aim == "evaluation":  # no setting can make up for a policy that has no values
+        yield from _of_reference(judge, judge.counted)
+    yield from _of_step_size(judge)
+    if method.aim != "evaluation":
+        yield from _of_exploration(judge)
+    yield from _of_returning(judge)
+    yield from _of_reference(judge, judge.counted)
+
+
+def _of_method(experiment: Experiment) -> Iterator[str]:
+    method, settings = experiment.method, experiment.settings
+    if method.unproved and settings.get("planning") != 0:
+        yield method.unproved
+    for name, off in SPEEDUPS.items():
+        if settings.get(name, off) != off:
+            yield f"The proof is for one update of one step, and does not cover {_BEYOND_ONE_STEP[name]}."
+    if method.aim != "evaluation":
+        if settings.get("table") == "v":
+            yield "The proof of control is for a table of Q, and this learns V."
+    elif settings["policy"] != "uniform" and not is_constant(settings, "epsilon"):
+        yield "The policy changes as ε decays, and the proof is for a fixed one."
+
+
+def _of_ending(judge: Judge, pairs: Flags) -> Iterator[str]:
+    """At γ = 1, an end must be in reach from everywhere, and never ending must cost without bound."""
+    experiment, mdp = judge.experiment, judge.mdp
+    if mdp.discount < 1:
+        return
+    policy = given_policy(experiment)
+    actions = pairs if policy is None else followed(experiment, policy) > 0
+    if (trapped := reach.some(pairs) & ~reach.can_end(mdp, actions)).any():
+        way, state = "no way" if policy is None else "this policy never", int(trapped.argmax())
+        yield f"γ is 1, and {way} ends the episode from {experiment.world.name_of(state)}. Lower γ."
+    if policy is not None:
+        return
+    loops = loops_of(Equations(mdp))
+    if (reach.some(pairs) & loops.unbounded).any():
+        yield "γ is 1, and a loop pays for ever, so some states have no value. Lower γ, or make the loop cost."
+    if (pairs & loops.staying).any():
+        yield "γ is 1, and the agent can go round for ever at no cost. Lower γ, or make each step cost."
+    if experiment.method.ahead == "double" and reach.never_ending(mdp, pairs).any():
+        yield "At γ = 1 the proof for two tables needs every policy to end the episode. Lower γ."
+
+
+def _of_reference(judge: Judge, pairs: Flags) -> Iterator[str]:
+    """The values that the run should reach must exist."""
+    if (lacking := reach.some(pairs & np.isnan(judge.reference.q))).any():
+        state = judge.experiment.world.name_of(int(lacking.argmax()))
+        lacks = "optimal policy" if judge.experiment.settings.get("policy") == "optimal" else "exact value"
+        yield f"There is no {lacks} in {state}, so there are no values to reach. Lower γ."
+
+
+def _of_step_size(judge: Judge) -> Iterator[str]:
+    settings, cure = judge.experiment.settings, "Give α a power decay from 1."
+    if settings["alpha"] == "average":
+        return
+    if settings["alpha"] == 0:
+        yield "With α = 0 no value ever changes."
+    elif is_constant(settings, "alpha"):
+        if cause := why_random(judge):
+            yield f"{cause}, so a constant α keeps the values jittering. {cure}"
+        if judge.experiment.method.ahead == "double":
+            yield f"The proof for two tables needs a falling α. {cure}"
+    elif settings["alpha_min"]:
+        yield "With a floor under α, Σα² is infinite, and the proof needs it finite. Set the floor to 0."
+    elif settings["alpha_decay"] != "power":
+        yield f"With {settings['alpha_decay']} decay Σα is finite, so the values can stop short. {cure}"
+    elif settings["alpha_per"] != "visit":
+        yield f"α falls each {settings['alpha_per']}, so an entry that is seldom updated can stall. Tick per visit."
+    elif settings["alpha_rate"] > 1:
+        yield "With a power above 1, Σα is finite, so the values can stop short. Use one in (0.5, 1]."
+    elif settings["alpha_rate"] <= 0.5:
+        yield "With a power of 0.5 or less, Σα² is infinite, and the proof needs it finite. Use one in (0.5, 1]."
+
+
+def _of_exploration(judge: Judge) -> Iterator[str]:
+    settings, mdp = judge.experiment.settings, judge.mdp
+    rule = settings["exploration"]
+    if rule in ("softmax", "ucb") and _learns_own_policy(judge):
+        yield f"The proof for on-policy methods is for ε-greedy, not {'UCB' if rule == 'ucb' else rule}."
+    if any(lasting_exploration(settings)) or (mdp.choices <= 1).all():
+        return
+    if settings["exploring_starts"] and (settings["max_steps"] or not reach.never_ending(mdp, judge.counted).any()):
+        return
+    unsure = "so some actions may stop being tried."
+    if rule == "ucb":
+        if not mdp.ends.all():
+            yield "The proof for UCB is for bandits, where an action's worth stays still."
+        if not settings["c"]:
+            yield f"With c = 0 there is no bonus, {unsure}"
+    elif rule == "softmax":
+        yield f"τ falls to 0, {unsure} Give it a floor."
+    elif not settings["epsilon"]:
+        yield f"ε is 0, {unsure} Raise it."
+    elif (settings["epsilon_decay"], settings["epsilon_per"]) != ("power", "visit") or settings["epsilon_rate"] > 1:
+        yield f"ε can fall faster than 1 / visits, {unsure} Give it a floor, or a power of at most 1 per visit."
+
+
+def _of_returning(judge: Judge) -> Iterator[str]:
+    """Trying every action is not enough: the agent must keep coming back to every state."""
+    experiment, mdp, states = judge.experiment, judge.mdp, reach.some(judge.counted)
+    limit, policy = experiment.settings["max_steps"], given_policy(experiment)
+    actions = judge.counted if policy is None else (followed(experiment, policy) > 0) & states[:, None]
+    if not limit:
+        if reach.can_end(mdp, actions)[states].all():
+            return
+        if not reach.on_a_loop(mdp, actions)[judge.counted.ravel()[reach.pairs_of(mdp)]].all():
+            yield "With no step limit, the agent can leave some states for good. Set a step limit."
+        if np.ptp(reach.components(mdp, actions)[states]):
+            yield "With no step limit the first episode never ends, and it cannot reach every state. Set a step limit."
+    elif not experiment.settings["exploring_starts"]:
+        depth = reach.steps_from_start(mdp, actions)[states]
+        if beyond := np.count_nonzero(depth > limit):
+            cure = f"Raise it to {depth.max():,.0f} or more."
+            yield f"The step limit keeps the agent from {counted(int(beyond), 'state')}. {cure}"
+        # If the greedy path to a state is too long to go on from there, the next state takes two random actions to
+        # reach. With ε = 1 / visits, that happens only finitely often.
+        turns_greedy = policy is None and not any(lasting_exploration(experiment.settings)) and (mdp.choices > 1).any()
+        if turns_greedy and limit < len(depth) and depth.max() > 1:
+            cure = f"Give ε a floor, or raise the limit to {len(depth):,}."
+            yield f"As ε falls to 0, the step limit may keep the agent from some states. {cure}"
+
+
+def _learns_own_policy(judge: Judge) -> bool:
+    """Where every step ends the episode, nothing depends on what would be done next."""
+    return judge.experiment.method.aim == "on-policy" and not judge.mdp.ends.all()
+
+
+def _limit(judge: Judge) -> Verdict:
+    """Where the values go, once they are known to converge."""
+    method, settings = judge.experiment.method, judge.experiment.settings
+    if method.sweep == "policy_iteration":
+        return Verdict(True, _TO_Q, "Each policy is better than the last, and there are only so many.")
+    if method.sweep:
+        shrinks = "Each sweep shrinks the largest error to γ times its size, or less."
+        return Verdict(True, _TO_Q, shrinks if judge.mdp.discount < 1 else "An end is in reach, and any loop costs.")
+    fixed = is_constant(settings, "alpha")
+    alpha = "No target is random, so a constant α will do" if fixed else "Σα is infinite, Σα² is finite"
+    if method.aim == "evaluation":
+        return Verdict(True, "Guaranteed to reach the policy's values", f"{alpha}, and the policy is fixed.")
+    epsilon, temperature = lasting_exploration(settings)
+    if _learns_own_policy(judge) and epsilon:
+        limit = (
+            "the uniform policy's values" if epsilon == 1 else "the ε-soft values, which count the cost of exploring"
+        )
+        return Verdict(
+            False, "Not guaranteed to reach Q*", f"It converges to {limit}. For Q*, let ε fall as 1 / visits."
+        )
+    rarely = ", though softmax may all but never try a bad one" * bool(temperature)
+    greedy = " The policy turns greedy." * _learns_own_policy(judge)
+    return Verdict(True, _TO_Q, f"{alpha}, and every pair goes on being tried{rarely}.{greedy}")

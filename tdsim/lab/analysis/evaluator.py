@@ -1,0 +1,164 @@
+"""Holds what a run has learned against the exact answer."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tdsim.cancelling import check_cancelled
+from tdsim.engine.agent import TIE_TOLERANCE
+from tdsim.exact import reach
+from tdsim.exact.evaluation import Equations
+from tdsim.exact.greedy import best_values, evenly, greedy_actions
+from tdsim.exact.horizon import Horizon
+from tdsim.exact.optimum import within_steps
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.measures import SAMPLED
+from tdsim.lab.run.samples import Samples
+from tdsim.lab.solutions.optimal import Answer, reference, solve
+from tdsim.lab.solutions.policies import aims_at_optimum, followed, given_policy
+from tdsim.worlds.mdp import Flags, Floats
+
+if TYPE_CHECKING:
+    from tdsim.lab.run.run import Run
+
+_MOST_REMEMBERED = 4096
+
+
+class Judge:
+    """Each part is worked out when first asked for. Tables may have further axes in front, one entry a sample."""
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.mdp = experiment, experiment.mdp
+        self.on_states = experiment.settings.get("table") == "v"
+        self.tolerance = TIE_TOLERANCE if self.on_states or experiment.method.sweep else 0.0
+        self._max_steps: int = 0 if experiment.method.sweep else experiment.settings["max_steps"]
+        self._equations = Equations(self.mdp)
+        self._earned: dict[bytes, float] = {}
+
+    @cached_property
+    def best(self) -> Answer:
+        return solve(self.experiment)
+
+    @cached_property
+    def reference(self) -> Answer:
+        return self.best if aims_at_optimum(self.experiment) else reference(self.experiment)
+
+    @cached_property
+    def counted(self) -> Flags:
+        """The pairs that the agent can come to take: when evaluating, under the policy that it follows."""
+        experiment, available = self.experiment, self._equations.available
+        if experiment.settings.get("exploring_starts"):
+            return available
+        policy = given_policy(experiment)
+        taken = available if policy is None else followed(experiment, policy) > 0
+        counted: Flags = taken & reach.reachable(self.mdp, taken)[:, None]
+        return counted
+
+    @cached_property
+    def ranked(self) -> Flags:
+        """The states whose arrows are judged."""
+        ranked: Flags = reach.some(self.counted) & ~np.isnan(self.best.v)
+        return ranked
+
+    @cached_property
+    def optimal(self) -> Flags:
+        return self.best.greedy
+
+    @cached_property
+    def best_possible(self) -> dict[str, float]:
+        """For each measure that has one, what no policy beats on average. It may take a second."""
+        if self.experiment.method.sweep:
+            lines = dict.fromkeys(("return", "discounted_return", "greedy_value"), self.best.start_value)
+        else:
+            discounted = self._best_within_limit(self.mdp.discount)
+            plain = discounted if self.mdp.discount == 1 else self._best_within_limit(1.0)
+            lines = {"return": plain[0], "discounted_return": discounted[0], "greedy_value": discounted[1]}
+        return {name: value for name, value in lines.items() if np.isfinite(value)}
+
+    def wrong_arrows(self, q: Floats) -> Flags:
+        """The states where some greedy action is not an optimal one."""
+        wrong: Flags = reach.some(greedy_actions(q, self.tolerance) & ~self.optimal) & self.ranked
+        return wrong
+
+    def measure(self, samples: Samples, names: Iterable[str] = SAMPLED) -> dict[str, Floats]:
+        """Measures, with an entry for each sample. One that says nothing here is NaN."""
+        ways: dict[str, Callable[[Samples], Floats]] = {
+            "distance": self._distance,
+            "greedy_value": lambda samples: self.earned_by(self.greedy(samples)),
+            "optimal_arrows": self._optimal_arrows,
+            "regret": self._regret,
+            "optimal_actions": self._optimal_actions,
+        }
+        with np.errstate(all="ignore"):
+            return {name: ways[name](samples) for name in names}
+
+    def greedy(self, samples: Samples) -> Flags:
+        """(samples, states, actions): whether each action is a greedy one."""
+        return greedy_actions(self._q(samples), self.tolerance)
+
+    def earned_by(self, greedy: Flags) -> Floats:
+        """What each of these policies earns from the start, with ties shared evenly. It is slow in a large world."""
+        keys = [row.tobytes() for row in np.packbits(greedy.reshape(len(greedy), -1), axis=1)]
+        known = self._earned if len(self._earned) * (1 + greedy[0].size // 8000) < _MOST_REMEMBERED else {}
+        new = {key: place for place, key in enumerate(keys) if key not in known}
+        with np.errstate(all="ignore"):
+            known.update(zip(new, self._horizon.earned_by(evenly(greedy[list(new.values())])).tolist(), strict=True))
+        self._earned = known
+        return np.array([known[key] for key in keys])
+
+    def _q(self, samples: Samples) -> Floats:
+        check_cancelled()
+        q = samples.values
+        if self.on_states:
+            ahead = (self._equations.carry @ q[..., 0].T).T
+            q = self._equations.reward + ahead.reshape(len(q), *self.mdp.offered.shape)
+        return np.where(self._equations.available, q, np.nan)
+
+    def _distance(self, samples: Samples) -> Floats:
+        exact = self.reference.v[:, None] if self.on_states else self.reference.q
+        counted = (reach.some(self.counted)[:, None] if self.on_states else self.counted) & ~np.isnan(exact)
+        gaps = samples.values[:, counted] - exact[counted]
+        distance: Floats = np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / counted.sum())
+        return distance
+
+    def _optimal_arrows(self, samples: Samples) -> Floats:
+        share: Floats = 1 - self.wrong_arrows(self._q(samples)).sum(axis=1) / self.ranked.sum()
+        return share
+
+    def _regret(self, samples: Samples) -> Floats:
+        gaps = np.where(self.optimal, 0, np.nan_to_num(self.best.v[:, None] - self.best.q))
+        regret: Floats = np.einsum("ijk,jk->i", samples.visits, gaps)
+        return regret
+
+    def _optimal_actions(self, samples: Samples) -> Floats:
+        share: Floats = samples.visits[:, self.optimal].sum(axis=1) / samples.visits.sum(axis=(1, 2))
+        return share
+
+    @cached_property
+    def _horizon(self) -> Horizon:
+        return Horizon(self._equations, self._max_steps)
+
+    def _best_within_limit(self, discount: float) -> tuple[float, float]:
+        """From where episodes begin, and from the start. They differ with exploring starts."""
+        mdp = self.mdp._replace(discount=discount)
+        if self._max_steps and discount**self._max_steps > 1e-12:
+            q = within_steps(Equations(mdp), self._max_steps)
+        else:
+            q = (self.best if discount == self.mdp.discount else solve(self.experiment.replace(discount=discount))).q
+        if q is None:
+            return np.nan, np.nan
+        best = best_values(q)
+        from_start = float(best[mdp.starts].mean())
+        opened = np.repeat(best, mdp.choices) if self.on_states else q[mdp.available]
+        return float(opened.mean()) if self.experiment.settings["exploring_starts"] else from_start, from_start
+
+
+def measure(run: "Run") -> dict[str, float]:
+    """How a run stands against the exact answer now."""
+    driver = run.driver
+    now = Samples(
+        run.experiment, np.array([run.steps]), np.array([run.episodes]), driver.values[None], driver.visits[None]
+    )
+    return {name: float(values[0]) for name, values in Judge(run.experiment).measure(now).items()}

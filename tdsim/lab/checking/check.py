@@ -1,0 +1,127 @@
+"""Runs the trials in turn, and stops at the first that shows a difference."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from tdsim.errors import TdsimError, suggestion
+from tdsim.lab.checking import choices
+from tdsim.lab.checking.mistakes import mistake_behind
+from tdsim.lab.checking.report import Difference, Entry, Mistake, Report
+from tdsim.lab.checking.trace import Trace, traced, trial
+from tdsim.lab.checking.updates import Slip, differing, slips_in
+from tdsim.lab.settings.methods import METHODS, Method
+from tdsim.lab.user_agent.agent import AgentError, OwnAgent
+from tdsim.lab.user_agent.child import SECONDS, Overseer, time_limit
+from tdsim.lab.user_agent.loading import GivenAgent, load_agent, source_of
+from tdsim.worlds import checks
+
+# The others draw at random as they learn, so that no two correct agents agree.
+CHECKABLE = ("q-learning", "sarsa", "expected-sarsa", "incremental-mc", "optimistic-mc")
+
+_SHARED = ("n", "visits")  # the settings that an agent may have in common with a built-in method
+_OF_UPDATES = {"walk": 200, "cut-short": 100}  # each world, and how many steps are made in it
+_OF_CHOICES = {"levers": (300, choices.of_exploring), "equal-levers": (100, choices.of_ties)}
+
+
+def check(agent: GivenAgent, method: str | None = None, *, seconds: float = SECONDS, **settings: Any) -> Report:
+    """Hold an agent against a built-in method: by default, the one that it says it is.
+
+    `settings` are the agent's own, or the method's `n` or `visits`. A file is run in a child process, which is stopped
+    if one call takes more than `seconds`.
+    """
+    with Overseer(time_limit(checks.number(("seconds",), seconds, 0.1, 1e6))).in_charge():
+        try:
+            loaded = load_agent(agent, apart=True)
+        except AgentError as error:
+            return _failed(source_of(agent, True).name, method or "", error)
+        return check_loaded(loaded, method, settings)
+
+
+def check_loaded(agent: OwnAgent, method: str | None, settings: dict[str, Any]) -> Report:
+    agent, reference = _terms(agent, method or agent.meant, settings)
+    title = METHODS[reference["method"]].title
+    title = f"{reference['n']}-step {title}" if reference.get("n", 1) > 1 else title
+    try:
+        return _tried(agent, reference, Report(agent.title, title))
+    except AgentError as error:
+        return _failed(agent.title, title, error)
+
+
+def _failed(agent: str, method: str, error: AgentError) -> Report:
+    return Report(agent, method, mistake=Mistake("error", "It failed to run", str(error)))
+
+
+def _terms(agent: OwnAgent, method: str, settings: dict[str, Any]) -> tuple[OwnAgent, dict[str, Any]]:
+    """The agent with its settings, and those of the built-in method."""
+    if not method:
+        raise TdsimError(f"Say which method to check {agent.title} against: {', '.join(CHECKABLE)}.")
+    if method in METHODS and method not in CHECKABLE:
+        raise TdsimError(f"An agent cannot be checked against {method}. Choose from: {', '.join(CHECKABLE)}.")
+    takes = METHODS[checks.choice(("method",), method, CHECKABLE)].takes
+    for name in settings:
+        if name not in agent.defaults and name not in _SHARED:
+            raise TdsimError(f"A check has no setting {name!r}. {suggestion(name, {*agent.defaults, *_SHARED})}")
+    own = {name: value for name, value in settings.items() if name in agent.defaults}
+    agent = agent.with_settings(own)
+    reference = {"method": method, **{name: value for name, value in settings.items() if name not in own}}
+    reference |= {"n": agent.settings["n"]} if takes("n") and "n" in agent.defaults else {}
+    reference |= {"visits": own["visits"]} if takes("visits") and "visits" in own else {}
+    trial("walk", **reference)  # which refuses what the method cannot use
+    return agent, reference
+
+
+def _tried(agent: OwnAgent, reference: dict[str, Any], report: Report) -> Report:
+    method = METHODS[reference["method"]]
+    for name, length in _OF_UPDATES.items():
+        if name == "cut-short" and method.takes("visits"):
+            continue
+        trace = traced(name, agent, length, bait=True)
+        if first := _first_slip(trace, reference):
+            slip, mistake = first
+            steps = report.steps + slip.step.number
+            return replace(report, steps=steps, mistake=mistake, difference=_difference(trace, slip, method))
+        report = replace(report, steps=report.steps + length)
+    for name, (length, judge) in _OF_CHOICES.items():
+        trace = traced(name, agent, length)
+        if found := judge(trace):
+            table = trace.experiment.mdp.as_shown(trace.tables[-1])
+            last = Difference(trace.experiment, trace.steps[-1], table, table, table)
+            return replace(report, mistake=found, difference=last)
+    return report
+
+
+def _first_slip(trace: Trace, reference: dict[str, Any]) -> tuple[Slip, Mistake] | None:
+    """None if the agent is right by any reading of it."""
+    method, found = METHODS[reference["method"]], []
+    stays_empty = trace.lacking[-1].sum() > trace.experiment.mdp.available.sum() / 2
+    for settings, late in _readings(reference):
+        found.append([slip for slip in slips_in(trace, settings, late) if slip.is_certain or stays_empty])
+        if not found[-1]:
+            return None
+    # The kindest reading is taken. Between the two kinds of visit, so is the one that a known mistake explains best.
+    found.sort(key=lambda slips: sum(int(differing(slip.yours, slip.expected).sum()) for slip in slips))
+    discount = trace.experiment.world.discount
+    named = [(slips[0], *mistake_behind(slips, method, discount)) for slips in found[: 1 + method.takes("visits")]]
+    return max(named, key=lambda each: each[2])[:2]
+
+
+def _readings(reference: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
+    """The ways in which a correct agent may differ: when it updates, and whether Monte Carlo counts every visit."""
+    if METHODS[reference["method"]].takes("visits"):
+        return product(({"visits": visits} | reference for visits in ("first", "every")), [False])
+    return product([reference], [False, True])
+
+
+def _difference(trace: Trace, slip: Slip, method: Method) -> Difference:
+    step = slip.step if method.ahead == "next" else replace(slip.step, next_action=None)
+    tables = slip.before, slip.yours, slip.expected
+    due = [(update.state, update.action) for update, _ in slip.due]
+    wrong = [(state, action) for state, action in np.argwhere(differing(slip.yours, slip.expected)).tolist()]
+    wrong.sort(key=lambda entry: due.index(entry) if entry in due else len(due))
+    entries = tuple(Entry(*entry, *(float(table[entry]) for table in tables)) for entry in wrong)
+    before, yours, expected = map(trace.experiment.mdp.as_shown, tables)
+    return Difference(trace.experiment, step, before, yours, expected, entries, tuple(each.update for each in slip.due))

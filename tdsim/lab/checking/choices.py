@@ -1,0 +1,68 @@
+"""Judges an agent's choices by how often each is made, so that any valid way to draw them passes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+import numpy as np
+
+from tdsim.lab.checking.report import Mistake
+from tdsim.lab.checking.trace import Trace, traced
+
+# Each is many standard deviations from what a correct agent does.
+_LEAST_GREEDY, _ENOUGH_EXPLORED = 0.6, 40
+_ENOUGH_TIES, _ONE_WAY = 60, 0.85
+
+
+_FRESH_STARTS, _FRESH_STEPS = 5, 30
+
+
+def of_exploring(trace: Trace) -> Mistake | None:
+    choices, epsilon = list(_choices(trace)), trace.experiment.settings["epsilon"]
+    explored = _explored(trace)
+    told = f"With ε = {epsilon:g}, {explored:,} of its {len(choices):,} choices were not greedy, where about "
+    actions = len(trace.experiment.world.actions)
+    told += f"{epsilon * len(choices) * (1 - 1 / actions):.0f} should be."
+    if not explored and not _explores_at_first(trace):
+        cure = "It needs two draws: whether to explore, by rng.random() < settings.epsilon, and then which action."
+        return Mistake("no-exploring", "It never explores", f"{told} {cure}")
+    if explored > (1 - _LEAST_GREEDY) * len(choices):
+        cure = "Is the test against settings.epsilon the wrong way round, or does it pick the worst for the best?"
+        return Mistake("not-greedy", "It seldom takes the greedy action", f"{told} {cure}")
+    if explored >= _ENOUGH_EXPLORED and (never := set(range(actions)) - {action for action, _ in choices}):
+        text = f"It never took action {min(never)}. rng.integers(n) gives 0 to n − 1."
+        return Mistake("left-out", "Exploring leaves an action out", text)
+    return None
+
+
+def of_ties(trace: Trace) -> Mistake | None:
+    taken: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
+    for action, best in _choices(trace):
+        if len(best) > 1:
+            taken[best][action] += 1
+    ties, usual = sum(counts.total() for counts in taken.values()), sum(max(each.values()) for each in taken.values())
+    if ties < _ENOUGH_TIES or usual < _ONE_WAY * ties:
+        return None
+    text = (
+        f"Where the best values were equal, it made the same choice {usual:,} times in {ties:,}. np.argmax always "
+        "gives the first. Draw from all of them: rng.choice(np.flatnonzero(row == row.max()))."
+    )
+    return Mistake("ties", "Ties always go one way", text)
+
+
+def _explored(trace: Trace) -> int:
+    return sum(action not in best for action, best in _choices(trace))
+
+
+def _explores_at_first(trace: Trace) -> bool:
+    """One that lets ε fall fast may well not have explored by chance, so it gets fresh starts from ε = 1."""
+    agent = trace.experiment.agent
+    assert agent is not None
+    return any(_explored(traced("levers", agent, _FRESH_STEPS, epsilon=1, seed=seed)) for seed in range(_FRESH_STARTS))
+
+
+def _choices(trace: Trace) -> Iterator[tuple[int, tuple[int, ...]]]:
+    """Each action taken, and those that were greedy. An episode here is one step, so no update is still to come."""
+    for step, table in zip(trace.steps, trace.tables, strict=False):
+        assert step.action is not None
+        row = table[step.state]
+        yield step.action, tuple(np.flatnonzero(row == row.max()).tolist())

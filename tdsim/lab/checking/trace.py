@@ -1,0 +1,48 @@
+"""The worlds that an agent is tried in, and the record of what it did there."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise, product
+from typing import Any
+
+import numpy as np
+
+from tdsim.files.assets import ASSETS
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.loading import load
+from tdsim.lab.run.drivers.user_code.driver import OwnDriver
+from tdsim.lab.run.record import Step
+from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.worlds.mdp import Flags, Floats
+
+BAIT = 50.0  # what the rows of terminal states are given. Were they 0, reading them would do no harm
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    experiment: Experiment
+    steps: list[Step]  # each with the action that followed it, if one did
+    tables: list[Floats]  # before each step, and after the last
+    lacking: list[Flags]  # the entries that a dict did not yet hold then
+
+
+def trial(name: str, **settings: Any) -> Experiment:
+    return load(ASSETS / "own" / f"{name}.toml", **settings)
+
+
+def traced(name: str, agent: OwnAgent, length: int, bait: bool = False, **settings: Any) -> Trace:
+    experiment = trial(name, agent=agent, **settings)
+    driver = OwnDriver(experiment)
+    ends = tuple(product(np.flatnonzero(driver.mdp.terminal).tolist(), range(driver.visits.shape[1])))
+    bait = bait and not driver.write(ends, BAIT)
+    steps, tables, lacking = list[Step](), [driver.values.copy()], [driver.lacking()]
+    for _ in range(length + 1):
+        steps.append(driver.step(None, None)[0])
+        if bait and steps[-1].terminated:  # a dict may have no place for it until now
+            bait = not driver.write(ends, BAIT)
+        tables.append(driver.values.copy())
+        lacking.append(driver.lacking() if lacking[-1].any() else lacking[-1])
+    followed = [
+        step if step.terminated or step.truncated else replace(step, next_action=following.action)
+        for step, following in pairwise(steps)
+    ]
+    return Trace(experiment, followed, tables[:-1], lacking)

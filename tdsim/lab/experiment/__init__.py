@@ -1,0 +1,1 @@
+"""An experiment, and the plan of its comparison."""

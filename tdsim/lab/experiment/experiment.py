@@ -1,0 +1,285 @@
+"""An experiment: a world, an agent and how to run it."""
+
+import dataclasses
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.files import experiment_file, saving
+from tdsim.files.places import placed
+from tdsim.files.rendering import render
+from tdsim.files.sheets import Sheet
+from tdsim.lab.experiment.plan import without_agents
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.methods import METHODS, Method
+from tdsim.lab.settings.resolving import check_together, find_setting, resolve
+from tdsim.lab.user_agent.agent import TAKEN, TOLD, OwnAgent
+from tdsim.lab.user_agent.loading import GivenAgent, load_agent
+from tdsim.worlds import checks
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.mdp import Mdp
+from tdsim.worlds.world import World, mdp_of, same_layout, with_policy
+
+if TYPE_CHECKING:
+    from tdsim.lab.run.saved.saved_run import SavedRun
+
+Given = Mapping[str, Any]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Experiment:
+    """Immutable. Get one from `load`, and a changed one from `replace`."""
+
+    world: World
+    title: str = ""
+    notes: str = ""
+    # Those that the method cannot use lie dormant here, so trying another method and coming back loses nothing.
+    _given: Given = field(default_factory=dict)
+    _by_method: Mapping[str, Given] = field(default_factory=dict)  # [agent.sarsa] and the like
+    _source: str = ""
+    _text: str = ""  # as it was read, for its comments and line numbers
+    comparison: Given = field(default_factory=dict)  # the file's [compare], as plain data
+    saved: "SavedRun | None" = None  # a run of it that was saved, which `Run` goes on with
+    notices: tuple[str, ...] = ()  # of what was decided for the user in reading it, such as where it starts
+    _read: experiment_file.Contents | None = None  # what the source said
+    agent: OwnAgent | None = None  # a user's, in place of the method. It is never saved
+
+    def __repr__(self) -> str:
+        return f"<Experiment {self.title!r}: {', '.join(f'{k}={v!r}' for k, v in self.adjustable.items())}>"
+
+    def __eq__(self, other: object) -> bool:
+        """Whether they would be saved alike, and have the same agents."""
+        alike = isinstance(other, Experiment) and self.is_saved_as(other)
+        return alike and (self.agent, self.comparison) == (other.agent, other.comparison)  # type: ignore[attr-defined]
+
+    def is_saved_as(self, other: "Experiment") -> bool:
+        return self._contents == other._contents
+
+    @property
+    def name(self) -> str:
+        """Its title, or else that of its file."""
+        return self.title or Path(self._source).stem
+
+    @property
+    def method(self) -> Method:
+        return self.agent.method if self.agent else METHODS[self._values["method"]]
+
+    @property
+    def settings(self) -> Given:
+        """The value in force of every setting that the method can use."""
+        return MappingProxyType(self._values)
+
+    @property
+    def adjustable(self) -> Given:
+        """The same, unless it has a user's agent: then that, the settings that reach it, and its own."""
+        if self.agent is None:
+            return self.settings
+        taken = {name: value for name, value in self._values.items() if name in TAKEN}
+        return {"agent": self.agent, **taken, **self.agent.settings}
+
+    @cached_property
+    def _values(self) -> dict[str, Any]:
+        if self.agent:  # what does not reach it stands at its default
+            taken = {name: value for name, value in self._given.items() if name in TAKEN and value != "average"}
+            return resolve(taken, self.world).values
+        return resolve(self._merged(), self.world).values
+
+    def _merged(self, method: str = "") -> dict[str, Any]:
+        method = method or self._given.get("method", SETTINGS["method"].default)
+        return {**self._given, **self._by_method.get(method, {}), "method": method}
+
+    @property
+    def chooses_first(self) -> bool:
+        """Whether the next action is chosen before the update, as in SARSA."""
+        if self.agent:
+            return self.agent.chooses_first
+        return self.method.rule.chooses_first() and self._values.get("table") != "v"
+
+    @property
+    def arms_seed(self) -> int | None:
+        """The seed that draws a bandit's means, if they are drawn."""
+        return self._values["seed"] if self._values.get("redraw_means") else None
+
+    @property
+    def mdp(self) -> Mdp:
+        """The world as arrays. An unfinished world raises its first problem."""
+        with placed(self._source, self._text, self._sheet):
+            return mdp_with_arms(self.world, self.arms_seed)
+
+    def replace(self, **changes: Any) -> "Experiment":
+        """A copy with other settings, or another `discount`. None puts a setting back to its default."""
+        if "agent" in changes or (self.agent and changes.get("method")):
+            if (agent := changes.pop("agent", None)) and changes.get("method"):
+                raise TdsimError("An agent takes the place of the method. Give one or the other.", ("method",))
+            if not (agent is None or isinstance(agent, OwnAgent | type)):  # a saved run's changes come this way
+                raise TdsimError("replace runs no file. Use with_agent.", ("agent",))
+            return self.with_agent(agent).replace(**changes)
+        return self._replace_own(self.agent, changes) if self.agent else self._replace(changes)
+
+    def with_agent(self, agent: GivenAgent | None) -> "Experiment":
+        """A copy in which a user's class, or the one in a file, takes the method's place. The file is run."""
+        loaded = None if agent is None else load_agent(agent)
+        return dataclasses.replace(self, agent=loaded)._with_saved_if_it_fits()
+
+    def _replace_own(self, agent: OwnAgent, changes: dict[str, Any]) -> "Experiment":
+        changes.pop("method", None)
+        for name in changes:
+            if why := agent.why_unusable(name):
+                raise TdsimError(why, (name,))
+        if changes.get("alpha") == "average":
+            raise checks.wrong(("alpha",), "a number for an agent of your own", "average")
+        own = {name: changes.pop(name) for name in agent.defaults if name in changes}
+        return dataclasses.replace(self, agent=agent.with_settings(own))._replace(changes)
+
+    def _replace(self, changes: dict[str, Any]) -> "Experiment":
+        world = self.world
+        if "discount" in changes:
+            world = dataclasses.replace(world, discount=changes.pop("discount"))
+        settings = {name: find_setting(name) for name in changes}
+        asked = {name: settings[name].check(value) for name, value in changes.items() if value is not None}
+        for name in ("alpha", "epsilon", "temperature"):
+            if asked.get(f"{name}_decay", "none") not in ("none", self._values.get(f"{name}_decay")):
+                changes.setdefault(f"{name}_rate", None)  # a rate means something else to each kind of decay
+                if self._values.get(name) == SETTINGS[name].word:
+                    changes.setdefault(name, None)
+        method = asked.get("method", self.method.name)
+        given, by_method = dict(self._given), {name: dict(own) for name, own in self._by_method.items()}
+        for name in changes:
+            if name in asked:
+                (by_method[method] if name in by_method.get(method, {}) else given)[name] = asked[name]
+            else:
+                for table in (given, by_method.get(method, {})):
+                    table.pop(name, None)
+        changed = dataclasses.replace(self, world=world, _given=given, _by_method=by_method)
+        changed._refuse_unusable(asked)
+        return changed._with_saved_if_it_fits()
+
+    def with_world(self, world: World) -> "Experiment":
+        changed = dataclasses.replace(self, world=world, _source="")  # its problems are no longer the file's
+        return changed._with_saved_if_it_fits()
+
+    def for_every_method(self, names: Iterable[str]) -> "Experiment":
+        """A copy in which no method has values of its own for these settings."""
+        kept = {
+            method: {name: own[name] for name in own.keys() - set(names)} for method, own in self._by_method.items()
+        }
+        return dataclasses.replace(self, _by_method=kept)
+
+    @property
+    def table_file(self) -> str:
+        """The CSV file beside its own that its transitions were read from, if any."""
+        return self._sheet.name if self._sheet else ""
+
+    def afresh(self) -> "Experiment":
+        """Without any saved run, so that a `Run` of it begins at step 0."""
+        return dataclasses.replace(self, saved=None) if self.saved else self
+
+    def _with_saved_if_it_fits(self) -> "Experiment":
+        return self.afresh() if self.saved and needs_new_run(self.saved.now.experiment, self) else self
+
+    def with_policy(self, actions: Mapping[Any, Any]) -> "Experiment":
+        """A copy whose drawn policy takes these actions in these states, both given by their labels."""
+        return self.with_world(with_policy(self.world, actions))
+
+    def save(self, path: str | os.PathLike[str]) -> tuple[str, ...]:
+        """Write the experiment file, and a CSV beside it for a long table. If that fails, nothing is changed.
+
+        It returns notices for the user, such as that another program has changed the CSV file that it names.
+        """
+        return saving.save(Path(path).expanduser(), self.world, self._read, self._rendered)
+
+    def as_texts(self, stem: str) -> dict[str, str]:
+        """Its file, and any that belong beside it, by name."""
+        if table := saving.long_table(self.world):
+            return {f"{stem}.toml": self._rendered(f"{stem}.csv"), f"{stem}.csv": table}
+        return {f"{stem}.toml": self._rendered("")}
+
+    def _rendered(self, sheet: str) -> str:
+        return render(self._contents, self._text, self._read, sheet)
+
+    @property
+    def _sheet(self) -> Sheet | None:
+        """The CSV file that its rows are still those of."""
+        return self._read.sheet if self._read and self._read.world.rows == self.world.rows else None
+
+    @cached_property
+    def _contents(self) -> experiment_file.Contents:
+        if self.agent:
+            return dataclasses.replace(self, agent=None)._contents
+        tables: dict[str, dict[str, Any]] = {"agent": {}, "run": {}}
+        for name, value in self._given.items():
+            if name in self._values:
+                tables[SETTINGS[name].table][name] = value
+        kept = tables["agent"] | tables["run"]
+        for method, own in self._by_method.items():
+            unusable = resolve({**kept, **own, "method": method}, self.world).unusable
+            tables["agent"][method] = {name: value for name, value in own.items() if name not in unusable}
+        return experiment_file.Contents(
+            self.title, self.notes, self.world, tables["agent"], tables["run"], without_agents(self.comparison)
+        )
+
+    def _refuse_unusable(self, asked: Given, method: str = "") -> None:
+        values, unusable = resolve(self._merged(method), self.world)
+        for name, message in (resolve(asked, self.world).unusable if self.agent else unusable).items():
+            if name in asked:
+                raise TdsimError(message, (name,))
+        if not method:
+            check_together(values)
+
+
+def changed_settings(old: Experiment, new: Experiment) -> dict[str, Any]:
+    before = old.settings
+    return {name: value for name, value in new.settings.items() if before.get(name) != value}
+
+
+def needs_new_run(old: Experiment, new: Experiment) -> str:
+    """The first thing that differs and that a run cannot take in its stride, if any."""
+    if not same_layout(old.world, new.world):
+        return "The world's size or moves"
+    if (old.agent or new.agent) and (told := _told_otherwise(old, new)):
+        return told
+    if new.settings.get("policy") == "drawn" and old.world.policy != new.world.policy:
+        return "The policy"
+    for name, value in changed_settings(old, new).items():
+        if not SETTINGS[name].live or SETTINGS[name].word in (value, old.settings.get(name)):
+            return name
+    return "redraw_means" if old.arms_seed != new.arms_seed else ""
+
+
+def _told_otherwise(old: Experiment, new: Experiment) -> str:
+    """A user's agent is told its settings, and a table's actions, once."""
+    if old.agent != new.agent:
+        return "The agent, or a setting of its own,"
+    if old.world.discount != new.world.discount:
+        return "discount"
+    if not isinstance(new.world, Grid) and old.world != new.world:
+        return "The world"
+    return next((name for name in TOLD if name in changed_settings(old, new)), "")
+
+
+def mdp_with_arms(world: World, seed: int | None) -> Mdp:
+    mdp = mdp_of(world)
+    if seed is None:
+        return mdp
+    means = np.random.default_rng([seed, 1]).standard_normal(mdp.offered.size)
+    reward = mdp.reward + np.repeat(means - mdp.expected(mdp.reward).ravel(), np.diff(mdp.first))
+    reward.flags.writeable = False
+    return mdp._replace(reward=reward)
+
+
+def new_experiment(world: World) -> Experiment:
+    """An experiment with a step size at which drawn and generated worlds are learned within the budget."""
+    return Experiment(world).replace(method="q-learning", alpha=0.5)
+
+
+def required(experiment: object) -> Experiment:
+    if not isinstance(experiment, Experiment):
+        raise TdsimError(f"An experiment is needed, not {experiment!r:.60}. Get one from tdsim.load.")
+    return experiment

@@ -1,0 +1,141 @@
+"""What a comparison is to do, and the `[compare]` table of an experiment file that says so."""
+
+import math
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+import numpy as np
+
+from tdsim.errors import TdsimError
+from tdsim.lab.experiment.measures import MEASURES
+from tdsim.lab.settings.resolving import find_setting
+from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.worlds import checks
+
+RULES = ("discount", "slip")  # of the world, which can be varied like settings
+STRETCHES = {"all": "over the whole run", "end": "at the end"}
+MOST_ARMS, MOST_SEEDS = 1000, 10**9
+KEY = ("compare",)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Each of `arms` is crossed with every combination in `vary`. It checks itself, and then holds plain data."""
+
+    seeds: int = 30
+    steps: int = 0  # of each run; 0 is to go by episode, for the experiment's budget of them
+    measures: list[str] = field(default_factory=lambda: ["return"])  # the first is the one shown
+    over: str = "all"  # the stretch of a run that its score is taken from
+    arms: list[dict[str, Any]] = field(default_factory=list)  # settings, and perhaps a label
+    vary: dict[str, list[Any]] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)  # that differ from the experiment's, for all arms
+    own: tuple[str, ...] = field(default=(), compare=False)  # the settings of users' agents, which those check
+
+    def __post_init__(self) -> None:
+        named, varied = _listed((*KEY, "measures"), self.measures), _table((*KEY, "vary"), self.vary)
+        arms = _listed((*KEY, "arms"), self.arms) if self.arms != [] else []
+        agents = [arm.get("agent") for arm in arms if isinstance(arm, Mapping)]
+        agents += [self.settings.get("agent")] if isinstance(self.settings, Mapping) else []
+        agents += _listed((*KEY, "vary", "agent"), varied.get("agent"))
+        own = (*self.own, *(name for agent in agents if isinstance(agent, OwnAgent) for name in agent.defaults))
+        checked = {
+            "own": tuple(dict.fromkeys(own)),
+            "seeds": checks.whole((*KEY, "seeds"), self.seeds, 1, MOST_SEEDS),
+            "steps": checks.whole((*KEY, "steps"), self.steps, 0, 10**15),
+            "measures": list(dict.fromkeys(checks.choice((*KEY, "measures"), name, MEASURES) for name in named)),
+            "over": checks.choice((*KEY, "over"), self.over, STRETCHES),
+            "settings": {
+                name: _checked_setting((*KEY, "settings"), name, value, own)
+                for name, value in _table((*KEY, "settings"), self.settings).items()
+            },
+            "arms": [_arm((*KEY, "arms", str(place)), arm, own) for place, arm in enumerate(arms)],
+            "vary": {name: _values((*KEY, "vary"), name, values, own) for name, values in varied.items()},
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+        if (count := math.prod(self.shape)) > MOST_ARMS:
+            raise TdsimError(f"This makes {count:,} arms, and the limit is {MOST_ARMS:,}. Vary fewer values.", KEY)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self.arms) or 1, *map(len, self.vary.values())
+
+    def as_table(self) -> dict[str, Any]:
+        """The seeds, and whatever differs from its default."""
+        usual = vars(Plan())
+        return {name: value for name, value in vars(self).items() if name == "seeds" or value != usual[name]}
+
+
+def without_agents(table: Mapping[str, Any]) -> dict[str, Any]:
+    """As a file can hold it: less all that has to do with a user's agent."""
+
+    def plain(name: str, values: list[Any]) -> bool:
+        with suppress(TdsimError):
+            return name != "agent" and (name == "label" or bool(_values(KEY, name, values, ())))
+        return False
+
+    kept = {name: value for name, value in table.items() if name != "own"}
+    if "arms" in kept:
+        kept["arms"] = [arm for arm in kept["arms"] if all(plain(name, [value]) for name, value in arm.items())]
+    if "settings" in kept:
+        kept["settings"] = {name: value for name, value in kept["settings"].items() if name != "agent"}
+    if "vary" in kept:
+        kept["vary"] = {name: values for name, values in kept["vary"].items() if plain(name, values)}
+    return kept
+
+
+def checked_table(table: dict[str, Any]) -> dict[str, Any]:
+    checks.table(KEY, table, (each.name for each in fields(Plan) if each.name != "own"))
+    plan = Plan(**table)
+    return {name: getattr(plan, name) for name in table}
+
+
+def _table(key: checks.Key, value: object) -> dict[str, object]:
+    return checks.table(key, dict(value) if isinstance(value, Mapping) else value)
+
+
+def _listed(key: checks.Key, values: object) -> list[Any]:
+    """A lone value counts as a list of one."""
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        return [values]
+    if not (listed := [value for value, _ in zip(values, range(MOST_ARMS + 1), strict=False)]):
+        raise TdsimError(f"{key[-1]} has no values. Give it at least one.", key)
+    if len(listed) > MOST_ARMS:
+        raise TdsimError(f"{key[-1]} has more than the limit of {MOST_ARMS:,} values. Give it fewer.", key)
+    return listed
+
+
+def _values(table: checks.Key, name: str, values: object, own: tuple[str, ...]) -> list[Any]:
+    return [_setting(table, name, value, own) for value in _listed((*table, name), values)]
+
+
+def _arm(key: checks.Key, arm: object, own: tuple[str, ...]) -> dict[str, Any]:
+    if not isinstance(arm, Mapping):
+        raise checks.wrong(key[:-1], 'a list of tables of settings, such as [{ method = "sarsa" }]', arm)
+    return {
+        name: checks.text((*key, name), value) if name == "label" else _setting(key, name, value, own)
+        for name, value in arm.items()
+    }
+
+
+def _setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) -> Any:
+    if name == "seed":
+        cause = "seed cannot differ between arms, which share their seeds. Say how many with seeds."
+        raise TdsimError(cause, (*table, name))
+    return _checked_setting(table, name, value, own)
+
+
+def _checked_setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) -> Any:
+    key = (*table, name)
+    if name == "agent" and not isinstance(value, OwnAgent):
+        raise TdsimError("A file cannot name an agent, since opening it must run no code. Take this out.", key)
+    if name == "agent" or name in own:
+        return value.item() if isinstance(value, np.generic) else value
+    if name in RULES:
+        return checks.number(key, value, 0, 1)
+    try:
+        return find_setting(str(name)).check(value)
+    except TdsimError as error:
+        raise TdsimError(str(error), key) from None

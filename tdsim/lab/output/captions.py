@@ -1,0 +1,27 @@
+"""What a figure was made with, in a line."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from tdsim.lab.comparing.arms import as_typed
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.settings.declarations import SETTINGS
+
+_SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ", "trace_decay": "λ", "discount": "γ"}
+_ALWAYS = ("method", "alpha", "epsilon", "temperature", "discount")
+
+
+def caption(experiments: Sequence[Experiment]) -> str:
+    """The settings that they all share, less those that are minor and at their defaults."""
+    first, *others = map(_told, experiments)
+    shared = {name: value for name, value in first.items() if all(other.get(name, value) == value for other in others)}
+    return ", ".join(
+        value if name == "method" else f"{_SYMBOLS.get(name, name)} = {as_typed(value)}"
+        for name, value in shared.items()
+        if name in _ALWAYS or name not in SETTINGS or value != SETTINGS[name].default
+    )
+
+
+def _told(experiment: Experiment) -> dict[str, Any]:
+    own = {name: value for name, value in experiment.adjustable.items() if name not in ("agent", "episodes")}
+    return {"method": ""} | own | {"method": experiment.method.title, "discount": experiment.world.discount}

@@ -1,0 +1,60 @@
+"""The long jobs of a player. Each gives its progress as it goes, and can be dropped."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from typing import Any, NamedTuple
+
+from tdsim.lab.run.breakpoints import Hit
+from tdsim.lab.run.interventions import Forced
+from tdsim.lab.run.record import Step
+from tdsim.lab.run.run import Run
+from tdsim.lab.run.searching import Search, hits_before
+from tdsim.lab.run.simulation import Course
+
+
+class Job:
+    def __init__(
+        self, title: str, begin: Callable[[], Search[Any]], deliver: Callable[[Any], None], moves: bool, began: float
+    ) -> None:
+        """`moves` says whether it takes the run elsewhere, or only looks at its past."""
+        self.title, self.deliver, self.moves, self.began = title, deliver, moves, began
+        self._begin = begin
+        self.restart()
+
+    def restart(self) -> None:
+        self.search, self.progress = self._begin(), 0.0
+
+
+class Arrival(NamedTuple):
+    step: Step | None = None  # the record of the step that was reached
+    hit: Hit | None = None
+
+
+def explained_at(course: Course, steps: int, hit: Hit | None = None) -> Search[Arrival]:
+    """Go to a step. Breakpoints are passed, except by a driven step that is made for the first time."""
+    pinned = course.checkpoints.pinned
+    if not steps or (pinned and not course.proved and steps == pinned.steps):  # how that was reached is not known
+        yield from course.travel(steps)
+        return Arrival()
+    yield from course.travel(steps - 1)
+    driven = steps > course.furthest and isinstance(course.upcoming, Forced)
+    with nullcontext() if driven else course.driver.unwatched():
+        return Arrival(course.step(), next(iter(course.hits), hit))
+
+
+def explained_stop(course: Course, steps: int, episodes: int) -> Search[Arrival]:
+    """Go to the first of these that is reached."""
+    yield from course.travel(steps, episodes)
+    return (yield from explained_at(course, course.steps))
+
+
+def explained_end(course: Course, episode: int) -> Search[Arrival]:
+    """Go to where so many episodes have stopped, or as near to that as the run has yet been."""
+    return explained_stop(course, course.furthest, episode) if episode > 0 else explained_at(course, 0)
+
+
+def explained_hit(run: Run) -> Search[Arrival | None]:
+    """Go back to the latest earlier step that hit a breakpoint, if any did."""
+    for hit in (yield from hits_before(run.course, run.breakpoints, run.steps - 1, 1)):
+        return (yield from explained_at(run.course, hit.step, hit))
+    return None

@@ -1,0 +1,176 @@
+"""Compares a run with the exact answer as it goes, on a thread of its own."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from tdsim.cancelling import check_cancelled
+from tdsim.engine.compiling.kernel import Kernel
+from tdsim.errors import TdsimError
+from tdsim.lab.background import Background
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.playback.series import COSTLY, Batch, Share, columns_of
+from tdsim.lab.playback.snapshot import Snapshot
+from tdsim.lab.run.timeline import with_budget
+from tdsim.lab.solutions.policies import standard_of
+from tdsim.worlds.mdp import Floats
+
+if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own thread to import
+    from tdsim.lab.analysis.convergence import Verdict
+    from tdsim.lab.analysis.diagnosis import Finding
+    from tdsim.lab.analysis.evaluator import Judge
+    from tdsim.lab.solutions.optimal import Answer
+
+_SMALL = 2000  # pairs, up to which the greedy policy is valued whether or not anyone is looking
+_REST_SECONDS = 0.25  # at least, between two analyses of a playing run
+_PUBLISH_SECONDS = 0.1
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Its parts arrive one by one."""
+
+    judge: "Judge | None" = None  # its `best` and `reference` are ready
+    failure: str = ""  # why there is none
+    best_possible: Mapping[str, float] = field(default_factory=dict)
+    verdict: "Verdict | None" = None
+    findings: "tuple[Finding, ...]" = ()
+    arrows: tuple[int, int] | None = None  # how many are optimal, of how many
+    measures: Mapping[str, Floats] = field(default_factory=dict)  # with the "steps" and "episodes" of each sample
+    by_steps: bool = False  # whether samples go by steps, since episodes never stop
+
+    def answers_for(self, snapshot: Snapshot | None) -> "tuple[Answer, Answer] | None":
+        """The reference and the optimum, unless they are those of another world."""
+        judge = self.judge
+        if judge is None or snapshot is None or judge.experiment.world != snapshot.experiment.world:
+            return None
+        return judge.reference, judge.best
+
+
+class Subject(NamedTuple):
+    """What is analysed."""
+
+    snapshot: Snapshot
+    shares: tuple[Share, ...]
+    by_steps: bool
+    budget: int
+
+    def is_like(self, other: "Subject | None") -> bool:
+        return other is not None and self.snapshot is other.snapshot and self.budget == other.budget
+
+
+class Analyst:
+    """Its owner calls `update` often. `wait_for_kernel` returns when the solver's compiled code is ready."""
+
+    def __init__(self, wait_for_kernel: Callable[[Kernel], object] = lambda _: None) -> None:
+        self.analysis = Analysis()
+        self._wait_for_kernel = wait_for_kernel
+        self._background = Background[tuple[int, Analysis]]("analyst")
+        self._run_number = 0
+        self._subject: Subject | None = None  # of the latest work
+        self._values_policies = False  # whether a plot shows the value of the greedy policy
+        self._rest_until = 0.0
+        # Only the analyst's own thread uses these.
+        self._judges: dict[object, Judge] = {}
+        self._verdict: tuple[Experiment, Verdict] | None = None
+
+    def is_done_with(self, subject: Subject | None) -> bool:
+        return subject is None or (subject.is_like(self._subject) and not self._background.busy)
+
+    def start_over(self) -> None:
+        """Another run has begun."""
+        self.analysis, self._run_number = Analysis(), self._run_number + 1
+
+    def want(self, measures: Iterable[str]) -> None:
+        self._values_policies, self._subject = COSTLY in measures, None
+
+    def update(self, subject: Subject | None, may_rest: bool = False) -> None:
+        """Take what has been found, and start on the subject if it is new.
+
+        The analysis shares Python's lock with the window and a core with the run. So it mostly rests while that plays.
+        """
+        if (found := self._background.take()) and found[0] == self._run_number:
+            self.analysis = found[1]
+        if subject is None or subject.is_like(self._subject):
+            return
+        experiment, before = subject.snapshot.experiment, self._subject and self._subject.snapshot.experiment
+        outdated = before is None or (before is not experiment and standard_of(before) != standard_of(experiment))
+        if outdated or not (self._background.busy or (may_rest and time.perf_counter() < self._rest_until)):
+            self._subject = subject
+            self._background.start(partial(self._work, self._run_number, self.analysis, subject))
+
+    def close(self, seconds: float = 0.0) -> None:
+        self._background.close(seconds)
+
+    def _work(self, run_number: int, analysis: Analysis, subject: Subject) -> Iterator[tuple[int, Analysis]]:
+        began = time.perf_counter()
+        try:
+            for parts in self._parts(subject, analysis.judge):
+                yield run_number, (analysis := replace(analysis, **parts))  # type: ignore[arg-type]
+        except TdsimError as error:
+            for share in subject.shares:
+                share.batch.measure(None)
+            yield run_number, replace(analysis, judge=None, failure=str(error))
+        self._rest_until = time.perf_counter() + max(_REST_SECONDS, 4 * (time.perf_counter() - began))
+
+    def _parts(self, subject: Subject, known: "Judge | None") -> Iterator[dict[str, object]]:
+        snapshot, shares = subject.snapshot, subject.shares
+        yield {"measures": columns_of(shares), "by_steps": subject.by_steps}
+        judge = self._judge_for(snapshot.experiment)
+        if judge is not known:
+            yield {"judge": judge, "failure": "", "best_possible": {}, "arrows": None}
+        yield self._assessment(judge, subject)
+        yield from _for_each_batch(shares, self._measure)
+        yield {"best_possible": judge.best_possible}
+        if snapshot.visits.size <= _SMALL or self._values_policies:
+            yield from _for_each_batch(shares, Batch.value_policies)
+
+    def _measure(self, batch: Batch) -> None:
+        if batch.unmeasured:
+            batch.measure(self._judge_for(batch.unmeasured.experiment))
+
+    def _judge_for(self, experiment: Experiment) -> "Judge":
+        from tdsim.exact.optimum import kernel_needed
+        from tdsim.lab.analysis.evaluator import Judge
+
+        standard = standard_of(experiment)
+        if standard not in self._judges:
+            if kernel := kernel_needed(experiment.mdp):
+                self._wait_for_kernel(kernel)
+            judge = Judge(experiment)
+            _ = judge.reference, judge.best, judge.ranked, judge.optimal
+            kept = list(self._judges.items())[-1 if experiment.world.size > _SMALL else -4 :]
+            self._judges = dict([*kept, (standard, judge)])
+        return self._judges[standard]
+
+    def _assessment(self, judge: "Judge", subject: Subject) -> dict[str, object]:
+        from tdsim.lab.analysis.convergence import verdict
+        from tdsim.lab.analysis.diagnosis import findings
+
+        snapshot = subject.snapshot
+        if self._verdict is None or self._verdict[0] is not snapshot.experiment:
+            self._verdict = snapshot.experiment, verdict(snapshot.experiment)
+        budgeted = with_budget(snapshot.experiment, subject.budget)
+        judged, curves = int(np.count_nonzero(judge.ranked)), snapshot.curves.until(snapshot.episodes)
+        found = findings(judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, budgeted)
+        return {
+            "verdict": self._verdict[1],
+            "arrows": (judged - int(np.count_nonzero(judge.wrong_arrows(snapshot.q))), judged),
+            "findings": tuple(found),
+        }
+
+
+def _for_each_batch(shares: tuple[Share, ...], work: Callable[[Batch], None]) -> Iterator[dict[str, object]]:
+    """Gives the measures so far, now and then and at the end."""
+    published = time.perf_counter()
+    for share in shares:
+        work(share.batch)
+        check_cancelled()
+        if time.perf_counter() - published > _PUBLISH_SECONDS:
+            yield {"measures": columns_of(shares)}
+            published = time.perf_counter()
+    yield {"measures": columns_of(shares)}

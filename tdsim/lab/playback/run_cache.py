@@ -1,0 +1,68 @@
+"""The runs that a player has computed. They only save time: any of them can be made again from its timeline."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from tdsim.lab.playback.series import Series
+from tdsim.lab.run.drivers.driver import Compiling
+from tdsim.lab.run.history import BoundedHistory
+from tdsim.lab.run.run import Run
+from tdsim.lab.run.timeline import Timeline
+
+_MOST_KEPT = 3  # besides the current one
+_WORTH_KEEPING = 0.1  # seconds that it would take to make again
+
+
+class MeasuredRun(NamedTuple):
+    run: Run
+    series: Series
+
+    def copy(self) -> "MeasuredRun":
+        run = self.run.copy()
+        return MeasuredRun(run, self.series.copy_for(run))
+
+
+class RunCache:
+    """Keeps the run that is on show and, for Undo, a few that were replaced."""
+
+    def __init__(self, compiled: Compiling) -> None:
+        self.current: MeasuredRun | None = None
+        self._compiled = compiled
+        self._kept: list[MeasuredRun] = []
+
+    def switch_to(self, timeline: Timeline) -> Iterator[float]:
+        """Make `current` a run of this timeline, which is then somewhere in the part that was already computed."""
+        related = [each for each in (self.current, *self._kept) if each and each.run.course.origin is timeline.origin]
+        chosen = max(related, key=lambda each: each.run.course.common_past(timeline), default=None)
+        if chosen is None or chosen is not self.current:
+            self._kept = [each for each in self._kept if each is not chosen]
+            self.put_aside()
+            self.current = chosen = chosen or self._new_run(timeline)
+        if _is_worth_keeping(chosen.run, chosen.run.course.common_past(timeline)[0]):
+            self._keep(chosen.copy())
+        yield from chosen.run.course.follow(timeline)
+
+    def put_aside(self) -> None:
+        if self.current and _is_worth_keeping(self.current.run, 0):
+            self._keep(self.current)
+        self.current = None
+
+    def _new_run(self, timeline: Timeline) -> MeasuredRun:
+        saved = timeline.saved
+        experiment = replace(saved.now.experiment, saved=saved) if saved else timeline.origin
+        run = Run(experiment, compiled=self._compiled, history=BoundedHistory())
+        return MeasuredRun(run, Series(run, saved.measures if saved else {}))
+
+    def _keep(self, replaced: MeasuredRun) -> None:
+        """With no room, the one that is quickest to make again goes."""
+        costliest = sorted(self._kept, key=lambda each: each.run.course.seconds, reverse=True)
+        self._kept = [replaced, *costliest[: _MOST_KEPT - 1]]
+
+
+def _is_worth_keeping(run: Run, after_step: int) -> bool:
+    """Of its steps after this one. A user's agent may not go the same way twice, so its steps always are."""
+    course = run.course
+    if course.furthest <= after_step:
+        return False
+    return bool(course.origin.agent) or course.seconds * (1 - after_step / course.furthest) > _WORTH_KEEPING

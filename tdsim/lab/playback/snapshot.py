@@ -1,0 +1,106 @@
+"""All that a viewer knows of a run."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from tdsim.exact.greedy import best_values, mean_under
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.run.history import Curves
+from tdsim.lab.run.interventions import Edited, Intervention
+from tdsim.lab.run.record import Step, Update, Workings
+from tdsim.lab.run.run import Run
+from tdsim.lab.solutions.policies import followed
+from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
+
+
+@dataclass(frozen=True, eq=False)
+class Snapshot:
+    """A run at one moment. It shares nothing with the run that will change."""
+
+    experiment: Experiment
+    mdp: Mdp
+    steps: int
+    episodes: int
+    state: int
+    table: Floats  # the one that is learned, Q or V, as `Run` shows it
+    visits: Ints
+    tolerance: float  # within which values of `q` tie
+    policy: Flags | None  # the one being evaluated
+    curves: Curves  # with the episodes that lie ahead after a rewind
+    furthest: int  # the last step that has been made
+    interventions: tuple[Intervention, ...]
+    workings: Workings
+    trail: tuple[int, ...]  # the last outcomes of the episode under way, or of the one just finished
+    episode_steps: int  # so far in the episode under way
+    last_step: Step | None = None  # the record of the very last step, if one was made
+    pending: Step | None = None  # a driven move whose update waits for the next action
+    focus: int | None = None  # the one of the last step's updates that the table is shown just after
+
+    @property
+    def on_states(self) -> bool:
+        return self.table.ndim == 1
+
+    @cached_property
+    def q(self) -> Floats:
+        return self.mdp.as_shown(self.mdp.look_ahead(np.nan_to_num(self.table))) if self.on_states else self.table
+
+    @cached_property
+    def v(self) -> Floats:
+        if self.on_states:
+            return self.table
+        if self.policy is None:
+            return best_values(self.q)
+        return self.mdp.as_shown(mean_under(followed(self.experiment, self.policy), self.q))
+
+    @cached_property
+    def update(self) -> Update | None:
+        """The one that is being explained: unless there is a focus, the first, or a sweep's largest."""
+        updates = self.last_step.updates if self.last_step else ()
+        if len(updates) and self.focus is None and self.experiment.method.sweep:
+            changes = np.abs(self.table - self.just_after(-1).table)[self.mdp.available]
+            return updates[int(np.nan_to_num(changes).argmax())]
+        return updates[self.focus or 0] if len(updates) else None
+
+    def with_pending(self, move: Step) -> "Snapshot":
+        """With the next step shown as a move alone, since its update waits for the next action."""
+        earlier = self.trail if self.episode_steps else ()
+        return replace(self, pending=move, trail=earlier if move.outcome is None else (*earlier, move.outcome))
+
+    def just_after(self, index: int) -> "Snapshot":
+        """With the table as it stood once this update of the last step had been made."""
+        assert self.last_step is not None and self.focus is None
+        updates = self.last_step.updates
+        if self.experiment.method.sweep:
+            return replace(self, table=updates.table_after(index + 1), focus=index)  # type: ignore[attr-defined]
+        table = self.table.copy()
+        for update in updates[:index:-1]:
+            table[(update.state,) if update.action is None else (update.state, update.action)] = update.as_shown(
+                update.old
+            )
+        return replace(self, table=table, focus=index)
+
+
+def snapshot_of(run: Run, last_step: Step | None = None) -> Snapshot:
+    driver = run.driver
+    if any(isinstance(done, Edited) and done.steps == run.steps for done in run.interventions):
+        last_step = None  # its outcome belongs to the old world
+    return Snapshot(
+        experiment=run.experiment,
+        mdp=driver.mdp,
+        steps=run.steps,
+        episodes=run.episodes,
+        state=run.state,
+        table=run.v if driver.on_states else run.q,
+        visits=run.visits,
+        tolerance=driver.tolerance,
+        policy=driver.policy,
+        curves=run.history.curves,
+        furthest=run.course.furthest,
+        interventions=tuple(run.interventions),
+        workings=driver.workings,
+        trail=tuple(driver.recent_outcomes),
+        episode_steps=run.episode_steps,
+        last_step=last_step if last_step and last_step.number == run.steps else None,
+    )

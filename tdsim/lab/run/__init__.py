@@ -1,0 +1,1 @@
+"""One agent learning in one world, with its past and its interventions."""

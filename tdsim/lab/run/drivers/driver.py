@@ -1,0 +1,166 @@
+"""What a run asks of whatever makes its steps: the step loop, or dynamic programming."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tdsim.engine.agent import CURSOR, EPISODES, HALTED, HIT, STATE, STEPS, TIE_TOLERANCE
+from tdsim.engine.compiling.kernel import Kernel
+from tdsim.engine.memory import Memory
+from tdsim.engine.observers import Watch
+from tdsim.engine.sample_buffer import Album
+from tdsim.exact.greedy import greedy_actions
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.run.breakpoints import Breakpoint, Hit, take_hits, watch_for
+from tdsim.lab.run.record import Step, Workings
+from tdsim.worlds.mdp import Flags, Floats, Ints
+
+# Whether to run compiled: yes, no, None for whichever is sooner done, or as a function of the kernel and the work.
+Compiling = bool | None | Callable[[Kernel, int], bool]
+
+
+class Checkpoint(NamedTuple):
+    """All of a driver at one moment."""
+
+    experiment: Experiment
+    arrays: Mapping[str, NDArray[Any]]
+    dice: Mapping[str, Any]
+    steps: int
+    episodes: int
+    applied: int = 0  # how many of the run's interventions it includes
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.steps, self.applied
+
+
+class Driver(ABC):
+    """All that changes is in `memory` and `rng`. The rest follows from the experiment, through `build`."""
+
+    policy: Flags | None = None  # the one being evaluated
+    watch: Watch | None = None
+    quiet = False  # whether what a user's agent prints is dropped
+    doubt = ""  # why going back may not show the true past
+    values: Floats  # the table that is learned: Q with minus infinity for what is not offered, or V in one column
+
+    def __init__(self, experiment: Experiment) -> None:
+        self.memory = Memory()
+        self.rng = np.random.Generator(np.random.SFC64(experiment.settings["seed"]))
+        self._watched: tuple[Breakpoint, ...] = ()
+        self._halts = True
+        self.adopt(experiment)
+
+    def adopt(self, experiment: Experiment) -> None:
+        self.mdp, self.experiment = experiment.mdp, experiment
+        self.cursor: Ints = self.memory.zeros("cursor", len(CURSOR), np.int64)
+        self.visits: Ints = self.memory.zeros("visits", self.mdp.offered.shape, np.int64)
+        self.build()
+        self.look_out(self._watched, self._halts)
+
+    def checkpoint(self) -> Checkpoint:
+        arrays = {name: array.copy() for name, array in self.memory.arrays.items()}
+        steps, episodes = int(self.cursor[STEPS]), int(self.cursor[EPISODES])
+        return Checkpoint(self.experiment, arrays, self.rng.bit_generator.state, steps, episodes)
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.memory.arrays = {name: array.copy() for name, array in checkpoint.arrays.items()}
+        self.rng.bit_generator.state = checkpoint.dice
+        self.adopt(checkpoint.experiment)
+
+    def look_out(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
+        self._watched, self._halts, self.watch = breakpoints, halts, None
+        if breakpoints:
+            turning = any(point.kind == "greedy" for point in breakpoints)
+            greedy = greedy_actions(self.q, self.tolerance) if turning else None
+            world = self.experiment.world
+            self.watch = watch_for(breakpoints, halts, world, self.mdp, self.cursor, self.values, greedy)
+
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        watched, halts = self._watched, self._halts
+        if watched:
+            self.look_out(())
+        try:
+            yield
+        finally:
+            if watched:
+                self.look_out(watched, halts)
+
+    def take_hits(self) -> list[Hit]:
+        if self.watch is None or not self.watch.noted[0]:
+            return []
+        self.cursor[HALTED] &= ~HIT
+        return take_hits(self.watch, self.experiment.world, self.mdp, self._watched)
+
+    def set_value(self, state: int, column: int, value: float) -> None:
+        self.memory.set_entry(state, column, value)
+        self.adopt(self.experiment)
+
+    def change_world(self, experiment: Experiment) -> None:
+        self.memory.open_entries(experiment.mdp.available, experiment.settings["initial_value"])
+        self.adopt(experiment)
+
+    def move_agent(self, state: int) -> None:
+        self.cursor[STATE] = state
+
+    @property
+    def on_states(self) -> bool:
+        return self.experiment.settings.get("table") == "v"
+
+    @property
+    def tolerance(self) -> float:
+        """Within which values of `q` tie: learned ones only if equal, and computed ones if close."""
+        return TIE_TOLERANCE if self.on_states or self.experiment.method.sweep else 0.0
+
+    @property
+    def settled(self) -> bool:
+        """Whether no further step can change the table."""
+        return False
+
+    @property
+    def chooses_first(self) -> bool:
+        """Whether the next action is chosen before the update."""
+        return False
+
+    @property
+    def kernel(self) -> Kernel | None:
+        return None
+
+    @property
+    def workings(self) -> Workings:
+        return Workings()
+
+    @property
+    def recent_outcomes(self) -> list[int]:
+        """Those of the last few steps of the episode under way, or of the one just finished."""
+        return []
+
+    @abstractmethod
+    def build(self) -> None: ...
+
+    @property
+    @abstractmethod
+    def q(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def v(self) -> Floats: ...
+
+    @abstractmethod
+    def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
+        """Go some of the way to a stop, and give the figures of the episodes that ended.
+
+        `to_go` is at least how many steps the caller still wants, by which to judge whether to compile.
+        """
+
+    @abstractmethod
+    def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:
+        """The actions as plain numbers, if they can be taken."""
+
+    @abstractmethod
+    def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
+        """One step with its record, and the figures of the episode if it ended."""

@@ -1,0 +1,128 @@
+"""Drives dynamic programming. One sweep counts as a step, and as an episode."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tdsim.engine import observers
+from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STATE, STEPS
+from tdsim.engine.assembly import Kit
+from tdsim.engine.loop import DISCOUNTED, DURATION, FIGURES, RETURN
+from tdsim.engine.sample_buffer import Album
+from tdsim.errors import TdsimError
+from tdsim.exact.evaluation import Equations
+from tdsim.exact.greedy import best_values, greedy_actions
+from tdsim.exact.sweeps import SWEEPS
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.run.drivers.driver import Compiling, Driver
+from tdsim.lab.run.record import Step, Update
+from tdsim.worlds.mdp import Flags, Floats
+
+
+class Sweep(Sequence[Update]):
+    """The updates of a sweep, made only when asked for, since there may be a million."""
+
+    def __init__(self, equations: Equations, old: Floats, v: Floats, new: Floats) -> None:
+        self._pairs = np.flatnonzero(equations.available)
+        self._equations, self._old, self._v, self._new = equations, old, v, new
+
+    def __len__(self) -> int:
+        return len(self._pairs)
+
+    def table_after(self, count: int) -> Floats:
+        """Q once this many of the updates have been made."""
+        table = self._old.copy()
+        table.flat[self._pairs[:count]] = self._new.flat[self._pairs[:count]]
+        return self._equations.mdp.as_shown(table)
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return [self[each] for each in range(len(self))[index]]
+        mdp, pair = self._equations.mdp, int(self._pairs[index])
+        outcomes = slice(mdp.first[pair], mdp.first[pair + 1])
+        ahead = float(mdp.chance[outcomes] @ np.where(mdp.ends[outcomes], 0, self._v[mdp.next_state[outcomes]]))
+        old, new, reward = (float(table.flat[pair]) for table in (self._old, self._new, self._equations.reward))
+        state, action = divmod(pair, mdp.offered.shape[1])
+        return Update(state, action, old, new, 1.0, new, reward, mdp.discount, ahead, "sweep")
+
+
+class Sweeping(Driver):
+    def build(self) -> None:
+        method = self.experiment.method
+        self._equations = Equations(self.mdp)
+        self._method = SWEEPS[method.sweep](self._equations)
+        self.values = Kit(self.experiment.settings, self.mdp, method.rule, self.memory, self.rng).values
+        self.cursor[STATE] = self.mdp.starts[0]
+        self._settled = self.memory.zeros("settled", 1, bool)  # whether the last sweep changed nothing
+
+    @property
+    def settled(self) -> bool:
+        return bool(self._settled[0])
+
+    @property
+    def q(self) -> Floats:
+        return self.mdp.as_shown(self.values)
+
+    @property
+    def v(self) -> Floats:
+        return best_values(self.q)
+
+    def set_value(self, state: int, column: int, value: float) -> None:
+        super().set_value(state, column, value)
+        self._settled[0] = False
+
+    def change_world(self, experiment: Experiment) -> None:
+        super().change_world(experiment)
+        self._settled[0] = False
+
+    def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
+        if not self.settled or self.watch:
+            return self.step(None, None)[1]
+        stops = album.stop_for(STEPS, stop_steps), album.stop_for(EPISODES, stop_episodes)
+        return self._count(int(min(*(stops - self.cursor[[STEPS, EPISODES]]), 2**14)))
+
+    def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:
+        if (action, next_action) != (None, None):
+            raise TdsimError(f"The method {self.experiment.method.name} takes no actions, so none can be forced.")
+        return None, None
+
+    def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
+        """All that can be cancelled comes before the first change, so a cancelled step changes nothing."""
+        available = self._equations.available
+        old = np.where(available, self.values, np.nan)
+        with np.errstate(all="ignore"):
+            v = self._method.next_values(old)
+            new = old if self.settled else self._equations.q_from(v)
+            settled = self.settled or self._method.has_settled(old, new)
+        if (np.abs(new[available]) <= LARGEST).all():
+            self._settled[0] = settled
+            self.values[available] = new[available]
+            self._report(old, new)
+        else:
+            self.cursor[HALTED] |= OVERFLOWED
+        figures = self._count(1)
+        return Step(int(self.cursor[STEPS]), Sweep(self._equations, old, v, new)), figures
+
+    def _report(self, old: Floats, new: Floats) -> None:
+        """Tell the watch of the entries that it looks out for."""
+        if (seen := self.watch) is None:
+            return
+        turned: Flags = np.zeros(new.shape, bool)
+        differs = greedy_actions(old[seen.near], self.tolerance) != greedy_actions(new[seen.near], self.tolerance)
+        turned[seen.near, 0] = differs.any(axis=1)
+        for kind, hits in (
+            (observers.UPDATE, seen.entries & self._equations.available),
+            (observers.ERROR_ABOVE, np.abs(new - old) > seen.error_above),
+            (observers.GREEDY_CHANGE, turned),
+        ):
+            for state, action in np.argwhere(hits)[: len(seen.notes)]:
+                seen.note(kind, state, action, old[state, action], new[state, action], new[state, action])
+
+    def _count(self, made: int) -> Floats:
+        """With no episodes to earn a return in, each sweep's is what the table then says the start is worth."""
+        self.cursor[[STEPS, EPISODES]] += made
+        figures = np.zeros((len(FIGURES), made))
+        figures[[RETURN, DISCOUNTED]] = self.values[self.mdp.starts].max(axis=1).mean()
+        figures[DURATION] = 1
+        return figures

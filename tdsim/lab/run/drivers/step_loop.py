@@ -1,0 +1,205 @@
+"""Drives the step loop: owns its buffers, and makes room when it asks."""
+
+from functools import cached_property
+
+import numpy as np
+
+from tdsim.engine import loop
+from tdsim.engine.agent import (
+    ACTION,
+    EPISODES,
+    FORCED,
+    HALTED,
+    LAST_LENGTH,
+    LENGTH,
+    NEEDS_ROOM,
+    NO_ACTION,
+    OPENING,
+    STATE,
+    STEPS,
+    WHY,
+    Transition,
+)
+from tdsim.engine.assembly import Kit, assemble
+from tdsim.engine.compiling.kernel import Kernel, kernel_for
+from tdsim.engine.loop import NO_LIMIT, Log, Orders
+from tdsim.engine.methods.planning import PrioritizedSweeping
+from tdsim.engine.methods.replay import Replay
+from tdsim.engine.sample_buffer import Album, advance_with_album
+from tdsim.engine.witness import Nobody
+from tdsim.errors import TdsimError
+from tdsim.exact.greedy import best_values, mean_under
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.run.breakpoints import Breakpoint
+from tdsim.lab.run.drivers.driver import Compiling, Driver
+from tdsim.lab.run.interventions import offered
+from tdsim.lab.run.record import Recorder, Step, Workings, part_of, workings_of
+from tdsim.lab.run.samples import NO_ALBUM
+from tdsim.lab.solutions.policies import followed, given_policy
+from tdsim.worlds import checks
+from tdsim.worlds.mdp import Floats
+
+LONGEST_PATH = 2**23
+_LOG_ROOM = 2**14
+# Updates in one call of the loop: few enough that Ctrl+C is seen, and that compiling is reconsidered.
+_COMPILED_BATCH, _INTERPRETED_BATCH = 2**21, 2**12
+_LONG = 300_000  # updates that take as long to interpret as the loop takes to compile
+
+
+class Sampling(Driver):
+    def __init__(self, experiment: Experiment) -> None:
+        super().__init__(experiment)
+        self.cursor[STATE], self.cursor[ACTION] = loop.draw_opening(self.agent)
+        self.cursor[WHY] = OPENING
+
+    def build(self) -> None:
+        experiment, memory = self.experiment, self.memory
+        settings, method = experiment.settings, experiment.method
+        self.policy = given_policy(experiment)
+        self._kit = Kit(settings, self.mdp, method.rule, memory, self.rng)
+        self.agent = assemble(self._kit, method.learner, self.policy)
+        self.values = self.agent.values
+        earned = memory.made("earned", lambda: np.array([0.0, 0.0, 1.0]))
+        self._log = Log(earned, np.empty((len(loop.FIGURES), _LOG_ROOM)), memory.zeros("trail", loop.TRAIL, np.uint32))
+        self._trail_from = memory.zeros("trail from", 1, np.int64)  # the step count at which it was last broken
+        self._max_steps = settings["max_steps"] or NO_LIMIT
+        traced = bool(settings.get("trace_decay"))
+        self._cost = 1 + settings.get("replay", 0) + settings.get("planning", 0) + 20 * traced
+
+    def look_out(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
+        super().look_out(breakpoints, halts)
+        self.agent = self.agent._replace(witness=self.watch or Nobody())
+        self.__dict__.pop("kernel", None)
+
+    def change_world(self, experiment: Experiment) -> None:
+        super().change_world(experiment)
+        self._trail_from[0] = self.cursor[STEPS]
+        state = self.cursor[STATE]
+        at_a_start = self.cursor[WHY] == OPENING and not len(self.agent.openings)
+        if not self.mdp.choices[state] or (at_a_start and state not in self.mdp.starts):  # walled in, or left behind
+            self.move_agent(loop.draw_opening(self.agent)[0])
+            self.cursor[WHY] = OPENING if at_a_start else FORCED
+
+    def set_value(self, state: int, column: int, value: float) -> None:
+        before = self.values[state].max()
+        super().set_value(state, column, value)
+        if planner := part_of(self.agent.learner, PrioritizedSweeping):
+            planner.notice(self.agent, state, column, before)
+
+    def move_agent(self, state: int) -> None:
+        """What follows is no consequence of what went before, so waiting updates and traces are dropped."""
+        super().move_agent(state)
+        self.cursor[ACTION], self.cursor[WHY], self._trail_from[0] = NO_ACTION, FORCED, self.cursor[STEPS]
+        for name in ("path extent", "traces live"):
+            if name in self.memory.arrays:
+                self.memory.arrays[name][:] = 0
+
+    @cached_property
+    def kernel(self) -> Kernel:
+        return kernel_for(advance_with_album, self.agent, self._log, self._orders(0, 0), NO_ALBUM)
+
+    @property
+    def chooses_first(self) -> bool:
+        return self.agent.rule.chooses_first()
+
+    @property
+    def workings(self) -> Workings:
+        return workings_of(self.agent, self.on_states)
+
+    @property
+    def recent_outcomes(self) -> list[int]:
+        steps, length = int(self.cursor[STEPS]), int(self.cursor[LENGTH] or self.cursor[LAST_LENGTH])
+        first = max(steps - min(length, loop.TRAIL), int(self._trail_from[0]))
+        return [int(self._log.trail[step % loop.TRAIL]) for step in range(first, steps)]
+
+    @property
+    def q(self) -> Floats:
+        values = self.agent.values
+        return self.mdp.as_shown(self.mdp.look_ahead(values[:, 0]) if self.on_states else values)
+
+    @property
+    def v(self) -> Floats:
+        if self.on_states:
+            return self.mdp.as_shown(self.agent.values[:, 0])
+        if self.policy is None:
+            return best_values(self.q)
+        return self.mdp.as_shown(mean_under(followed(self.experiment, self.policy), self.q))
+
+    def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
+        kernel, steps, before = self.kernel, int(self.cursor[STEPS]), int(self.cursor[EPISODES])
+        if callable(compiled):
+            compiled = compiled(kernel, to_go * self._cost)
+        elif compiled is None:
+            compiled = kernel.ready or to_go * self._cost >= _LONG or kernel.worth_loading
+        batch = 1 + (_COMPILED_BATCH if compiled else _INTERPRETED_BATCH) // self._cost
+        self._make_room()
+        call = kernel.compiled if compiled else kernel.interpreted
+        call(self.agent, self._log, self._orders(min(stop_steps, steps + batch), stop_episodes), album)
+        return self._log.episodes[:, : self.cursor[EPISODES] - before]
+
+    def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:
+        state, agent, last = int(self.cursor[STATE]), self.agent, len(self.agent.scratch) - 1
+        if action is not None:
+            action = offered(self.experiment, state, "action", action)
+        if next_action is not None:
+            next_action = checks.whole(("next_action",), next_action, 0, last)
+            # Which actions follow depends on where this one leads, so look, and put the dice back.
+            dice, taken = self.rng.bit_generator.state, int(self.cursor[ACTION]) if action is None else action
+            taken = agent.explorer.choose(agent, state)[0] if taken == NO_ACTION else taken
+            outcome = loop.draw_outcome(self.mdp, self.rng, state, taken)
+            self.rng.bit_generator.state = dice
+            if not self.mdp.ends[outcome]:
+                offered(self.experiment, int(self.mdp.next_state[outcome]), "next_action", next_action)
+        return action, next_action
+
+    def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
+        self._make_room()
+        cursor, before = self.cursor, int(self.cursor[EPISODES])
+        chosen = int(cursor[ACTION]) if cursor[ACTION] != NO_ACTION else None
+        earlier = action is None and chosen is not None and bool(cursor[LENGTH])
+        if action is not None:
+            if chosen is not None and cursor[LENGTH] and (replay := part_of(self.agent.learner, Replay)):
+                replay.override(action)
+            cursor[ACTION], cursor[WHY] = action, FORCED
+        recorder = Recorder(self.on_states, self.policy is not None, self.agent.witness)
+        orders = self._orders(int(cursor[STEPS]) + 1, NO_LIMIT, NO_ACTION if next_action is None else next_action)
+        with np.errstate(all="ignore"):
+            loop.advance(self.agent._replace(witness=recorder), self._log, orders)
+        overridden = chosen if action not in (None, chosen) else None
+        step = recorder.step(int(cursor[STEPS]), chosen_earlier=earlier, overridden=overridden)
+        return step, self._log.episodes[:, : cursor[EPISODES] - before]
+
+    def learn_from(self, step: Transition) -> Step:
+        """Learn from a step that was made elsewhere. If it lacks a next action that is needed, one is chosen."""
+        self._make_room()
+        cursor, recorder = self.cursor, Recorder(self.on_states, self.policy is not None, Nobody())
+        agent = self.agent._replace(witness=recorder)
+        with np.errstate(all="ignore"):
+            recorder.see_choice(agent, step.state, step.action, FORCED)
+            self.visits[step.state, step.action] += 1
+            if self.chooses_first and step.next_action == NO_ACTION and not step.terminated:
+                step = step._replace(next_action=agent.explorer.choose(agent, step.next_state)[0])
+            recorder.see_transition(step)
+            agent.learner.learn(agent, step)
+        cursor[[STEPS, LENGTH]] += 1
+        cursor[STATE], cursor[ACTION], self._trail_from[0] = step.next_state, NO_ACTION, cursor[STEPS]
+        if step.terminated or step.truncated:
+            cursor[EPISODES], cursor[LAST_LENGTH], cursor[LENGTH] = cursor[EPISODES] + 1, cursor[LENGTH], 0
+            cursor[STATE] = self.mdp.starts[0]
+        return recorder.step(int(cursor[STEPS]))
+
+    def _orders(self, stop_steps: int, stop_episodes: int, next_action: int = NO_ACTION) -> Orders:
+        return Orders(stop_steps, stop_episodes, int(self.cursor[EPISODES]), self._max_steps, next_action)
+
+    def _make_room(self) -> None:
+        if self.cursor[HALTED] & NEEDS_ROOM:
+            waiting = len(self.memory.arrays.get("path pairs", ()))
+            if waiting >= LONGEST_PATH and self.cursor[LENGTH] < self._max_steps:
+                raise TdsimError(
+                    f"{LONGEST_PATH:,} steps of one episode wait for their update, which is the limit. "
+                    "Set max_steps below that, so that episodes are cut off."
+                )
+            self.memory.grow()
+            grown = assemble(self._kit, self.experiment.method.learner, self.policy)
+            self.agent = grown._replace(witness=self.agent.witness)
+            self.cursor[HALTED] &= ~NEEDS_ROOM

@@ -1,0 +1,77 @@
+"""A user's agent as bytes, which outlive the process that it runs in. They never go to a file."""
+
+import io
+import pickle
+import random
+from collections import deque
+from typing import Any
+from weakref import WeakValueDictionary
+
+import cloudpickle
+import numpy as np
+
+from tdsim.lab.user_agent.agent import AgentError
+from tdsim.lab.user_agent.code import MODULE, Code
+
+# What an agent may keep outside itself, in its module or its class, and have rewound with it.
+_DATA = (int, float, list, dict, set, deque, np.ndarray, np.generic, np.random.Generator, random.Random, type(None))
+
+_classes: WeakValueDictionary[int, type] = WeakValueDictionary()
+
+
+class _Copier(cloudpickle.Pickler):
+    """A class that was given from Python stays where it is. Unpickling a copy of it would write over it."""
+
+    def reducer_override(self, thing: object) -> Any:
+        if isinstance(thing, type) and (thing.__module__ == "__main__" or "<locals>" in thing.__qualname__):
+            _classes[id(thing)] = thing
+            return _class_numbered, (id(thing),)
+        return super().reducer_override(thing)
+
+
+def _class_numbered(number: int) -> type:
+    return _classes[number]
+
+
+def packed(code: Code, agent: object) -> bytes:
+    owners = [each for each in vars(code.module).values() if isinstance(each, type) and each.__module__ == MODULE]
+    outside = [(owner, _data_in(owner)) for owner in owners], _data_in(code.module)
+    dice = code.dice
+    with code.running():
+        try:
+            return _dumped((agent, outside, dice))
+        except Exception as error:
+            parts = {f"self.{name}": part for name, part in getattr(agent, "__dict__", {}).items()} | outside[1]
+            name = next((name for name, part in parts.items() if not _can_copy(part)), "the agent")
+            raise AgentError(
+                f"{code.source.name}: {name} cannot be copied ({error}), and tdsim keeps copies in order to rewind. "
+                "Keep a file or the like in a global variable of its own."
+            ) from None
+
+
+def unpacked(code: Code, copy: bytes) -> Any:
+    with code.running():
+        agent, (classes, names), dice = pickle.loads(copy)
+    for owner, data in (*classes, (code.module, names)):
+        for name, value in data.items():
+            setattr(owner, name, value)
+    code.dice = dice
+    return agent
+
+
+def _data_in(owner: object) -> dict[str, Any]:
+    return {name: value for name, value in vars(owner).items() if isinstance(value, _DATA) and name[0] != "_"}
+
+
+def _dumped(thing: object) -> bytes:
+    with io.BytesIO() as file:
+        _Copier(file).dump(thing)
+        return file.getvalue()
+
+
+def _can_copy(thing: object) -> bool:
+    try:
+        _dumped(thing)
+    except Exception:
+        return False
+    return True

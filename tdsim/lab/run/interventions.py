@@ -1,0 +1,121 @@
+"""What a user did to a run, each after so many `steps`. With the experiment, these decide the run entirely."""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, TypeVar
+
+from tdsim.engine.agent import LARGEST
+from tdsim.errors import TdsimError
+from tdsim.lab.experiment.experiment import Experiment, needs_new_run
+from tdsim.lab.wording import entry_name, number
+from tdsim.worlds import checks
+from tdsim.worlds.world import World
+
+
+@dataclass(frozen=True)
+class Changed:
+    steps: int
+    settings: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Edited:
+    steps: int
+    world: World
+
+
+@dataclass(frozen=True)
+class Typed:
+    """An entry of the table was given a value."""
+
+    steps: int
+    state: int
+    action: int | None
+    value: float
+
+
+@dataclass(frozen=True)
+class Moved:
+    """The agent was put elsewhere."""
+
+    steps: int
+    state: int
+
+
+@dataclass(frozen=True)
+class Forced:
+    """The step that followed had its action, or the next one, chosen for it."""
+
+    steps: int
+    action: int | None
+    next_action: int | None
+
+
+Intervention = Changed | Edited | Typed | Moved | Forced
+Done = TypeVar("Done", bound=Intervention)
+
+
+def moment_of(done: Intervention) -> tuple[int, bool]:
+    """Interventions are kept in this order: of those after a step, the forcing of the next comes last."""
+    return done.steps, isinstance(done, Forced)
+
+
+def made_by(interventions: Sequence[Intervention], step: int) -> Sequence[Intervention]:
+    """Those that a run has met when it is at this step. The forcing of the next step is still to come."""
+    return interventions[: bisect_right(interventions, (step, False), key=moment_of)]
+
+
+def after(experiment: Experiment, done: Intervention) -> Experiment:
+    if isinstance(done, Changed):
+        return experiment.replace(**done.settings)
+    return experiment.with_world(done.world) if isinstance(done, Edited) else experiment
+
+
+def checked(done: Done, experiment: Experiment) -> Done:
+    """With plain numbers, if it can be done to a run of this experiment. Forcing is checked by its step."""
+    refuse_new_run(experiment, after(experiment, done))
+    if isinstance(done, Moved):
+        if experiment.method.sweep:
+            raise TdsimError(f"The method {experiment.method.name} has no agent to move.")
+        return replace(done, state=_standable(experiment, done.state))
+    if isinstance(done, Typed):
+        state, value = _standable(experiment, done.state), checks.number(("value",), done.value, -LARGEST, LARGEST)
+        if (experiment.settings.get("table") == "v") != (done.action is None):
+            raise TdsimError("The action must be None for a table of state values, and only for that.")
+        action = None if done.action is None else offered(experiment, state, "action", done.action)
+        return replace(done, state=state, action=action, value=value)
+    return done
+
+
+def refuse_new_run(old: Experiment, new: Experiment) -> None:
+    if new is not old and (name := needs_new_run(old, new)):
+        raise TdsimError(f"{name} cannot be changed in mid-run. Start a new Run with it.")
+
+
+def offered(experiment: Experiment, state: int, what: str, action: int) -> int:
+    world, mdp = experiment.world, experiment.mdp
+    action = checks.whole((what,), action, 0, len(world.actions) - 1)
+    if action not in mdp.offered[state, : mdp.choices[state]]:
+        raise TdsimError(f"{what} {action} ({world.actions[action]}) is not on offer in {world.name_of(state)}.")
+    return action
+
+
+def _standable(experiment: Experiment, state: int) -> int:
+    state = checks.whole(("state",), state, 0, experiment.world.size - 1)
+    if not experiment.mdp.choices[state]:
+        raise TdsimError(f"No agent can act in {experiment.world.name_of(state)}.")
+    return state
+
+
+def describe(done: Intervention, world: World) -> str:
+    match done:
+        case Changed():
+            return ", ".join(f"{name} = {value}" for name, value in done.settings.items())
+        case Edited():
+            return "the world was edited"
+        case Typed():
+            return f"{entry_name(world, done.state, done.action)} was set to {number(done.value)}"
+        case Moved():
+            return f"the agent was moved to {world.name_of(done.state)}"
+    return "the agent was driven"

@@ -1,0 +1,242 @@
+"""A run: one agent learning in one world."""
+
+import copy
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdsim.engine import loop
+from tdsim.engine.agent import LENGTH, STATE
+from tdsim.engine.loop import NO_LIMIT
+from tdsim.errors import TdsimError
+from tdsim.lab.experiment.experiment import Experiment, changed_settings, required
+from tdsim.lab.run import searching
+from tdsim.lab.run.breakpoints import Breakpoint, Hit, checked
+from tdsim.lab.run.drivers.driver import Compiling, Driver
+from tdsim.lab.run.history import History
+from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, refuse_new_run
+from tdsim.lab.run.record import Step
+from tdsim.lab.run.saved import saved_run
+from tdsim.lab.run.simulation import Course
+from tdsim.lab.solutions.ending import refuse_endless_episodes
+from tdsim.worlds import checks
+from tdsim.worlds.mdp import Flags, Floats, Ints
+from tdsim.worlds.world import World
+
+
+class Run:
+    """A run is a pure function of its experiment and its `interventions`; looking at it changes nothing.
+
+    `compiled` says how the loop runs: True, False, or None for whichever is sooner done. The results are
+    the same, bit for bit, and it may be changed at any time.
+    """
+
+    def __init__(self, experiment: Experiment, *, compiled: Compiling = None, history: History | None = None) -> None:
+        self.hit: Hit | None = None  # the breakpoint that the last step hit
+        self._breakpoints: tuple[Breakpoint, ...] = ()
+        if (saved := required(experiment).saved) is None:
+            self.course = Course(experiment, compiled, history or History())
+        else:
+            self.course = saved_run.resume(saved, compiled, history or History())
+            self.become(experiment.afresh())
+
+    @property
+    def driver(self) -> Driver:
+        return self.course.driver
+
+    @property
+    def history(self) -> History:
+        assert self.course.history is not None
+        return self.course.history
+
+    @property
+    def compiled(self) -> Compiling:
+        return self.course.compiled
+
+    @compiled.setter
+    def compiled(self, how: Compiling) -> None:
+        self.course.compiled = how
+
+    @property
+    def breakpoints(self) -> tuple[Breakpoint, ...]:
+        """`advance` stops early after a step that hits one of these."""
+        return self._breakpoints
+
+    @breakpoints.setter
+    def breakpoints(self, points: Sequence[Breakpoint]) -> None:
+        points = checked(points, self.experiment.world)
+        if not all(map(self.can_watch, points)):
+            raise TdsimError("The TD errors of your own agent cannot be seen. Break on an update instead.")
+        self._breakpoints = points
+        self.driver.look_out(self._breakpoints)
+
+    def can_watch(self, point: Breakpoint) -> bool:
+        return not (self.experiment.agent and point.kind == "error_above")
+
+    @property
+    def interventions(self) -> list[Intervention]:
+        """In order, with those that lie ahead after a `seek`."""
+        return list(self.course.interventions)
+
+    @property
+    def experiment(self) -> Experiment:
+        """With the settings and the world now in force."""
+        return self.driver.experiment
+
+    @property
+    def steps(self) -> int:
+        return self.course.steps
+
+    @property
+    def episodes(self) -> int:
+        """How many have ended or been cut off."""
+        return self.course.episodes
+
+    @property
+    def state(self) -> int:
+        """Where the next step begins."""
+        return int(self.driver.cursor[STATE])
+
+    @property
+    def episode_steps(self) -> int:
+        """The steps so far of the episode under way."""
+        return int(self.driver.cursor[LENGTH])
+
+    @property
+    def q(self) -> Floats:
+        """(states, actions): 0 in terminal states, and NaN where the action cannot be taken."""
+        return self.driver.q
+
+    @property
+    def v(self) -> Floats:
+        """(states,): the table of V if that is learned; else the best Q or, when evaluating, the policy's mean."""
+        return self.driver.v
+
+    @property
+    def visits(self) -> Ints:
+        """(states, actions): how often each action was taken."""
+        return self.driver.visits.copy()
+
+    @property
+    def returns(self) -> Floats:
+        """The undiscounted return of each episode."""
+        return self.history.figure(loop.RETURN, self.episodes)
+
+    @property
+    def discounted_returns(self) -> Floats:
+        return self.history.figure(loop.DISCOUNTED, self.episodes)
+
+    @property
+    def lengths(self) -> Ints:
+        """The steps in each episode."""
+        return self.history.figure(loop.DURATION, self.episodes).round().astype(np.int64)
+
+    @property
+    def cut_off(self) -> Flags:
+        """Whether the step limit stopped each episode."""
+        return self.history.figure(loop.CUT_OFF, self.episodes) > 0
+
+    def advance(self, *, episodes: int | None = None, steps: int | None = None) -> None:
+        """Go on for exactly this many more. Of both, the first reached counts; of neither, the budget."""
+        if episodes is None and steps is None:
+            episodes = self.experiment.settings["episodes"]
+            if not episodes:
+                raise TdsimError("With episodes = 0 this would never stop. Give a number of episodes or steps.")
+        stops = _stop("steps", steps, self.steps), _stop("episodes", episodes, self.episodes)
+        if steps is None and episodes:
+            refuse_endless_episodes(self.experiment)
+        for _ in self.course.forward(*stops):
+            if self._note_hit():
+                break
+        self.course.refuse_if_overflowed()
+        self._warn_if_doubtful()
+
+    def step(self, action: int | None = None, next_action: int | None = None) -> Step:
+        """Make one step and explain it. `action` forces its choice, and `next_action` the one after."""
+        step = self.course.step(action, next_action)
+        self._note_hit()
+        self.course.refuse_if_overflowed()
+        return step
+
+    def seek(self, step: int | None = None, *, episode: int | None = None) -> None:
+        """Be exactly as it was after this step, or at the end of this episode. Going on repeats the same future."""
+        if (step is None) == (episode is None):
+            raise TdsimError("Give seek either a step or an episode.")
+        steps, episodes = _stop("step", step, 0), _stop("episode", episode, 0)
+        if self.history.episodes < episodes < NO_LIMIT:
+            refuse_endless_episodes(self.experiment)
+        self.hit = None
+        for _ in self.course.travel(steps, episodes) if episodes else self.course.travel(0):
+            pass
+        self._warn_if_doubtful()
+
+    def back_to_hit(self) -> Hit | None:
+        """Seek the latest earlier step that hit a breakpoint. If none did, stay."""
+        for hit in searching.finish(searching.hits_before(self.course, self._breakpoints, self.steps - 1, 1)):
+            self.seek(hit.step - 1)
+            self.course.step()  # of several hits in one step, this gives the one that going forward does
+            return self._note_hit()
+        return None
+
+    def change(self, **settings: Any) -> None:
+        """Go on from here with other values of settings, such as `alpha` and `epsilon`, or another `discount`."""
+        self.become(self.experiment.replace(**settings))
+
+    def edit(self, world: World) -> None:
+        """Go on from here in another world, of the same size and moves."""
+        if not isinstance(world, World):
+            raise TdsimError(f"A world is needed, such as an experiment's, not {world!r:.60}.")
+        self.become(self.experiment.with_world(world))
+
+    def become(self, experiment: Experiment) -> None:
+        """Go on from here with this experiment's world and settings."""
+        refuse_new_run(self.experiment, required(experiment))
+        if experiment.world != self.experiment.world:
+            self.course.intervene(Edited(self.steps, experiment.world))
+        if settings := changed_settings(self.experiment, experiment):
+            self.course.intervene(Changed(self.steps, settings))
+
+    def set_value(self, state: int, action: int | None, value: float) -> None:
+        """Type a value into the table. In a table of state values the action is None."""
+        self.course.intervene(Typed(self.steps, state, action, value))
+
+    def move_to(self, state: int) -> None:
+        """Put the agent in another state. Its episode goes on from there."""
+        self.course.intervene(Moved(self.steps, state))
+
+    def replay(self, interventions: Iterable[Intervention]) -> None:
+        """Advance to each intervention in turn and repeat it."""
+        for done in list(interventions):
+            self.seek(done.steps)
+            if isinstance(done, Forced):
+                self.step(done.action, done.next_action)
+            else:
+                self.course.intervene(done)
+
+    def copy(self) -> "Run":
+        """An independent run with the same past and, left alone, the same future."""
+        twin = copy.copy(self)
+        twin.course = self.course.twin(self.history.copy())
+        twin.breakpoints, twin.driver.quiet = self._breakpoints, False
+        return twin
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a .tdrun file, from which `Run(load(path))` goes on. If that fails, a file there is left whole."""
+        saved_run.write(Path(path).expanduser(), saved_run.capture(self.course))
+
+    def _warn_if_doubtful(self) -> None:
+        if self.driver.doubt and not callable(self.compiled):  # a player shows it in its own way
+            doubt, self.driver.doubt = self.driver.doubt, ""
+            warnings.warn(doubt, RuntimeWarning, stacklevel=3)
+
+    def _note_hit(self) -> Hit | None:
+        self.hit = self.course.hits[0] if self.course.hits else None
+        return self.hit
+
+
+def _stop(name: str, more: int | None, done: int) -> int:
+    return NO_LIMIT if more is None else done + checks.whole((name,), more, 0, 10**18)

@@ -1,0 +1,159 @@
+"""A run to and from its file."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tdsim.engine.agent import EPISODES, STEPS
+from tdsim.engine.loop import FIGURES
+from tdsim.errors import TdsimError
+from tdsim.files import run_file
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.loading import from_texts
+from tdsim.lab.run.drivers.driver import Checkpoint, Compiling
+from tdsim.lab.run.history import History, Stored
+from tdsim.lab.run.interventions import (
+    Changed,
+    Edited,
+    Forced,
+    Intervention,
+    Moved,
+    Typed,
+    after,
+    checked,
+    made_by,
+    moment_of,
+)
+from tdsim.lab.run.saved.migration import upgraded
+from tdsim.lab.run.saved.validation import MOST_STEPS, restore_if_sound
+from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.timeline import Timeline
+from tdsim.worlds import checks
+from tdsim.worlds.mdp import Floats
+
+_KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Changed, Edited, Typed, Moved, Forced)}
+
+
+@dataclass(frozen=True, eq=False)
+class SavedRun:
+    origin: Experiment
+    interventions: tuple[Intervention, ...]
+    now: Checkpoint
+    furthest: int
+    history: Stored
+    measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
+
+    @property
+    def timeline(self) -> Timeline:
+        latest = reduce(after, self.interventions, self.origin)
+        return Timeline(self.origin, latest, self.interventions, self.furthest, saved=self)
+
+
+def refuse_own_agent(experiment: Experiment) -> None:
+    if experiment.agent:
+        raise TdsimError(
+            f"A run of {experiment.agent.title} cannot be saved, since opening it would have to run code. "
+            "Save the experiment, and load the agent again: the same seed gives the same run."
+        )
+
+
+def capture(course: Course) -> SavedRun:
+    assert course.history is not None
+    return SavedRun(course.origin, course.interventions, course.checkpoint(), course.furthest, course.history.store())
+
+
+def resume(saved: SavedRun, compiled: Compiling, history: History) -> Course:
+    course = Course(saved.origin, compiled, history.taking(saved.history))
+    course.interventions, course.furthest = saved.interventions, saved.furthest
+    course.return_to(saved.now)
+    course.checkpoints.pinned, course.proved = saved.now, not saved.now.steps
+    return course
+
+
+def write(path: Path, saved: SavedRun) -> None:
+    refuse_own_agent(saved.origin)
+    if not run_file.is_run_file(path):
+        raise TdsimError(f"{path}: the name of a saved run must end in {run_file.SUFFIX}.")
+    texts, done = pack(saved.origin, saved.interventions)
+    dice = {**saved.now.dice, "state": saved.now.dice["state"]["state"].tolist()}
+    counts = {"furthest": saved.furthest, "episodes": saved.history.episodes, "width": saved.history.width}
+    arrays = {f"state/{name}": array for name, array in saved.now.arrays.items()}
+    arrays |= {f"measures/{name}": array for name, array in saved.measures.items()}
+    facts = {**counts, "random": dice, "interventions": done}
+    run_file.write(path, run_file.Archive(facts, texts, {**arrays, "curves": saved.history.points}))
+
+
+def read(path: Path) -> Experiment:
+    """The experiment as it stood, which a `Run` goes on with."""
+    archive = run_file.read(path)
+    try:
+        saved = _unpacked(archive)
+        _check(saved)
+    except (AttributeError, IndexError, KeyError, OverflowError, TypeError, ValueError) as error:
+        raise run_file.damaged(path, error) from None
+    return replace(saved.now.experiment, saved=saved)
+
+
+def pack(origin: Experiment, interventions: Sequence[Intervention]) -> tuple[dict[str, str], list[dict[str, Any]]]:
+    """As the texts of files, by name, and a list that JSON can hold."""
+    texts, listed = origin.as_texts("experiment"), []
+    for place, each in enumerate(interventions):
+        if isinstance(each, Edited):
+            texts |= Experiment(each.world).as_texts(f"world-{place}")
+        fields = {"steps": each.steps} if isinstance(each, Edited) else asdict(each)
+        listed.append({"kind": type(each).__name__.lower(), **fields})
+    return texts, listed
+
+
+def unpack(
+    texts: Mapping[str, str], listed: Sequence[Mapping[str, Any]]
+) -> tuple[Experiment, tuple[Intervention, ...]]:
+    """What `pack` was given. Each intervention is checked."""
+
+    def experiment(stem: str) -> Experiment:
+        return from_texts(texts[f"{stem}.toml"], f"{stem}.toml", texts.__getitem__)
+
+    latest = origin = experiment("experiment")
+    interventions = list[Intervention]()
+    for place, fields in enumerate(map(dict, listed)):
+        kind, fields["steps"] = _KINDS[fields.pop("kind")], checks.whole(("steps",), fields["steps"], 0, MOST_STEPS)
+        each = kind(**fields, **({"world": experiment(f"world-{place}").world} if kind is Edited else {}))
+        interventions.append(checked(each, latest))
+        latest = after(latest, each)
+    return origin, tuple(interventions)
+
+
+def _unpacked(archive: run_file.Archive) -> SavedRun:
+    def folder(name: str) -> dict[str, Any]:
+        return {key.partition("/")[2]: array for key, array in archive.arrays.items() if key.startswith(name + "/")}
+
+    facts = archive.facts
+    origin, interventions = unpack(archive.texts, facts["interventions"])
+    state = upgraded(folder("state"), facts["format"])
+    steps, episodes = state["cursor"][[STEPS, EPISODES]].tolist()
+    past = made_by(interventions, steps)
+    dice = {**facts["random"], "state": {"state": np.array(facts["random"]["state"], np.uint64)}}
+    now = Checkpoint(reduce(after, past, origin), state, dice, steps, episodes, len(past))
+    history = Stored(facts["episodes"], facts["width"], archive.arrays["curves"])
+    return SavedRun(origin, interventions, now, facts["furthest"], history, folder("measures"))
+
+
+def _check(saved: SavedRun) -> None:
+    restore_if_sound(Course(saved.now.experiment).driver, saved.now)
+    episodes, width, points = saved.history
+    if not (
+        type(saved.furthest) is type(episodes) is type(width) is int and width in (2**power for power in range(60))
+    ):
+        raise ValueError("a count is not a whole number, or the curves' width is no power of two")
+    moments = [(0, False), *map(moment_of, saved.interventions), (saved.furthest, True)]
+    if moments != sorted(moments) or not max(saved.now.steps, episodes) <= saved.furthest < MOST_STEPS:
+        raise ValueError("the interventions or the counts of steps are out of order")
+    shape = 1 if width == 1 else 3, len(FIGURES), -(-episodes // width)
+    if points.dtype != np.float64 or points.shape != shape or episodes < saved.now.episodes or np.isnan(points).any():
+        raise ValueError("the curves do not fit the count of episodes")
+    if any(curve.dtype.kind not in "fi" for curve in saved.measures.values()):
+        raise ValueError("a curve is not of numbers")

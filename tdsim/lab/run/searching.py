@@ -1,0 +1,97 @@
+"""Questions about a run's past. Each is answered by replaying a twin, and gives its progress on the way."""
+
+from collections.abc import Generator
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from tdsim.engine.agent import LAST_LENGTH, LENGTH
+from tdsim.lab.run.breakpoints import Breakpoint, Hit
+from tdsim.lab.run.drivers.driver import Checkpoint
+from tdsim.lab.run.record import Step
+from tdsim.lab.run.simulation import Course
+from tdsim.worlds.mdp import Floats, Ints
+
+Result = TypeVar("Result")
+Search = Generator[float, None, Result]
+
+MOST_UPDATES = 100
+_POINTS, _ENOUGH_CHECKPOINTS = 150, 40
+_LONG = 5_000_000  # steps that take too long to go through again for a mere curve
+
+
+class CellHistory(NamedTuple):
+    state: int
+    until: int  # the step that it was asked at
+    steps: Ints
+    values: Floats  # (steps, actions), or (steps, 1) of V
+    updates: list[Hit]  # the latest, newest first
+
+
+def finish(search: Search[Result]) -> Result:
+    try:
+        while True:
+            next(search)
+    except StopIteration as stop:
+        result: Result = stop.value
+        return result
+
+
+def hits_before(
+    course: Course, points: tuple[Breakpoint, ...], last: int, most: int, state: int | None = None
+) -> Search[list[Hit]]:
+    """The latest hits up to a step, newest first. Stretches that left `state` untouched are skipped."""
+    twin, found = course.twin(), list[Hit]()
+    twin.driver.look_out(points, halts=False)
+    end, later = last, None
+    while points and end > 0 and len(found) < most:
+        base = course.checkpoints.latest(end - 1)
+        if base is None and not course.proved:
+            yield from course.prove_past()
+            continue
+        if state is None or not _alike(base, later, state):
+            twin.return_to(base)
+            begin, stretch = twin.steps, list[Hit]()
+            for _ in twin.forward(end):
+                stretch = (stretch + twin.hits)[-most:]
+                yield (last - end + twin.steps - begin) / last
+            found += reversed(stretch)
+        end, later = base.steps if base else 0, base
+    return found[:most]
+
+
+def cell_history(course: Course, state: int) -> Search[CellHistory]:
+    now = course.steps
+    updates = yield from hits_before(course, (Breakpoint("update", state),), now, MOST_UPDATES, state)
+    yield from course.prove_past()
+    kept = {each.steps: each.arrays["values"][state] for each in course.checkpoints.all() if each.steps < now}
+    # Values move most at first, so the moments that are sought out crowd there.
+    until = min(kept) if kept and (now > _LONG or len(kept) >= _ENOUGH_CHECKPOINTS) else now
+    twin = course.twin()
+    twin.return_to(None)
+    for moment in np.unique((np.linspace(0, 1, _POINTS) ** 1.5 * until).astype(int)).tolist():
+        for _ in twin.forward(moment):
+            yield twin.steps / until
+        kept[moment] = twin.driver.values[state].copy()
+    kept[now] = course.driver.values[state].copy()
+    steps = sorted(kept)
+    values = np.array([kept[step] for step in steps])
+    return CellHistory(state, now, np.array(steps), np.where(np.isfinite(values), values, np.nan), updates)
+
+
+def latest_episode(course: Course, most: int) -> Search[tuple[Floats, list[Step], int]]:
+    """Of the episode under way or just finished: the table before its last steps, those, and its length."""
+    length = int(course.driver.cursor[LENGTH] or course.driver.cursor[LAST_LENGTH])
+    twin = course.twin()
+    yield from twin.travel(course.steps - min(length, most))
+    before, steps = twin.driver.values.copy(), list[Step]()
+    while twin.steps < course.steps:
+        steps.append(twin.step())
+        yield len(steps) / min(length, most)
+    return before, steps, length
+
+
+def _alike(earlier: Checkpoint | None, later: Checkpoint | None, state: int) -> bool:
+    if earlier is None or later is None:
+        return False
+    return all(np.array_equal(earlier.arrays[name][state], later.arrays[name][state]) for name in ("values", "visits"))

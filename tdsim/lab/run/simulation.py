@@ -1,0 +1,301 @@
+"""The course of a run through time: forward through its interventions, and back by way of its checkpoints."""
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import AbstractContextManager
+
+import numpy as np
+
+from tdsim.cancelling import cancellable
+from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STATE, STEPS
+from tdsim.engine.loop import NO_LIMIT
+from tdsim.errors import TdsimError
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.run.breakpoints import Hit
+from tdsim.lab.run.checkpoints import Checkpoints
+from tdsim.lab.run.drivers.driver import Checkpoint, Compiling, Driver
+from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.history import History
+from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked
+from tdsim.lab.run.record import Step
+from tdsim.lab.run.samples import NO_ALBUM, Sampler
+from tdsim.lab.run.timeline import Timeline
+from tdsim.lab.solutions.policies import given_policy
+from tdsim.worlds.mdp import Floats
+
+Progress = Iterator[float]  # work in pieces, each of which gives the share that is done
+
+_LADDER = (2**18, 2**12, 2**6)  # how far before its goal a seek leaves checkpoints, for the next step back
+_QUICK_STEPS = 10**7
+_ROUNDING = 1e-9  # of the largest value: how far the tables of two computers may differ after the same path
+
+
+class Course:
+    """To be at a step is to have made it, and to have had all done there except the forcing of the next.
+
+    The methods that give `Progress` leave it in order between any two pieces, so they can be dropped at any time.
+    """
+
+    def __init__(
+        self, origin: Experiment, compiled: Compiling = None, history: History | None = None, quiet: bool = False
+    ) -> None:
+        self.origin, self.compiled, self.history = origin, compiled, history
+        self.sampler: Sampler | None = None
+        self.driver = _driver_for(origin, quiet)
+        # A user's agent may not begin the same way twice.
+        self._beginning = self.driver.checkpoint() if origin.agent else None
+        self.interventions: tuple[Intervention, ...] = ()
+        self.applied = 0  # how many of them the driver has had
+        self.checkpoints = Checkpoints()
+        self.furthest = 0
+        self.seconds = 0.0  # that the steps up to there took
+        self.hits: list[Hit] = []  # of the latest piece of work
+        self.proved = True  # whether replaying is known to lead to the pinned checkpoint
+
+    @property
+    def steps(self) -> int:
+        return int(self.driver.cursor[STEPS])
+
+    @property
+    def episodes(self) -> int:
+        return int(self.driver.cursor[EPISODES])
+
+    @property
+    def upcoming(self) -> Intervention | None:
+        return self.interventions[self.applied] if self.applied < len(self.interventions) else None
+
+    def checkpoint(self) -> Checkpoint:
+        return self.driver.checkpoint()._replace(applied=self.applied)
+
+    def twin(self, history: History | None = None) -> "Course":
+        """Another at the same place, with the same past and future. It has no breakpoints."""
+        twin = Course(self.origin, self.compiled, history, quiet=True)
+        twin._beginning = self._beginning
+        twin.interventions, twin.checkpoints = self.interventions, self.checkpoints.up_to()
+        twin.furthest, twin.seconds, twin.proved = self.furthest, self.seconds, self.proved
+        twin._restore(self.checkpoint())
+        return twin
+
+    def forward(self, stop_steps: int, stop_episodes: int = NO_LIMIT) -> Iterator[None]:
+        """Go on to a stop, a piece at a time. A step that overflows can be reached, but not passed."""
+        self._sample()
+        self._catch_up()
+        while (to_go := min(stop_steps - self.steps, stop_episodes - self.episodes)) > 0:
+            upcoming, before = self.upcoming, (self.steps, self.episodes, time.perf_counter())
+            if upcoming and upcoming.steps == self.steps:
+                self.step()
+            else:
+                self.refuse_if_overflowed()
+                marks = (mark.steps for mark in (upcoming, self.checkpoints.pinned) if mark and mark.steps > self.steps)
+                stop = min((stop_steps, *marks))
+                album = self.sampler.album_for(self.driver.values, self.driver.visits) if self.sampler else NO_ALBUM
+                self._arrive(self.driver.advance(stop, stop_episodes, album, self.compiled, to_go), *before)
+            yield
+
+    def step(self, action: int | None = None, next_action: int | None = None) -> Step:
+        self.refuse_if_overflowed()
+        self._sample()
+        self._catch_up()
+        if (action, next_action) != (None, None):
+            asked = Forced(self.steps, *self.driver.check_forced(action, next_action))
+            if asked != self.upcoming:
+                self._append(asked)
+        upcoming, before = self.upcoming, (self.steps, self.episodes, time.perf_counter())
+        if isinstance(upcoming, Forced) and upcoming.steps == self.steps:
+            step, figures = self.driver.step(*self.driver.check_forced(upcoming.action, upcoming.next_action))
+            self.applied += 1
+        else:
+            step, figures = self.driver.step(None, None)
+        self._arrive(figures, *before)
+        return step
+
+    def intervene(self, change: Changed | Edited | Typed | Moved) -> None:
+        """Begin a new future with this."""
+        change = checked(change, self.driver.experiment)
+        self._apply(change)
+        pinned = self.checkpoints.pinned
+        last = self.interventions[self.applied - 1] if self.applied > (pinned.applied if pinned else 0) else None
+        if isinstance(change, Changed) and isinstance(last, Changed) and last.steps == change.steps:
+            change, self.applied = Changed(change.steps, {**last.settings, **change.settings}), self.applied - 1
+        self._append(change)
+        self.applied += 1
+
+    def common_past(self, timeline: Timeline) -> tuple[int, int]:
+        """How many steps, and how many interventions, it shares with a timeline of the same origin."""
+        ours, theirs, same = self.interventions, timeline.interventions, 0
+        while same < min(len(ours), len(theirs)) and (ours[same] is theirs[same] or ours[same] == theirs[same]):
+            same += 1
+        differing = (each[same].steps for each in (ours, theirs) if same < len(each))
+        return min(self.furthest, timeline.length, *differing), same
+
+    def follow(self, timeline: Timeline) -> Progress:
+        """Take the interventions of a timeline of the same origin. It ends up somewhere in their common past."""
+        steps, same = self.common_past(timeline)
+        if steps < self.furthest:
+            yield from self._drop_steps_after(steps)
+        kept = self.checkpoints.up_to(steps, same)
+        if self.applied > same:
+            self._restore(kept.latest(self.steps))
+        elif self.steps == steps and same < len(timeline.interventions):
+            kept.hold(self.checkpoint())  # the next edit may replace this one
+        self.interventions, self.checkpoints = timeline.interventions, kept
+        self._catch_up()
+
+    def travel(self, steps: int = NO_LIMIT, episodes: int = NO_LIMIT) -> Progress:
+        """Go to a step, or to where so many episodes have stopped, past any breakpoints."""
+        behind = self.steps <= steps and self.episodes < episodes
+        base = self.checkpoints.latest(steps, episodes)
+        if not behind and base is None:
+            yield from self.prove_past()
+            base = self.checkpoints.latest(steps, episodes)
+        self.hits = []
+        with self.driver.unwatched():
+            if not behind or (base and base.steps > self.steps):
+                self.return_to(base)
+            first = self.steps, self.episodes
+            for stop in (*(steps - way for way in _LADDER if steps - way > self.steps + way), steps):
+                for _ in self.forward(stop, episodes):
+                    yield max(_share(first[0], self.steps, steps), _share(first[1], self.episodes, episodes))
+                if self.steps == stop < steps:
+                    self.checkpoints.keep_nearby(self.checkpoint())
+
+    def return_to(self, checkpoint: Checkpoint | None) -> None:
+        """None is the very beginning."""
+        self._restore(checkpoint)
+        self._catch_up()
+
+    def prove_past(self) -> Progress:
+        """A saved run's past is found by replaying it, which must be seen to lead where the run was saved."""
+        saved = self.checkpoints.pinned
+        if self.proved or saved is None:
+            return
+        twin = self.twin()
+        twin.interventions = self.interventions[: saved.applied]
+        twin.return_to(None)
+        try:
+            for _ in twin.forward(saved.steps):
+                yield twin.steps / saved.steps
+        except TdsimError:  # it went another way, and is compared as far as it got
+            pass
+        if not _took_the_same_path(twin.checkpoint(), saved):
+            raise TdsimError(
+                f"Replaying this run does not lead to step {saved.steps:,} as it was saved, so its earlier steps "
+                "cannot be found again. Another version of tdsim may have made it. It can go on from there."
+            )
+        twin.checkpoints.spread = [each for each in twin.checkpoints.spread if each.steps != saved.steps]
+        self.checkpoints, self.proved = twin.checkpoints, True
+
+    def refuse_if_overflowed(self) -> None:
+        if self.driver.cursor[HALTED] & OVERFLOWED:
+            raise TdsimError(
+                f"A value overflowed (past {LARGEST:g}) at step {self.steps:,}, so the run has stopped. "
+                "Use smaller rewards or a smaller α."
+            )
+
+    def _arrive(self, figures: Floats, steps: int, episodes: int, began: float) -> None:
+        """Take in what a piece of work has made, given how things stood before it."""
+        seconds = time.perf_counter() - began
+        if self.history and self.episodes > self.history.episodes:
+            self.history.extend(figures[:, self.history.episodes - episodes :])
+        self.hits = self.driver.take_hits()
+        self._sample()
+        if self.steps > self.furthest:
+            self.furthest, self.seconds = self.steps, self.seconds + seconds
+        if self.proved and (pinned := self.checkpoints.pinned) and steps < pinned.steps == self.steps:
+            self._restore(pinned)  # the replay may differ from it by rounding, and there must be only one future
+        self._catch_up()
+        self.checkpoints.after_work(seconds, self.steps, self.checkpoint)
+
+    def _sample(self) -> None:
+        if self.sampler:
+            self.sampler.drain(self.driver.experiment, self.driver.cursor, self.driver.values, self.driver.visits)
+
+    def _catch_up(self) -> None:
+        while (change := self.upcoming) and change.steps == self.steps and not isinstance(change, Forced):
+            self._apply(change)
+            self.applied += 1
+
+    def _apply(self, change: Changed | Edited | Typed | Moved) -> None:
+        driver, experiment = self.driver, after(self.driver.experiment, change)
+        with _without_cancelling(experiment):
+            match change:
+                case Changed():
+                    driver.adopt(experiment)
+                case Edited():
+                    driver.change_world(experiment)
+                case Typed():
+                    driver.set_value(change.state, change.action or 0, change.value)
+                case Moved():
+                    driver.move_agent(change.state)
+
+    def _restore(self, checkpoint: Checkpoint | None) -> None:
+        checkpoint = checkpoint or self._beginning or _driver_for(self.origin).checkpoint()
+        with _without_cancelling(checkpoint.experiment):
+            self.driver.restore(checkpoint)
+        self.applied = checkpoint.applied
+
+    def _append(self, change: Intervention) -> None:
+        """Put it in the place of the whole future."""
+        self.interventions = (*self.interventions[: self.applied], change)
+        self.checkpoints = self.checkpoints.up_to(self.steps, self.applied)
+        if self.steps < self.furthest:
+            for _ in self._drop_steps_after(self.steps):
+                pass
+
+    def _drop_steps_after(self, steps: int) -> Progress:
+        if self.steps != steps:
+            yield from self.travel(steps)
+        if self.history and self.history.width > 1:
+            self.history = yield from self._merged_history_up_to_here(self.history)
+        elif self.history:
+            self.history.truncate(self.episodes)
+        if self.sampler:
+            self.sampler.branch(self.driver.cursor)
+        self.checkpoints = self.checkpoints.up_to(steps)
+        self.furthest, self.seconds = steps, self.seconds * steps / self.furthest
+
+    def _merged_history_up_to_here(self, history: History) -> Generator[float, None, History]:
+        """Merged points cannot be split, so the last is made again. If that is quick, all are, and are finer."""
+        history = history.copy()
+        history.truncate(0 if self.steps < _QUICK_STEPS and self.proved else self.episodes)
+        if history.episodes < self.episodes:
+            twin = self.twin(history)
+            twin.return_to(self.checkpoints.latest(self.steps, history.episodes + 1))
+            for _ in twin.forward(NO_LIMIT, self.episodes):
+                yield twin.steps / self.steps
+        return history
+
+
+def _without_cancelling(experiment: Experiment) -> AbstractContextManager[None]:
+    """A driver must not be left half changed. So the solve that it may need comes first, and that can be cancelled."""
+    if experiment.settings.get("policy") == "optimal":
+        given_policy(experiment)
+    return cancellable(lambda: False)
+
+
+def _took_the_same_path(replayed: Checkpoint, saved: Checkpoint) -> bool:
+    """`exp` and `pow` round differently on different systems, so values need only be close."""
+
+    def path_of(checkpoint: Checkpoint) -> list[object]:
+        place = checkpoint.arrays["cursor"][[STEPS, EPISODES, STATE]]
+        return [array.tobytes() for array in (place, checkpoint.arrays["visits"], checkpoint.dice["state"]["state"])]
+
+    values = saved.arrays["values"]
+    tolerance = _ROUNDING * np.abs(values[np.isfinite(values)]).max(initial=0)
+    return path_of(replayed) == path_of(saved) and np.allclose(replayed.arrays["values"], values, 0, tolerance)
+
+
+def _share(first: int, now: int, last: int) -> float:
+    return (now - first) / max(last - first, 1)
+
+
+def _driver_for(experiment: Experiment, quiet: bool = False) -> Driver:
+    if experiment.agent:
+        from tdsim.lab.run.drivers.user_code.driver import OwnDriver  # few runs need what it imports
+
+        return OwnDriver(experiment, quiet)
+    if not experiment.method.sweep:
+        return Sampling(experiment)
+    from tdsim.lab.run.drivers.dynamic_programming import Sweeping  # SciPy is slow to import
+
+    return Sweeping(experiment)

@@ -1,0 +1,130 @@
+"""An open experiment as one immutable value, and the pure functions that edit it.
+
+A run is a pure function of its timeline. Undo and redo swap timelines, so they bring back a run or a dropped future
+with no other mechanism.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import TYPE_CHECKING
+
+from tdsim.lab.experiment.experiment import Experiment, changed_settings, needs_new_run
+from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, made_by
+from tdsim.worlds.world import World
+
+if TYPE_CHECKING:
+    from tdsim.lab.run.saved.saved_run import SavedRun
+
+Edit = Callable[[Experiment], Experiment]
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """`latest` has the world and the settings that are in force after all the interventions.
+
+    It also holds what a run does not depend on: the title, the notes, the budget, the comparison's plan, and a world
+    that is still unfinished. It is what Design edits, Save writes and Compare runs.
+    """
+
+    origin: Experiment  # at step 0
+    latest: Experiment
+    interventions: tuple[Intervention, ...] = ()
+    length: int = 0  # how many steps have been made
+    seconds: float = 0.0  # how long they took to compute
+    saved: "SavedRun | None" = None  # the file that it was opened from, whose past may not be possible to replay
+
+    @staticmethod
+    def starting_with(experiment: Experiment) -> "Timeline":
+        experiment = replace(experiment, saved=None)  # a new object, since a run is known by its origin
+        return Timeline(experiment, experiment)
+
+    def is_same_run_as(self, other: "Timeline") -> bool:
+        """Whether they differ only in what a run does not depend on."""
+        return self.origin is other.origin and (self.interventions, self.length) == (other.interventions, other.length)
+
+    def experiment_at(self, step: int) -> Experiment:
+        """`latest`, with the settings that were in force at this step."""
+        if not any(isinstance(change, Changed) for change in self.after_step(step)):
+            return self.latest
+        in_force = reduce(after, made_by(self.interventions, step), self.origin)
+        return self.latest.replace(**_settings_between(self.latest, in_force))
+
+    def after_step(self, step: int) -> tuple[Intervention, ...]:
+        """The interventions that are still to come."""
+        return self.interventions[len(made_by(self.interventions, step)) :]
+
+    def world_at(self, step: int) -> World:
+        edits = (change.world for change in reversed(made_by(self.interventions, step)) if isinstance(change, Edited))
+        return next(edits, self.origin.world)
+
+    @property
+    def described_origin(self) -> Experiment:
+        """`origin`, with the latest title, notes, budget and plan."""
+        latest = self.latest
+        described = replace(self.origin, title=latest.title, notes=latest.notes, comparison=latest.comparison)
+        return with_budget(described, latest.settings["episodes"])
+
+    def edited(self, edit: Edit, step: int) -> "Timeline":
+        """After an edit of the experiment, made while this step is on show."""
+        before = self.experiment_at(step)
+        new = edit(before)
+        if _changes_the_run(before, new):
+            return self._going_on_with(new, step)
+        if new == before:
+            return self
+        return replace(
+            self, latest=new if before is self.latest else new.replace(**_settings_between(new, self.latest))
+        )
+
+    def intervened(self, change: Typed | Moved | Forced) -> "Timeline":
+        """With a change to the agent itself. It raises a TdsimError if that cannot be made."""
+        timeline = self._going_on_with(self.experiment_at(change.steps), change.steps)
+        change = checked(change, reduce(after, timeline.interventions, timeline.origin))
+        length = change.steps + 1 if isinstance(change, Forced) else change.steps
+        return replace(timeline, interventions=(*timeline.interventions, change), length=length)
+
+    def _going_on_with(self, new: Experiment, step: int) -> "Timeline":
+        """Drop the future after this step, and go on from there with the world and the settings of `new`.
+
+        `new` has the latest world, so a drawing that was made in the dropped future is kept, and takes effect here.
+        """
+        past = list(made_by(self.interventions, step))
+        from_file = {id(change) for change in self.saved.interventions} if self.saved else set()
+        while past and past[-1].steps == step and isinstance(past[-1], Changed | Edited):
+            if id(past[-1]) in from_file:  # the saved state has it, and the state before it may not be known
+                break
+            past.pop()  # all edits at one step count as one
+        old = reduce(after, past, self.origin)
+        runnable = new.with_world(self.world_at(step)) if _is_unfinished(new.world) else new
+        if (not step and not past) or needs_new_run(old, runnable):
+            return Timeline.starting_with(new)
+        if runnable.world != old.world:
+            past.append(Edited(step, runnable.world))
+        if settings := _settings_between(old, runnable):
+            past.append(Changed(step, settings))
+        seconds = self.seconds * min(step / self.length, 1) if self.length else 0.0
+        return replace(self, latest=new, interventions=tuple(past), length=step, seconds=seconds)
+
+
+def _changes_the_run(before: Experiment, new: Experiment) -> bool:
+    """An unfinished world waits in `latest`, and reaches the run when it has been mended."""
+    redrawn = new.world != before.world and not _is_unfinished(new.world)
+    return redrawn or new.agent != before.agent or bool(_settings_between(before, new))
+
+
+def _is_unfinished(world: World) -> bool:
+    return any(world.problems())
+
+
+def _settings_between(old: Experiment, new: Experiment) -> dict[str, object]:
+    """Those that differ. The budget only says where to pause, so it is left out."""
+    return {name: value for name, value in changed_settings(old, new).items() if name != "episodes"}
+
+
+def with_budget(experiment: Experiment, episodes: int) -> Experiment:
+    """With nothing else changed, though the length of a linear decay would otherwise follow the budget."""
+    if episodes == experiment.settings["episodes"]:
+        return experiment
+    budgeted = experiment.replace(episodes=episodes)
+    return budgeted.replace(**_settings_between(budgeted, experiment))

@@ -1,0 +1,1 @@
+"""The methods on offer, and every setting that they take."""

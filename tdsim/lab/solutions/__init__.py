@@ -1,0 +1,1 @@
+"""What is known of an experiment without running it."""

@@ -1,0 +1,173 @@
+"""The exact answers: the best values, and those that an experiment's own method should reach."""
+
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from tdsim.engine.agent import LARGEST, TIE_TOLERANCE
+from tdsim.errors import TdsimError
+from tdsim.exact import reach
+from tdsim.exact.evaluation import ROUNDING, Equations
+from tdsim.exact.greedy import best_values, greedy_actions, softmax
+from tdsim.exact.optimum import optimum
+from tdsim.lab.experiment.experiment import Experiment, mdp_with_arms, required
+from tdsim.lab.solutions.policies import aims_at_optimum, followed, given_policy, lasting_exploration
+from tdsim.lab.wording import counted
+from tdsim.worlds.mdp import Flags, Floats, Mdp
+from tdsim.worlds.world import World
+
+_SOFTMAX_ROUNDS = 300
+
+
+class Problem(str):
+    """Why some states have no value, in words. `states` are their numbers."""
+
+    states: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Answer:
+    """`q` and `v` are shaped and filled like a run's."""
+
+    q: Floats
+    v: Floats
+    start_value: float  # the mean over the start states
+    problems: list[Problem]
+    finer: Floats | None = field(default=None, repr=False)  # `q` less a constant, where `q` is too coarse to rank by
+    staying: Flags | None = field(default=None, repr=False)  # at γ = 1, best actions on loops that pay exactly 0
+
+    @property
+    def ranked(self) -> Floats:
+        return self.q if self.finer is None else self.finer
+
+    @property
+    def greedy(self) -> Flags:
+        """(states, actions): whether each action is a best one."""
+        return greedy_actions(self.ranked, TIE_TOLERANCE)
+
+
+def solve(experiment: Experiment) -> Answer:
+    """The optimal values."""
+    _ = required(experiment).mdp  # any problem is raised here, with its place in the file
+    return _own_copy(_best(experiment.world, experiment.arms_seed, 0.0)[0])
+
+
+def reference(experiment: Experiment) -> Answer:
+    """The values that a run of this experiment should approach."""
+    world, seed, mdp = required(experiment).world, experiment.arms_seed, experiment.mdp
+    if (policy := given_policy(experiment)) is not None:
+        equations = Equations(mdp)
+        v = equations.values_of(followed(experiment, policy))
+        causes = {"This policy can collect reward or cost without end from": np.isnan(v)}
+        if experiment.settings["policy"] == "optimal":
+            causes["There is no optimal policy in"] = lacking = np.isnan(solve(experiment).v) & ~np.isnan(v)
+            v = np.where(lacking, np.nan, v)
+        return _answer(world, equations, v, causes)
+    if aims_at_optimum(experiment):
+        return solve(experiment)
+    epsilon, temperature = lasting_exploration(experiment.settings)
+    answer, v = _softmax_limit(experiment, temperature) if temperature else _best(world, seed, epsilon)
+    if experiment.settings.get("table") == "v":  # there, V is the exploring policy's mean and not the best Q
+        answer = replace(answer, v=mdp.as_shown(v), start_value=float(v[mdp.starts].mean()))
+    return _own_copy(answer)
+
+
+def optimal_policy(experiment: Experiment) -> Flags:
+    """One best action for each state, and of those that tie, one that reaches the end."""
+    mdp = experiment.mdp
+    chosen = greedy_policy(mdp, solve(experiment))
+    return np.where(reach.some(chosen)[:, None], chosen, mdp.available)
+
+
+def greedy_policy(mdp: Mdp, answer: Answer) -> Flags:
+    """One greedy action for each state that has a value. Ties go toward an end, or else toward a loop worth staying on.
+
+    At γ = 1 that matters: to wait at no cost ties with the best action, but waiting for ever earns nothing.
+    """
+    greedy = answer.greedy & mdp.available
+    chosen, stuck = reach.toward_an_end(mdp, greedy)
+    if answer.staying is None or not (stays := stuck & reach.some(answer.staying)).any():
+        return chosen
+    return reach.toward_an_end(mdp, np.where(stays[:, None], answer.staying, greedy), or_to=stays)[0]
+
+
+@lru_cache(maxsize=3)
+def _best(world: World, arms_seed: int | None, epsilon: float) -> tuple[Answer, Floats]:
+    equations = Equations(mdp_with_arms(world, arms_seed))
+    with np.errstate(all="ignore"):  # overflow is looked for afterwards
+        v, trapped, unbounded, staying = optimum(equations, epsilon)
+    causes = {
+        "Cost without end cannot be avoided from": trapped,
+        "A loop that pays for ever can be reached from": unbounded,
+    }
+    answer = _answer(world, equations, v, causes)
+    best = np.where(np.isnan(v), np.nan, best_values(answer.q))
+    answer = replace(answer, v=equations.mdp.as_shown(best), start_value=float(best[equations.mdp.starts].mean()))
+    return replace(answer, finer=_without_the_toll(equations, v, epsilon), staying=staying), v
+
+
+def _without_the_toll(equations: Equations, v: Floats, epsilon: float) -> Floats | None:
+    """Far from any end, values crowd toward that of paying the usual reward for ever, and rounding ties them.
+
+    Less that value they are tiny, and keep all their digits. Every policy changes alike, so the best is the same.
+    """
+    mdp = equations.mdp
+    toll = float(np.median(mdp.reward[:: len(mdp.reward) // 1001 + 1]))
+    if mdp.discount == 1 or not toll:
+        return None
+    for_ever = toll / (1 - mdp.discount)
+    gaps = np.abs(v[reach.can_end(mdp)] - for_ever) if (np.abs(v - for_ever) < 1e-5 * abs(for_ever)).any() else v[:0]
+    if not (gaps < 1e-5 * abs(for_ever)).any():
+        return None
+    reward = mdp.reward - np.where(mdp.ends, for_ever, toll)
+    reward.flags.writeable = False
+    shifted = Equations(mdp._replace(reward=reward))
+    return mdp.as_shown(shifted.q_from(optimum(shifted, epsilon).v))
+
+
+def _softmax_limit(experiment: Experiment, temperature: float) -> tuple[Answer, Floats]:
+    """A Q that is the value of its own softmax policy. There may be several; this is the one nearest Q*."""
+    equations = Equations(experiment.mdp)
+    answer, v = _best(experiment.world, experiment.arms_seed, 1e-9)  # a little ε finds all that exploring risks
+    known, q, change, pace = ~np.isnan(v), answer.q, np.inf, 1.0
+    for _ in range(_SOFTMAX_ROUNDS):
+        v = np.where(known, equations.values_of(softmax(np.where(equations.available, q, np.nan), temperature)), np.nan)
+        target = equations.mdp.as_shown(equations.q_from(v))
+        change, before = np.nanmax(np.abs(target - q), initial=0), change
+        if change <= 1e-11 * np.nanmax(np.abs(target), initial=0):
+            break
+        pace = max(pace / 2, 0.05) if change > 0.9 * before else min(pace * 1.2, 1)
+        q = q + pace * (np.where(np.isnan(target), q, target) - q)
+    else:
+        answer = replace(
+            answer, problems=[*answer.problems, Problem("Softmax did not settle, so this is approximate.")]
+        )
+    best = best_values(target)
+    return Answer(target, best, float(best[equations.mdp.starts].mean()), answer.problems), v
+
+
+def _answer(world: World, equations: Equations, v: Floats, causes: dict[str, Flags]) -> Answer:
+    mdp = equations.mdp
+    if (np.abs(v) > LARGEST).any() or (np.abs(equations.reward) > LARGEST).any():
+        raise TdsimError(f"The exact values overflow (past {LARGEST:g}). Use smaller rewards.")
+    causes["An end is too unlikely to work out from"] = np.isnan(v) & ~np.any(list(causes.values()), axis=0)
+    problems = []
+    for cause, chosen in causes.items():
+        if len(states := np.flatnonzero(chosen & (mdp.choices > 0))):
+            named = ", ".join(world.name_of(state) for state in states[:4].tolist())
+            if len(states) > 4:
+                named += ", …"
+            problems.append(Problem(f"{cause} {counted(len(states), 'state')}: {named}. At γ = 1 they have no value."))
+            problems[-1].states = tuple(states.tolist())
+    q = np.where(np.isnan(v)[:, None], np.nan, equations.q_from(v))
+    if mdp.reward.min() < 0 < mdp.reward.max():  # rewards that cancel must tie with none at all
+        small = np.abs(q) < ROUNDING * (np.abs(mdp.reward).max() + np.nanmax(np.abs(v), initial=0))
+        if small.any():
+            terms = mdp.expected(np.abs(mdp.reward)) + (equations.carry @ np.abs(v)).reshape(q.shape)
+            q[np.abs(q) < ROUNDING * terms] = 0
+    return Answer(mdp.as_shown(q), mdp.as_shown(v), float(v[mdp.starts].mean()), problems)
+
+
+def _own_copy(answer: Answer) -> Answer:
+    return replace(answer, q=answer.q.copy(), v=answer.v.copy(), problems=list(answer.problems))

@@ -1,0 +1,62 @@
+"""The policy that an evaluation follows, and what exploration becomes in the long run."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from tdsim.exact.greedy import evenly, softened
+from tdsim.lab.experiment.experiment import Experiment
+from tdsim.worlds.mdp import Flags, Floats
+
+
+def given_policy(experiment: Experiment) -> Flags | None:
+    """The actions that an evaluation takes, each as likely. None if the method finds its own."""
+    available = experiment.mdp.available
+    match experiment.settings.get("policy"):
+        case None:
+            return None
+        case "drawn":
+            drawn = experiment.world.drawn_actions()[:, None]
+            taken: Flags = available & ((drawn < 0) | (drawn == np.arange(available.shape[1])))
+            return taken
+        case "optimal":
+            from tdsim.lab.solutions.optimal import optimal_policy  # SciPy is slow to import
+
+            return optimal_policy(experiment)
+    return available
+
+
+def followed(experiment: Experiment, policy: Flags) -> Floats:
+    """The chances of a given policy, with the ε that remains in the long run."""
+    return softened(evenly(policy), experiment.mdp.available, limit_of(experiment.settings, "epsilon"))
+
+
+def limit_of(settings: Mapping[str, Any], name: str) -> float:
+    decay, rate = settings[f"{name}_decay"], settings.get(f"{name}_rate")
+    stays = decay == "none" or (decay, rate) in (("power", 0), ("exponential", 1))
+    limit: float = settings[name if stays else f"{name}_min"]
+    return limit
+
+
+def lasting_exploration(settings: Mapping[str, Any]) -> tuple[float, float]:
+    """The ε and the temperature in the limit. Both are 0 if the policy turns greedy."""
+    if settings.get("exploration") == "uniform":
+        return 1.0, 0.0
+    epsilon, temperature = (
+        limit_of(settings, name) if name in settings else 0.0 for name in ("epsilon", "temperature")
+    )
+    return epsilon, temperature
+
+
+def aims_at_optimum(experiment: Experiment) -> bool:
+    aim = experiment.method.aim
+    return aim == "optimal" or (aim == "on-policy" and not any(lasting_exploration(experiment.settings)))
+
+
+def standard_of(experiment: Experiment) -> tuple[object, ...]:
+    """All that a judge depends on: experiments that agree in this can share one."""
+    settings, method = experiment.settings, experiment.method
+    exploring = None if method.aim == "optimal" else lasting_exploration(settings)
+    named = map(settings.get, ("policy", "table", "max_steps", "exploring_starts"))
+    return experiment.world, experiment.arms_seed, method.aim, bool(method.sweep), exploring, *named

@@ -1,0 +1,1 @@
+"""Loading a user's agent, and running its code safely."""

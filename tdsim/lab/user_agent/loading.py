@@ -1,0 +1,41 @@
+"""The one way in for a user's code. Nothing that reads an experiment or a saved run calls it."""
+
+import os
+from itertools import count
+from pathlib import Path
+
+from tdsim.errors import TdsimError
+from tdsim.files.disk import read_text
+from tdsim.lab.user_agent.agent import OwnAgent, Source
+
+GivenAgent = str | os.PathLike[str] | type | OwnAgent
+
+_loadings = count()
+
+
+def load_agent(given: GivenAgent, apart: bool = False) -> OwnAgent:
+    """The agent of a class, or of a file, which is run to find it: if `apart`, then and always in a child process."""
+    if isinstance(given, OwnAgent):
+        return given
+    source = source_of(given, apart)
+    if not source.apart:
+        from tdsim.lab.user_agent.code import described
+
+        return described(source)
+    from tdsim.lab.user_agent.child import overseen, overseer
+    from tdsim.lab.user_agent.requests import DESCRIBE, Request
+
+    with overseen():
+        agent: OwnAgent = overseer().child_for(source).ask(Request(0, DESCRIBE, (source,))).result
+    return agent
+
+
+def source_of(given: object, apart: bool) -> Source:
+    if isinstance(given, type):
+        return Source(given=given)
+    if not isinstance(given, str | os.PathLike):
+        raise TdsimError(f"An agent is a Python file or a class, not {given!r:.60}.", ("agent",))
+    path = Path(given).expanduser()
+    if path.suffix.lower() != ".py":
+        raise TdsimError(f"{path}: an agent is a Python file, whose name ends in .py.", ("agent",))
+    return Source(str(path.absolute()), read_text(path), None, apart, next(_loadings))

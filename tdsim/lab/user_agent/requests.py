@@ -1,0 +1,34 @@
+"""What passes between a driver and the host of its agent."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from numpy.typing import NDArray
+
+from tdsim.lab.run.breakpoints import Breakpoint, Hit
+from tdsim.lab.user_agent.agent import Source
+
+DESCRIBE, START = "describe", "start"
+
+
+class Request(NamedTuple):
+    host: int
+    name: str  # one of the two above, or a method of `Host`
+    arguments: tuple[Any, ...] = ()
+    quiet: bool = False  # whether what the agent prints has been seen before
+    watched: tuple[tuple[Breakpoint, ...], bool] | None = None  # for `look_out`, if that has changed
+    dropped: tuple[int, ...] = ()  # hosts that are no longer wanted
+
+
+class Reply(NamedTuple):
+    result: Any
+    arrays: Mapping[str, NDArray[Any]] | None = None
+    dice: Mapping[str, Any] | None = None
+    hits: Sequence[Hit] = ()
+
+
+class Stop(NamedTuple):
+    """Say where the agent is, and end."""
+
+    source: Source
+    why: str

@@ -1,0 +1,126 @@
+"""New worlds, the gallery, and other people's worlds."""
+
+import numpy as np
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolButton
+
+import tdsim
+from tdsim.files.assets import presets
+from tdsim.gui.widgets.theme import DARK, LIGHT
+from tdsim.worlds.generate import lake
+from tdsim.worlds.table_editing import new_table
+from tests.gui.designing import design, keys, rows
+from tests.gui.user import LEFT_BUTTON, near, pixels_of
+
+
+def drop(user, path=None, text=""):
+    data, handle = QMimeData(), user.window.windowHandle()
+    data.setUrls([QUrl.fromLocalFile(path)]) if path else data.setText(text)
+    at = QPointF(user.canvas.mapTo(user.window, QPoint(100, 100)))
+    for kind in (QDragEnterEvent, QDropEvent):
+        event = kind(at, Qt.DropAction.CopyAction, data, LEFT_BUTTON, Qt.KeyboardModifier.NoModifier)
+        QApplication.sendEvent(handle, event)
+    QApplication.processEvents()
+    user.focus()
+
+
+def picture_of(dialog, place):
+    box, pixels = dialog.pictures.visualItemRect(dialog.pictures.item(place)), pixels_of(dialog.pictures.viewport())
+    return pixels[box.top() : box.bottom() - 24, box.left() : box.right()]
+
+
+def test_new_previews_a_seeded_lake_and_makes_a_table(opened):
+    def fill_in(dialog):
+        user.click("Lake", dialog)
+        user.type(dialog.seed.box, 5, enter=False)
+        user.press("Tab")
+        before = pixels_of(dialog.preview)
+        user.click("Another", dialog)
+        assert near(before, LIGHT.bad).any() and not np.array_equal(before, pixels_of(dialog.preview))
+        user.type(dialog.seed.box, 5)
+
+    user = opened()
+    user.answering(fill_in)
+    user.press("Ctrl+N")
+    user.focus()
+    assert user.experiment.world == lake(7, 11, seed=5) and "seed 5" in user.experiment.notes
+    user.answering(lambda dialog: (user.click("Table", dialog), user.click("Create", dialog)))
+    user.press("Ctrl+N")
+    assert user.experiment.world == new_table() and user.control("transitions")
+
+
+def test_the_gallery_has_a_picture_of_each_preset(opened):
+    def choose(dialog):
+        names = list(presets())
+        assert dialog.pictures.count() == len(names)
+        assert near(picture_of(dialog, names.index("navigation")), LIGHT.wall).mean() > 0.05
+        assert near(picture_of(dialog, names.index("frozen-lake")), LIGHT.bad).mean() > 0.05
+        QTest.keyClicks(dialog.pictures, "Nav")
+        QTest.keyClick(dialog.pictures, Qt.Key.Key_Return)
+
+    user = opened()
+    user.answering(choose)
+    user.click("Gallery")
+    assert user.experiment == tdsim.load("navigation")
+
+
+def test_a_dropped_maze_of_numbers_is_previewed_and_what_was_placed_is_told(opened, written):
+    def choose(dialog):
+        for place, colour in enumerate((LIGHT.wall, LIGHT.good, LIGHT.goal)):
+            assert near(picture_of(dialog, place), colour, 3).mean() > 0.02
+        user.click("Open", dialog)
+
+    user, path = design(opened()), written("0,1,0\n0,0,0\n", "maze.csv")
+    user.answering("Cancel")
+    drop(user, path)
+    assert user.experiment == tdsim.load("cliff")
+    user.answering(choose)
+    drop(user, path)
+    assert rows(user) == "S#. ..G" and "maze" in user.window.windowTitle()
+    assert user.window.banner.isVisible() and "one was placed at (0, 0)" in user.window.banner.words.text()
+    user.answering(user.naming("maze"))
+    user.press("Ctrl+S")
+    assert path.read_text() == "0,1,0\n0,0,0\n" and tdsim.load(path.with_suffix(".toml")) == user.experiment
+
+
+def test_text_opens_by_drop_and_by_paste_and_gymnasium_by_its_id(opened):
+    user = opened()
+    QApplication.clipboard().setText("State;Action;Next;Reward\nA;go;B;1,5\n")
+    user.press("Ctrl+V")
+    assert user.experiment.world.rows[0][:5] == ("A", "go", "B", 1, 1.5)
+    QApplication.clipboard().setText("S.\n.")
+    user.press("Ctrl+Shift+V")
+    assert "line 2: Row 1 of the map has 1 cells" in user.message()
+    user.answering(lambda dialog: user.type(dialog.findChild(QLineEdit), "FrozenLake-v1"))
+    keys(user, "Alt+F")
+    QTest.keyClick(QApplication.activePopupWidget(), Qt.Key.Key_Y)
+    user.focus()
+    assert rows(user) == "S... .H.H ...H H..G"
+    drop(user, text="sf\nhg")
+    assert rows(user) == "S. HG" and not user.window.banner.isVisible()
+
+
+def test_recent_files_are_offered_in_the_next_window(opened, written):
+    first, second = written('[world]\nmap = "S.G"', "a & b.toml"), written("S#G", "b.txt")
+    opened(first).window.filing.open(str(second))
+    user = opened()
+    menu = user.window.findChild(QMenu, "recent")
+    menu.popup(QPoint())
+    assert [each.text().split("  ")[1] for each in menu.actions()[:2]] == ["b.txt", "a && b.toml"]
+    QTest.keyClick(menu, Qt.Key.Key_2)
+    assert user.window.document.path == first
+
+
+def test_the_file_dialog_has_light_icons_in_the_dark(opened):
+    def look(dialog):
+        seen.append(near(pixels_of(dialog.findChild(QToolButton, "toParentButton")), DARK.text, 60).any())
+        dialog.reject()
+
+    user, seen = opened(), []
+    user.window.choose_theme("dark")
+    user.answering(look)
+    user.press("Ctrl+O")
+    user.window.choose_theme("light")
+    assert seen == [True]

@@ -1,9 +1,0 @@
-import pytest
-
-from tests.own.files import starter_with
-
-
-@pytest.fixture
-def mine(tmp_path):
-    """Write the starter file, with some lines put at the top of `learn`, and give its path."""
-    return lambda *lines, **changes: starter_with(tmp_path / "mine.py", *lines, **changes)
