@@ -19,7 +19,7 @@ def outcomes(exp, cell, action):
     pair = grid.state_of(cell) * len(grid.actions) + grid.actions.index(action)
     found = defaultdict(float)
     for k in range(mdp.first[pair], mdp.first[pair + 1]):
-        found[grid.cell_of(int(mdp.next_state[k])), float(mdp.reward[k]), bool(mdp.ends[k])] += mdp.chance[k]
+        found[grid.cell_of(int(mdp.next_state[k])), float(mdp.reward[k]), bool(mdp.ends[k])] += mdp.probability[k]
     return dict(found)
 
 
@@ -29,8 +29,8 @@ def dense(mdp):
     chance, pay = np.zeros((states * actions, states)), np.zeros(states * actions)
     for pair in range(states * actions):
         for k in range(mdp.first[pair], mdp.first[pair + 1]):
-            pay[pair] += mdp.chance[k] * mdp.reward[k]
-            chance[pair, mdp.next_state[k]] += mdp.chance[k] * (not mdp.ends[k])
+            pay[pair] += mdp.probability[k] * mdp.reward[k]
+            chance[pair, mdp.next_state[k]] += mdp.probability[k] * (not mdp.ends[k])
     return chance.reshape(states, actions, states), pay.reshape(states, actions)
 
 
@@ -74,7 +74,7 @@ def state_of(run):
     """All that decides a run's future, and all that it shows of its past, in a form that compares bit for bit."""
     now = run.driver.checkpoint()
     shown = {name: getattr(run, name) for name in ("q", "v", "returns", "discounted_returns", "lengths", "cut_off")}
-    arrays = {**now.arrays, **shown, "dice": now.dice["state"]["state"]}
+    arrays = {**now.arrays, **shown, "dice": now.random_state["state"]["state"]}
     return {"settings": dict(run.experiment.settings), "world": run.experiment.world} | {
         name: array.tobytes() for name, array in arrays.items()
     }

@@ -12,7 +12,7 @@ from tdsim.exact.greedy import greedy_actions
 from tdsim.exact.optimum import kernel_needed
 from tdsim.lab.analysis.convergence import verdict
 from tdsim.lab.analysis.diagnosis import Finding, diagnose
-from tdsim.lab.analysis.evaluator import Judge, measure
+from tdsim.lab.analysis.evaluator import Evaluator, measure
 from tdsim.lab.run.run import Run
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.setting import Context
@@ -32,13 +32,15 @@ def as_json(run: Run) -> str:
 
 def as_text(run: Run, source: str, exact: bool) -> str:
     """Without `exact`, the summary of a large world does without the exact answer."""
-    judge = Judge(run.experiment)
+    evaluator = Evaluator(run.experiment)
     held = (
-        _against_exact(run, judge) if exact or not kernel_needed(judge.mdp) else ["Add --exact for the exact answer."]
+        _against_exact(run, evaluator)
+        if exact or not kernel_needed(evaluator.mdp)
+        else ["Add --exact for the exact answer."]
     )
     proof = verdict(run.experiment)
     summary = [*_earned(run), *held, textwrap.fill(tables.plain(f"{proof.headline}. {proof.why}"), 100)]
-    parts = [_heading(run, source), _learned(run, judge), "\n".join(summary)]
+    parts = [_heading(run, source), _learned(run, evaluator), "\n".join(summary)]
     if found := diagnose(run):
         parts.append("\n".join(["Why isn't it learning?", *map(_finding, found)]))
     return "\n\n".join(part.replace("−", "-") for part in parts)
@@ -61,15 +63,15 @@ def _heading(run: Run, source: str) -> str:
     return tables.plain(f"{experiment.title or source}: {experiment.method.title}") + "\n" + settings.replace("=", " ")
 
 
-def _learned(run: Run, judge: Judge) -> str:
+def _learned(run: Run, evaluator: Evaluator) -> str:
     experiment, q = run.experiment, run.q
     world, sweeps = experiment.world, bool(experiment.method.sweep)
     if is_bandit(world):
         pulls = {} if sweeps else {"pulls": [f"{count:,}" for count in run.visits[0].tolist()]}
-        estimates = {} if judge.on_states else {"estimate": [tables.figure(value) for value in q[0]]}
-        return tables.by_arm(world, {**pulls, **estimates, "true mean": map(tables.figure, judge.best.q[0])})
-    unseen = (judge.mdp.choices > 0) & ~run.visits.any(axis=1) & (not sweeps)
-    heading, actions = "Greedy actions", greedy_actions(q, judge.tolerance)
+        estimates = {} if evaluator.learns_v else {"estimate": [tables.figure(value) for value in q[0]]}
+        return tables.by_arm(world, {**pulls, **estimates, "true mean": map(tables.figure, evaluator.best.q[0])})
+    unseen = (evaluator.mdp.choices > 0) & ~run.visits.any(axis=1) & (not sweeps)
+    heading, actions = "Greedy actions", greedy_actions(q, evaluator.tolerance)
     if experiment.settings.get("policy") == "uniform":
         heading = "Actions that would improve on the uniform policy"
     elif run.driver.policy is not None:
@@ -90,24 +92,24 @@ def _earned(run: Run) -> Iterator[str]:
     yield f"Value of the start: {number(run.v[run.experiment.mdp.starts].mean())}"
 
 
-def _against_exact(run: Run, judge: Judge) -> Iterator[str]:
+def _against_exact(run: Run, evaluator: Evaluator) -> Iterator[str]:
     experiment, measures = run.experiment, measure(run)
-    evaluating, best = experiment.method.aim == "evaluation", _exact(judge.best.start_value)
+    evaluating, best = experiment.method.aim == "evaluation", _exact(evaluator.best.start_value)
     if aims_at_optimum(experiment):
         yield f"Exact value of the start: {best}"
     else:
         whose = "for this policy" if evaluating else "while exploring"
-        yield f"Exact value of the start: {_exact(judge.reference.start_value)} {whose}, {best} at best"
+        yield f"Exact value of the start: {_exact(evaluator.reference.start_value)} {whose}, {best} at best"
     if np.isfinite(measures["distance"]):
         yield f"Distance from the exact values (RMS): {number(measures['distance'])}"
     if is_bandit(experiment.world):
         if run.visits.any():
             yield f"Regret: {number(measures['regret'])}, with {measures['optimal_actions']:.1%} of pulls on a best arm"
-    elif not evaluating and judge.ranked.any():
-        right = np.count_nonzero(judge.ranked & ~judge.wrong_arrows(run.q))
-        yield f"Greedy actions are optimal in {right:,} of {counted(int(judge.ranked.sum()), 'state')}"
+    elif not evaluating and evaluator.ranked.any():
+        right = np.count_nonzero(evaluator.ranked & ~evaluator.wrong_arrows(run.q))
+        yield f"Greedy actions are optimal in {right:,} of {counted(int(evaluator.ranked.sum()), 'state')}"
         if np.isfinite(earned := measures["greedy_value"]):
-            possible = judge.best_possible.get("greedy_value")
+            possible = evaluator.best_possible.get("greedy_value")
             yield f"The greedy policy earns {number(earned)}" + (
                 "" if possible is None else f", of a possible {number(possible)}"
             )

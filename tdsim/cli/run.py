@@ -17,7 +17,7 @@ from tdsim.files.disk import write_text
 from tdsim.files.run_file import SUFFIX, is_run_file
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.run import Run
-from tdsim.lab.run.saved.saved_run import refuse_own_agent
+from tdsim.lab.run.saved.saved_run import refuse_user_agent
 from tdsim.lab.solutions.ending import refuse_endless_episodes
 from tdsim.lab.user_agent.tracebacks import halted, is_within
 from tdsim.worlds import checks
@@ -76,7 +76,7 @@ def _trained(options: Namespace) -> tuple[Run, bool]:
     experiment = experiment_of(options)
     _check_outputs(options, experiment)
     if options.save:
-        refuse_own_agent(experiment)
+        refuse_user_agent(experiment)
     episodes = experiment.settings["episodes"] if options.steps is None else options.episodes
     if options.steps is None:
         if not episodes:

@@ -9,13 +9,13 @@ from tdsim.worlds.mdp import Floats, Indices, Ints, Mdp
 NO_ACTION = NO_STATE = -1
 
 # Why an action was taken.
-GREEDY, TIE, EXPLORED, FORCED, OPENING = range(5)
+GREEDY, TIE, EXPLORED, FORCED, START = range(5)
 
 # What an update learned from: this step, a stored one, a path of them, a trace, or a model.
 STEP, REPLAY, PATH, TRACE, PLAN = range(5)
 
 # The places of `Agent.cursor`. ACTION is one already chosen for STATE, if any, and WHY is the reason.
-STEPS, EPISODES, STATE, ACTION, WHY, LENGTH, LAST_LENGTH, HALTED = CURSOR = range(8)
+STEPS, EPISODES, STATE, ACTION, REASON, LENGTH, LAST_LENGTH, HALTED = CURSOR = range(8)
 
 # The bits that say why the loop has HALTED, if it has. HIT is a breakpoint.
 NEEDS_ROOM, OVERFLOWED, HIT = 1, 2, 4
@@ -70,7 +70,7 @@ class Explorer(Protocol):
     def choose(self, agent: "Agent", state: int) -> tuple[int, int]:
         """An action, and why it was taken."""
 
-    def weigh(self, agent: "Agent", state: int, out: Floats) -> None:
+    def write_probabilities(self, agent: "Agent", state: int, out: Floats) -> None:
         """Write the chance that `choose` gives each action."""
 
 
@@ -90,19 +90,19 @@ class Learner(Protocol):
         """Make the updates that this step allows. One whose buffers are now full halts with NEEDS_ROOM."""
 
 
-class Witness(Protocol):
+class Observer(Protocol):
     """Is told the terms of all that the loop does, and changes none of it."""
 
-    def see_choice(self, agent: "Agent", state: int, action: int, why: int) -> None: ...
+    def on_choice(self, agent: "Agent", state: int, action: int, why: int) -> None: ...
 
-    def see_move(self, agent: "Agent", outcome: int, step: Transition) -> None: ...
+    def on_transition(self, agent: "Agent", outcome: int, step: Transition) -> None: ...
 
-    def see_update(
+    def on_update(
         self, agent: "Agent", state: int, column: int, old: float, target: Target, alpha: float, new: float
     ) -> None:
         """Called while the table still holds the old value."""
 
-    def see_change(self, agent: "Agent", state: int) -> None:
+    def on_change(self, agent: "Agent", state: int) -> None:
         """Called once it holds the new one."""
 
 
@@ -123,4 +123,4 @@ class Agent(NamedTuple):
     explorer: Explorer
     rule: Rule
     learner: Learner
-    witness: Witness
+    observer: Observer

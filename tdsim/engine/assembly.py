@@ -15,9 +15,9 @@ from tdsim.engine.methods.one_step import QLearning, StateValue
 from tdsim.engine.methods.priority_queue import CHANGING, empty_tournament
 from tdsim.engine.methods.replay import Replay
 from tdsim.engine.methods.traces import Traces
+from tdsim.engine.observer import NoObserver
 from tdsim.engine.policies import exploration, schedules
 from tdsim.engine.policies.greedy import ByModel, ByTable
-from tdsim.engine.witness import Nobody
 from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
 
 # In the order of the engine's numbers for them.
@@ -27,7 +27,7 @@ ORDERS = ("backward", "forward", "random")
 
 
 @dataclass(frozen=True)
-class Kit:
+class Resources:
     """What parts are built from."""
 
     settings: Mapping[str, Any]
@@ -37,12 +37,12 @@ class Kit:
     rng: np.random.Generator
 
     @property
-    def on_states(self) -> bool:
+    def learns_v(self) -> bool:
         return self.settings.get("table") == "v"
 
     @property
     def shape(self) -> tuple[int, int]:
-        return len(self.mdp.terminal), 1 if self.on_states else self.mdp.offered.shape[1]
+        return len(self.mdp.terminal), 1 if self.learns_v else self.mdp.offered.shape[1]
 
     @property
     def values(self) -> Floats:
@@ -52,7 +52,7 @@ class Kit:
         values = np.full(self.shape, self.settings["initial_value"])
         if spread := self.settings["initial_spread"]:
             values += spread * self.rng.standard_normal(self.shape)
-        return values if self.on_states else np.where(self.mdp.available, values, -np.inf)
+        return values if self.learns_v else np.where(self.mdp.available, values, -np.inf)
 
     def counts(self, name: str, *tables: int) -> Ints:
         """For a step size that counts each entry's updates. Otherwise, an array that takes no room."""
@@ -70,30 +70,30 @@ def schedule_of(settings: Mapping[str, Any], name: str) -> schedules.Constant | 
     return schedules.Decaying(first, DECAYS.index(decay), rate, CLOCKS.index(per), floor, np.zeros(2))
 
 
-def assemble(kit: Kit, make_learner: Callable[[Kit], Learner], policy: Flags | None) -> Agent:
+def assemble(resources: Resources, make_learner: Callable[[Resources], Learner], policy: Flags | None) -> Agent:
     """With a `policy`, the agent follows it rather than its own values."""
-    mdp, memory, learner = kit.mdp, kit.memory, make_learner(kit)
+    mdp, memory, learner = resources.mdp, resources.memory, make_learner(resources)
     actions = mdp.offered.shape[1]
-    ranked = learner.held if isinstance(learner, trajectory.Rounds) else kit.values
-    ranking: Ranking = ByModel(ranked, np.zeros((1, actions))) if kit.on_states else ByTable(ranked)
+    ranked = learner.held if isinstance(learner, trajectory.Rounds) else resources.values
+    ranking: Ranking = ByModel(ranked, np.zeros((1, actions))) if resources.learns_v else ByTable(ranked)
     if policy is not None:
         ranking = ByTable(np.where(mdp.available, policy.astype(float), -np.inf))
-    alpha: Schedule = schedule_of(kit.settings, "alpha")
+    alpha: Schedule = schedule_of(resources.settings, "alpha")
     return Agent(
         mdp=mdp,
-        values=kit.values,
-        updates=kit.counts("updates"),
+        values=resources.values,
+        updates=resources.counts("updates"),
         visits=memory.zeros("visits", mdp.offered.shape, np.int64),
         cursor=memory.zeros("cursor", len(CURSOR), np.int64),
         scratch=np.zeros(actions),
-        openings=np.flatnonzero(mdp.available if kit.settings["exploring_starts"] else []).astype(np.uint32),
-        rng=kit.rng,
+        openings=np.flatnonzero(mdp.available if resources.settings["exploring_starts"] else []).astype(np.uint32),
+        rng=resources.rng,
         alpha=alpha,
         ranking=ranking,
-        explorer=_explorer(kit.settings),
-        rule=StateValue() if kit.on_states else kit.rule,
+        explorer=_explorer(resources.settings),
+        rule=StateValue() if resources.learns_v else resources.rule,
         learner=learner,
-        witness=Nobody(),
+        observer=NoObserver(),
     )
 
 
@@ -108,11 +108,11 @@ def _explorer(settings: Mapping[str, Any]) -> Explorer:
     return exploration.EpsilonGreedy(schedule_of(settings, "epsilon"))
 
 
-def bootstrapping(kit: Kit) -> Learner:
+def bootstrapping(resources: Resources) -> Learner:
     """One step, n steps or traces, and then any replay."""
-    settings, memory, off_policy = kit.settings, kit.memory, isinstance(kit.rule, QLearning)
+    settings, memory, off_policy = resources.settings, resources.memory, isinstance(resources.rule, QLearning)
     if settings.get("n", 1) > 1:
-        return trajectory.NStep(_path(kit, settings["n"]))
+        return trajectory.NStep(_path(resources, settings["n"]))
     if settings.get("trace_decay"):
         return Traces(
             settings["trace_decay"],
@@ -123,74 +123,80 @@ def bootstrapping(kit: Kit) -> Learner:
             memory.growing("traces strengths", NO_LIMIT, ()),
         )
     single = double_q.OneStep()
-    return _with_replay(kit, double_q.IfGreedy(single) if off_policy and kit.on_states else single)
+    return _with_replay(resources, double_q.IfGreedy(single) if off_policy and resources.learns_v else single)
 
 
-def double(kit: Kit) -> Learner:
-    halves = kit.memory.made("halves", lambda: np.stack([kit.first_values(), kit.first_values()]))
-    kit.memory.made("values", lambda: (halves[0] + halves[1]) / 2)
-    return _with_replay(kit, double_q.Double(halves, kit.counts("halves updates", 2)))
+def double(resources: Resources) -> Learner:
+    halves = resources.memory.made("halves", lambda: np.stack([resources.first_values(), resources.first_values()]))
+    resources.memory.made("values", lambda: (halves[0] + halves[1]) / 2)
+    return _with_replay(resources, double_q.Double(halves, resources.counts("halves updates", 2)))
 
 
-def monte_carlo(kit: Kit) -> trajectory.MonteCarlo:
-    last_seen = kit.memory.zeros("last seen", kit.shape, np.int64)
-    return trajectory.MonteCarlo(_path(kit, NO_LIMIT), kit.settings["visits"] == "first", last_seen)
+def monte_carlo(resources: Resources) -> trajectory.MonteCarlo:
+    last_seen = resources.memory.zeros("last seen", resources.shape, np.int64)
+    return trajectory.MonteCarlo(_path(resources, NO_LIMIT), resources.settings["visits"] == "first", last_seen)
 
 
-def rounds(kit: Kit) -> Learner:
-    memory, states = kit.memory, kit.shape[0]
+def rounds(resources: Resources) -> Learner:
+    memory, states = resources.memory, resources.shape[0]
     return trajectory.Rounds(
-        monte_carlo(kit),
-        kit.settings["trajectories"],
-        memory.made("held", kit.values.copy),
+        monte_carlo(resources),
+        resources.settings["trajectories"],
+        memory.made("held", resources.values.copy),
         memory.zeros("round touched", states, bool),
         memory.zeros("round listed", states + 1, np.int64),
     )
 
 
-def dyna(kit: Kit) -> Learner:
-    return planning.Dyna(_model(kit), kit.settings["planning"])
+def dyna(resources: Resources) -> Learner:
+    return planning.Dyna(_model(resources), resources.settings["planning"])
 
 
-def prioritized(kit: Kit) -> Learner:
-    empty = empty_tournament(kit.mdp.offered.size)
-    pending = empty._replace(**{name: kit.memory.made(f"queue {name}", getattr(empty, name).copy) for name in CHANGING})
+def prioritized(resources: Resources) -> Learner:
+    empty = empty_tournament(resources.mdp.offered.size)
+    pending = empty._replace(
+        **{name: resources.memory.made(f"queue {name}", getattr(empty, name).copy) for name in CHANGING}
+    )
     return planning.PrioritizedSweeping(
-        _model(kit), kit.settings["planning"], kit.settings["threshold"], pending, kit.memory.zeros("owed", kit.shape)
+        _model(resources),
+        resources.settings["planning"],
+        resources.settings["threshold"],
+        pending,
+        resources.memory.zeros("owed", resources.shape),
     )
 
 
-def _path(kit: Kit, most: int) -> trajectory.Path:
+def _path(resources: Resources, most: int) -> trajectory.Path:
     return trajectory.Path(
         most,
-        kit.memory.zeros("path extent", 2, np.int64),
-        kit.memory.growing("path pairs", most, (2,), np.uint32),
-        kit.memory.growing("path sums", most, (3,)),
+        resources.memory.zeros("path extent", 2, np.int64),
+        resources.memory.growing("path pairs", most, (2,), np.uint32),
+        resources.memory.growing("path sums", most, (3,)),
     )
 
 
-def _with_replay(kit: Kit, learner: Learner) -> Learner:
-    if not kit.settings.get("replay"):
+def _with_replay(resources: Resources, learner: Learner) -> Learner:
+    if not resources.settings.get("replay"):
         return learner
-    capacity = kit.settings["replay_capacity"]
+    capacity = resources.settings["replay_capacity"]
     return Replay(
         learner,
-        kit.settings["replay"],
-        ORDERS.index(kit.settings["replay_order"]),
+        resources.settings["replay"],
+        ORDERS.index(resources.settings["replay_order"]),
         capacity,
-        kit.memory.zeros("replay extent", 2, np.int64),
-        kit.memory.growing("replay moves", capacity, (5,), np.int64),
-        kit.memory.growing("replay rewards", capacity, ()),
+        resources.memory.zeros("replay extent", 2, np.int64),
+        resources.memory.growing("replay moves", capacity, (5,), np.int64),
+        resources.memory.growing("replay rewards", capacity, ()),
     )
 
 
-def _model(kit: Kit) -> Model:
-    memory = kit.memory
+def _model(resources: Resources) -> Model:
+    memory = resources.memory
     return Model(
         memory.zeros("model sizes", 2, np.int64),
         memory.growing("model links", NO_LIMIT, (len(LINK),), np.int64),
-        memory.zeros("model out", kit.shape, np.int64),
-        memory.zeros("model in", kit.shape[0], np.int64),
-        memory.zeros("model rewards", kit.shape),
+        memory.zeros("model out", resources.shape, np.int64),
+        memory.zeros("model in", resources.shape[0], np.int64),
+        memory.zeros("model rewards", resources.shape),
         memory.growing("model tried", NO_LIMIT, (), np.int64),
     )

@@ -13,12 +13,12 @@ from tdsim.engine.agent import (
     LAST_LENGTH,
     LENGTH,
     NO_ACTION,
-    OPENING,
     OVERFLOWED,
+    REASON,
+    START,
     STATE,
     STEP,
     STEPS,
-    WHY,
     Agent,
     Transition,
 )
@@ -41,7 +41,7 @@ class Log(NamedTuple):
     trail: Indices  # the outcome of step k is at k % TRAIL
 
 
-class Orders(NamedTuple):
+class LoopRequest(NamedTuple):
     """The loop returns when the count of steps or of episodes gets to its stop, or when the log is full."""
 
     stop_steps: int
@@ -52,7 +52,7 @@ class Orders(NamedTuple):
 
 
 @part
-def draw_opening(agent: Agent) -> tuple[int, int]:
+def draw_start(agent: Agent) -> tuple[int, int]:
     """The state that an episode begins in and, with exploring starts, its first action."""
     starts, openings = agent.mdp.starts, agent.openings
     if len(openings):
@@ -76,18 +76,18 @@ def draw_outcome(mdp: Mdp, rng: np.random.Generator, state: int, action: int) ->
 
 
 @part
-def advance(agent: Agent, log: Log, orders: Orders) -> None:
+def advance(agent: Agent, log: Log, request: LoopRequest) -> None:
     """Act, observe and learn, for as long as the orders allow."""
     mdp, cursor = agent.mdp, agent.cursor
-    state, action, why, length = (int(cursor[STATE]), int(cursor[ACTION]), int(cursor[WHY]), int(cursor[LENGTH]))
+    state, action, why, length = (int(cursor[STATE]), int(cursor[ACTION]), int(cursor[REASON]), int(cursor[LENGTH]))
     steps, episodes = int(cursor[STEPS]), int(cursor[EPISODES])
     earned, discounted, weight = log.earned[0], log.earned[1], log.earned[2]
-    stop_episodes = min(orders.stop_episodes, orders.drained + log.episodes.shape[1])
+    stop_episodes = min(request.stop_episodes, request.drained + log.episodes.shape[1])
 
-    while steps < orders.stop_steps and episodes < stop_episodes and not cursor[HALTED]:
+    while steps < request.stop_steps and episodes < stop_episodes and not cursor[HALTED]:
         if action == NO_ACTION:
             action, why = agent.explorer.choose(agent, state)
-        agent.witness.see_choice(agent, state, action, why)
+        agent.observer.on_choice(agent, state, action, why)
         agent.visits[state, action] += 1
 
         outcome = draw_outcome(mdp, agent.rng, state, action)
@@ -99,13 +99,13 @@ def advance(agent: Agent, log: Log, orders: Orders) -> None:
         discounted += weight * reward
         weight = weight * mdp.discount if weight > 1e-280 else 0.0  # still smaller numbers are slow
         length += 1
-        truncated = length >= orders.max_steps and not terminated
+        truncated = length >= request.max_steps and not terminated
 
-        next_action, why = orders.next_action, FORCED
+        next_action, why = request.next_action, FORCED
         if agent.rule.chooses_first() and next_action == NO_ACTION and not terminated:
             next_action, why = agent.explorer.choose(agent, next_state)
         step = Transition(state, action, reward, next_state, next_action, terminated, truncated, STEP)
-        agent.witness.see_move(agent, outcome, step)
+        agent.observer.on_transition(agent, outcome, step)
         agent.learner.learn(agent, step)
 
         state, action = next_state, next_action
@@ -115,14 +115,14 @@ def advance(agent: Agent, log: Log, orders: Orders) -> None:
             if not abs(earned) <= LARGEST:
                 cursor[HALTED] |= OVERFLOWED
                 break
-            log.episodes[RETURN, episodes - orders.drained] = earned
-            log.episodes[DISCOUNTED, episodes - orders.drained] = discounted
-            log.episodes[DURATION, episodes - orders.drained] = length
-            log.episodes[CUT_OFF, episodes - orders.drained] = 1.0 if truncated else 0.0
+            log.episodes[RETURN, episodes - request.drained] = earned
+            log.episodes[DISCOUNTED, episodes - request.drained] = discounted
+            log.episodes[DURATION, episodes - request.drained] = length
+            log.episodes[CUT_OFF, episodes - request.drained] = 1.0 if truncated else 0.0
             episodes += 1
             cursor[EPISODES], cursor[LAST_LENGTH] = episodes, length
-            state, action = draw_opening(agent)
-            why, length, earned, discounted, weight = OPENING, 0, 0.0, 0.0, 1.0
+            state, action = draw_start(agent)
+            why, length, earned, discounted, weight = START, 0, 0.0, 0.0, 1.0
 
-    cursor[STATE], cursor[ACTION], cursor[WHY], cursor[LENGTH] = state, action, why, length
+    cursor[STATE], cursor[ACTION], cursor[REASON], cursor[LENGTH] = state, action, why, length
     log.earned[0], log.earned[1], log.earned[2] = earned, discounted, weight

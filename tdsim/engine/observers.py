@@ -14,7 +14,7 @@ AT_STEP, KIND, IN_STATE, COLUMN, OLD, TARGET, NEW = NOTE = range(7)
 
 
 @part
-class Watch(NamedTuple):
+class BreakpointObserver(NamedTuple):
     cursor: Ints
     halts: bool  # whether a hit stops the loop, once its step is complete
     outcomes: Flags  # those that enter a watched state
@@ -33,10 +33,10 @@ class Watch(NamedTuple):
     noted: Ints  # (1,): how many notes there have been
     notes: Floats  # a ring of the latest
 
-    def see_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
+    def on_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
         pass
 
-    def see_move(self, agent: Agent, outcome: int, step: Transition) -> None:
+    def on_transition(self, agent: Agent, outcome: int, step: Transition) -> None:
         kind = -1
         if self.outcomes[outcome]:
             kind = ENTER
@@ -47,14 +47,14 @@ class Watch(NamedTuple):
         if kind >= 0:
             self.note(kind, step.state, step.action, float(outcome), 0.0, step.reward)
 
-    def see_update(
+    def on_update(
         self, agent: Agent, state: int, column: int, old: float, target: Target, alpha: float, new: float
     ) -> None:
         aim = target.reward + target.weight * target.bootstrap
         if self.entries[state, column] or abs(aim - old) > self.error_above:
             self.note(UPDATE if self.entries[state, column] else ERROR_ABOVE, state, column, old, aim, new)
 
-    def see_change(self, agent: Agent, state: int) -> None:
+    def on_change(self, agent: Agent, state: int) -> None:
         if len(self.near):
             for place in range(whole(self.near_from[state]), whole(self.near_from[state + 1])):
                 other = whole(self.near[place])

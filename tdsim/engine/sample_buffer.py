@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 from tdsim.engine.agent import EPISODES, STEPS, Agent
 from tdsim.engine.compiling.parts import compiled_as, part
-from tdsim.engine.loop import Log, Orders, advance
+from tdsim.engine.loop import Log, LoopRequest, advance
 from tdsim.worlds.mdp import Floats, Ints
 
 NEXT, FILLED = range(2)
 
 
 @part
-class Album(NamedTuple):
+class SampleBuffer(NamedTuple):
     clock: int  # STEPS or EPISODES
     moments: Ints  # on that clock, rising; the last is never reached
     extent: Ints  # the NEXT moment, and how many pages are FILLED
@@ -48,10 +48,12 @@ def copy_table(table: Floats | Ints, page: Floats | Ints) -> None:
 
 
 @part
-def advance_with_album(agent: Agent, log: Log, orders: Orders, album: Album) -> None:
+def advance_with_samples(agent: Agent, log: Log, request: LoopRequest, sample_buffer: SampleBuffer) -> None:
     while True:
-        stop_steps = album.stop_for(STEPS, orders.stop_steps)
-        stop_episodes = album.stop_for(EPISODES, orders.stop_episodes)
-        advance(agent, log, Orders(stop_steps, stop_episodes, orders.drained, orders.max_steps, orders.next_action))
-        if not album.take_if_due(agent.cursor, agent.values, agent.visits):
+        stop_steps = sample_buffer.stop_for(STEPS, request.stop_steps)
+        stop_episodes = sample_buffer.stop_for(EPISODES, request.stop_episodes)
+        advance(
+            agent, log, LoopRequest(stop_steps, stop_episodes, request.drained, request.max_steps, request.next_action)
+        )
+        if not sample_buffer.take_if_due(agent.cursor, agent.values, agent.visits):
             return

@@ -33,9 +33,9 @@ def move(agent: Agent, table: Floats, state: int, column: int, target: Target, a
     old = table[state, column]
     new = old + alpha * (target.reward + target.weight * target.bootstrap - old)
     if abs(new) <= LARGEST:
-        agent.witness.see_update(agent, state, column, old, target, alpha, new)
+        agent.observer.on_update(agent, state, column, old, target, alpha, new)
         table[state, column] = new
-        agent.witness.see_change(agent, state)
+        agent.observer.on_change(agent, state)
     else:
         agent.cursor[HALTED] |= OVERFLOWED
 

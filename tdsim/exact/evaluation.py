@@ -31,7 +31,11 @@ class Equations:
     def carry(self) -> csr_array:
         """(pairs, states): γ times the chance of going on in each state."""
         mdp = self.mdp
-        parts = (mdp.discount * mdp.chance * ~mdp.ends, mdp.next_state.astype(np.int32), mdp.first.astype(np.int32))
+        parts = (
+            mdp.discount * mdp.probability * ~mdp.ends,
+            mdp.next_state.astype(np.int32),
+            mdp.first.astype(np.int32),
+        )
         carry = csr_array(parts, shape=(mdp.offered.size, len(mdp.terminal)))
         carry.eliminate_zeros()
         return carry

@@ -181,7 +181,7 @@ def _settles(
 def within_steps(equations: Equations, steps: int, budget: float = 2e8) -> Floats | None:
     """Q of the best that can be earned in this many steps. None if finding out would pass the budget."""
     v = np.zeros(len(equations.reward))
-    for _ in range(min(steps, int(budget / (len(equations.mdp.chance) + 20_000)))):
+    for _ in range(min(steps, int(budget / (len(equations.mdp.probability) + 20_000)))):
         q = equations.q_from(v)
         v, before = np.nan_to_num(best_values(q)), v
         steps -= 1

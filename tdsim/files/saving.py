@@ -87,8 +87,8 @@ def _digest_if_it_holds(folder: Path, name: str, world: World) -> str:
     if isinstance(world, Table) and not _OWN_NAME.fullmatch(name):
         with suppress(TdsimError):
             rows, sheet, _ = read_rows(_text_in(folder, name))
-            orders = world.rows.state_order, world.rows.action_order
-            if Rows.from_columns(rows.columns, rows.states, rows.actions, *orders) == world.rows:
+            request = world.rows.state_order, world.rows.action_order
+            if Rows.from_columns(rows.columns, rows.states, rows.actions, *request) == world.rows:
                 return sheet.digest
     return ""
 

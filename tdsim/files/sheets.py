@@ -84,7 +84,7 @@ def read_rows(text: str, name: str = "") -> tuple[Rows, Sheet, list[str]]:
             raise _too_many()
     if not lines:
         raise TdsimError("there are no rows below the header. Add one for each transition.", row=header.line)
-    cells = _Cells({column: np.concatenate(part) for column, part in parts.items()}, lines)
+    cells = _CsvCells({column: np.concatenate(part) for column, part in parts.items()}, lines)
     state_names, state_of = _names(states)
     action_names, action_of = _names(actions)
     columns = [state_of[cells["state"]], action_of[cells["action"]], state_of[cells["next"]]]
@@ -162,7 +162,7 @@ def _names(words: Sequence[str] | dict[str, int]) -> tuple[list[Name], Floats]:
     return list(names), places
 
 
-class _Cells:
+class _CsvCells:
     """By column, the number of each cell's word."""
 
     def __init__(self, columns: dict[str, Ints], lines: list[int]) -> None:

@@ -28,9 +28,9 @@ def table_from(keys: dict[str, Any], rows: Rows) -> Table:
         (by_text.get(state, state), name(("world", "policy", state), action))
         for state, action in checks.table(("world", "policy"), keys.get("policy", {})).items()
     )
-    start, terminal, *orders = (_names(("world", key), keys.get(key, [])) for key in _LISTS)
-    if any(orders):
-        rows = Rows.from_columns(rows.columns, rows.states, rows.actions, *orders)
+    start, terminal, *request = (_names(("world", key), keys.get(key, [])) for key in _LISTS)
+    if any(request):
+        rows = Rows.from_columns(rows.columns, rows.states, rows.actions, *request)
     return Table(rows, start, terminal, keys.get("discount", Table.discount), policy)
 
 

@@ -51,7 +51,9 @@ class WorldEnv(gym.Env):  # type: ignore[name-defined]
         mdp, outcomes = self._mdp, self._outcomes(self._state, int(action))
         reward, ends = 0.0, True
         if outcomes:
-            k = outcomes[int(mdp.chance[outcomes][:-1].cumsum().searchsorted(self.np_random.random(), side="right"))]
+            k = outcomes[
+                int(mdp.probability[outcomes][:-1].cumsum().searchsorted(self.np_random.random(), side="right"))
+            ]
             reward = float(self.np_random.normal(mdp.reward[k], mdp.noise[k]))
             self._state, ends = int(mdp.next_state[k]), bool(mdp.ends[k])
         self._steps += 1
@@ -61,7 +63,7 @@ class WorldEnv(gym.Env):  # type: ignore[name-defined]
     def P(self) -> dict[int, dict[int, list[Entry]]]:
         """The table that Gymnasium's own small environments have. Where no agent can act, every action ends."""
         mdp, (states, actions) = self._mdp, self._available.shape
-        parts = (part.tolist() for part in (mdp.chance, mdp.next_state, mdp.reward, mdp.ends))
+        parts = (part.tolist() for part in (mdp.probability, mdp.next_state, mdp.reward, mdp.ends))
         entries: list[Entry] = list(zip(*parts, strict=True))
         return {
             s: {a: [entries[k] for k in self._outcomes(s, a)] or [(1.0, s, 0.0, True)] for a in range(actions)}

@@ -17,7 +17,7 @@ from tdsim.lab.experiment.experiment import Experiment, changed_settings
 from tdsim.lab.experiment.plan import Plan
 from tdsim.lab.loading import from_texts, load
 from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, made_by
-from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.worlds.world import World
 
 _STEM, _END = "experiment", "END_OF_EXPERIMENT"
@@ -90,7 +90,7 @@ def _plain(value: Any) -> Any:
         return {name: _plain(each) for name, each in value.items()}
     if isinstance(value, list):
         return list(map(_plain, value))
-    return as_typed(value) if isinstance(value, OwnAgent) else value
+    return as_typed(value) if isinstance(value, UserAgent) else value
 
 
 def _label(text: str) -> str:

@@ -68,7 +68,7 @@ def dynamics(grid: Grid) -> Dynamics:
         for action, branches in enumerate(by_action):
             for offset, branch in enumerate(branches):
                 at = first[states, action] + offset
-                there, blocked = cells.travel(states, branch)
+                there, blocked = cells.seek(states, branch)
                 chance[at], made[at], reached[at] = branch.chance, COMPASS.index(branch.move), there
                 reward[at], noise[at] = cells.pay(states, there, blocked)
                 landing[at], ends[at] = cells.land(states, there)
@@ -88,7 +88,7 @@ def dynamics(grid: Grid) -> Dynamics:
         starts=cells.starts,
         terminal=cells.terminal & ~cells.on_leave,
         counts=counts,
-        chance=chance,
+        probability=chance,
         next_state=landing.view(np.uint32),
         reward=reward,
         noise=noise,
@@ -152,7 +152,7 @@ class Cells:
         for footing, kinds in groups.items():
             yield footing, np.flatnonzero(np.isin(self.kinds, kinds))
 
-    def travel(self, states: Ints, branch: _Branch) -> tuple[Ints, Flags]:
+    def seek(self, states: Ints, branch: _Branch) -> tuple[Ints, Flags]:
         """Where the move and then the wind leave the agent, and whether the move was blocked."""
         row, column = np.divmod(states, self.grid.shape[1])
 

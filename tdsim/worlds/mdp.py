@@ -31,7 +31,7 @@ class Mdp(NamedTuple):
     # By pair:
     first: Indices
     # By outcome:
-    chance: Floats
+    probability: Floats
     next_state: Indices
     reward: Floats
     noise: Floats
@@ -61,7 +61,7 @@ class Mdp(NamedTuple):
         """(states, actions): the mean of something over each pair's outcomes; NaN where there are none."""
         means = np.full(self.offered.shape, np.nan)
         available = self.available
-        means[available] = np.add.reduceat(self.chance * by_outcome, self.first[:-1][available.ravel()])
+        means[available] = np.add.reduceat(self.probability * by_outcome, self.first[:-1][available.ravel()])
         return means
 
     def look_ahead(self, v: Floats) -> Floats:
@@ -81,7 +81,7 @@ def build_mdp(
     starts: Ints,
     terminal: Flags,
     counts: Ints,
-    chance: Floats,
+    probability: Floats,
     next_state: Indices,
     reward: Floats,
     noise: Floats,
@@ -95,25 +95,25 @@ def build_mdp(
         np.count_nonzero(counts, axis=1).astype(np.uint32),
         np.argsort(counts == 0, axis=1, kind="stable").astype(np.uint32),
         first.astype(np.uint32),
-        chance,
+        probability,
         next_state,
         reward,
         noise,
         ends,
-        *_lotteries(first, chance),
+        *_lotteries(first, probability),
     )
     for array in arrays:
         array.flags.writeable = False
     return Mdp(float(discount), *arrays)
 
 
-def _lotteries(first: Ints, chance: Floats) -> tuple[Indices, Ints, Indices]:
+def _lotteries(first: Ints, probability: Floats) -> tuple[Indices, Ints, Indices]:
     counts = np.diff(first)
     lottery = np.zeros(len(counts), np.uint32)
     divides, winners = [np.empty(0)], [np.empty((0, 2), np.int64)]
     for count in np.unique(counts[counts > 1]):
         pairs = np.flatnonzero(counts == count)
-        chances = chance[first[pairs, None] + np.arange(count)]
+        chances = probability[first[pairs, None] + np.arange(count)]
         # Sorting a million rows would be slow, so they are told apart by their bytes in a dictionary.
         fresh = np.concatenate([[True], (chances[1:] != chances[:-1]).any(axis=1)])
         known: dict[bytes, int] = {}

@@ -39,7 +39,7 @@ _cells = lru_cache(maxsize=1)(Cells)
 def _of_move(grid: Grid, cell: Cell, move: Move) -> list[Outcome]:
     cells, here, listed = _cells(grid), np.array([grid.state_of(cell)]), []
     for branch in branches_of(grid, Footing.of(grid.tile_at(cell)), move):
-        there, blocked = cells.travel(here, branch)
+        there, blocked = cells.seek(here, branch)
         reward, noise = (float(part[0]) for part in cells.pay(here, there, blocked))
         landing, ends = cells.land(here, there)
         reached = grid.cell_of(int(there[0]))

@@ -284,7 +284,7 @@ def _compiled(table: Table) -> Mdp:
         starts=np.unique([table.numbers[name] for name in table.start] or [rows.state[0]]),
         terminal=np.asarray(terminal),
         counts=counts,
-        chance=rows.probability[order] / table.totals.ravel()[pairs[order]],
+        probability=rows.probability[order] / table.totals.ravel()[pairs[order]],
         next_state=rows.next[order].astype(np.uint32),
         reward=rows.reward[order],
         noise=rows.noise[order],

@@ -100,10 +100,10 @@ def set_terminals(table: Table, states: Iterable[Name]) -> Table:
 def as_table(grid: Grid) -> Table:
     """A table with the grid's dynamics. States are named like "(0, 1)"; walls and teleports are left out."""
     mdp = dynamics(grid).mdp
-    check_row_count(len(mdp.chance))
+    check_row_count(len(mdp.probability))
     state, action = np.divmod(np.repeat(np.arange(mdp.offered.size), np.diff(mdp.first)), len(grid.actions))
     exits = mdp.ends & ~mdp.terminal[mdp.next_state]  # cells that pay on leaving have rows, so the row must end it
-    columns = np.array([state, action, mdp.next_state, mdp.chance, mdp.reward, mdp.noise, exits], float)
+    columns = np.array([state, action, mdp.next_state, mdp.probability, mdp.reward, mdp.noise, exits], float)
     names = [str(cell) for cell in grid.states]
     ends = np.intersect1d(np.flatnonzero(mdp.terminal), mdp.next_state)
     drawn = grid.drawn_actions()

@@ -77,13 +77,13 @@ def wander(minutes, seed, folder):
 
 
 def launch(count, seed, folder):
-    dice, failed = random.Random(seed), 0
+    random_state, failed = random.Random(seed), 0
     for number in range(count):
         cold = {"TDSIM_CACHE_DIR": str(folder / f"cache-{number}")} if number % 3 == 0 else {}
         how = [
-            str(int(3000 * dice.random() ** 2)),
-            f"lesson-{dice.randint(1, 13)}",
-            dice.choice(["learn", "design", "compare"]),
+            str(int(3000 * random_state.random() ** 2)),
+            f"lesson-{random_state.randint(1, 13)}",
+            random_state.choice(["learn", "design", "compare"]),
         ]
         done = subprocess.run(
             [sys.executable, "-c", CLOSED_AFTER, *how],

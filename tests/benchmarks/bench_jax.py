@@ -22,10 +22,10 @@ ALPHA, EPSILON, DISCOUNT, MAX_STEPS = 0.1, 0.1, 0.99, 200
 
 def equal_slots(mdp):
     """(states, actions, slots) outcomes such that a slot picked uniformly gives each its true chance."""
-    slots = next(n for n in (3, 10) if np.allclose(mdp.chance * n, np.round(mdp.chance * n)))
+    slots = next(n for n in (3, 10) if np.allclose(mdp.probability * n, np.round(mdp.probability * n)))
     table = np.zeros((*mdp.offered.shape, slots), int)
     table[mdp.available] = (
-        np.arange(len(mdp.chance)).repeat(np.round(mdp.chance * slots).astype(int)).reshape(-1, slots)
+        np.arange(len(mdp.probability)).repeat(np.round(mdp.probability * slots).astype(int)).reshape(-1, slots)
     )
     return table
 

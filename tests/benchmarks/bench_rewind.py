@@ -10,7 +10,7 @@ import numpy as np
 import tdsim
 from tdsim.engine.loop import NO_LIMIT
 from tdsim.lab.run.history import BoundedHistory
-from tdsim.lab.run.samples import NO_ALBUM
+from tdsim.lab.run.samples import NO_SAMPLES
 from tests.benchmarks.worlds import named
 
 STEPS = int(float(sys.argv[1])) if sys.argv[1:] else 100_000_000
@@ -40,7 +40,7 @@ def without_history(exp, steps):
     """The bare loop: no curves and no checkpoints."""
     run = tdsim.Run(exp)
     while run.steps < steps:
-        run.driver.advance(steps, NO_LIMIT, NO_ALBUM, True, steps)
+        run.driver.advance(steps, NO_LIMIT, NO_SAMPLES, True, steps)
 
 
 def back(run):

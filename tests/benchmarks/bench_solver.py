@@ -28,8 +28,8 @@ def as_discrete_dp(mdp):
     pairs, (states, actions) = np.flatnonzero(mdp.available), mdp.offered.shape
     (goal,) = np.flatnonzero(mdp.terminal)
     assert goal == states - 1
-    parts = np.append(mdp.chance, 1), np.append(mdp.next_state, goal), np.append(mdp.first[pairs], [0, 1])
-    parts[2][-2:] += len(mdp.chance)
+    parts = np.append(mdp.probability, 1), np.append(mdp.next_state, goal), np.append(mdp.first[pairs], [0, 1])
+    parts[2][-2:] += len(mdp.probability)
     onward = csr_matrix(csr_array(parts, shape=(len(pairs) + 1, states)))
     onward.sum_duplicates()
     rewards = np.append(mdp.expected(mdp.reward).ravel()[pairs], 0)

@@ -11,7 +11,7 @@ import tdsim
 from tdsim.cancelling import Cancelled, cancellable
 from tdsim.exact import linear, optimum
 from tdsim.exact.threads import call_cancellably
-from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.solutions import optimal
 from tdsim.lab.solutions.flaws import flaws
@@ -60,9 +60,9 @@ def test_cancelled_work_leaves_nothing_behind_that_changes_the_result(experiment
 
 
 def test_a_cancelled_judge_can_be_asked_again(experiment):
-    judge = Judge(experiment("S.G", "discount = 1\nstep_reward = -1", max_steps=5))
-    assert cancel_at_each_check(lambda: judge.best_possible["return"]) == 0  # one step of −1, and then 1
-    assert cancel_at_each_check(lambda: judge.earned_by(judge.optimal[None])).tolist() == [0]
+    evaluator = Evaluator(experiment("S.G", "discount = 1\nstep_reward = -1", max_steps=5))
+    assert cancel_at_each_check(lambda: evaluator.best_possible["return"]) == 0  # one step of −1, and then 1
+    assert cancel_at_each_check(lambda: evaluator.earned_by(evaluator.optimal[None])).tolist() == [0]
 
 
 @pytest.mark.parametrize("method", ["value-iteration", "policy-iteration"])

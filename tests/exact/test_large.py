@@ -17,8 +17,8 @@ from tests.exact.random_tables import random_table
 def matrices(mdp):
     """γ P by pair and next state, and the mean reward of each pair."""
     pairs, shape = np.repeat(np.arange(mdp.offered.size), np.diff(mdp.first)), (mdp.offered.size, len(mdp.terminal))
-    onward = csr_array((mdp.discount * mdp.chance * ~mdp.ends, (pairs, mdp.next_state)), shape)
-    return onward, np.bincount(pairs, mdp.chance * mdp.reward, shape[0])
+    onward = csr_array((mdp.discount * mdp.probability * ~mdp.ends, (pairs, mdp.next_state)), shape)
+    return onward, np.bincount(pairs, mdp.probability * mdp.reward, shape[0])
 
 
 @pytest.fixture

@@ -27,7 +27,7 @@ def assert_has_table(exp, env, actions=None):
         for theirs, ours in enumerate(actions or range(env.action_space.n)):
             pair = state * env.action_space.n + ours
             outcomes = range(mdp.first[pair], mdp.first[pair + 1])
-            entries = [(mdp.chance[k], mdp.next_state[k], mdp.reward[k], mdp.ends[k]) for k in outcomes]
+            entries = [(mdp.probability[k], mdp.next_state[k], mdp.reward[k], mdp.ends[k]) for k in outcomes]
             assert merged(entries) == pytest.approx(merged(table[state][theirs]))
 
 

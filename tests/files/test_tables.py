@@ -262,7 +262,7 @@ def test_a_garbled_table_never_gives_a_traceback(scratch, sample, share, cut, in
     (path := scratch / f"garbled.{suffix}").write_text(text[:at] + insert + text[at + cut :], encoding="utf-8")
     with contextlib.suppress(tdsim.TdsimError):
         mdp = tdsim.load(path).mdp
-        assert np.allclose(mdp.expected(np.ones(len(mdp.chance)))[mdp.available], 1)
+        assert np.allclose(mdp.expected(np.ones(len(mdp.probability)))[mdp.available], 1)
 
 
 def test_blocks_from_the_clipboard():

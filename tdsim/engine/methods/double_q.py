@@ -60,4 +60,4 @@ class Double(NamedTuple):
         target = Target(step.reward, agent.mdp.discount, ahead, source, best, step.kind, mine)
         move(agent, self.halves[mine], state, action, target, next_alpha(agent, self.updates[mine], state, action))
         agent.values[state, action] = (self.halves[0, state, action] + self.halves[1, state, action]) / 2
-        agent.witness.see_change(agent, state)
+        agent.observer.on_change(agent, state)

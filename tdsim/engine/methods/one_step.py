@@ -42,7 +42,7 @@ class QLearning(NamedTuple):
 
 
 @part
-class Expected(NamedTuple):
+class ExpectedSarsa(NamedTuple):
     """r + γ Σ π(a|s′) Q(s′, a), where π is the exploring policy."""
 
     unused: None = None
@@ -52,13 +52,13 @@ class Expected(NamedTuple):
 
     def look_ahead(self, agent: Agent, state: int, action: int) -> float:
         chances, mean = agent.scratch, 0.0
-        agent.explorer.weigh(agent, state, chances)
+        agent.explorer.write_probabilities(agent, state, chances)
         for other in range(len(chances)):
             mean += chances[other] * (agent.values[state, other] if chances[other] > 0 else 0.0)
         return mean
 
     def list_sources(self, agent: Agent, target: Target) -> tuple[int, ...]:
-        agent.explorer.weigh(agent, target.state, agent.scratch)
+        agent.explorer.write_probabilities(agent, target.state, agent.scratch)
         return tuple(action for action, chance in enumerate(agent.scratch) if chance > 0)
 
 

@@ -6,7 +6,7 @@ from tdsim.engine.agent import Agent, Transition
 from tdsim.engine.compiling.parts import part
 from tdsim.engine.methods.double_q import one_step_target
 from tdsim.engine.methods.model import BY, FROM, SAME_DESTINATION, TIMES, Model
-from tdsim.engine.methods.priority_queue import Tournament
+from tdsim.engine.methods.priority_queue import PriorityQueue
 from tdsim.engine.policies.greedy import best_of, pick
 from tdsim.engine.update import move, update
 from tdsim.worlds.mdp import Floats
@@ -36,7 +36,7 @@ class PrioritizedSweeping(NamedTuple):
     model: Model
     plans: int
     threshold: float
-    pending: Tournament
+    pending: PriorityQueue
     owed: Floats  # (states, actions): how much planning would now change each
 
     def learn(self, agent: Agent, step: Transition) -> None:

@@ -17,7 +17,7 @@ CHANGING = ("extent", "seats", "entrants", "priorities")
 
 
 @part
-class Tournament(NamedTuple):
+class PriorityQueue(NamedTuple):
     """Items, which are small whole numbers, meet in groups, and each group sends its winner on to the next round.
 
     They are seated as they first come, so there are only as many rounds as those need.
@@ -67,11 +67,11 @@ class Tournament(NamedTuple):
         return whole(self.entrants[best]), highest
 
 
-def empty_tournament(items: int) -> Tournament:
+def empty_tournament(items: int) -> PriorityQueue:
     rounds, entrants = [0], items + 1
     while entrants > 1:
         entrants = -(-entrants // _GROUP)
         rounds.append(rounds[-1] + entrants * _GROUP)
     places = rounds[-1] + 1
     extent, seats, winners = (np.zeros(size, np.uint32) for size in (2, items, places))
-    return Tournament(np.array(rounds, np.uint32), extent, seats, winners, np.zeros(places))
+    return PriorityQueue(np.array(rounds, np.uint32), extent, seats, winners, np.zeros(places))

@@ -47,7 +47,7 @@ class EpsilonGreedy(NamedTuple):
             return first, GREEDY
         return break_tie(row, first, ties, (draw - epsilon) / (1 - epsilon)), TIE
 
-    def weigh(self, agent: Agent, state: int, out: Floats) -> None:
+    def write_probabilities(self, agent: Agent, state: int, out: Floats) -> None:
         epsilon, row = (value_in(self.epsilon, agent, state), agent.ranking.rows[agent.ranking.rank(agent, state)])
         best, _, ties = best_of(row)
         choices = whole(agent.mdp.choices[state])  # none, if a replayed step leads to a cell that is now a wall
@@ -71,7 +71,7 @@ class Softmax(NamedTuple):
             below += chances[action]
         return chosen, reason_for(row, chosen)
 
-    def weigh(self, agent: Agent, state: int, out: Floats) -> None:
+    def write_probabilities(self, agent: Agent, state: int, out: Floats) -> None:
         self.spread(agent.ranking.rows[agent.ranking.rank(agent, state)], value_in(self.temperature, agent, state), out)
 
     def spread(self, row: Floats, temperature: float, out: Floats) -> None:
@@ -98,7 +98,7 @@ class Ucb(NamedTuple):
             action = break_tie(scores, action, ties, agent.rng.random())
         return action, reason_for(row, action)
 
-    def weigh(self, agent: Agent, state: int, out: Floats) -> None:
+    def write_probabilities(self, agent: Agent, state: int, out: Floats) -> None:
         self.score(agent, state, agent.ranking.rows[agent.ranking.rank(agent, state)], out)
         best, _, ties = best_of(out)
         for action in range(len(out)):

@@ -68,7 +68,7 @@ class ByModel(NamedTuple):
             expected = 0.0 if end > first else -math.inf
             for outcome in range(first, end):
                 ahead = 0.0 if mdp.ends[outcome] else self.table[mdp.next_state[outcome], 0]
-                expected += mdp.chance[outcome] * (mdp.reward[outcome] + mdp.discount * ahead)
+                expected += mdp.probability[outcome] * (mdp.reward[outcome] + mdp.discount * ahead)
             row[action] = expected
         best = best_of(row)[0]
         for action in range(len(row)):  # rounding must not decide between equals

@@ -18,7 +18,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from tdsim.cancelling import Cancelled
 from tdsim.errors import TdsimError
 from tdsim.files import disk
-from tdsim.gui.app.file_commands import Filing
+from tdsim.gui.app.file_commands import FileCommands
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.widgets.actions import action
@@ -38,9 +38,9 @@ _KEEP_OR_DISCARD = {"Keep": _Button.Ok, "Discard": _Button.Discard}
 class Autosave(QObject):
     failed = Signal(str)
 
-    def __init__(self, window: QWidget, document: Document, link: RunLink, filing: Filing) -> None:
+    def __init__(self, window: QWidget, document: Document, link: RunLink, file_commands: FileCommands) -> None:
         super().__init__(window)
-        self._window, self._document, self._filing = window, document, filing
+        self._window, self._document, self._file_commands = window, document, file_commands
         self._folder = platformdirs.user_state_path("tdsim", appauthor=False) / "autosave"
         self._copy = self._folder / f"{secrets.token_hex(8)}.json"
         self._lock = _lock_of(self._copy)
@@ -50,7 +50,7 @@ class Autosave(QObject):
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._timer.timeout.connect(self._keep)
         recover = action(self, "recover", "Reco&ver Unsaved Work…", self._recover_on_request)
-        filing.commands = {**filing.commands, "File": [*filing.commands["File"], recover]}
+        file_commands.commands = {**file_commands.commands, "File": [*file_commands.commands["File"], recover]}
         document.changed.connect(self._keep_soon)
         link.reported.connect(lambda: None if link.playing else self._keep_soon())  # the run may have gone further
         document.opened.connect(self._keep)
@@ -101,7 +101,7 @@ class Autosave(QObject):
             f"tdsim was stopped before it was saved. This copy is from {when}. If you cancel, it is kept for later.",
             {"Recover": _Button.Open, "Discard": _Button.Discard},
         )
-        if answer == _Button.Open and self._filing.may_discard():
+        if answer == _Button.Open and self._file_commands.may_discard():
             self._document.recover(timeline, step, path, stamp)
             with suppress(Cancelled):
                 wait_until(self._window, "Recovering…", lambda: self._writer.wait(0))

@@ -28,7 +28,7 @@ from tdsim.lab.playback.commands import Pause
 from tdsim.lab.run.history import BoundedHistory
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
-from tdsim.lab.user_agent.child import overseen
+from tdsim.lab.user_agent.child import supervised
 
 if TYPE_CHECKING:
     from tdsim.gui.app.window import MainWindow
@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 _STEPS = "A Stretch of Steps"
 
 
-class Exporting(QObject):
+class ExportCommands(QObject):
     def __init__(self, window: "MainWindow") -> None:
         super().__init__(window)
         self._window, self._link = window, window.link
@@ -60,7 +60,7 @@ class Exporting(QObject):
         window, snapshot, analysis = self._window, self._link.snapshot, self._link.analysis
         if own := window.page.offer():
             return own
-        name, scene = window.document.name, window.learn.stage.board.shown
+        name, scene = window.document.name, window.learn.world_card.world_view.shown
         if window.page is not window.learn or snapshot is None or scene is None:
             view = window.page.grid_view
             scene = replace(view.shown, marks=Marks()) if view else Scene(window.document.experiment.world)
@@ -110,9 +110,9 @@ class Exporting(QObject):
 
     def _save_picture(self, title: str, make: pictures.Make) -> bool:
         with self._telling():
-            if path := self._window.filing.ask_where("Export a Picture", PICTURE_KINDS, _slug(title)):
+            if path := self._window.file_commands.ask_where("Export a Picture", PICTURE_KINDS, _slug(title)):
                 pictures.save(make, path)
-                self._window.filing.wrote.emit(path)
+                self._window.file_commands.wrote.emit(path)
                 return True
         return False
 
@@ -135,20 +135,20 @@ class Exporting(QObject):
     def _save_table(self, title: str, make: Callable[[], str]) -> None:
         with self._telling():
             text = make()
-            if path := self._window.filing.ask_where(f"Export {title}", {"csv": "CSV"}, _slug(title)):
+            if path := self._window.file_commands.ask_where(f"Export {title}", {"csv": "CSV"}, _slug(title)):
                 write_text(path, text)
-                self._window.filing.wrote.emit(path)
+                self._window.file_commands.wrote.emit(path)
 
     def _steps(self) -> str:
         run = self._copy_of_run()
-        if (stretch := ask_for_steps(self._window, run.steps, run.course.furthest)) is None:
+        if (stretch := ask_for_steps(self._window, run.steps, run.simulation.furthest)) is None:
             raise Cancelled
         first, last = stretch
 
         def recorded() -> Generator[float, None, list[Step]]:
-            yield from (share / 2 for share in run.course.travel(first - 1))
+            yield from (share / 2 for share in run.simulation.seek(first - 1))
             steps = []
-            for step in tidy.stretch_of(run.course, first, last):
+            for step in tidy.stretch_of(run.simulation, first, last):
                 steps.append(step)
                 yield 0.5 + len(steps) / (last - first + 1) / 2
             return steps
@@ -158,17 +158,21 @@ class Exporting(QObject):
     def _animation(self) -> None:
         from tdsim.gui.export.animation import animate  # Pillow would slow the launch
 
-        stage = self._window.learn.stage
+        world_card = self._window.learn.world_card
         with self._telling():
             run = self._copy_of_run()
-            if not run.steps or stage.board.shown is None:
+            if not run.steps or world_card.world_view.shown is None:
                 raise TdsimError("An animation shows the run up to where it is now. Press Run first.")
-            if path := self._window.filing.ask_where("Export an Animation", {"gif": "Animated GIF"}):
+            if path := self._window.file_commands.ask_where("Export an Animation", {"gif": "Animated GIF"}):
                 frames = animate(
-                    run, stage.board.shown, stage.layers.choice, self._link.analysis, self._window.document.name
+                    run,
+                    world_card.world_view.shown,
+                    world_card.layers.choice,
+                    self._link.analysis,
+                    self._window.document.name,
                 )
                 write_bytes(path, with_progress(self._window, "Drawing the frames…", frames))
-                self._window.filing.wrote.emit(path)
+                self._window.file_commands.wrote.emit(path)
 
     def _copy_of_run(self) -> Run:
         saved = self._link.capture(self._window)
@@ -181,7 +185,7 @@ class Exporting(QObject):
     @contextmanager
     def _telling(self) -> Iterator[None]:
         try:
-            with overseen():  # a user's agent is replayed in a child process, which then ends
+            with supervised():  # a user's agent is replayed in a child process, which then ends
                 yield
         except TdsimError as error:
             tell(QApplication.activeModalWidget() or self._window, "It could not be exported.", str(error))

@@ -53,7 +53,7 @@ _DIALOG_ICONS = {
 _Button, _Key = QMessageBox.StandardButton, QKeySequence.StandardKey
 
 
-class Filing(QObject):
+class FileCommands(QObject):
     wrote = Signal(Path)
     noticed = Signal(str)  # what the user should know about a save
 
@@ -167,7 +167,7 @@ class Filing(QObject):
 
     def _save_run(self) -> bool:
         try:
-            saved_run.refuse_own_agent(self._document.experiment)
+            saved_run.refuse_user_agent(self._document.experiment)
             self._link.send(Pause())
             if (path := self.ask_where("Save Run", {"tdrun": "Saved runs"})) is None:
                 return False

@@ -9,7 +9,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
 
 from tdsim.files.assets import lesson_titles
-from tdsim.gui.app.export_commands import Exporting
+from tdsim.gui.app.export_commands import ExportCommands
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import Commands, action
 from tdsim.gui.widgets.basic import label
@@ -27,9 +27,9 @@ def build_menus(window: "MainWindow") -> None:
     """Each part of the window brings its own commands."""
     parts = (
         _leading(window),
-        window.filing.commands,
+        window.file_commands.commands,
         *(page.commands for page in window.pages.values()),
-        Exporting(window).commands,
+        ExportCommands(window).commands,
         _trailing(window),
     )
     for name in _MENUS:
@@ -94,7 +94,7 @@ def _trailing(window: "MainWindow") -> Commands:
     lessons = lesson_titles().items()
     return {
         "File": [action(window, "quit", "&Quit", window.close, "Ctrl+Q")],
-        "Lessons": [action(window, name, title, partial(window.filing.open, name)) for name, title in lessons],
+        "Lessons": [action(window, name, title, partial(window.file_commands.open, name)) for name, title in lessons],
         "Help": [
             action(window, "shortcuts", "&Shortcuts", partial(_show_shortcuts, window), "F1"),
             action(window, "about", "&About tdsim", partial(_show_about, window)),

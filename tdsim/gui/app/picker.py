@@ -3,23 +3,23 @@
 from PySide6.QtWidgets import QWidget
 
 from tdsim.files.assets import preset_titles
-from tdsim.gui.app.file_commands import Filing
+from tdsim.gui.app.file_commands import FileCommands
 from tdsim.gui.document.document import Document
 from tdsim.gui.widgets.basic import IconButton, describe, row
 from tdsim.gui.widgets.fields import combo_box
 
 
 class Picker(QWidget):
-    def __init__(self, document: Document, filing: Filing) -> None:
+    def __init__(self, document: Document, file_commands: FileCommands) -> None:
         super().__init__()
-        self._document, self._filing = document, filing
+        self._document, self._file_commands = document, file_commands
         self._titles = preset_titles()
         self.box = combo_box()
         self.box.setObjectName("presets")
         describe(self.box, "Experiment", "Open a preset.")
         self.box.activated.connect(self._open)
         gallery = IconButton(
-            "view-grid-outline", "Gallery", "Choose a preset by its picture. (Ctrl+G)", filing.choose_preset
+            "view-grid-outline", "Gallery", "Choose a preset by its picture. (Ctrl+G)", file_commands.choose_preset
         )
         self.setLayout(row(self.box, gallery, spacing=4))
         for signal in (document.opened, document.changed, document.saved):
@@ -29,7 +29,7 @@ class Picker(QWidget):
     def _open(self) -> None:
         name = self.box.currentData()
         if name and name != self._document.preset:
-            self._filing.open(name)
+            self._file_commands.open(name)
         self._refresh()
 
     def _refresh(self) -> None:

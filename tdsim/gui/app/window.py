@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidg
 
 from tdsim.gui.app.autosave import Autosave
 from tdsim.gui.app.banner import Banner
-from tdsim.gui.app.file_commands import Filing, commit_entry
+from tdsim.gui.app.file_commands import FileCommands, commit_entry
 from tdsim.gui.app.menus import build_menus
 from tdsim.gui.app.picker import Picker
 from tdsim.gui.compare.page import ComparePage
@@ -22,7 +22,11 @@ from tdsim.gui.widgets.basic import GAP, Segmented, column, holder, row
 from tdsim.gui.widgets.failures import FailureReporter
 from tdsim.lab.experiment.experiment import Experiment
 
-_MODES = {"Design": "Draw the world.", "Learn": "Watch it learn.", "Compare": "Hold methods against each other."}
+_MODES = {
+    "Design": "Draw the world.",
+    "Learn": "BreakpointObserver it learn.",
+    "Compare": "Hold methods against each other.",
+}
 _USUAL_SIZE = QSize(1440, 860)
 
 
@@ -34,10 +38,13 @@ class MainWindow(QMainWindow):
         self.failures = FailureReporter(self)
         self.document = document = Document(experiment, source)
         self.link = RunLink(document)
-        self.filing = Filing(self, document, self.link, lambda: self.pages.values())
-        self.autosave, self.banner = Autosave(self, document, self.link, self.filing), Banner()
+        self.file_commands = FileCommands(self, document, self.link, lambda: self.pages.values())
+        self.autosave, self.banner = Autosave(self, document, self.link, self.file_commands), Banner()
         self.modes = Segmented({name: f"{tip} (Ctrl+{key})" for key, (name, tip) in enumerate(_MODES.items(), 1)})
-        self.picker, self.transport = Picker(document, self.filing), Transport(document, self.link, self._turn_to_learn)
+        self.picker, self.transport = (
+            Picker(document, self.file_commands),
+            Transport(document, self.link, self._turn_to_learn),
+        )
         self.design, self.learn = DesignPage(document, self.link), LearnPage(document, self.link, self.transport)
         self.compare = ComparePage(self)
         self.pages: dict[str, Page] = {"Design": self.design, "Learn": self.learn, "Compare": self.compare}
@@ -46,13 +53,13 @@ class MainWindow(QMainWindow):
         self.modes.choose("Learn")
         self._lay_out()
         self.setStatusBar(status := StatusLine(document, self.link))
-        self.filing.wrote.connect(status.confirm)
+        self.file_commands.wrote.connect(status.confirm)
         build_menus(self)
         self.setAcceptDrops(True)
         self._apply_theme()
 
         self.link.failed.connect(self.failures.report)
-        for signal in (self.autosave.failed, self.filing.noticed, self.learn.desk.told):
+        for signal in (self.autosave.failed, self.file_commands.noticed, self.learn.agent_panel.told):
             signal.connect(self.banner.say)
         self.modes.chosen.connect(self._show_mode)
         self.learn.rule_wanted.connect(self._point_at_rule)
@@ -99,17 +106,17 @@ class MainWindow(QMainWindow):
         data.setText(event.mimeData().text())
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        QTimer.singleShot(0, self, lambda: self.filing.take(data))  # a question now would hang the other program
+        QTimer.singleShot(0, self, lambda: self.file_commands.take(data))  # a question now would hang the other program
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Paste):  # nothing on show had a use for it
-            self.filing.paste()
+            self.file_commands.paste()
         else:
             super().keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         others = self.findChildren(MainWindow, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        event.setAccepted(all(other.close() for other in others) and self.filing.may_discard())
+        event.setAccepted(all(other.close() for other in others) and self.file_commands.may_discard())
         if event.isAccepted():
             self._preferences.setValue("geometry", self.saveGeometry())
             for splitter in self.findChildren(QSplitter):

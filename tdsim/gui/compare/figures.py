@@ -67,12 +67,12 @@ def _plot(digest: Digest, name: str, against: bool, chosen: int) -> QWidget:
 def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
     view = Policies(most=12)
     view.show_digest(digest, chosen)
-    world, across = digest.result.experiment.world, math.ceil(math.sqrt(len(view.boards)))
+    world, across = digest.result.experiment.world, math.ceil(math.sqrt(len(view.world_views)))
     rows, columns = world.shape if isinstance(world, Grid) else (3, 5)
     each = min(1100 // across * rows // columns, 440)
     size = (
         max(across * (each * columns // rows + 40), 640),
-        math.ceil(len(view.boards) / across) * (max(each, 50) + 50) + 70,
+        math.ceil(len(view.world_views) / across) * (max(each, 50) + 50) + 70,
     )
     return figure(
         _titled(digest, f"{name}: the policies that most runs ended with"), view, size=(min(size[0], 1400), size[1])

@@ -36,7 +36,7 @@ class _Maps(QWidget):
                 )
 
     def _draw(self, painter: QPainter, digest: Digest, place: int, room: QRectF) -> None:
-        sheet, colours = digest.sensitivity[place], theme.current()
+        overlay, colours = digest.sensitivity[place], theme.current()
         (down, along), vary = digest.question.against, digest.result.plan.vary
         box = room.adjusted(_LEFT, _ABOVE, -8, -_BELOW)
         width, height = box.width() / len(vary[along]), box.height() / len(vary[down])
@@ -48,7 +48,7 @@ class _Maps(QWidget):
             )
 
         painter.setFont(theme.font(12 if width > 48 else 9))
-        for (line, at), mean in np.ndenumerate(sheet.mean):
+        for (line, at), mean in np.ndenumerate(overlay.mean):
             cell = QRectF(box.left() + at * width, box.top() + line * height, width - 1, height - 1)
             fill, ink = self.scale.colours(mean) if np.isfinite(mean) else (QColor(colours.floor), QColor())
             painter.fillRect(cell, fill)
@@ -62,7 +62,9 @@ class _Maps(QWidget):
             write(where, as_typed(value), how=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         painter.setFont(theme.font(12))
         write(
-            QRectF(box.left(), room.top(), box.width(), _ABOVE), f"{sheet.label}: {digest.summary.title}", colours.text
+            QRectF(box.left(), room.top(), box.width(), _ABOVE),
+            f"{overlay.label}: {digest.summary.title}",
+            colours.text,
         )
         write(QRectF(box.left(), box.bottom() + 18, box.width(), 20), title_of_setting(along), colours.text)
         painter.save()
@@ -82,7 +84,7 @@ class Heat(QWidget):
         self.setLayout(layout)
 
     def show_digest(self, digest: Digest) -> None:
-        means = np.concatenate([sheet.mean.ravel() for sheet in digest.sensitivity])
+        means = np.concatenate([overlay.mean.ravel() for overlay in digest.sensitivity])
         self._maps.digest, self._maps.scale = digest, scale_for(*[means[np.isfinite(means)]] * 2)
         self._bar.show_scale("", self._maps.scale)
         self._maps.update()

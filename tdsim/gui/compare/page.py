@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QProgressBar, QStackedWidget, QToolButton
 from tdsim.gui.compare.runner import Question, Runner
 from tdsim.gui.document.document import COSTLY_SECONDS
 from tdsim.gui.page import LEFT, RIGHT, Offer, Page
-from tdsim.gui.panels.method import AlgorithmPanel
+from tdsim.gui.panels.method import MethodPanel
 from tdsim.gui.panels.notes import Notes
 from tdsim.gui.panels.status_line import StatusLine
 from tdsim.gui.widgets import theme
@@ -119,13 +119,13 @@ class ComparePage(Page):
 
         document = self._document
         self.plan, self.results, side = PlanPanel(document), Results(), Card()
-        self.algorithm = AlgorithmPanel(self.plan.change)
+        self.method_panel = MethodPanel(self.plan.change)
         self._differences = label(look="box", wrap=True)
         agree = partial(self.plan.edit, "Use Learn's settings", settings={})
         self._apart = holder(
             column(self._differences, button("Use Learn's Settings", "Drop the changes made here.", agree))
         )
-        self.algorithm.foot.addWidget(self._apart)
+        self.method_panel.foot.addWidget(self._apart)
         self.tabs = Segmented({"Plan": "What to compare.", "Notes": "What this experiment is about."})
         pages = QStackedWidget()
         pages.addWidget(self.plan)
@@ -134,10 +134,10 @@ class ComparePage(Page):
         top = row(self.tabs)
         top.setContentsMargins(10, 10, 10, 0)
         side.setLayout(column(top, pages, spacing=0))
-        self.algorithm.setFixedWidth(LEFT)
+        self.method_panel.setFixedWidth(LEFT)
         side.setFixedWidth(RIGHT)
         self.setFocusProxy(self.results.table)
-        self.setLayout(row(self.algorithm, self.results, side, spacing=GAP))
+        self.setLayout(row(self.method_panel, self.results, side, spacing=GAP))
         self.results.asked.connect(self._choose_measure)
         self.results.run_wanted.connect(self._open_run)
         self.runner.changed.connect(self._refresh)
@@ -180,7 +180,7 @@ class ComparePage(Page):
         if not self.run.isEnabled():  # it catches up when it is entered
             return
         plan, before = self.plan.plan, self.runner.shown
-        self.algorithm.show_settings(self.plan.compared)
+        self.method_panel.show_settings(self.plan.compared)
         names = ", ".join("method" if name == "agent" else name for name in plan.settings)
         self._differences.setText(f"Changed for the comparison only: {names}. The run in Learn is not affected.")
         self._apart.setVisible(bool(plan.settings))

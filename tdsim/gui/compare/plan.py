@@ -71,7 +71,7 @@ def title_of_setting(name: str) -> str:
     )
 
 
-class _Sweep(QWidget):
+class _SweepField(QWidget):
     edited = Signal()
 
     def __init__(self, place: int) -> None:
@@ -124,7 +124,7 @@ class PlanPanel(QWidget):
         super().__init__()
         self._document = document
         self._shown: Plan | None = None
-        self._sweeps: list[_Sweep] = []
+        self._sweeps: list[_SweepField] = []
         self._arm_list, self._sweep_list = column(spacing=0), column()
         self._hint = label("The settings on the left. Add them, change them, and add them again.", "muted", wrap=True)
         add = button("Add the Current Settings", "An arm keeps them when you change the settings again.", self._add_arm)
@@ -219,7 +219,7 @@ class PlanPanel(QWidget):
         self._list_arms(plan)
         swept = list(plan.vary.items())
         while len(self._sweeps) < max(len(swept), 2):
-            self._sweeps.append(_Sweep(len(self._sweeps)))
+            self._sweeps.append(_SweepField(len(self._sweeps)))
             self._sweeps[-1].edited.connect(self._edit_sweeps)
             self._sweep_list.addWidget(self._sweeps[-1])
         agents = agents_in(self._document.experiment)

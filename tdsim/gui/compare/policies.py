@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QGridLayout, QSizePolicy, QWidget
 from tdsim.exact.greedy import best_values
 from tdsim.gui.compare.runner import Digest
 from tdsim.gui.views.legend import ColourBar
-from tdsim.gui.views.overlay import Sheet
+from tdsim.gui.views.overlay import Overlay
 from tdsim.gui.views.scale import Scale
 from tdsim.gui.views.scene import Marks, Options, Scene
-from tdsim.gui.views.world_view import Board
+from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets.basic import clear, column, holder, label, row
 from tdsim.lab.output.route import greedy_route
 from tdsim.worlds.grid import Grid
@@ -27,7 +27,7 @@ class Policies(QWidget):
         super().__init__()
         self._most = most
         self._shown: object = None
-        self.boards: list[Board] = []
+        self.world_views: list[WorldView] = []
         self._grid, self._note, bar = QGridLayout(), label(look="muted"), ColourBar()
         bar.show_scale("Runs that agree", _AGREEMENT)
         layout = column(self._grid, row(self._note, None, bar), spacing=2)
@@ -41,11 +41,11 @@ class Policies(QWidget):
             self._shown = digest.result, places
             self._lay_out([arms[place].label for place in places])
             self._note.setText(f"Arms {first + 1} to {places.stop} of {len(arms)}" if len(places) < len(arms) else "")
-        for board, place in zip(self.boards, places, strict=True):
+        for world_view, place in zip(self.world_views, places, strict=True):
             world, mdp = arms[place].experiment.world, arms[place].experiment.mdp
             share, on_grid = np.where(mdp.available, arms[place].greedy_share, np.nan), isinstance(world, Grid)
             known = (mdp.choices > 0) & arms[place].finished.any()
-            sheet = Sheet(
+            overlay = Overlay(
                 "Share",
                 best_values(share),
                 known,
@@ -55,18 +55,18 @@ class Policies(QWidget):
                 given_scale=_AGREEMENT,
             )
             marks = Marks(route=tuple(greedy_route(mdp, share, 0)) if on_grid else ())
-            board.show_scene(Scene(world, sheet, options=Options(numbers=not on_grid), marks=marks))
-            for view in board.views:
+            world_view.show_scene(Scene(world, overlay, options=Options(numbers=not on_grid), marks=marks))
+            for view in world_view.views:
                 view.setMinimumSize(120, 70)
 
     def _lay_out(self, labels: list[str]) -> None:
         clear(self._grid)
-        self.boards = [Board(graph=False) for _ in labels]
+        self.world_views = [WorldView(graph=False) for _ in labels]
         across = math.ceil(math.sqrt(len(labels)))
-        for place, (text, board) in enumerate(zip(labels, self.boards, strict=True)):
+        for place, (text, world_view) in enumerate(zip(labels, self.world_views, strict=True)):
             name = label(text[:80])
             name.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             name.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            cell = holder(column(name, board, spacing=0))
+            cell = holder(column(name, world_view, spacing=0))
             cell.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
             self._grid.addWidget(cell, *divmod(place, across))

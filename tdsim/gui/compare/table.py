@@ -32,7 +32,7 @@ DOTS, ROW = len(_COLUMNS) - 1, 24
 _MOST_DOTS, _REACH = 300, 8
 
 
-class _Model(QAbstractTableModel):
+class _SummaryModel(QAbstractTableModel):
     digest: Digest | None = None
     keyed = True
     extent = (0.0, 1.0)
@@ -71,11 +71,11 @@ class _Model(QAbstractTableModel):
         return runs, x, box.top() + 5 + (box.height() - 10) * (runs * 0.618034 % 1)
 
 
-class _Painter(QStyledItemDelegate):
+class _SummaryDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         super().paint(painter, option, index)
         model, (colour, _, dashes), box = index.model(), look_of_line(index.row()), option.rect
-        assert isinstance(model, _Model)
+        assert isinstance(model, _SummaryModel)
         colour = colour if model.keyed else theme.current().muted
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -96,11 +96,11 @@ class SummaryTable(QTableView):
 
     def __init__(self) -> None:
         super().__init__()
-        self._model = _Model()
+        self._model = _SummaryModel()
         self.setObjectName("summary")
         describe(self, "Summary", "Pick an arm to bring its line out. Click a dot to open that run.")
         self.setModel(self._model)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_SummaryDelegate(self))
         self.setShowGrid(False)
         self.setWordWrap(False)
         self.setMouseTracking(True)

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
 from tdsim.gui.design import overlays
-from tdsim.gui.design.tools import TOOLS, Carry, Put, Stroke
+from tdsim.gui.design.tools import TOOLS, Drag, Put, Stroke
 from tdsim.gui.views.grid.frame import Frame
 from tdsim.gui.views.grid.ground import RULER_LEFT, RULER_TOP
 from tdsim.gui.views.grid.hover import ways_out
@@ -71,7 +71,7 @@ class DesignCanvas(Canvas):
         stroke, self.stroke = self.stroke, None
         if stroke:
             self.edited.emit(stroke.grid, stroke.what)
-            self.select(stroke.box, stroke.put if isinstance(stroke, Carry) else None)
+            self.select(stroke.box, stroke.put if isinstance(stroke, Drag) else None)
 
     def wants_hover(self, cell: Cell) -> bool:
         idle = super().wants_hover(cell) and self.stroke is None and not self._rest.isActive()
@@ -214,7 +214,7 @@ class DesignCanvas(Canvas):
         def put(corner: Cell) -> Grid:
             return move(grid, box, corner[0] - box.top, corner[1] - box.left)
 
-        self._start(Carry(grid, box, lifted.put if lifted and lifted[1:] == (grid, box) else put, cell), held_by)
+        self._start(Drag(grid, box, lifted.put if lifted and lifted[1:] == (grid, box) else put, cell), held_by)
 
     def _start(self, stroke: Stroke, held_by: str) -> None:
         self.stroke, self._held_by = stroke, held_by

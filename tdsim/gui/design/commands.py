@@ -14,41 +14,41 @@ from tdsim.gui.widgets.actions import Commands, action
 from tdsim.gui.widgets.basic import by_keyboard
 
 
-class Command(NamedTuple):
+class DesignCommand(NamedTuple):
     text: str
     key: str = ""
     icon: str = ""
 
 
 _CLIPBOARD = {
-    "cut": Command("Cu&t", "Ctrl+X"),
-    "copy": Command("&Copy", "Ctrl+C"),
-    "paste": Command("&Paste", "Ctrl+V"),
-    "delete": Command("C&lear", "Del"),
-    "select_all": Command("Select &All", "Ctrl+A"),
-    "set_reward": Command("Set Re&ward…", "="),
+    "cut": DesignCommand("Cu&t", "Ctrl+X"),
+    "copy": DesignCommand("&Copy", "Ctrl+C"),
+    "paste": DesignCommand("&Paste", "Ctrl+V"),
+    "delete": DesignCommand("C&lear", "Del"),
+    "select_all": DesignCommand("Select &All", "Ctrl+A"),
+    "set_reward": DesignCommand("Set Re&ward…", "="),
 }
 _TURNS = {
-    "flip_across": Command("Flip &Left to Right", "H", "flip-horizontal"),
-    "flip_down": Command("Flip &Top to Bottom", "V", "flip-vertical"),
-    "rotate": Command("Rotate &Clockwise", "O", "rotate-right"),
-    "rotate_back": Command("Rotate &Anticlockwise", "Shift+O", "rotate-left"),
+    "flip_across": DesignCommand("Flip &Left to Right", "H", "flip-horizontal"),
+    "flip_down": DesignCommand("Flip &Top to Bottom", "V", "flip-vertical"),
+    "rotate": DesignCommand("Rotate &Clockwise", "O", "rotate-right"),
+    "rotate_back": DesignCommand("Rotate &Anticlockwise", "Shift+O", "rotate-left"),
 }
 _LINES = {
-    "insert_rows": Command("Insert Rows &Above", "Ctrl+I", "table-row-plus-before"),
-    "insert_rows_after": Command("Insert Rows &Below", "", "table-row-plus-after"),
-    "delete_rows": Command("&Delete Rows", "Ctrl+D", "table-row-remove"),
-    "insert_columns": Command("Insert Columns to the &Left", "Ctrl+Shift+I", "table-column-plus-before"),
-    "insert_columns_after": Command("Insert Columns to the &Right", "", "table-column-plus-after"),
-    "delete_columns": Command("Delete &Columns", "Ctrl+Shift+D", "table-column-remove"),
+    "insert_rows": DesignCommand("Insert Rows &Above", "Ctrl+I", "table-row-plus-before"),
+    "insert_rows_after": DesignCommand("Insert Rows &Below", "", "table-row-plus-after"),
+    "delete_rows": DesignCommand("&Delete Rows", "Ctrl+D", "table-row-remove"),
+    "insert_columns": DesignCommand("Insert Columns to the &Left", "Ctrl+Shift+I", "table-column-plus-before"),
+    "insert_columns_after": DesignCommand("Insert Columns to the &Right", "", "table-column-plus-after"),
+    "delete_columns": DesignCommand("Delete &Columns", "Ctrl+Shift+D", "table-column-remove"),
 }
-_TILES = {"next_tile": Command("&Next Tile", "N"), "previous_tile": Command("&Previous Tile", "Shift+N")}
+_TILES = {"next_tile": DesignCommand("&Next Tile", "N"), "previous_tile": DesignCommand("&Previous Tile", "Shift+N")}
 _WORLD = {
-    "prune": Command("Remove U&nused Tiles"),
-    "convert": Command("Con&vert to a Table"),
-    "balance": Command("Ma&ke Chances Add Up", "", "scale-balance"),
+    "prune": DesignCommand("Remove U&nused Tiles"),
+    "convert": DesignCommand("Con&vert to a Table"),
+    "balance": DesignCommand("Ma&ke Chances Add Up", "", "scale-balance"),
 }
-_TOOLS = {f"tool_{name}": Command(tool.title, tool.key, tool.icon) for name, tool in TOOLS.items()}
+_TOOLS = {f"tool_{name}": DesignCommand(tool.title, tool.key, tool.icon) for name, tool in TOOLS.items()}
 _ALL = _CLIPBOARD | _TURNS | _LINES | _TOOLS | _TILES | _WORLD
 
 
@@ -97,7 +97,7 @@ class Actions:
             if command.icon:
                 self.named[name].setIcon(theme.icon(command.icon))
 
-    def _menu(self, title: str, names: dict[str, Command]) -> QMenu:
+    def _menu(self, title: str, names: dict[str, DesignCommand]) -> QMenu:
         menu = QMenu(title, self._page)
         menu.addActions([self.named[name] for name in names])
         return menu

@@ -127,15 +127,15 @@ class GridEditor(Editor):
         if solution and same_layout(solution.world, grid):
             marked = [flaw.states for flaw in solution.flaws if flaw.level != "note"]
             scene = replace(scene, marks=Marks(flagged=sum(marked, ())))
-            if values and (sheet := solution.sheet):
-                known = sheet.known_v & scene.standable.ravel()
-                scene = replace(scene, sheet=replace(sheet, known_v=known, given_scale=sheet.scale))
+            if values and (overlay := solution.overlay):
+                known = overlay.known_v & scene.standable.ravel()
+                scene = replace(scene, overlay=replace(overlay, known_v=known, given_scale=overlay.scale))
                 words = f"Best return from the start: {number(solution.start_value)}"
-                self._bar.show_sheet(sheet)
+                self._bar.show_overlay(overlay)
             elif values and any(flaw.level == "error" for flaw in solution.flaws):
                 words = "There are no values until the world is mended."
         self._value.setText(words)
-        self._bar.setVisible(scene.sheet is not None)
+        self._bar.setVisible(scene.overlay is not None)
         canvas.show_scene(scene)
 
     def _commit(self, grid: Grid, what: str) -> None:

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 
 from tdsim.engine.compiling.background import BackgroundCompiler
 from tdsim.errors import TdsimError
-from tdsim.gui.views.overlay import Sheet, exact_sheet
+from tdsim.gui.views.overlay import Overlay, exact_overlay
 from tdsim.gui.widgets.task import Task
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.worlds.world import World, mdp_of
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Solution(NamedTuple):
     world: World
     flaws: "list[Flaw]"
-    sheet: Sheet | None = None  # none if it is unfinished, or none was asked for
+    overlay: Overlay | None = None  # none if it is unfinished, or none was asked for
     start_value: float = 0.0
 
 
@@ -80,6 +80,6 @@ class LiveSolver(QObject):
         except TdsimError as error:
             yield Solution(world, [Flaw("limit", "error", str(error))])
             return
-        sheet = exact_sheet(answer, mdp, values, by_action=values == "Q*")
-        _ = sheet.scale  # worked out here rather than in a frame
-        yield Solution(world, flaws(world), sheet, answer.start_value)
+        overlay = exact_overlay(answer, mdp, values, by_action=values == "Q*")
+        _ = overlay.scale  # worked out here rather than in a frame
+        yield Solution(world, flaws(world), overlay, answer.start_value)

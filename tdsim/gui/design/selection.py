@@ -22,7 +22,7 @@ from tdsim.worlds.regions import Box
 from tdsim.worlds.typed import number_from
 
 
-class _Entry(QLineEdit):
+class _RewardBox(QLineEdit):
     """A box over the map. It reports its text on Enter or on losing the focus, but not after Escape."""
 
     entered = Signal()
@@ -59,7 +59,7 @@ class Selection(QObject):
     def __init__(self, canvas: DesignCanvas, document: Document) -> None:
         super().__init__(canvas)
         self._canvas, self._document = canvas, document
-        self._entry = _Entry(canvas, placeholderText="no reward")
+        self._entry = _RewardBox(canvas, placeholderText="no reward")
         self._entry.setObjectName("reward_entry")
         self._entry.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._entry.resize(96, 30)

@@ -24,7 +24,7 @@ from tdsim.gui.design.table_models import RowsModel, StatesModel
 from tdsim.gui.document.document import Document
 from tdsim.gui.page import LEFT
 from tdsim.gui.views.scene import Scene
-from tdsim.gui.views.world_view import Board
+from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets.basic import GAP, Card, column, describe, heading, label, row
 from tdsim.lab.wording import counted, number
 from tdsim.worlds import table_editing
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 _MOST_ANNOUNCED = 1000  # rows of a change of selection
 
 
-class _Sheet(QTableView):
+class _Spreadsheet(QTableView):
     """Enter edits a cell, and then goes down.
 
     Letters go to the table only while a cell is selected, and Space only while that is a tick box. Otherwise they are
@@ -140,9 +140,11 @@ class TableEditor(Editor):
         # By the digest of the rows that it was typed among, so that undo and redo bring back what was there.
         self._unread: dict[bytes, Unreadable] = {}
         self._rows, self._states = RowsModel(self._table), StatesModel(self._table)
-        self.sheet = _Sheet(self._rows, "Transitions", "One row for each outcome of an action. Type to edit a cell.")
-        self.states = _Sheet(self._states, "States", "Space ticks a state as a start or as an end.")
-        self._board, self._count, self._value = Board(), label(look="muted"), label(look="muted")
+        self.sheet = _Spreadsheet(
+            self._rows, "Transitions", "One row for each outcome of an action. Type to edit a cell."
+        )
+        self.states = _Spreadsheet(self._states, "States", "Space ticks a state as a start or as an end.")
+        self._world_view, self._count, self._value = WorldView(), label(look="muted"), label(look="muted")
         self._value.setObjectName("best_return")
         self._lay_out(actions)
         self.commands = {
@@ -220,10 +222,10 @@ class TableEditor(Editor):
 
     def show_solution(self) -> None:
         solution = self._solver.solution
-        solved = solution is not None and solution.sheet is not None and isinstance(solution.world, Table)
-        self._board.setVisible(solved)
+        solved = solution is not None and solution.overlay is not None and isinstance(solution.world, Table)
+        self._world_view.setVisible(solved)
         if solution and solved:
-            self._board.show_scene(Scene(solution.world, solution.sheet))
+            self._world_view.show_scene(Scene(solution.world, solution.overlay))
             self._value.setText(f"Best return from the start: {number(solution.start_value)}")
         else:
             self._value.setText("Working them out…" if self._solver.busy else "None until the table is mended.")
@@ -314,7 +316,7 @@ class TableEditor(Editor):
         for card, layout in (
             (side, column(heading("States"), about, self.states)),
             (upper, column(row(heading("Transitions"), self._count, None, row(*buttons, spacing=0)), self.sheet)),
-            (lower, column(row(heading("Optimal values"), self._value, None), self._board, None)),
+            (lower, column(row(heading("Optimal values"), self._value, None), self._world_view, None)),
         ):
             layout.setContentsMargins(12, 10, 12, 8)
             layout.setStretch(2 if card is side else 1, 1)

@@ -29,7 +29,7 @@ _TIPS = (
 )
 
 
-class _Model(QAbstractTableModel):
+class _TableModel(QAbstractTableModel):
     edited = Signal(object, str)  # the new table, and what was done
 
     def __init__(self, table: Table) -> None:
@@ -52,7 +52,7 @@ class _Model(QAbstractTableModel):
         self.dataChanged.emit(self.index(0, 0), self.index(count - 1, self.columnCount() - 1))
 
 
-class RowsModel(_Model):
+class RowsModel(_TableModel):
     """The last row is empty, for typing a new one. Text that cannot be read stays in its cell until it is mended."""
 
     said = Signal(str)
@@ -152,7 +152,7 @@ class RowsModel(_Model):
         return "Fill this in, or delete the row." if self.table.rows[row][column] == "" else ""
 
 
-class StatesModel(_Model):
+class StatesModel(_TableModel):
     """Each state, with a tick for a start and one for an end. Names in no row come first, to be unticked."""
 
     _HEADS = ("state", "start", "end")

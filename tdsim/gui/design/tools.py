@@ -130,7 +130,7 @@ class Stroke:
         return editing.draw_arrows(drawn_on, {at: moves[ways[at]] for at in usable if before.tile_at(at).standable})
 
 
-class Carry(Stroke):
+class Drag(Stroke):
     """Moves a selection, which stays whole on the map."""
 
     def __init__(self, before: Grid, box: Box, put: Put, cell: Cell) -> None:

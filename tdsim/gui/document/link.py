@@ -19,7 +19,7 @@ from tdsim.gui.widgets.progress import wait_until
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.playback.client import PlayerClient
 from tdsim.lab.playback.commands import Cancel, Capture, Command, Move, Pause, SetBreakpoints
-from tdsim.lab.playback.live_analysis import Analysis, Analyst, Subject
+from tdsim.lab.playback.live_analysis import Analysis, LiveAnalysis, Subject
 from tdsim.lab.playback.player import NOTICEABLE, Status
 from tdsim.lab.playback.series import columns_of
 from tdsim.lab.playback.snapshot import Snapshot
@@ -54,7 +54,7 @@ class RunLink(QObject):
         self._collector = Collector(self)
         self._compiler = BackgroundCompiler(self._failures.put, self._on_show)
         self._worker = Worker(self._compiler.request, self._failures.put)
-        self._analyst = Analyst(self._compiler.wait_for)
+        self._live_analysis = LiveAnalysis(self._compiler.wait_for)
         self._client = PlayerClient(document.workspace, self._worker.send)
         self.printed = self._worker.printed
         self._timer = QTimer(self, interval=_TICK_MS, timerType=Qt.TimerType.PreciseTimer)
@@ -75,7 +75,7 @@ class RunLink(QObject):
 
     @property
     def analysis(self) -> Analysis:
-        return self._analyst.analysis
+        return self._live_analysis.analysis
 
     @property
     def world(self) -> World:
@@ -96,7 +96,7 @@ class RunLink(QObject):
 
     @property
     def analysed(self) -> bool:
-        return self._analyst.is_done_with(self._subject)
+        return self._live_analysis.is_done_with(self._subject)
 
     @property
     def job(self) -> tuple[str, float] | None:
@@ -106,7 +106,7 @@ class RunLink(QObject):
     @property
     def agent_waited(self) -> float:
         """The seconds that a user's agent has spent in the call under way."""
-        return self._worker.overseer.waited
+        return self._worker.supervisor.waited
 
     @property
     def problem(self) -> str:
@@ -153,7 +153,7 @@ class RunLink(QObject):
         self.set_breakpoints(others if point in self.breakpoints else [*others, point])
 
     def want(self, measures: Iterable[str]) -> None:
-        self._analyst.want(measures)
+        self._live_analysis.want(measures)
 
     def capture(self, parent: QWidget) -> SavedRun:
         """Pause, and give all that Save Run writes. If that is slow, a dialog offers to raise `Cancelled`."""
@@ -177,7 +177,7 @@ class RunLink(QObject):
         self._compiler.close()
         self._on_show.set()
         self._worker.stop(seconds=0.3)
-        self._analyst.close(seconds=0.3)
+        self._live_analysis.close(seconds=0.3)
         self._collector.close()
 
     @property
@@ -209,7 +209,7 @@ class RunLink(QObject):
         self._client.update(may_play)
         if (origin := self._document.timeline.origin) is not self._origin:
             self._origin = origin
-            self._analyst.start_over()
+            self._live_analysis.start_over()
             self.printed.clear()
             self.set_breakpoints(point for point in self.breakpoints if point.fits(origin.world))
         self._announce_playing()
@@ -229,7 +229,7 @@ class RunLink(QObject):
         self._is_solving = self._worker.seconds_in_slice > NOTICEABLE and not self._document.experiment.agent
         if self._on_show.is_set():
             try:
-                self._analyst.update(self._subject, may_rest=self.playing and not self.status.behind)
+                self._live_analysis.update(self._subject, may_rest=self.playing and not self.status.behind)
             except Exception as error:
                 self.failed.emit(error)
         if all(old is new for old, new in zip(before, (self.status, self.analysis, self._is_solving), strict=True)):

@@ -11,7 +11,7 @@ from tdsim.engine.loop import NO_LIMIT
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure, whole_world
 from tdsim.gui.export.of_run import title_of
-from tdsim.gui.views.overlay import sheet_for
+from tdsim.gui.views.overlay import overlay_for
 from tdsim.gui.views.scene import Scene
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import snapshot_of
@@ -23,7 +23,7 @@ _FRAMES, _FRAME_MS, _LAST_MS, _WIDTH = 60, 120, 2000, 720
 
 def animate(run: Run, shown: Scene, layer: str, analysis: Analysis, name: str) -> Generator[float, None, bytes]:
     """From the beginning to where the run is now. Most is learned early, so frames crowd there."""
-    last, frames, scale = run.steps, list[Image.Image](), shown.sheet.scale if shown.sheet else None
+    last, frames, scale = run.steps, list[Image.Image](), shown.overlay.scale if shown.overlay else None
     if scale and scale.palette == "value":  # one for all frames, so that the colours hold still
         first = run.experiment.settings["initial_value"]
         scale = scale._replace(low=min(scale.low, first), high=max(scale.high, first))
@@ -32,12 +32,12 @@ def animate(run: Run, shown: Scene, layer: str, analysis: Analysis, name: str) -
     moments = [(last, count) if by_episode and count else (count, NO_LIMIT) for count in counts[:-1].tolist()]
     moments.append((last, NO_LIMIT))
     for moment in moments:
-        for _ in run.course.travel(*moment):
+        for _ in run.simulation.seek(*moment):
             yield len(frames) / len(moments)
         snapshot = snapshot_of(run)
-        sheet = sheet_for(layer, snapshot, analysis)
-        sheet = sheet and replace(sheet, given_scale=scale)
-        scene = Scene(snapshot.experiment.world, sheet, snapshot, shown.options)
+        overlay = overlay_for(layer, snapshot, analysis)
+        overlay = overlay and replace(overlay, given_scale=scale)
+        scene = Scene(snapshot.experiment.world, overlay, snapshot, shown.options)
         frames.append(_frame(title_of(snapshot, name), scene, frames))
         yield len(frames) / len(moments)
     content, durations = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_MS]

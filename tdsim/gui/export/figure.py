@@ -9,7 +9,7 @@ from tdsim.gui.views.grid.ground import RULER_LEFT, RULER_TOP
 from tdsim.gui.views.legend import ColourBar
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.views.tables.heatmap import Heatmap
-from tdsim.gui.views.world_view import Board
+from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import column, holder, label, row
 from tdsim.worlds.grid import Grid
@@ -44,22 +44,22 @@ def figure(title: str, *parts: QWidget | QLayout, size: tuple[int, int] | None =
 
 def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
     """All of a world, at a size that can be read, with its colour scale."""
-    board, world = Board(), scene.world
-    board.show_scene(scene)
+    world_view, world = WorldView(), scene.world
+    world_view.show_scene(scene)
     if isinstance(world, Grid):
         rows, columns = world.shape
         roomy = _CELL if len(world.actions) <= 4 else 96
         cell = min(max((width - RULER_LEFT) // max(rows, columns), 14), roomy, _LARGEST_MAP // max(rows, columns))
-        board.setMinimumSize(columns * cell + RULER_LEFT + 6, max(rows * cell + RULER_TOP + 6, 140))
-    elif len(board.views) == 1 and isinstance(board.views[0], Heatmap):
-        board.setMinimumSize(
+        world_view.setMinimumSize(columns * cell + RULER_LEFT + 6, max(rows * cell + RULER_TOP + 6, 140))
+    elif len(world_view.views) == 1 and isinstance(world_view.views[0], Heatmap):
+        world_view.setMinimumSize(
             200 + 70 * min(len(world.actions) + 1, _MOST_COLUMNS), 44 + 26 * min(world.size, _MOST_ROWS)
         )
     else:
-        board.setMinimumSize(width, 400 + 120 * (len(board.views) > 1 and len(world.actions) > 4))
-    layout = column(board, spacing=2)
-    if scene.sheet and scene.sheet.palette:
+        world_view.setMinimumSize(width, 400 + 120 * (len(world_view.views) > 1 and len(world.actions) > 4))
+    layout = column(world_view, spacing=2)
+    if scene.overlay and scene.overlay.palette:
         bar = ColourBar()
-        bar.show_sheet(scene.sheet)
+        bar.show_overlay(scene.overlay)
         layout.addLayout(row(None, bar, None))
     return holder(layout)

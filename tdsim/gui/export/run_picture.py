@@ -6,7 +6,7 @@ from pathlib import Path
 from tdsim.gui.export import pictures
 from tdsim.gui.export.of_run import title_of, whole_figure
 from tdsim.gui.views.charts.run_plot import RunPlot
-from tdsim.gui.views.overlay import sheet_for
+from tdsim.gui.views.overlay import overlay_for
 from tdsim.gui.views.scene import Scene
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import snapshot_of
@@ -18,7 +18,7 @@ def save_picture(run: Run, path: Path) -> None:
     """Its table, and the figures of its episodes."""
     pictures.application()
     snapshot, analysis = snapshot_of(run), Analysis()
-    scene = Scene(run.experiment.world, sheet_for("V" if snapshot.on_states else "Q", snapshot, analysis))
+    scene = Scene(run.experiment.world, overlay_for("V" if snapshot.learns_v else "Q", snapshot, analysis))
     if is_bandit(scene.world):  # it has no agent to get in the way, and its counts are wanted
         scene = replace(scene, snapshot=snapshot)
     plots = [RunPlot(name) for name in ("return", "length")[: 1 if run.experiment.method.sweep else 2]]

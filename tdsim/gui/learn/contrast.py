@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.export.figure import figure
 from tdsim.gui.views.legend import ColourBar
-from tdsim.gui.views.overlay import values_sheet
+from tdsim.gui.views.overlay import values_overlay
 from tdsim.gui.views.scale import scale_for
 from tdsim.gui.views.scene import Marks, Scene
-from tdsim.gui.views.world_view import Board
+from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets.basic import GAP, Card, button, column, label, row
 from tdsim.gui.widgets.fields import FlagField, NumberField
 from tdsim.lab.playback.commands import ContrastLearners
@@ -25,8 +25,8 @@ from tdsim.lab.wording import counted
 class _Panel(Card):
     def __init__(self) -> None:
         super().__init__()
-        self.title, self.about, self.board = label(look="title"), label(look="muted"), Board(graph=False)
-        layout = column(row(self.title, None, self.about), self.board, spacing=2)
+        self.title, self.about, self.world_view = label(look="title"), label(look="muted"), WorldView(graph=False)
+        layout = column(row(self.title, None, self.about), self.world_view, spacing=2)
         layout.setStretch(1, 1)
         layout.setContentsMargins(10, 8, 10, 6)
         self.setLayout(layout)
@@ -53,15 +53,15 @@ class Panels(QWidget):
         whole = "" if len(path) == contrast.length else f"the last of {contrast.length:,}: "
         self.panels[0].title.setText("The path")
         self.panels[0].about.setText(whole + counted(len(path), "step"))
-        self.panels[0].board.show_scene(Scene(world, marks=Marks(path=visits, path_end=path[-1].next_state)))
+        self.panels[0].world_view.show_scene(Scene(world, marks=Marks(path=visits, path_end=path[-1].next_state)))
         changed = np.concatenate([lesson.q[lesson.changed] for lesson in contrast.lessons])
         scale = scale_for(changed, changed)
         for panel, lesson in zip(self.panels[1:], contrast.lessons, strict=True):
-            sheet = replace(values_sheet(lesson.q, lesson.changed, "unchanged"), given_scale=scale)
+            overlay = replace(values_overlay(lesson.q, lesson.changed, "unchanged"), given_scale=scale)
             panel.title.setText(lesson.title)
             panel.about.setText(f"{counted(int(lesson.changed.sum()), 'value')} changed")
-            panel.board.show_scene(Scene(world, sheet))
-            self.bar.show_sheet(sheet)
+            panel.world_view.show_scene(Scene(world, overlay))
+            self.bar.show_overlay(overlay)
 
 
 def contrast_figure(contrast: Contrast) -> QWidget:

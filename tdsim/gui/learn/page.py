@@ -15,10 +15,10 @@ from tdsim.gui.learn.contrast import ContrastDialog
 from tdsim.gui.learn.inspector.side import SidePanel
 from tdsim.gui.learn.timeline import TimelineBar
 from tdsim.gui.learn.transport import Transport
-from tdsim.gui.learn.user_agent.panel import AgentDesk
-from tdsim.gui.learn.world_card import Stage
+from tdsim.gui.learn.user_agent.panel import AgentPanel
+from tdsim.gui.learn.world_card import WorldCard
 from tdsim.gui.page import LEFT, RIGHT, Page
-from tdsim.gui.panels.method import AlgorithmPanel
+from tdsim.gui.panels.method import MethodPanel
 from tdsim.gui.views.charts.run_plot import RunPlot, usual_measures
 from tdsim.gui.views.gestures import Gestures
 from tdsim.gui.views.grid.view import GridView
@@ -47,14 +47,14 @@ class LearnPage(Page):
         self._kind: object = None
         self._hit: object = None
         self._gestures = gestures = Gestures(self)
-        self.algorithm, self.side = AlgorithmPanel(document.change), SidePanel(document, link)
-        self.stage, self.timeline = Stage(gestures), TimelineBar(link)
+        self.method_panel, self.side = MethodPanel(document.change), SidePanel(document, link)
+        self.world_card, self.timeline = WorldCard(gestures), TimelineBar(link)
         self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
-        self.desk = AgentDesk(document, link)
+        self.agent_panel = AgentPanel(document, link)
         self._lay_out()
         episode_back, hit_back = partial(transport.send, EpisodeBack()), partial(transport.send, BackToHit())
         self.commands = {
-            **self.desk.commands,
+            **self.agent_panel.commands,
             "Run": [
                 *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
                 action(self, "episode_back", "Episode Back", episode_back, "Shift+E", "Shift+F8"),
@@ -76,7 +76,7 @@ class LearnPage(Page):
         self.side.step.focused.connect(self._focus_on)
         self.side.why.setting_wanted.connect(self._point_at)
         transport.stepped.connect(self._explain)
-        changes = self.stage.changed, self.side.tabs.chosen, self.side.why.changed, link.breakpoints_changed
+        changes = self.world_card.changed, self.side.tabs.chosen, self.side.why.changed, link.breakpoints_changed
         for signal in (link.reported, theme.signals.changed, *changes):
             signal.connect(self._refresh)
         document.opened.connect(self._start_over)
@@ -85,7 +85,7 @@ class LearnPage(Page):
 
     @property
     def grid_view(self) -> GridView | None:
-        return self.stage.board.canvas
+        return self.world_card.world_view.canvas
 
     @property
     def snapshot(self) -> Snapshot | None:
@@ -104,10 +104,10 @@ class LearnPage(Page):
 
     def enter(self) -> None:
         self._refresh()
-        self.stage.board.setFocus()
+        self.world_card.world_view.setFocus()
 
     def shut_down(self) -> None:
-        self.desk.shut_down()
+        self.agent_panel.shut_down()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         event.setAccepted(event.key() == Qt.Key.Key_Escape)
@@ -117,19 +117,19 @@ class LearnPage(Page):
             self._pick(None)
 
     def _lay_out(self) -> None:
-        self.algorithm.setFixedWidth(LEFT)
+        self.method_panel.setFixedWidth(LEFT)
         self.side.setFixedWidth(RIGHT)
         below = column(self.timeline, row(*self.plots, spacing=GAP), spacing=GAP)
         below.setStretch(1, 1)
         self.splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP, childrenCollapsible=False)
         self.splitter.setObjectName("learn_splitter")
-        above = column(self.stage, self.desk, spacing=GAP)
+        above = column(self.world_card, self.agent_panel, spacing=GAP)
         above.setStretch(0, 1)
         self.splitter.addWidget(holder(above))
         self.splitter.addWidget(holder(below))
         self.splitter.setSizes([6200, 3800])
-        self.setFocusProxy(self.stage.board)
-        self.setLayout(row(self.algorithm, self.splitter, self.side, spacing=GAP))
+        self.setFocusProxy(self.world_card.world_view)
+        self.setLayout(row(self.method_panel, self.splitter, self.side, spacing=GAP))
 
     def _start_over(self) -> None:
         for plot, measure in zip(self.plots, usual_measures(self._document.experiment.world), strict=True):
@@ -137,19 +137,19 @@ class LearnPage(Page):
         self._kind = None
         self._suit_method()
         self._refresh()
-        self.stage.fit()
+        self.world_card.fit()
 
     def _suit_method(self) -> None:
         """Turn to the layer of the table that is learned, or to the policy when one is about to be drawn."""
         experiment = self._document.experiment
         kind = experiment.settings.get("table", "q"), experiment.settings.get("policy") == "drawn"
-        if kind != self._kind and not (kind[1] and self.stage.layers.choice == "Policy"):
-            self.stage.layers.choose("Policy" if kind[1] and not experiment.world.policy else kind[0].upper())
+        if kind != self._kind and not (kind[1] and self.world_card.layers.choice == "Policy"):
+            self.world_card.layers.choose("Policy" if kind[1] and not experiment.world.policy else kind[0].upper())
         self._kind = kind
 
     def _refresh(self) -> None:
-        self.algorithm.show_settings(self._document.workspace.experiment_here)
-        self.algorithm.show_verdict(self._link.analysis.verdict, hidden=bool(self._link.status.problem))
+        self.method_panel.show_settings(self._document.workspace.experiment_here)
+        self.method_panel.show_verdict(self._link.analysis.verdict, hidden=bool(self._link.status.problem))
         if not self.isVisible():
             return
         began, link, speed = time.perf_counter(), self._link, self._transport.speed
@@ -157,8 +157,8 @@ class LearnPage(Page):
             self._hit = link.status.hit
             if self._hit and self.side.tabs.choice == "Notes":
                 self.side.tabs.choose("Step")
-        if link.playing and self.stage.layers.choice == "Policy":
-            self.stage.layers.choose(self._document.experiment.settings.get("table", "q").upper())
+        if link.playing and self.world_card.layers.choice == "Policy":
+            self.world_card.layers.choose(self._document.experiment.settings.get("table", "q").upper())
         snapshot, readable = self.snapshot, not link.playing or speed <= _READABLE_SPEED
         if canvas := self.grid_view:
             canvas.glide_seconds = min(0.7 / speed, 0.6) if link.playing else 0.25
@@ -172,10 +172,10 @@ class LearnPage(Page):
             flagged=self.side.why.flagged if self.side.tabs.choice == "Why" else (),
             watched=tuple(point.state for point in link.breakpoints if point.state is not None),
         )
-        world, shown = self._document.experiment.world, self.stage.board.shown
+        world, shown = self._document.experiment.world, self.world_card.world_view.shown
         if snapshot or link.caught_up or shown is None or shown.world != world:  # else the new run is about to come
-            self.stage.show_run(world, snapshot, link.analysis, marks)
-        self.stage.show_problem(link.problem)
+            self.world_card.show_run(world, snapshot, link.analysis, marks)
+        self.world_card.show_problem(link.problem)
         # A costly picture is drawn less often, which leaves the window time to answer, and the run its speed.
         cost = (canvas.paint_seconds if canvas else 0) + time.perf_counter() - began
         link.rest = max(0.025, 3 * cost) if speed < math.inf else max(0.05, 8 * cost)
@@ -204,7 +204,7 @@ class LearnPage(Page):
 
     def _draw_policy(self, actions: Mapping[int, int | None]) -> None:
         experiment = self._document.experiment
-        world, shown = experiment.world, self.stage.board.shown
+        world, shown = experiment.world, self.world_card.world_view.shown
         if "policy" not in experiment.settings or shown is None or not same_layout(shown.world, world):
             return  # it was drawn on the picture of a run that has just been replaced
         label_of = world.cell_of if isinstance(world, Grid) else world.states.__getitem__
@@ -213,7 +213,7 @@ class LearnPage(Page):
 
     def _point_at(self, name: str) -> None:
         if name in SETTINGS:
-            self.algorithm.point_at(name)
+            self.method_panel.point_at(name)
         else:
             self.rule_wanted.emit(name)
 
@@ -227,7 +227,7 @@ class LearnPage(Page):
         acts, has_agent = bool(snapshot.mdp.choices[state]), not snapshot.experiment.method.sweep
         points = [Breakpoint("enter", state)] * has_agent
         if acts:
-            points += [Breakpoint("update", state, taken)] * (taken is not None and not snapshot.on_states)
+            points += [Breakpoint("update", state, taken)] * (taken is not None and not snapshot.learns_v)
             points += [Breakpoint("update", state), Breakpoint("greedy", state)]
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

@@ -8,9 +8,9 @@ from PySide6.QtWidgets import QCheckBox, QSizePolicy
 from tdsim.gui.views.gestures import Gestures
 from tdsim.gui.views.grid.values import has_room_for_numbers
 from tdsim.gui.views.legend import ColourBar
-from tdsim.gui.views.overlay import LAYERS, Sheet, sheet_for
+from tdsim.gui.views.overlay import LAYERS, Overlay, overlay_for
 from tdsim.gui.views.scene import Marks, Options, Scene
-from tdsim.gui.views.world_view import Board
+from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import Card, IconButton, Segmented, by_keyboard, column, describe, holder, label, row
 from tdsim.lab.output.route import greedy_route
@@ -27,12 +27,12 @@ _TOGGLES = {
 }
 
 
-class Stage(Card):
+class WorldCard(Card):
     changed = Signal()  # the layer or a toggle
 
     def __init__(self, gestures: Gestures | None = None) -> None:
         super().__init__()
-        self.board = Board(gestures)
+        self.world_view = WorldView(gestures)
         self.layers = Segmented(LAYERS, tight=True)
         self.layers.chosen.connect(self.changed)
         self.toggles = {name: QCheckBox(name.capitalize()) for name in _TOGGLES}
@@ -50,13 +50,13 @@ class Stage(Card):
         self.top_row = holder(row(self.layers, None, *self.toggles.values(), self._fit))
         bottom = row(self.note, self._bar)
         bottom.setStretch(0, 1)
-        layout = column(self.top_row, self.problem, self.board, bottom, spacing=4)
+        layout = column(self.top_row, self.problem, self.world_view, bottom, spacing=4)
         layout.setStretch(2, 1)
         layout.setContentsMargins(12, 10, 12, 6)
         self.setLayout(layout)
 
     def fit(self) -> None:
-        if canvas := self.board.canvas:
+        if canvas := self.world_view.canvas:
             canvas.fit()
 
     def show_run(
@@ -65,19 +65,21 @@ class Stage(Card):
         """`world` is shown bare if there is no snapshot."""
         options = Options(*(self.toggles[name].isChecked() for name in ("arrows", "numbers", "trail")))
         if snapshot is None:
-            self.board.show_scene(Scene(world))
+            self.world_view.show_scene(Scene(world))
             return
         self._offer_layers(snapshot)
-        sheet = sheet_for(self.layers.choice, snapshot, analysis)
-        if sheet and sheet.ranked is not None and self.toggles["path"].isChecked() and self.board.canvas:
-            marks = marks._replace(route=tuple(greedy_route(snapshot.mdp, sheet.ranked, sheet.tolerance)))
-        self.board.show_scene(Scene(snapshot.experiment.world, sheet, snapshot if agent else None, options, marks))
+        overlay = overlay_for(self.layers.choice, snapshot, analysis)
+        if overlay and overlay.ranked is not None and self.toggles["path"].isChecked() and self.world_view.canvas:
+            marks = marks._replace(route=tuple(greedy_route(snapshot.mdp, overlay.ranked, overlay.tolerance)))
+        self.world_view.show_scene(
+            Scene(snapshot.experiment.world, overlay, snapshot if agent else None, options, marks)
+        )
         for part in (self._fit, self.toggles["path"]):
-            part.setVisible(self.board.canvas is not None)
-        self._bar.setVisible(bool(sheet and sheet.palette))
-        if sheet and sheet.palette:
-            self._bar.show_sheet(sheet)
-        self.note.setText(self._note_on(sheet, snapshot, analysis))
+            part.setVisible(self.world_view.canvas is not None)
+        self._bar.setVisible(bool(overlay and overlay.palette))
+        if overlay and overlay.palette:
+            self._bar.show_overlay(overlay)
+        self.note.setText(self._note_on(overlay, snapshot, analysis))
         self.note.setToolTip(f"<p>{escape(self.note.text())}</p>")
 
     def show_problem(self, problem: str) -> None:
@@ -96,9 +98,9 @@ class Stage(Card):
         if not offered.get(self.layers.choice, True):
             self.layers.choose("Exact" if self.layers.choice == "Q*" else "Q")
 
-    def _note_on(self, sheet: Sheet | None, snapshot: Snapshot, analysis: Analysis) -> str:
-        layer, canvas, answers = self.layers.choice, self.board.canvas, analysis.answers_for(snapshot)
-        if sheet is None:
+    def _note_on(self, overlay: Overlay | None, snapshot: Snapshot, analysis: Analysis) -> str:
+        layer, canvas, answers = self.layers.choice, self.world_view.canvas, analysis.solutions_for(snapshot)
+        if overlay is None:
             return analysis.failure or "Working out the exact answer…"
         if layer == "Policy":
             return (
@@ -108,10 +110,10 @@ class Stage(Card):
             )
         if answers and layer in ("Exact", "Q*", "Error") and (problems := answers[layer == "Q*"].problems):
             return problems[0]
-        if sheet.wrong is not None and sheet.wrong.any():
+        if overlay.wrong is not None and overlay.wrong.any():
             return "Ringed arrows are not optimal." if canvas else "✕ marks a greedy action that is not optimal."
         if canvas and self.toggles["numbers"].isChecked() and not has_room_for_numbers(canvas.frame(), canvas.shown):
             return "Zoom in to see the numbers."
-        if layer == "Q" and snapshot.on_states:
+        if layer == "Q" and snapshot.learns_v:
             return "V is learned. This Q looks one step ahead."
-        return "The colours ignore outliers." if sheet.scale.clips_low or sheet.scale.clips_high else ""
+        return "The colours ignore outliers." if overlay.scale.clips_low or overlay.scale.clips_high else ""

@@ -10,7 +10,7 @@ from tdsim.gui.widgets.fields import Field, field_for
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.setting import Setting
-from tdsim.lab.user_agent.agent import GROUP, TOLD, OwnAgent
+from tdsim.lab.user_agent.agent import GROUP, TOLD, UserAgent
 
 
 class _TextField(Field):
@@ -29,13 +29,13 @@ class _TextField(Field):
         self.edited.emit(self.name, self.box.text())
 
 
-def _declared(agent: OwnAgent, name: str) -> Setting:
+def _declared(agent: UserAgent, name: str) -> Setting:
     if name not in TOLD:
         return agent.declared(name)
     return replace(SETTINGS[name], help=f"The agent reads it as settings.{name}.", word="", live=False)
 
 
-class OwnFields(QWidget):
+class AgentFields(QWidget):
     edited = Signal(str, object)
 
     def __init__(self) -> None:

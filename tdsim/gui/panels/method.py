@@ -9,14 +9,14 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
 from tdsim.errors import TdsimError
-from tdsim.gui.panels.agent_fields import OwnFields
+from tdsim.gui.panels.agent_fields import AgentFields
 from tdsim.gui.panels.schedule import ScheduleFold
 from tdsim.gui.widgets.basic import Card, Fold, column, heading, holder, label, restyle, rule, scrolling
 from tdsim.gui.widgets.fields import ChoiceField, field_for
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.setting import Context
-from tdsim.lab.user_agent.agent import TAKEN, TOLD, OwnAgent
+from tdsim.lab.user_agent.agent import TAKEN, TOLD, UserAgent
 
 if TYPE_CHECKING:
     from tdsim.lab.analysis.convergence import Verdict
@@ -25,13 +25,13 @@ _OWN = "own"
 _FOLDED = ("Learn faster", "First values")  # unless they are in use, so that the rest fits a small screen
 
 
-class AlgorithmPanel(Card):
+class MethodPanel(Card):
     def __init__(self, change: Callable[[Mapping[str, Any], str, bool], None]) -> None:
         """`change` is given the new settings, a title for Undo, and whether more such edits may follow at once."""
         super().__init__()
         self._change = change
-        self._agent: OwnAgent | None = None  # the last that was in force, which stays among the methods
-        self._own = OwnFields()
+        self._agent: UserAgent | None = None  # the last that was in force, which stays among the methods
+        self._own = AgentFields()
         self._own.edited.connect(self._edit)
         self._shown: Experiment | None = None
         self._fields = {name: field_for(setting) for name, setting in SETTINGS.items()}
@@ -94,7 +94,7 @@ class AlgorithmPanel(Card):
             self.refusal.setText(str(error))
             self.refusal.show()
 
-    def _offer_agent(self, agent: OwnAgent) -> None:
+    def _offer_agent(self, agent: UserAgent) -> None:
         chooser = self._fields["method"]
         assert isinstance(chooser, ChoiceField)
         if self._agent is None:

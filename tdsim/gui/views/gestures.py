@@ -29,4 +29,4 @@ class Gestures(QObject):
 
 def is_drawing(scene: Scene) -> bool:
     """Whether the layer on show is the policy, which clicks then change."""
-    return scene.sheet is not None and not scene.sheet.palette
+    return scene.overlay is not None and not scene.overlay.palette

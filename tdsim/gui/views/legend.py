@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui.views.overlay import Sheet
+from tdsim.gui.views.overlay import Overlay
 from tdsim.gui.views.scale import LEVELS, Scale, ramp
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import describe
@@ -18,8 +18,8 @@ class ColourBar(QWidget):
         self.setFixedSize(400, 20)
         describe(self, "Colour scale", "Values far from the rest take the colour at the end of the scale.")
 
-    def show_sheet(self, sheet: Sheet) -> None:
-        self.show_scale(sheet.name, sheet.scale, sheet.blank)
+    def show_overlay(self, overlay: Overlay) -> None:
+        self.show_scale(overlay.name, overlay.scale, overlay.blank)
 
     def show_scale(self, name: str, scale: Scale, blank: str = "") -> None:
         if (shown := (name, scale, blank)) != self._shown:

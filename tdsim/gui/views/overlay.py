@@ -28,7 +28,7 @@ LAYERS = {
 
 
 @dataclass(frozen=True, eq=False)
-class Sheet:
+class Overlay:
     name: str
     v: Floats  # (states,)
     known_v: Flags  # the others are left blank
@@ -52,50 +52,50 @@ class Sheet:
         return error_scale(shown) if self.palette == "error" else scale_for(best, shown)
 
 
-def exact_sheet(answer: "Answer", mdp: Mdp, name: str = "Q*", by_action: bool = True) -> Sheet:
+def exact_overlay(answer: "Answer", mdp: Mdp, name: str = "Q*", by_action: bool = True) -> Overlay:
     known_v, known_q = (mdp.choices > 0) & ~np.isnan(answer.v), mdp.available & ~np.isnan(answer.q)
     blank = "no value" if answer.problems else ""
     q = answer.q if by_action else None
-    return Sheet(
+    return Overlay(
         name, answer.v, known_v, q, known_q, np.where(known_q, answer.ranked, np.nan), TIE_TOLERANCE, blank=blank
     )
 
 
-def values_sheet(q: Floats, known: Flags, blank: str = "not tried", tolerance: float = 0.0) -> Sheet:
-    return Sheet("Q", best_values(q), _any(known), q, known, q, tolerance, blank=blank)
+def values_overlay(q: Floats, known: Flags, blank: str = "not tried", tolerance: float = 0.0) -> Overlay:
+    return Overlay("Q", best_values(q), _any(known), q, known, q, tolerance, blank=blank)
 
 
-def sheet_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Sheet | None:
+def overlay_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Overlay | None:
     """None until the exact answer that the layer needs has been worked out."""
     mdp, q, tolerance = snapshot.mdp, snapshot.q, snapshot.tolerance
     if layer == "Visits":
         counts, taken = snapshot.visits.astype(float), snapshot.visits > 0
-        return Sheet(layer, across(np.add, counts), _any(taken), counts, taken, q, tolerance, "count", blank="never")
+        return Overlay(layer, across(np.add, counts), _any(taken), counts, taken, q, tolerance, "count", blank="never")
     if layer == "Policy" and snapshot.policy is not None:
         chances = np.where(mdp.available, evenly(snapshot.policy), np.nan)
-        return Sheet("Chance", best_values(chances), mdp.choices > 0, chances, snapshot.policy, chances, palette="")
+        return Overlay("Chance", best_values(chances), mdp.choices > 0, chances, snapshot.policy, chances, palette="")
     if layer in ("Q", "V", "Policy"):
         known, blank = _learned(snapshot), "" if snapshot.experiment.method.sweep else "not tried"
-        return Sheet(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank=blank)
-    if (answers := analysis.answers_for(snapshot)) is None:
+        return Overlay(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank=blank)
+    if (answers := analysis.solutions_for(snapshot)) is None:
         return None
     reference, best = answers
     if layer == "Q*":
-        return exact_sheet(best, mdp)
+        return exact_overlay(best, mdp)
     if layer == "Exact":
-        return exact_sheet(reference, mdp, "V" if snapshot.on_states else "Q", not snapshot.on_states)
-    assert analysis.judge is not None
-    errors, counted = q - reference.q, analysis.judge.counted & ~np.isnan(reference.q)
-    return Sheet(
+        return exact_overlay(reference, mdp, "V" if snapshot.learns_v else "Q", not snapshot.learns_v)
+    assert analysis.evaluator is not None
+    errors, counted = q - reference.q, analysis.evaluator.counted & ~np.isnan(reference.q)
+    return Overlay(
         layer,
         snapshot.v - reference.v,
         _any(counted) & ~np.isnan(reference.v),
-        None if snapshot.on_states else errors,
+        None if snapshot.learns_v else errors,
         counted,
         q,
         tolerance,
         "error",
-        analysis.judge.wrong_arrows(q) if snapshot.policy is None else None,
+        analysis.evaluator.wrong_arrows(q) if snapshot.policy is None else None,
         "not counted",
     )
 
@@ -106,7 +106,7 @@ def _learned(snapshot: Snapshot) -> Flags:
     if snapshot.experiment.method.sweep:
         return available
     known: Flags = snapshot.visits > 0
-    if snapshot.on_states:
+    if snapshot.learns_v:
         known = available & (_any(known) | (snapshot.table != settings["initial_value"]))[:, None]
     elif snapshot.interventions or settings["initial_spread"] or snapshot.experiment.agent:
         known = available & (known | (snapshot.table != settings["initial_value"]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tdsim.gui.views.overlay import Sheet
+from tdsim.gui.views.overlay import Overlay
 from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.run.record import Visit
 from tdsim.worlds.grid import Grid
@@ -48,7 +48,7 @@ class Scene:
     """A world, bare or with numbers over it, and with an agent in it or without."""
 
     world: World
-    sheet: Sheet | None = None
+    overlay: Overlay | None = None
     snapshot: Snapshot | None = None
     options: Options = Options()
     marks: Marks = field(default_factory=Marks)
@@ -77,7 +77,7 @@ class Scene:
 
 def marks_of_update(snapshot: Snapshot) -> Marks:
     """The terms of the update that is being explained, and what the learner holds."""
-    marks = Marks(waiting=snapshot.workings.waiting, traces=snapshot.workings.traces)
+    marks = Marks(waiting=snapshot.contents.waiting, traces=snapshot.contents.traces)
     update, step = snapshot.update, snapshot.last_step
     if update is None or step is None:
         return marks

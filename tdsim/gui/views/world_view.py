@@ -15,7 +15,7 @@ from tdsim.worlds.grid import Grid
 View = Canvas | Heatmap | Drawing
 
 
-class Board(QWidget):
+class WorldView(QWidget):
     """Without `gestures` it is only for looking at, and without `graph` a table world has only its heatmap."""
 
     def __init__(self, gestures: Gestures | None = None, graph: bool = True) -> None:
@@ -53,6 +53,6 @@ class Board(QWidget):
         world = scene.world
         if isinstance(world, Grid):
             return [RunCanvas if self._gestures else Canvas]
-        if world.is_bandit and len(world.actions) <= MOST_ARMS and scene.sheet is not None:
+        if world.is_bandit and len(world.actions) <= MOST_ARMS and scene.overlay is not None:
             return [Arms]
         return [Heatmap, Graph] if self._graph and 1 < world.size <= MOST_STATES else [Heatmap]

@@ -125,13 +125,13 @@ def apply(choice: str) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     choose(choice)
-    styled, sheet = app.styleSheet(), _style_sheet(_current)
-    if sheet == styled:
+    styled, overlay = app.styleSheet(), _style_sheet(_current)
+    if overlay == styled:
         return
     if not styled:
         app.setStyle("Fusion")
     app.setPalette(_palette(_current))
-    app.setStyleSheet(sheet)
+    app.setStyleSheet(overlay)
     if styled:
         signals.changed.emit()
 

@@ -9,7 +9,7 @@ from tdsim.errors import TdsimError
 from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.optimum import loops_of
-from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SPEEDUPS
 from tdsim.lab.solutions.policies import followed, given_policy, lasting_exploration, limit_of
@@ -32,11 +32,11 @@ def verdict(experiment: Experiment) -> Verdict:
     if experiment.agent:
         return Verdict(False, "No verdict", "No proof covers your own code. Check it against a built-in method.")
     try:
-        judge = Judge(experiment)
-        doubt = next(_doubts(judge), "")
+        evaluator = Evaluator(experiment)
+        doubt = next(_doubts(evaluator), "")
     except TdsimError:
         doubt = "The world has a problem to mend first."
-    return Verdict(False, "Not guaranteed", doubt) if doubt else _limit(judge)
+    return Verdict(False, "Not guaranteed", doubt) if doubt else _limit(evaluator)
 
 
 def is_constant(settings: Settings, name: str) -> bool:
@@ -44,11 +44,11 @@ def is_constant(settings: Settings, name: str) -> bool:
     return f"{name}_decay" in settings and limit_of(settings, name) == settings[name]
 
 
-def why_random(judge: Judge) -> str:
+def why_random(evaluator: Evaluator) -> str:
     """What makes the target of an update differ from one time to the next, if anything does."""
-    experiment, mdp = judge.experiment, judge.mdp
+    experiment, mdp = evaluator.experiment, evaluator.mdp
     pairs = reach.pairs_of(mdp)
-    taken, first = judge.counted.ravel()[pairs], mdp.first[pairs]
+    taken, first = evaluator.counted.ravel()[pairs], mdp.first[pairs]
     onward = np.where(mdp.ends, -1, mdp.next_state.astype(np.int64))
     if (taken & (onward != onward[first])).any():
         return "Moves are random"
@@ -56,7 +56,7 @@ def why_random(judge: Judge) -> str:
         return "Rewards are random"
     if (policy := given_policy(experiment)) is not None:
         mixed = (followed(experiment, policy) > 0).sum(axis=1) > 1
-        return "The policy is random" if (mixed & reach.some(judge.counted)).any() else ""
+        return "The policy is random" if (mixed & reach.some(evaluator.counted)).any() else ""
     settings = experiment.settings
     if mdp.ends.all() or settings.get("epsilon") == 0:
         return ""
@@ -65,22 +65,22 @@ def why_random(judge: Judge) -> str:
     return "The next action a′ is random" if experiment.method.ahead == "next" else ""
 
 
-def _doubts(judge: Judge) -> Iterator[str]:
+def _doubts(evaluator: Evaluator) -> Iterator[str]:
     """The conditions of the proof that are not met, the weightiest first."""
-    method = judge.experiment.method
+    method = evaluator.experiment.method
     if method.sweep:
-        yield from _of_ending(judge, judge.mdp.available)
-        yield from _of_reference(judge, judge.mdp.available)
+        yield from _of_ending(evaluator, evaluator.mdp.available)
+        yield from _of_reference(evaluator, evaluator.mdp.available)
         return
-    yield from _of_method(judge.experiment)
-    yield from _of_ending(judge, judge.counted)
+    yield from _of_method(evaluator.experiment)
+    yield from _of_ending(evaluator, evaluator.counted)
     if method.aim == "evaluation":  # no setting can make up for a policy that has no values
-        yield from _of_reference(judge, judge.counted)
-    yield from _of_step_size(judge)
+        yield from _of_reference(evaluator, evaluator.counted)
+    yield from _of_step_size(evaluator)
     if method.aim != "evaluation":
-        yield from _of_exploration(judge)
-    yield from _of_returning(judge)
-    yield from _of_reference(judge, judge.counted)
+        yield from _of_exploration(evaluator)
+    yield from _of_returning(evaluator)
+    yield from _of_reference(evaluator, evaluator.counted)
 
 
 def _of_method(experiment: Experiment) -> Iterator[str]:
@@ -97,9 +97,9 @@ def _of_method(experiment: Experiment) -> Iterator[str]:
         yield "The policy changes as ε decays, and the proof is for a fixed one."
 
 
-def _of_ending(judge: Judge, pairs: Flags) -> Iterator[str]:
+def _of_ending(evaluator: Evaluator, pairs: Flags) -> Iterator[str]:
     """At γ = 1, an end must be in reach from everywhere, and never ending must cost without bound."""
-    experiment, mdp = judge.experiment, judge.mdp
+    experiment, mdp = evaluator.experiment, evaluator.mdp
     if mdp.discount < 1:
         return
     policy = given_policy(experiment)
@@ -118,24 +118,24 @@ def _of_ending(judge: Judge, pairs: Flags) -> Iterator[str]:
         yield "At γ = 1 the proof for two tables needs every policy to end the episode. Lower γ."
 
 
-def _of_reference(judge: Judge, pairs: Flags) -> Iterator[str]:
+def _of_reference(evaluator: Evaluator, pairs: Flags) -> Iterator[str]:
     """The values that the run should reach must exist."""
-    if (lacking := reach.some(pairs & np.isnan(judge.reference.q))).any():
-        state = judge.experiment.world.name_of(int(lacking.argmax()))
-        lacks = "optimal policy" if judge.experiment.settings.get("policy") == "optimal" else "exact value"
+    if (lacking := reach.some(pairs & np.isnan(evaluator.reference.q))).any():
+        state = evaluator.experiment.world.name_of(int(lacking.argmax()))
+        lacks = "optimal policy" if evaluator.experiment.settings.get("policy") == "optimal" else "exact value"
         yield f"There is no {lacks} in {state}, so there are no values to reach. Lower γ."
 
 
-def _of_step_size(judge: Judge) -> Iterator[str]:
-    settings, cure = judge.experiment.settings, "Give α a power decay from 1."
+def _of_step_size(evaluator: Evaluator) -> Iterator[str]:
+    settings, cure = evaluator.experiment.settings, "Give α a power decay from 1."
     if settings["alpha"] == "average":
         return
     if settings["alpha"] == 0:
         yield "With α = 0 no value ever changes."
     elif is_constant(settings, "alpha"):
-        if cause := why_random(judge):
+        if cause := why_random(evaluator):
             yield f"{cause}, so a constant α keeps the values jittering. {cure}"
-        if judge.experiment.method.ahead == "double":
+        if evaluator.experiment.method.ahead == "double":
             yield f"The proof for two tables needs a falling α. {cure}"
     elif settings["alpha_min"]:
         yield "With a floor under α, Σα² is infinite, and the proof needs it finite. Set the floor to 0."
@@ -149,14 +149,14 @@ def _of_step_size(judge: Judge) -> Iterator[str]:
         yield "With a power of 0.5 or less, Σα² is infinite, and the proof needs it finite. Use one in (0.5, 1]."
 
 
-def _of_exploration(judge: Judge) -> Iterator[str]:
-    settings, mdp = judge.experiment.settings, judge.mdp
+def _of_exploration(evaluator: Evaluator) -> Iterator[str]:
+    settings, mdp = evaluator.experiment.settings, evaluator.mdp
     rule = settings["exploration"]
-    if rule in ("softmax", "ucb") and _learns_own_policy(judge):
+    if rule in ("softmax", "ucb") and _learns_own_policy(evaluator):
         yield f"The proof for on-policy methods is for ε-greedy, not {'UCB' if rule == 'ucb' else rule}."
     if any(lasting_exploration(settings)) or (mdp.choices <= 1).all():
         return
-    if settings["exploring_starts"] and (settings["max_steps"] or not reach.never_ending(mdp, judge.counted).any()):
+    if settings["exploring_starts"] and (settings["max_steps"] or not reach.never_ending(mdp, evaluator.counted).any()):
         return
     unsure = "so some actions may stop being tried."
     if rule == "ucb":
@@ -172,15 +172,15 @@ def _of_exploration(judge: Judge) -> Iterator[str]:
         yield f"ε can fall faster than 1 / visits, {unsure} Give it a floor, or a power of at most 1 per visit."
 
 
-def _of_returning(judge: Judge) -> Iterator[str]:
+def _of_returning(evaluator: Evaluator) -> Iterator[str]:
     """Trying every action is not enough: the agent must keep coming back to every state."""
-    experiment, mdp, states = judge.experiment, judge.mdp, reach.some(judge.counted)
+    experiment, mdp, states = evaluator.experiment, evaluator.mdp, reach.some(evaluator.counted)
     limit, policy = experiment.settings["max_steps"], given_policy(experiment)
-    actions = judge.counted if policy is None else (followed(experiment, policy) > 0) & states[:, None]
+    actions = evaluator.counted if policy is None else (followed(experiment, policy) > 0) & states[:, None]
     if not limit:
         if reach.can_end(mdp, actions)[states].all():
             return
-        if not reach.on_a_loop(mdp, actions)[judge.counted.ravel()[reach.pairs_of(mdp)]].all():
+        if not reach.on_a_loop(mdp, actions)[evaluator.counted.ravel()[reach.pairs_of(mdp)]].all():
             yield "With no step limit, the agent can leave some states for good. Set a step limit."
         if np.ptp(reach.components(mdp, actions)[states]):
             yield "With no step limit the first episode never ends, and it cannot reach every state. Set a step limit."
@@ -197,25 +197,27 @@ def _of_returning(judge: Judge) -> Iterator[str]:
             yield f"As ε falls to 0, the step limit may keep the agent from some states. {cure}"
 
 
-def _learns_own_policy(judge: Judge) -> bool:
+def _learns_own_policy(evaluator: Evaluator) -> bool:
     """Where every step ends the episode, nothing depends on what would be done next."""
-    return judge.experiment.method.aim == "on-policy" and not judge.mdp.ends.all()
+    return evaluator.experiment.method.aim == "on-policy" and not evaluator.mdp.ends.all()
 
 
-def _limit(judge: Judge) -> Verdict:
+def _limit(evaluator: Evaluator) -> Verdict:
     """Where the values go, once they are known to converge."""
-    method, settings = judge.experiment.method, judge.experiment.settings
+    method, settings = evaluator.experiment.method, evaluator.experiment.settings
     if method.sweep == "policy_iteration":
         return Verdict(True, _TO_Q, "Each policy is better than the last, and there are only so many.")
     if method.sweep:
         shrinks = "Each sweep shrinks the largest error to γ times its size, or less."
-        return Verdict(True, _TO_Q, shrinks if judge.mdp.discount < 1 else "An end is in reach, and any loop costs.")
+        return Verdict(
+            True, _TO_Q, shrinks if evaluator.mdp.discount < 1 else "An end is in reach, and any loop costs."
+        )
     fixed = is_constant(settings, "alpha")
     alpha = "No target is random, so a constant α will do" if fixed else "Σα is infinite, Σα² is finite"
     if method.aim == "evaluation":
         return Verdict(True, "Guaranteed to reach the policy's values", f"{alpha}, and the policy is fixed.")
     epsilon, temperature = lasting_exploration(settings)
-    if _learns_own_policy(judge) and epsilon:
+    if _learns_own_policy(evaluator) and epsilon:
         limit = (
             "the uniform policy's values" if epsilon == 1 else "the ε-soft values, which count the cost of exploring"
         )
@@ -223,5 +225,5 @@ def _limit(judge: Judge) -> Verdict:
             False, "Not guaranteed to reach Q*", f"It converges to {limit}. For Q*, let ε fall as 1 / visits."
         )
     rarely = ", though softmax may all but never try a bad one" * bool(temperature)
-    greedy = " The policy turns greedy." * _learns_own_policy(judge)
+    greedy = " The policy turns greedy." * _learns_own_policy(evaluator)
     return Verdict(True, _TO_Q, f"{alpha}, and every pair goes on being tried{rarely}.{greedy}")

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.analysis.findings.case import Case, Finding
 from tdsim.lab.analysis.findings.of_episodes import of_episodes
 from tdsim.lab.analysis.findings.of_table import of_table
@@ -24,8 +24,8 @@ _LARGE = 3000  # states, from which judging a table takes too long to do at ever
 class _Doctor:
     """Remembers what it has found out about one judge's world."""
 
-    def __init__(self, judge: Judge) -> None:
-        self.survey = Survey(judge)
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.survey = Survey(evaluator)
         self._of_world = of_world(self.survey)
         self._last: tuple[Experiment, range, list[Finding]] | None = None
 
@@ -51,7 +51,7 @@ _doctor_of = lru_cache(maxsize=2)(_Doctor)
 
 
 def findings(
-    judge: Judge,
+    evaluator: Evaluator,
     q: Floats,
     visits: Ints,
     curves: Curves,
@@ -61,10 +61,12 @@ def findings(
 ) -> list[Finding]:
     """The weightiest first. Give the `experiment` in force if the judge was made for one with other settings."""
     with np.errstate(all="ignore"):
-        doctor = _doctor_of(judge)
-        return doctor.examine(Case(experiment or judge.experiment, doctor.survey, q, visits, curves, episodes, steps))
+        doctor = _doctor_of(evaluator)
+        return doctor.examine(
+            Case(experiment or evaluator.experiment, doctor.survey, q, visits, curves, episodes, steps)
+        )
 
 
 def diagnose(run: Run) -> list[Finding]:
     """What keeps this run from learning, as it now stands."""
-    return findings(Judge(run.experiment), run.q, run.visits, run.history.curves, run.episodes, run.steps)
+    return findings(Evaluator(run.experiment), run.q, run.visits, run.history.curves, run.episodes, run.steps)

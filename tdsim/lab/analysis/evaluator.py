@@ -26,13 +26,13 @@ if TYPE_CHECKING:
 _MOST_REMEMBERED = 4096
 
 
-class Judge:
+class Evaluator:
     """Each part is worked out when first asked for. Tables may have further axes in front, one entry a sample."""
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.mdp = experiment, experiment.mdp
-        self.on_states = experiment.settings.get("table") == "v"
-        self.tolerance = TIE_TOLERANCE if self.on_states or experiment.method.sweep else 0.0
+        self.learns_v = experiment.settings.get("table") == "v"
+        self.tolerance = TIE_TOLERANCE if self.learns_v or experiment.method.sweep else 0.0
         self._max_steps: int = 0 if experiment.method.sweep else experiment.settings["max_steps"]
         self._equations = Equations(self.mdp)
         self._earned: dict[bytes, float] = {}
@@ -111,14 +111,14 @@ class Judge:
     def _q(self, samples: Samples) -> Floats:
         check_cancelled()
         q = samples.values
-        if self.on_states:
+        if self.learns_v:
             ahead = (self._equations.carry @ q[..., 0].T).T
             q = self._equations.reward + ahead.reshape(len(q), *self.mdp.offered.shape)
         return np.where(self._equations.available, q, np.nan)
 
     def _distance(self, samples: Samples) -> Floats:
-        exact = self.reference.v[:, None] if self.on_states else self.reference.q
-        counted = (reach.some(self.counted)[:, None] if self.on_states else self.counted) & ~np.isnan(exact)
+        exact = self.reference.v[:, None] if self.learns_v else self.reference.q
+        counted = (reach.some(self.counted)[:, None] if self.learns_v else self.counted) & ~np.isnan(exact)
         gaps = samples.values[:, counted] - exact[counted]
         distance: Floats = np.sqrt(np.einsum("ij,ij->i", gaps, gaps) / counted.sum())
         return distance
@@ -151,7 +151,7 @@ class Judge:
             return np.nan, np.nan
         best = best_values(q)
         from_start = float(best[mdp.starts].mean())
-        opened = np.repeat(best, mdp.choices) if self.on_states else q[mdp.available]
+        opened = np.repeat(best, mdp.choices) if self.learns_v else q[mdp.available]
         return float(opened.mean()) if self.experiment.settings["exploring_starts"] else from_start, from_start
 
 
@@ -161,4 +161,4 @@ def measure(run: "Run") -> dict[str, float]:
     now = Samples(
         run.experiment, np.array([run.steps]), np.array([run.episodes]), driver.values[None], driver.visits[None]
     )
-    return {name: float(values[0]) for name, values in Judge(run.experiment).measure(now).items()}
+    return {name: float(values[0]) for name, values in Evaluator(run.experiment).measure(now).items()}

@@ -10,12 +10,12 @@ import numpy as np
 from tdsim.errors import TdsimError, suggestion
 from tdsim.lab.checking import choices
 from tdsim.lab.checking.mistakes import mistake_behind
-from tdsim.lab.checking.report import Difference, Entry, Mistake, Report
+from tdsim.lab.checking.report import Difference, EntryDifference, Mistake, Report
 from tdsim.lab.checking.trace import Trace, traced, trial
 from tdsim.lab.checking.updates import Slip, differing, slips_in
 from tdsim.lab.settings.methods import METHODS, Method
-from tdsim.lab.user_agent.agent import AgentError, OwnAgent
-from tdsim.lab.user_agent.child import SECONDS, Overseer, time_limit
+from tdsim.lab.user_agent.agent import AgentError, UserAgent
+from tdsim.lab.user_agent.child import SECONDS, Supervisor, time_limit
 from tdsim.lab.user_agent.loading import GivenAgent, load_agent, source_of
 from tdsim.worlds import checks
 
@@ -33,7 +33,7 @@ def check(agent: GivenAgent, method: str | None = None, *, seconds: float = SECO
     `settings` are the agent's own, or the method's `n` or `visits`. A file is run in a child process, which is stopped
     if one call takes more than `seconds`.
     """
-    with Overseer(time_limit(checks.number(("seconds",), seconds, 0.1, 1e6))).in_charge():
+    with Supervisor(time_limit(checks.number(("seconds",), seconds, 0.1, 1e6))).in_charge():
         try:
             loaded = load_agent(agent, apart=True)
         except AgentError as error:
@@ -41,7 +41,7 @@ def check(agent: GivenAgent, method: str | None = None, *, seconds: float = SECO
         return check_loaded(loaded, method, settings)
 
 
-def check_loaded(agent: OwnAgent, method: str | None, settings: dict[str, Any]) -> Report:
+def check_loaded(agent: UserAgent, method: str | None, settings: dict[str, Any]) -> Report:
     agent, reference = _terms(agent, method or agent.meant, settings)
     title = METHODS[reference["method"]].title
     title = f"{reference['n']}-step {title}" if reference.get("n", 1) > 1 else title
@@ -55,7 +55,7 @@ def _failed(agent: str, method: str, error: AgentError) -> Report:
     return Report(agent, method, mistake=Mistake("error", "It failed to run", str(error)))
 
 
-def _terms(agent: OwnAgent, method: str, settings: dict[str, Any]) -> tuple[OwnAgent, dict[str, Any]]:
+def _terms(agent: UserAgent, method: str, settings: dict[str, Any]) -> tuple[UserAgent, dict[str, Any]]:
     """The agent with its settings, and those of the built-in method."""
     if not method:
         raise TdsimError(f"Say which method to check {agent.title} against: {', '.join(CHECKABLE)}.")
@@ -74,7 +74,7 @@ def _terms(agent: OwnAgent, method: str, settings: dict[str, Any]) -> tuple[OwnA
     return agent, reference
 
 
-def _tried(agent: OwnAgent, reference: dict[str, Any], report: Report) -> Report:
+def _tried(agent: UserAgent, reference: dict[str, Any], report: Report) -> Report:
     method = METHODS[reference["method"]]
     for name, length in _OF_UPDATES.items():
         if name == "cut-short" and method.takes("visits"):
@@ -85,9 +85,9 @@ def _tried(agent: OwnAgent, reference: dict[str, Any], report: Report) -> Report
             steps = report.steps + slip.step.number
             return replace(report, steps=steps, mistake=mistake, difference=_difference(trace, slip, method))
         report = replace(report, steps=report.steps + length)
-    for name, (length, judge) in _OF_CHOICES.items():
+    for name, (length, evaluator) in _OF_CHOICES.items():
         trace = traced(name, agent, length)
-        if found := judge(trace):
+        if found := evaluator(trace):
             table = trace.experiment.mdp.as_shown(trace.tables[-1])
             last = Difference(trace.experiment, trace.steps[-1], table, table, table)
             return replace(report, mistake=found, difference=last)
@@ -122,6 +122,6 @@ def _difference(trace: Trace, slip: Slip, method: Method) -> Difference:
     due = [(update.state, update.action) for update, _ in slip.due]
     wrong = [(state, action) for state, action in np.argwhere(differing(slip.yours, slip.expected)).tolist()]
     wrong.sort(key=lambda entry: due.index(entry) if entry in due else len(due))
-    entries = tuple(Entry(*entry, *(float(table[entry]) for table in tables)) for entry in wrong)
+    entries = tuple(EntryDifference(*entry, *(float(table[entry]) for table in tables)) for entry in wrong)
     before, yours, expected = map(trace.experiment.mdp.as_shown, tables)
     return Difference(trace.experiment, step, before, yours, expected, entries, tuple(each.update for each in slip.due))

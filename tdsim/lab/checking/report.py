@@ -20,7 +20,7 @@ class Mistake(NamedTuple):
     text: str  # with the cure
 
 
-class Entry(NamedTuple):
+class EntryDifference(NamedTuple):
     state: int
     action: int
     before: float
@@ -37,7 +37,7 @@ class Difference:
     before: Floats
     yours: Floats
     expected: Floats
-    entries: tuple[Entry, ...] = ()  # those that differ; none if it is the choices that do
+    entries: tuple[EntryDifference, ...] = ()  # those that differ; none if it is the choices that do
     updates: tuple[Update, ...] = ()  # that the built-in method made
 
     @property
@@ -58,10 +58,10 @@ class Difference:
             f"reached {world.name_of(step.next_state)}.{then}"
         )
 
-    def name_of(self, entry: Entry) -> str:
+    def name_of(self, entry: EntryDifference) -> str:
         return f"{entry_name(self.experiment.world, entry.state, entry.action)}, q[{entry.state}, {entry.action}]"
 
-    def workings(self, entry: Entry) -> tuple[str, str]:
+    def workings(self, entry: EntryDifference) -> tuple[str, str]:
         """How the user's agent and the built-in method came by this entry. Of the first, only the result is known."""
         made = [update for update in self.updates if (update.state, update.action) == entry[:2]]
         yours = "left as it was" if entry.yours == entry.before else "changed"
@@ -129,7 +129,7 @@ class Report:
             yield f"  and {len(found.entries) - _MOST_ENTRIES} more"
 
 
-def changes_of(entry: Entry) -> tuple[str, str]:
+def changes_of(entry: EntryDifference) -> tuple[str, str]:
     """The user's, and the built-in method's."""
     yours, expected = (f"{_figure(entry.before)} → {_figure(new)}" for new in (entry.yours, entry.expected))
     return yours, expected

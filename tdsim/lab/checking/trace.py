@@ -9,9 +9,9 @@ import numpy as np
 from tdsim.files.assets import ASSETS
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.loading import load
-from tdsim.lab.run.drivers.user_code.driver import OwnDriver
+from tdsim.lab.run.drivers.user_code.driver import UserCodeDriver
 from tdsim.lab.run.record import Step
-from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.worlds.mdp import Flags, Floats
 
 BAIT = 50.0  # what the rows of terminal states are given. Were they 0, reading them would do no harm
@@ -29,9 +29,9 @@ def trial(name: str, **settings: Any) -> Experiment:
     return load(ASSETS / "own" / f"{name}.toml", **settings)
 
 
-def traced(name: str, agent: OwnAgent, length: int, bait: bool = False, **settings: Any) -> Trace:
+def traced(name: str, agent: UserAgent, length: int, bait: bool = False, **settings: Any) -> Trace:
     experiment = trial(name, agent=agent, **settings)
-    driver = OwnDriver(experiment)
+    driver = UserCodeDriver(experiment)
     ends = tuple(product(np.flatnonzero(driver.mdp.terminal).tolist(), range(driver.visits.shape[1])))
     bait = bait and not driver.write(ends, BAIT)
     steps, tables, lacking = list[Step](), [driver.values.copy()], [driver.lacking()]

@@ -14,7 +14,7 @@ import numpy as np
 
 from tdsim.engine.agent import NO_ACTION, STEP, Transition
 from tdsim.lab.checking.trace import Trace
-from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.record import Step, Update
 from tdsim.worlds.mdp import Flags, Floats
 
@@ -54,7 +54,7 @@ def differing(one: Floats, other: Floats) -> Flags:
 
 def slips_in(trace: Trace, settings: Mapping[str, Any], late: bool) -> Iterator[Slip]:
     """If `late`, each step's updates are looked for in the next, as where SARSA waits to see its next action."""
-    reference = Sampling(trace.experiment.replace(**settings))
+    reference = StepLoopDriver(trace.experiment.replace(**settings))
     waiting: list[Step] = []
     for step, before, yours, lacking in zip(trace.steps, trace.tables, trace.tables[1:], trace.lacking, strict=False):
         if step.truncated and reference.experiment.method.takes("visits"):
@@ -74,7 +74,7 @@ def slips_in(trace: Trace, settings: Mapping[str, Any], late: bool) -> Iterator[
             yield slips[0]
 
 
-def _next_actions(reference: Sampling, step: Step) -> list[int]:
+def _next_actions(reference: StepLoopDriver, step: Step) -> list[int]:
     """None is taken after a cut-off, so any may be in the target, unless the agent was given one. Best first."""
     if not step.truncated or step.next_action is not None or not reference.chooses_first:
         return [NO_ACTION]

@@ -15,7 +15,7 @@ from tdsim.lab.experiment.plan import KEY, Plan
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.methods import METHODS
 from tdsim.lab.settings.resolving import resolve
-from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.lab.user_agent.loading import load_agent
 from tdsim.worlds.checks import Key
 from tdsim.worlds.grid import Grid
@@ -113,13 +113,13 @@ def arm_of(experiment: Experiment) -> dict[str, Any]:
     return {name: value for name, value in experiment.adjustable.items() if name not in ("seed", "episodes")}
 
 
-def agents_in(experiment: Experiment) -> list[OwnAgent]:
+def agents_in(experiment: Experiment) -> list[UserAgent]:
     """Its own, and those of its arms."""
     tables = experiment.comparison.get("settings", {}), *experiment.comparison.get("arms", ())
     return list(filter(None, [experiment.agent, *(table.get("agent") for table in tables)]))
 
 
-def with_reloaded(experiment: Experiment, agent: OwnAgent) -> Experiment:
+def with_reloaded(experiment: Experiment, agent: UserAgent) -> Experiment:
     """Its arms that hold an earlier version of the agent's file now hold this one."""
 
     def renewed(arm: dict[str, Any]) -> dict[str, Any]:
@@ -213,7 +213,7 @@ def _with_method_titled(used: Mapping[str, Any], experiment: Experiment) -> dict
 
 def as_typed(value: object) -> str:
     """A setting's value as it is written after a flag."""
-    if isinstance(value, OwnAgent):
+    if isinstance(value, UserAgent):
         return value.source.path or value.title
     if isinstance(value, str):
         return value

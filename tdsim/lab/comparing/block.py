@@ -11,18 +11,18 @@ from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STEPS
 from tdsim.engine.loop import DURATION, NO_LIMIT
 from tdsim.errors import TdsimError
 from tdsim.exact.greedy import greedy_actions
-from tdsim.lab.comparing.repeating import Judges, drivers_for
+from tdsim.lab.comparing.repeating import Evaluators, drivers_for
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import MEASURES, SAMPLED
 from tdsim.lab.run.drivers.driver import Compiling, Driver
-from tdsim.lab.run.samples import NO_ALBUM, Forget, Sampler, Samples
-from tdsim.lab.user_agent.child import overseen
+from tdsim.lab.run.samples import NO_SAMPLES, Forget, Sampler, Samples
+from tdsim.lab.user_agent.child import supervised
 from tdsim.worlds.mdp import Floats, Ints
 
 _MOMENTS = 100
 
 
-class Task(NamedTuple):
+class ArmTask(NamedTuple):
     """What each run of an arm is to do."""
 
     experiment: Experiment
@@ -43,20 +43,20 @@ class Task(NamedTuple):
         return counted if points == self.length else counted * self.length // points
 
 
-class Outcome(NamedTuple):
+class BlockResult(NamedTuple):
     values: dict[str, Floats]  # of each measure: (runs, points), and NaN for a run that failed
     votes: Ints  # (states, actions): in how many of the runs each action ended as a greedy one
     failures: dict[int, str]  # by seed
 
 
-def run_block(task: Task, seeds: range, compiled: Compiling, stop: threading.Event | None = None) -> Outcome:
+def run_block(task: ArmTask, seeds: range, compiled: Compiling, stop: threading.Event | None = None) -> BlockResult:
     """It raises `Cancelled` soon after `stop` is set."""
-    with cancellable(stop.is_set if stop else lambda: False), overseen():
-        return _Block(task, seeds, compiled).run()
+    with cancellable(stop.is_set if stop else lambda: False), supervised():
+        return _BlockRunner(task, seeds, compiled).run()
 
 
-class _Block:
-    def __init__(self, task: Task, seeds: range, compiled: Compiling) -> None:
+class _BlockRunner:
+    def __init__(self, task: ArmTask, seeds: range, compiled: Compiling) -> None:
         self._task, self._seeds, self._compiled = task, seeds, compiled
         self._values = {name: np.empty((len(seeds), task.points(name))) for name in task.measures}
         self._figures = {name: figure for name in task.measures if (figure := MEASURES[name].figure) is not None}
@@ -66,21 +66,21 @@ class _Block:
         self._stops = (task.steps, NO_LIMIT) if task.steps else (NO_LIMIT, task.length)
         self._pages: list[Samples | Forget] = []
         self._sampler = Sampler(self._moments, self._pages.append, self._clock) if self._sampled else None
-        self._judges = Judges(task.experiment, self._sampled) if self._sampled else None
+        self._evaluators = Evaluators(task.experiment, self._sampled) if self._sampled else None
 
-    def run(self) -> Outcome:
+    def run(self) -> BlockResult:
         failures, mdp = {}, self._task.experiment.mdp
         tables = np.full((len(self._seeds), *mdp.offered.shape), np.nan)
         for row, driver in enumerate(drivers_for(self._task.experiment, self._seeds)):
             try:
                 (self._by_steps if self._task.steps else self._by_episode)(driver, row)
-                tables[row] = driver.q if driver.on_states else driver.values
+                tables[row] = driver.q if driver.learns_v else driver.values
             except _Failed as failure:
                 failures[self._seeds[row]] = str(failure)
                 for values in self._values.values():
                     values[row] = np.nan
         greedy = greedy_actions(np.where(mdp.available, tables, np.nan), driver.tolerance)
-        return Outcome(self._values, greedy.sum(axis=0), failures)
+        return BlockResult(self._values, greedy.sum(axis=0), failures)
 
     def _by_episode(self, driver: Driver, row: int) -> None:
         done = 0
@@ -107,14 +107,14 @@ class _Block:
     def _pieces(self, driver: Driver, row: int) -> Iterator[Floats]:
         """Run to the end, giving the figures of episodes and filling in the sampled measures on the way."""
         cursor, sampler, judged = driver.cursor, self._sampler, 0
-        judge = self._judges and self._judges.of(self._seeds[row], driver.mdp)
+        evaluator = self._evaluators and self._evaluators.of(self._seeds[row], driver.mdp)
         if sampler:
             sampler.resume(cursor)
         while (to_go := self._length - int(cursor[self._clock])) > 0:
             check_cancelled()
-            album = sampler.album_for(driver.values, driver.visits) if sampler else NO_ALBUM
+            sample_buffer = sampler.buffer_for(driver.values, driver.visits) if sampler else NO_SAMPLES
             try:
-                figures = driver.advance(*self._stops, album, self._compiled, to_go)
+                figures = driver.advance(*self._stops, sample_buffer, self._compiled, to_go)
             except TdsimError as error:
                 raise _Failed(str(error)) from None
             finally:
@@ -126,8 +126,8 @@ class _Block:
                 )
             yield figures
             for samples in pages:
-                assert judge
-                for name, values in judge.measure(samples, self._sampled).items():
+                assert evaluator
+                for name, values in evaluator.measure(samples, self._sampled).items():
                     self._values[name][row, judged : judged + len(values)] = values
                 judged += len(samples.steps)
 

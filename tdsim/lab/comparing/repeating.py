@@ -7,16 +7,16 @@ import numpy as np
 
 from tdsim.engine import loop
 from tdsim.engine.agent import ACTION, STATE
-from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.experiment.experiment import Experiment, mdp_with_arms
 from tdsim.lab.run.drivers.driver import Driver
-from tdsim.lab.run.drivers.step_loop import Sampling
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.drivers.step_loop import StepLoopDriver
+from tdsim.lab.run.simulation import Simulation
 from tdsim.lab.solutions.optimal import Answer
 from tdsim.worlds.mdp import Mdp
 
 
-class Repeating(Sampling):
+class ReusableDriver(StepLoopDriver):
     """Keeps its agent, since putting one together costs more than a short run."""
 
     def __init__(self, experiment: Experiment) -> None:
@@ -30,8 +30,11 @@ class Repeating(Sampling):
         self.rng.bit_generator.state = type(self.rng.bit_generator)(seed).state
         if self._redraws:
             self.mdp = mdp_with_arms(self.experiment.world, seed)
-            self.agent, self._kit = self.agent._replace(mdp=self.mdp), dataclasses.replace(self._kit, mdp=self.mdp)
-        self.cursor[STATE], self.cursor[ACTION] = loop.draw_opening(self.agent)
+            self.agent, self._resources = (
+                self.agent._replace(mdp=self.mdp),
+                dataclasses.replace(self._resources, mdp=self.mdp),
+            )
+        self.cursor[STATE], self.cursor[ACTION] = loop.draw_start(self.agent)
 
 
 def drivers_for(experiment: Experiment, seeds: range) -> Iterator[Driver]:
@@ -39,28 +42,28 @@ def drivers_for(experiment: Experiment, seeds: range) -> Iterator[Driver]:
     settings = experiment.settings
     seed_shapes_agent = settings["initial_spread"] or (settings.get("redraw_means") and "policy" in settings)
     if seed_shapes_agent or experiment.method.sweep or experiment.agent:
-        yield from (Course(experiment.replace(seed=seed)).driver for seed in seeds)
+        yield from (Simulation(experiment.replace(seed=seed)).driver for seed in seeds)
         return
-    driver = Repeating(experiment)
+    driver = ReusableDriver(experiment)
     for seed in seeds:
         driver.restart(seed)
         yield driver
 
 
-class Judges:
+class Evaluators:
     """One judge serves all seeds, unless each has a bandit of its own."""
 
     def __init__(self, experiment: Experiment, measures: Sequence[str]) -> None:
-        self._experiment, self._judge = experiment, Judge(experiment)
+        self._experiment, self._evaluator = experiment, Evaluator(experiment)
         self._counts_only = set(measures) <= {"regret", "optimal_actions"}
 
-    def of(self, seed: int, mdp: Mdp) -> Judge:
+    def of(self, seed: int, mdp: Mdp) -> Evaluator:
         if self._experiment.arms_seed is None:
-            return self._judge
+            return self._evaluator
         if not self._counts_only:
-            return Judge(self._experiment.replace(seed=seed))
+            return Evaluator(self._experiment.replace(seed=seed))
         # These two need only Q*, which in a bandit is the means. The solver would take longer than the run.
         q = mdp.as_shown(mdp.expected(mdp.reward))
-        self._judge.best = best = Answer(q, np.fmax.reduce(q, axis=1), np.nan, [])
-        self._judge.optimal = best.greedy
-        return self._judge
+        self._evaluator.best = best = Answer(q, np.fmax.reduce(q, axis=1), np.nan, [])
+        self._evaluator.optimal = best.greedy
+        return self._evaluator

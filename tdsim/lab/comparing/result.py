@@ -8,7 +8,7 @@ import numpy as np
 from tdsim.errors import TdsimError
 from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.comparing.arms import Variant, labels_for
-from tdsim.lab.comparing.block import Outcome, Task
+from tdsim.lab.comparing.block import ArmTask, BlockResult
 from tdsim.lab.comparing.statistics import Estimate, estimate, mean_and_margin
 from tdsim.lab.comparing.summary import Summary, summarize
 from tdsim.lab.experiment.experiment import Experiment
@@ -42,7 +42,7 @@ class Sensitivity(NamedTuple):
 class Arm:
     """Row i of each array is the run with the experiment's seed + i. It is NaN until that has finished."""
 
-    def __init__(self, variant: Variant, task: Task, seeds: int) -> None:
+    def __init__(self, variant: Variant, task: ArmTask, seeds: int) -> None:
         self.label, self.settings, self.experiment = variant
         self.task = task
         first = self.experiment.settings["seed"]
@@ -55,7 +55,7 @@ class Arm:
     def __repr__(self) -> str:
         return f"<Arm {self.label!r}: {counted(int(self.finished.sum()), 'run')}>"
 
-    def take(self, seeds: range, outcome: Outcome) -> None:
+    def take(self, seeds: range, outcome: BlockResult) -> None:
         rows = slice(seeds.start - self.seeds.start, seeds.stop - self.seeds.start)
         for name, values in outcome.values.items():
             self._values[name][rows] = values

@@ -21,13 +21,13 @@ from tdsim.exact.optimum import kernel_needed
 from tdsim.files.places import placed
 from tdsim.lab.background import Background
 from tdsim.lab.comparing.arms import plan_for, variants_of, with_settings_applied
-from tdsim.lab.comparing.block import Outcome, Task, run_block
+from tdsim.lab.comparing.block import ArmTask, BlockResult, run_block
 from tdsim.lab.comparing.result import Arm, Comparison
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import SAMPLED
 from tdsim.lab.experiment.plan import Plan
 from tdsim.lab.run.drivers.driver import Compiling
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.simulation import Simulation
 from tdsim.lab.solutions.ending import refuse_endless_episodes
 from tdsim.worlds import checks
 
@@ -81,7 +81,7 @@ class Study:
         if experiment.settings["seed"] + plan.seeds - 1 > 2**53:
             raise TdsimError("The last of these seeds would be past the largest. Begin with a smaller seed.")
         measures = tuple(dict.fromkeys(["return", "length", *plan.measures]))
-        tasks = [Task(variant.experiment, plan.steps, measures) for variant in variants]
+        tasks = [ArmTask(variant.experiment, plan.steps, measures) for variant in variants]
         for variant in variants if not plan.steps else ():
             _refuse_endless(variant.experiment, variant.label)
         _refuse_too_large(tasks, plan.seeds, self._workers)
@@ -142,12 +142,12 @@ class Study:
             if solves and (solver := kernel_needed(arm.experiment.mdp)):
                 yield solver
             check_cancelled()
-            if not arm.experiment.agent and (kernel := Course(arm.experiment).driver.kernel):
+            if not arm.experiment.agent and (kernel := Simulation(arm.experiment).driver.kernel):
                 yield kernel
 
     def _gather(self, compiled: Compiling) -> Iterator[None]:
-        blocks, pending = self._blocks(), dict[Future[Outcome], Block]()
-        ready: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
+        blocks, pending = self._blocks(), dict[Future[BlockResult], Block]()
+        ready: queue.SimpleQueue[Future[BlockResult]] = queue.SimpleQueue()
         stop, began = threading.Event(), time.perf_counter() - self.seconds
         with ExitStack() as stack:
             executor = self._executor or stack.enter_context(ThreadPoolExecutor(self._workers, "tdsim-runs"))
@@ -184,14 +184,14 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _guessed_work(task: Task) -> int:
+def _guessed_work(task: ArmTask) -> int:
     settings, world = task.experiment.settings, task.experiment.world
     steps = task.steps or task.length * min(world.size, settings["max_steps"] or world.size)
     tables = 1 + sum(task.points(name) for name in task.measures if name in SAMPLED)
     return int(steps * (1 + settings.get("replay", 0) + settings.get("planning", 0)) + tables * _pairs(task))
 
 
-def _pairs(task: Task) -> int:
+def _pairs(task: ArmTask) -> int:
     return task.experiment.world.size * len(task.experiment.world.actions)
 
 
@@ -204,7 +204,7 @@ def _refuse_endless(experiment: Experiment, label: str) -> None:
         raise TdsimError(f"{label}: {error}") from None
 
 
-def _refuse_too_large(tasks: list[Task], seeds: int, workers: int) -> None:
+def _refuse_too_large(tasks: list[ArmTask], seeds: int, workers: int) -> None:
     """Working out the statistics needs as much room again, so the results may take half of what is free."""
     kept = sum(seeds * sum(map(task.points, task.measures)) + _pairs(task) for task in tasks)
     at_work = max(sum(map(task.points, task.measures)) + _TABLES_AT_WORK * _pairs(task) for task in tasks)

@@ -17,7 +17,7 @@ HEADINGS = ("Arm", "Runs", "Mean ± 95%", "Difference", "Verdict")
 _LOW_LEADS = ("length", "distance", "regret")
 
 
-class Row(NamedTuple):
+class SummaryRow(NamedTuple):
     label: str
     runs: int  # that have a score
     score: Estimate
@@ -33,7 +33,7 @@ class Row(NamedTuple):
 @dataclass(frozen=True, repr=False)
 class Summary:
     title: str
-    rows: list[Row]  # in the order of the arms
+    rows: list[SummaryRow]  # in the order of the arms
 
     def __repr__(self) -> str:
         table = [HEADINGS, *(row.cells for row in self.rows)]
@@ -63,7 +63,7 @@ def summarize(measure: str, over: str, scores: Mapping[str, Floats], failed: Map
         return "higher" if gaps[label].mean > 0 else "lower"
 
     rows = [
-        Row(
+        SummaryRow(
             label,
             int((~np.isnan(own)).sum()),
             found[label],

@@ -20,7 +20,7 @@ from tdsim.lab.experiment.plan import without_agents
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.methods import METHODS, Method
 from tdsim.lab.settings.resolving import check_together, find_setting, resolve
-from tdsim.lab.user_agent.agent import TAKEN, TOLD, OwnAgent
+from tdsim.lab.user_agent.agent import TAKEN, TOLD, UserAgent
 from tdsim.lab.user_agent.loading import GivenAgent, load_agent
 from tdsim.worlds import checks
 from tdsim.worlds.grid import Grid
@@ -49,7 +49,7 @@ class Experiment:
     saved: "SavedRun | None" = None  # a run of it that was saved, which `Run` goes on with
     notices: tuple[str, ...] = ()  # of what was decided for the user in reading it, such as where it starts
     _read: experiment_file.Contents | None = None  # what the source said
-    agent: OwnAgent | None = None  # a user's, in place of the method. It is never saved
+    agent: UserAgent | None = None  # a user's, in place of the method. It is never saved
 
     def __repr__(self) -> str:
         return f"<Experiment {self.title!r}: {', '.join(f'{k}={v!r}' for k, v in self.adjustable.items())}>"
@@ -118,7 +118,7 @@ class Experiment:
         if "agent" in changes or (self.agent and changes.get("method")):
             if (agent := changes.pop("agent", None)) and changes.get("method"):
                 raise TdsimError("An agent takes the place of the method. Give one or the other.", ("method",))
-            if not (agent is None or isinstance(agent, OwnAgent | type)):  # a saved run's changes come this way
+            if not (agent is None or isinstance(agent, UserAgent | type)):  # a saved run's changes come this way
                 raise TdsimError("replace runs no file. Use with_agent.", ("agent",))
             return self.with_agent(agent).replace(**changes)
         return self._replace_own(self.agent, changes) if self.agent else self._replace(changes)
@@ -128,7 +128,7 @@ class Experiment:
         loaded = None if agent is None else load_agent(agent)
         return dataclasses.replace(self, agent=loaded)._with_saved_if_it_fits()
 
-    def _replace_own(self, agent: OwnAgent, changes: dict[str, Any]) -> "Experiment":
+    def _replace_own(self, agent: UserAgent, changes: dict[str, Any]) -> "Experiment":
         changes.pop("method", None)
         for name in changes:
             if why := agent.why_unusable(name):

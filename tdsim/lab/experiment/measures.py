@@ -8,7 +8,7 @@ from tdsim.engine import loop
 class Measure(NamedTuple):
     title: str
     about: str
-    figure: int | None = None  # of each episode, if it is one; else a `Judge` works it out from samples
+    figure: int | None = None  # of each episode, if it is one; else a `Evaluator` works it out from samples
 
 
 MEASURES = {

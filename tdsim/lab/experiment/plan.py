@@ -11,7 +11,7 @@ import numpy as np
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.measures import MEASURES
 from tdsim.lab.settings.resolving import find_setting
-from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.worlds import checks
 
 RULES = ("discount", "slip")  # of the world, which can be varied like settings
@@ -39,7 +39,7 @@ class Plan:
         agents = [arm.get("agent") for arm in arms if isinstance(arm, Mapping)]
         agents += [self.settings.get("agent")] if isinstance(self.settings, Mapping) else []
         agents += _listed((*KEY, "vary", "agent"), varied.get("agent"))
-        own = (*self.own, *(name for agent in agents if isinstance(agent, OwnAgent) for name in agent.defaults))
+        own = (*self.own, *(name for agent in agents if isinstance(agent, UserAgent) for name in agent.defaults))
         checked = {
             "own": tuple(dict.fromkeys(own)),
             "seeds": checks.whole((*KEY, "seeds"), self.seeds, 1, MOST_SEEDS),
@@ -129,7 +129,7 @@ def _setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) 
 
 def _checked_setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) -> Any:
     key = (*table, name)
-    if name == "agent" and not isinstance(value, OwnAgent):
+    if name == "agent" and not isinstance(value, UserAgent):
         raise TdsimError("A file cannot name an agent, since opening it must run no code. Take this out.", key)
     if name == "agent" or name in own:
         return value.item() if isinstance(value, np.generic) else value

@@ -22,7 +22,7 @@ def greedy_route(mdp: Mdp, q: Floats, tolerance: float) -> list[int]:
             def merit(outcome: int) -> tuple[float, bool, float]:
                 ends, to = mdp.ends[outcome], int(mdp.next_state[outcome])
                 ahead = 0 if ends else mdp.discount * np.fmax.reduce(q[to])
-                return round(mdp.chance[outcome], 9), ends or to not in passed, mdp.reward[outcome] + ahead
+                return round(mdp.probability[outcome], 9), ends or to not in passed, mdp.reward[outcome] + ahead
 
             route.append(max((k for pair in pairs for k in range(mdp.first[pair], mdp.first[pair + 1])), key=merit))
             if mdp.ends[route[-1]]:

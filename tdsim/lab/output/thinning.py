@@ -10,7 +10,7 @@ from tdsim.lab.run.history import Curves
 from tdsim.worlds.mdp import Flags, Floats
 
 
-class Trace(NamedTuple):
+class PlotLine(NamedTuple):
     """One entry for each group of neighbouring episodes."""
 
     episode: Floats  # the middle of the group, counting from 1
@@ -21,7 +21,7 @@ class Trace(NamedTuple):
     window: int
 
 
-def thin(curves: Curves, figure: int, first: float, last: float, columns: int) -> Trace:
+def thin(curves: Curves, figure: int, first: float, last: float, columns: int) -> PlotLine:
     """The episodes from `first` to `last`, in at most about `columns` groups. There must be at least one."""
     points = curves.total.shape[1]
     begin = min(max(math.floor((first - 1) / curves.width), 0), points - 1)
@@ -39,7 +39,7 @@ def thin(curves: Curves, figure: int, first: float, last: float, columns: int) -
     def trailing(values: Floats) -> Floats:
         return np.convolve(values, np.ones(span))[: len(values)]
 
-    return Trace(
+    return PlotLine(
         episode=((begins + ends) * curves.width + 1) / 2,
         least=grouped(np.minimum, curves.least[figure]),
         greatest=grouped(np.maximum, curves.greatest[figure]),

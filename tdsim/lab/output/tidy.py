@@ -14,7 +14,7 @@ from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import Curves
 from tdsim.lab.run.record import Step, Update
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.simulation import Simulation
 from tdsim.worlds import checks
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Floats, Ints
@@ -74,17 +74,17 @@ def episodes_csv(curves: Curves) -> str:
     return _csv(list(columns), zip(*(column.tolist() for column in columns.values()), strict=True))
 
 
-def stretch_of(course: Course, first: int, last: int) -> Iterator[Step]:
+def stretch_of(simulation: Simulation, first: int, last: int) -> Iterator[Step]:
     """The records of these steps, counted from 1. They are made on a copy, so the run may go on meanwhile."""
     first = checks.whole(("first",), first, 1, 10**18)
     last = checks.whole(("last",), last, first, first + MOST_STEPS - 1)
-    twin = course.twin()
+    fork = simulation.fork()
 
     def steps() -> Iterator[Step]:
-        for _ in twin.travel(first - 1):
+        for _ in fork.seek(first - 1):
             pass
-        while twin.steps < last:
-            yield twin.step()
+        while fork.steps < last:
+            yield fork.step()
 
     return steps()
 

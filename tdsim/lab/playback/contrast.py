@@ -8,10 +8,10 @@ import numpy as np
 from tdsim.engine.agent import NO_ACTION, STEP, Transition
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
-from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.searching import Search, latest_episode
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.simulation import Simulation
 from tdsim.worlds.mdp import Flags, Floats
 
 LONGEST = 200
@@ -38,16 +38,16 @@ class Contrast(NamedTuple):
     lessons: list[Lesson]
 
 
-def contrast(course: Course, terms: Terms) -> Search[Contrast]:
+def contrast(simulation: Simulation, terms: Terms) -> Search[Contrast]:
     """Of the episode under way or just finished. All but Monte Carlo are SARSA, so they differ in nothing else."""
-    experiment = course.driver.experiment
-    if experiment.method.sweep or not course.steps:
+    experiment = simulation.driver.experiment
+    if experiment.method.sweep or not simulation.steps:
         raise TdsimError("There is no path yet.")
-    before, path, length = yield from latest_episode(course, LONGEST)
+    before, path, length = yield from latest_episode(simulation, LONGEST)
     jumps = [place for place in range(1, len(path)) if path[place].state != path[place - 1].next_state]
     path = path[max(jumps, default=0) :]  # what came before the agent was moved does not lead here
-    mdp = course.driver.mdp
-    first = mdp.look_ahead(before[:, 0]) if course.driver.on_states else before
+    mdp = simulation.driver.mdp
+    first = mdp.look_ahead(before[:, 0]) if simulation.driver.learns_v else before
     first = np.where(mdp.available, 0 if terms.afresh else np.nan_to_num(first, neginf=0), -np.inf)
     learners: dict[str, dict[str, object]] = {
         "One step": {},
@@ -58,7 +58,9 @@ def contrast(course: Course, terms: Terms) -> Search[Contrast]:
     }
     lessons = list[Lesson]()
     for title, own in learners.items():
-        learner = Sampling(Experiment(experiment.world).replace(**{"method": "sarsa", "alpha": terms.alpha, **own}))
+        learner = StepLoopDriver(
+            Experiment(experiment.world).replace(**{"method": "sarsa", "alpha": terms.alpha, **own})
+        )
         learner.values[:] = first
         for transition in _transitions(path, first):
             learner.learn_from(transition)

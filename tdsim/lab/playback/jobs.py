@@ -9,7 +9,7 @@ from tdsim.lab.run.interventions import Forced
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
 from tdsim.lab.run.searching import Search, hits_before
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.simulation import Simulation
 
 
 class Job:
@@ -30,31 +30,31 @@ class Arrival(NamedTuple):
     hit: Hit | None = None
 
 
-def explained_at(course: Course, steps: int, hit: Hit | None = None) -> Search[Arrival]:
+def explained_at(simulation: Simulation, steps: int, hit: Hit | None = None) -> Search[Arrival]:
     """Go to a step. Breakpoints are passed, except by a driven step that is made for the first time."""
-    pinned = course.checkpoints.pinned
-    if not steps or (pinned and not course.proved and steps == pinned.steps):  # how that was reached is not known
-        yield from course.travel(steps)
+    pinned = simulation.checkpoints.pinned
+    if not steps or (pinned and not simulation.proved and steps == pinned.steps):  # how that was reached is not known
+        yield from simulation.seek(steps)
         return Arrival()
-    yield from course.travel(steps - 1)
-    driven = steps > course.furthest and isinstance(course.upcoming, Forced)
-    with nullcontext() if driven else course.driver.unwatched():
-        return Arrival(course.step(), next(iter(course.hits), hit))
+    yield from simulation.seek(steps - 1)
+    driven = steps > simulation.furthest and isinstance(simulation.upcoming, Forced)
+    with nullcontext() if driven else simulation.driver.unwatched():
+        return Arrival(simulation.step(), next(iter(simulation.hits), hit))
 
 
-def explained_stop(course: Course, steps: int, episodes: int) -> Search[Arrival]:
+def explained_stop(simulation: Simulation, steps: int, episodes: int) -> Search[Arrival]:
     """Go to the first of these that is reached."""
-    yield from course.travel(steps, episodes)
-    return (yield from explained_at(course, course.steps))
+    yield from simulation.seek(steps, episodes)
+    return (yield from explained_at(simulation, simulation.steps))
 
 
-def explained_end(course: Course, episode: int) -> Search[Arrival]:
+def explained_end(simulation: Simulation, episode: int) -> Search[Arrival]:
     """Go to where so many episodes have stopped, or as near to that as the run has yet been."""
-    return explained_stop(course, course.furthest, episode) if episode > 0 else explained_at(course, 0)
+    return explained_stop(simulation, simulation.furthest, episode) if episode > 0 else explained_at(simulation, 0)
 
 
 def explained_hit(run: Run) -> Search[Arrival | None]:
     """Go back to the latest earlier step that hit a breakpoint, if any did."""
-    for hit in (yield from hits_before(run.course, run.breakpoints, run.steps - 1, 1)):
-        return (yield from explained_at(run.course, hit.step, hit))
+    for hit in (yield from hits_before(run.simulation, run.breakpoints, run.steps - 1, 1)):
+        return (yield from explained_at(run.simulation, hit.step, hit))
     return None

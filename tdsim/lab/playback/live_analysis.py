@@ -22,7 +22,7 @@ from tdsim.worlds.mdp import Floats
 if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own thread to import
     from tdsim.lab.analysis.convergence import Verdict
     from tdsim.lab.analysis.diagnosis import Finding
-    from tdsim.lab.analysis.evaluator import Judge
+    from tdsim.lab.analysis.evaluator import Evaluator
     from tdsim.lab.solutions.optimal import Answer
 
 _SMALL = 2000  # pairs, up to which the greedy policy is valued whether or not anyone is looking
@@ -34,7 +34,7 @@ _PUBLISH_SECONDS = 0.1
 class Analysis:
     """Its parts arrive one by one."""
 
-    judge: "Judge | None" = None  # its `best` and `reference` are ready
+    evaluator: "Evaluator | None" = None  # its `best` and `reference` are ready
     failure: str = ""  # why there is none
     best_possible: Mapping[str, float] = field(default_factory=dict)
     verdict: "Verdict | None" = None
@@ -43,12 +43,12 @@ class Analysis:
     measures: Mapping[str, Floats] = field(default_factory=dict)  # with the "steps" and "episodes" of each sample
     by_steps: bool = False  # whether samples go by steps, since episodes never stop
 
-    def answers_for(self, snapshot: Snapshot | None) -> "tuple[Answer, Answer] | None":
+    def solutions_for(self, snapshot: Snapshot | None) -> "tuple[Answer, Answer] | None":
         """The reference and the optimum, unless they are those of another world."""
-        judge = self.judge
-        if judge is None or snapshot is None or judge.experiment.world != snapshot.experiment.world:
+        evaluator = self.evaluator
+        if evaluator is None or snapshot is None or evaluator.experiment.world != snapshot.experiment.world:
             return None
-        return judge.reference, judge.best
+        return evaluator.reference, evaluator.best
 
 
 class Subject(NamedTuple):
@@ -63,7 +63,7 @@ class Subject(NamedTuple):
         return other is not None and self.snapshot is other.snapshot and self.budget == other.budget
 
 
-class Analyst:
+class LiveAnalysis:
     """Its owner calls `update` often. `wait_for_kernel` returns when the solver's compiled code is ready."""
 
     def __init__(self, wait_for_kernel: Callable[[Kernel], object] = lambda _: None) -> None:
@@ -75,7 +75,7 @@ class Analyst:
         self._values_policies = False  # whether a plot shows the value of the greedy policy
         self._rest_until = 0.0
         # Only the analyst's own thread uses these.
-        self._judges: dict[object, Judge] = {}
+        self._evaluators: dict[object, Evaluator] = {}
         self._verdict: tuple[Experiment, Verdict] | None = None
 
     def is_done_with(self, subject: Subject | None) -> bool:
@@ -109,45 +109,45 @@ class Analyst:
     def _work(self, run_number: int, analysis: Analysis, subject: Subject) -> Iterator[tuple[int, Analysis]]:
         began = time.perf_counter()
         try:
-            for parts in self._parts(subject, analysis.judge):
+            for parts in self._parts(subject, analysis.evaluator):
                 yield run_number, (analysis := replace(analysis, **parts))  # type: ignore[arg-type]
         except TdsimError as error:
             for share in subject.shares:
                 share.batch.measure(None)
-            yield run_number, replace(analysis, judge=None, failure=str(error))
+            yield run_number, replace(analysis, evaluator=None, failure=str(error))
         self._rest_until = time.perf_counter() + max(_REST_SECONDS, 4 * (time.perf_counter() - began))
 
-    def _parts(self, subject: Subject, known: "Judge | None") -> Iterator[dict[str, object]]:
+    def _parts(self, subject: Subject, known: "Evaluator | None") -> Iterator[dict[str, object]]:
         snapshot, shares = subject.snapshot, subject.shares
         yield {"measures": columns_of(shares), "by_steps": subject.by_steps}
-        judge = self._judge_for(snapshot.experiment)
-        if judge is not known:
-            yield {"judge": judge, "failure": "", "best_possible": {}, "arrows": None}
-        yield self._assessment(judge, subject)
+        evaluator = self._evaluator_for(snapshot.experiment)
+        if evaluator is not known:
+            yield {"evaluator": evaluator, "failure": "", "best_possible": {}, "arrows": None}
+        yield self._assessment(evaluator, subject)
         yield from _for_each_batch(shares, self._measure)
-        yield {"best_possible": judge.best_possible}
+        yield {"best_possible": evaluator.best_possible}
         if snapshot.visits.size <= _SMALL or self._values_policies:
             yield from _for_each_batch(shares, Batch.value_policies)
 
     def _measure(self, batch: Batch) -> None:
         if batch.unmeasured:
-            batch.measure(self._judge_for(batch.unmeasured.experiment))
+            batch.measure(self._evaluator_for(batch.unmeasured.experiment))
 
-    def _judge_for(self, experiment: Experiment) -> "Judge":
+    def _evaluator_for(self, experiment: Experiment) -> "Evaluator":
         from tdsim.exact.optimum import kernel_needed
-        from tdsim.lab.analysis.evaluator import Judge
+        from tdsim.lab.analysis.evaluator import Evaluator
 
         standard = standard_of(experiment)
-        if standard not in self._judges:
+        if standard not in self._evaluators:
             if kernel := kernel_needed(experiment.mdp):
                 self._wait_for_kernel(kernel)
-            judge = Judge(experiment)
-            _ = judge.reference, judge.best, judge.ranked, judge.optimal
-            kept = list(self._judges.items())[-1 if experiment.world.size > _SMALL else -4 :]
-            self._judges = dict([*kept, (standard, judge)])
-        return self._judges[standard]
+            evaluator = Evaluator(experiment)
+            _ = evaluator.reference, evaluator.best, evaluator.ranked, evaluator.optimal
+            kept = list(self._evaluators.items())[-1 if experiment.world.size > _SMALL else -4 :]
+            self._evaluators = dict([*kept, (standard, evaluator)])
+        return self._evaluators[standard]
 
-    def _assessment(self, judge: "Judge", subject: Subject) -> dict[str, object]:
+    def _assessment(self, evaluator: "Evaluator", subject: Subject) -> dict[str, object]:
         from tdsim.lab.analysis.convergence import verdict
         from tdsim.lab.analysis.diagnosis import findings
 
@@ -155,11 +155,11 @@ class Analyst:
         if self._verdict is None or self._verdict[0] is not snapshot.experiment:
             self._verdict = snapshot.experiment, verdict(snapshot.experiment)
         budgeted = with_budget(snapshot.experiment, subject.budget)
-        judged, curves = int(np.count_nonzero(judge.ranked)), snapshot.curves.until(snapshot.episodes)
-        found = findings(judge, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, budgeted)
+        judged, curves = int(np.count_nonzero(evaluator.ranked)), snapshot.curves.until(snapshot.episodes)
+        found = findings(evaluator, snapshot.q, snapshot.visits, curves, snapshot.episodes, snapshot.steps, budgeted)
         return {
             "verdict": self._verdict[1],
-            "arrows": (judged - int(np.count_nonzero(judge.wrong_arrows(snapshot.q))), judged),
+            "arrows": (judged - int(np.count_nonzero(evaluator.wrong_arrows(snapshot.q))), judged),
             "findings": tuple(found),
         }
 

@@ -162,14 +162,14 @@ class Player:
         if self._snapshot is None or (self._outdated and not moving):  # the stages of a seek are not worth seeing
             self._snapshot, self._outdated = self._take_snapshot(run), moving
             if self.playing:  # an edit will be made at the step on show, which the run has passed by then
-                run.course.checkpoints.hold(run.course.checkpoints.latest(run.steps))
+                run.simulation.checkpoints.hold(run.simulation.checkpoints.latest(run.steps))
         return replace(
             status,
             snapshot=self._snapshot,
             shares=series.shares,
             by_steps=series.by_steps,
             behind=series.behind,
-            seconds=run.course.seconds,
+            seconds=run.simulation.seconds,
             notice=status.notice or run.driver.doubt,
             budget_end=self._budget_end,
             compiled=run.driver.kernel is None or run.driver.kernel.ready,
@@ -193,18 +193,18 @@ class Player:
             case commands.Capture():
                 self.playing = False
                 try:
-                    command.result.set_result(saved_run.capture(run.course) if run else None)
+                    command.result.set_result(saved_run.capture(run.simulation) if run else None)
                 except Exception as error:
                     command.result.set_exception(error)
             case commands.Cancel() if run:
                 self.playing, home, self._home = False, self._home, None
                 if home:
-                    run.course.return_to(home)
+                    run.simulation.return_to(home)
             case commands.TraceCell() if run and command.state < run.experiment.world.size:
-                search = partial(cell_history, run.course, command.state)
+                search = partial(cell_history, run.simulation, command.state)
                 self._job = Job("Tracing the cell", search, lambda found: self._tell(cell=found), False, self._clock())
             case commands.ContrastLearners() if run:
-                learn = partial(contrast, run.course, command.terms)
+                learn = partial(contrast, run.simulation, command.terms)
                 self._job = Job("Learning the path", learn, lambda got: self._tell(contrast=got), False, self._clock())
             case _ if run and isinstance(command, commands.Move):
                 self._move(run, command)
@@ -226,12 +226,14 @@ class Player:
             case commands.Seek():
                 self._seek(run, command.step)
             case commands.SeekEpisode():
-                self._start_seek("Seeking", partial(jobs.explained_end, run.course, command.episode))
+                self._start_seek("Seeking", partial(jobs.explained_end, run.simulation, command.episode))
             case commands.EpisodeBack():
                 episode = run.episodes - (run.episode_steps == 0)
-                self._start_seek("Seeking", partial(jobs.explained_end, run.course, episode))
+                self._start_seek("Seeking", partial(jobs.explained_end, run.simulation, episode))
             case commands.RunTo():
-                self._start_seek("Running", partial(jobs.explained_stop, run.course, command.steps, command.episodes))
+                self._start_seek(
+                    "Running", partial(jobs.explained_stop, run.simulation, command.steps, command.episodes)
+                )
             case commands.BackToHit():
                 self._start_seek("Searching", partial(jobs.explained_hit, run))
 
@@ -248,37 +250,37 @@ class Player:
         timeline, (step, waiting) = show.timeline, show.playhead
         mdp_of(timeline.origin.world)  # its problems, without the lines of a file that may have been edited since
         before, last_step, self._last_step = self.run, self._last_step, None
-        if before and before.course.origin is timeline.origin and before.course.common_past(timeline)[0] < step:
+        if before and before.simulation.origin is timeline.origin and before.simulation.common_past(timeline)[0] < step:
             last_step = None
         yield from self._cache.switch_to(timeline)
         run, self._following, self._outdated = self.run, True, True
         assert run is not None
         self._watch()
-        if step < timeline.length > run.course.furthest:  # the curves show the future too
-            yield from run.course.travel(timeline.length)
+        if step < timeline.length > run.simulation.furthest:  # the curves show the future too
+            yield from run.simulation.seek(timeline.length)
         if show.playing or (run is before and last_step and last_step.number == step and not waiting):
-            yield from run.course.travel(step)
+            yield from run.simulation.seek(step)
             self._last_step = last_step
         elif waiting:
-            self._arrived((yield from jobs.explained_at(run.course, step - 1)))
+            self._arrived((yield from jobs.explained_at(run.simulation, step - 1)))
             snapshot = self._take_snapshot(run)
-            run.course.checkpoints.hold(run.course.checkpoint())  # the next key makes this step again
+            run.simulation.checkpoints.hold(run.simulation.checkpoint())  # the next key makes this step again
             self._last_step = made = run.step()
             if made.terminated or made.truncated:
                 self._tell(hit=self._news.hit or run.hit)
             else:
                 self._snapshot, self._outdated = snapshot.with_pending(made), False
         else:
-            self._arrived((yield from jobs.explained_at(run.course, step)))
+            self._arrived((yield from jobs.explained_at(run.simulation, step)))
         self._pace.start()
 
     def _seek(self, run: Run, step: int, hit: Hit | None = None) -> None:
         step = max(min(step, self._length(run)), 0)
-        self._start_seek("Seeking", partial(jobs.explained_at, run.course, step, hit))
+        self._start_seek("Seeking", partial(jobs.explained_at, run.simulation, step, hit))
 
     def _start_seek(self, title: str, search: Callable[[], Search[jobs.Arrival | None]]) -> None:
         assert self.run is not None
-        self.playing, self._home = False, self._home or self.run.course.checkpoint()
+        self.playing, self._home = False, self._home or self.run.simulation.checkpoint()
         self._job = Job(title, search, self._arrived, True, self._clock())
 
     def _arrived(self, arrival: jobs.Arrival | None) -> None:
@@ -306,9 +308,9 @@ class Player:
         self.playing, self._outdated = False, True
         self._tell(problem=str(error), refused=not isinstance(error, AgentError))
         assert self._shown is not None
-        course, timeline = self.run and self.run.course, self._shown.timeline
+        simulation, timeline = self.run and self.run.simulation, self._shown.timeline
         self._following = bool(
-            course and course.origin is timeline.origin and course.interventions is timeline.interventions
+            simulation and simulation.origin is timeline.origin and simulation.interventions is timeline.interventions
         )
         if not self._following:
             self._cache.put_aside()
@@ -367,7 +369,7 @@ class Player:
         return replace(snapshot_of(run, self._last_step), furthest=self._length(run))
 
     def _length(self, run: Run) -> int:
-        return max(run.course.furthest, self._shown.timeline.length if self._shown else 0)
+        return max(run.simulation.furthest, self._shown.timeline.length if self._shown else 0)
 
     @property
     def _is_waiting(self) -> bool:

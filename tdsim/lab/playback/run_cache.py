@@ -33,15 +33,17 @@ class RunCache:
 
     def switch_to(self, timeline: Timeline) -> Iterator[float]:
         """Make `current` a run of this timeline, which is then somewhere in the part that was already computed."""
-        related = [each for each in (self.current, *self._kept) if each and each.run.course.origin is timeline.origin]
-        chosen = max(related, key=lambda each: each.run.course.common_past(timeline), default=None)
+        related = [
+            each for each in (self.current, *self._kept) if each and each.run.simulation.origin is timeline.origin
+        ]
+        chosen = max(related, key=lambda each: each.run.simulation.common_past(timeline), default=None)
         if chosen is None or chosen is not self.current:
             self._kept = [each for each in self._kept if each is not chosen]
             self.put_aside()
             self.current = chosen = chosen or self._new_run(timeline)
-        if _is_worth_keeping(chosen.run, chosen.run.course.common_past(timeline)[0]):
+        if _is_worth_keeping(chosen.run, chosen.run.simulation.common_past(timeline)[0]):
             self._keep(chosen.copy())
-        yield from chosen.run.course.follow(timeline)
+        yield from chosen.run.simulation.follow(timeline)
 
     def put_aside(self) -> None:
         if self.current and _is_worth_keeping(self.current.run, 0):
@@ -56,13 +58,13 @@ class RunCache:
 
     def _keep(self, replaced: MeasuredRun) -> None:
         """With no room, the one that is quickest to make again goes."""
-        costliest = sorted(self._kept, key=lambda each: each.run.course.seconds, reverse=True)
+        costliest = sorted(self._kept, key=lambda each: each.run.simulation.seconds, reverse=True)
         self._kept = [replaced, *costliest[: _MOST_KEPT - 1]]
 
 
 def _is_worth_keeping(run: Run, after_step: int) -> bool:
     """Of its steps after this one. A user's agent may not go the same way twice, so its steps always are."""
-    course = run.course
-    if course.furthest <= after_step:
+    simulation = run.simulation
+    if simulation.furthest <= after_step:
         return False
-    return bool(course.origin.agent) or course.seconds * (1 - after_step / course.furthest) > _WORTH_KEEPING
+    return bool(simulation.origin.agent) or simulation.seconds * (1 - after_step / simulation.furthest) > _WORTH_KEEPING

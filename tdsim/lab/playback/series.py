@@ -10,13 +10,13 @@ from numpy.typing import NDArray
 
 from tdsim.engine.agent import EPISODES, STEPS
 from tdsim.lab.experiment.measures import SAMPLED
-from tdsim.lab.playback.spilling import Parked
+from tdsim.lab.playback.spilling import SpilledSamples
 from tdsim.lab.run.run import Run
 from tdsim.lab.run.samples import Forget, Sampler, Samples, thinning_episodes
 from tdsim.worlds.mdp import Floats
 
 if TYPE_CHECKING:
-    from tdsim.lab.analysis.evaluator import Judge
+    from tdsim.lab.analysis.evaluator import Evaluator
 
 COSTLY = "greedy_value"
 _COLUMNS = ("steps", "episodes", *SAMPLED)
@@ -31,23 +31,25 @@ class Batch:
         count = len(np.ravel(columns.get("steps", ())))
         fitting = {name: np.asarray(values, float) for name, values in columns.items() if np.shape(values) == (count,)}
         self.columns = {name: fitting.get(name, np.full(count, np.nan)) for name in _COLUMNS}
-        self.unmeasured = samples and Parked(samples)
-        self._unvalued: tuple[Judge, NDArray[np.uint8]] | None = None  # for each sample, a bit for each greedy action
+        self.unmeasured = samples and SpilledSamples(samples)
+        self._unvalued: tuple[Evaluator, NDArray[np.uint8]] | None = (
+            None  # for each sample, a bit for each greedy action
+        )
 
-    def measure(self, judge: "Judge | None") -> None:
+    def measure(self, evaluator: "Evaluator | None") -> None:
         """All but the value of the greedy policy, which is costly. With no judge, the measures stay NaN."""
-        if self.unmeasured and judge:
+        if self.unmeasured and evaluator:
             samples = self.unmeasured.fetch()
-            self.columns |= judge.measure(samples, [name for name in SAMPLED if name != COSTLY])
-            self._unvalued = judge, np.packbits(judge.greedy(samples).reshape(len(samples.steps), -1), axis=1)
+            self.columns |= evaluator.measure(samples, [name for name in SAMPLED if name != COSTLY])
+            self._unvalued = evaluator, np.packbits(evaluator.greedy(samples).reshape(len(samples.steps), -1), axis=1)
         self.unmeasured = None
 
     def value_policies(self) -> None:
         if self._unvalued:
-            judge, packed = self._unvalued
-            shape = judge.mdp.offered.shape
+            evaluator, packed = self._unvalued
+            shape = evaluator.mdp.offered.shape
             greedy = np.unpackbits(packed, axis=1, count=shape[0] * shape[1]).reshape(-1, *shape).astype(bool)
-            self.columns[COSTLY], self._unvalued = judge.earned_by(greedy), None
+            self.columns[COSTLY], self._unvalued = evaluator.earned_by(greedy), None
 
 
 class Share(NamedTuple):
@@ -68,9 +70,9 @@ class Series:
         self._sample(run)
 
     def copy_for(self, run: Run) -> "Series":
-        twin = copy.copy(self)
-        twin._sample(run)
-        return twin
+        fork = copy.copy(self)
+        fork._sample(run)
+        return fork
 
     @property
     def behind(self) -> bool:
@@ -81,10 +83,10 @@ class Series:
 
     def _sample(self, run: Run) -> None:
         moments = thinning_episodes(run.driver.visits.size)
-        run.course.sampler = sampler = Sampler(moments, self._receive, STEPS if self.by_steps else EPISODES)
-        if run.course.furthest or any(share.length for share in self.shares):
+        run.simulation.sampler = sampler = Sampler(moments, self._receive, STEPS if self.by_steps else EPISODES)
+        if run.simulation.furthest or any(share.length for share in self.shares):
             cursor = run.driver.cursor.copy()
-            cursor[STEPS], cursor[EPISODES] = run.course.furthest, run.history.episodes
+            cursor[STEPS], cursor[EPISODES] = run.simulation.furthest, run.history.episodes
             sampler.resume(cursor)
 
     def _receive(self, news: Samples | Forget) -> None:

@@ -9,7 +9,7 @@ from tdsim.exact.greedy import best_values, mean_under
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import Curves
 from tdsim.lab.run.interventions import Edited, Intervention
-from tdsim.lab.run.record import Step, Update, Workings
+from tdsim.lab.run.record import LearnerContents, Step, Update
 from tdsim.lab.run.run import Run
 from tdsim.lab.solutions.policies import followed
 from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
@@ -31,7 +31,7 @@ class Snapshot:
     curves: Curves  # with the episodes that lie ahead after a rewind
     furthest: int  # the last step that has been made
     interventions: tuple[Intervention, ...]
-    workings: Workings
+    contents: LearnerContents
     trail: tuple[int, ...]  # the last outcomes of the episode under way, or of the one just finished
     episode_steps: int  # so far in the episode under way
     last_step: Step | None = None  # the record of the very last step, if one was made
@@ -39,16 +39,16 @@ class Snapshot:
     focus: int | None = None  # the one of the last step's updates that the table is shown just after
 
     @property
-    def on_states(self) -> bool:
+    def learns_v(self) -> bool:
         return self.table.ndim == 1
 
     @cached_property
     def q(self) -> Floats:
-        return self.mdp.as_shown(self.mdp.look_ahead(np.nan_to_num(self.table))) if self.on_states else self.table
+        return self.mdp.as_shown(self.mdp.look_ahead(np.nan_to_num(self.table))) if self.learns_v else self.table
 
     @cached_property
     def v(self) -> Floats:
-        if self.on_states:
+        if self.learns_v:
             return self.table
         if self.policy is None:
             return best_values(self.q)
@@ -92,14 +92,14 @@ def snapshot_of(run: Run, last_step: Step | None = None) -> Snapshot:
         steps=run.steps,
         episodes=run.episodes,
         state=run.state,
-        table=run.v if driver.on_states else run.q,
+        table=run.v if driver.learns_v else run.q,
         visits=run.visits,
         tolerance=driver.tolerance,
         policy=driver.policy,
         curves=run.history.curves,
-        furthest=run.course.furthest,
+        furthest=run.simulation.furthest,
         interventions=tuple(run.interventions),
-        workings=driver.workings,
+        contents=driver.contents,
         trail=tuple(driver.recent_outcomes),
         episode_steps=run.episode_steps,
         last_step=last_step if last_step and last_step.number == run.steps else None,

@@ -11,7 +11,7 @@ from tdsim.lab.run.samples import Samples
 _SMALL_BYTES = 2_000_000
 
 
-class Parked:
+class SpilledSamples:
     def __init__(self, samples: Samples) -> None:
         self.size = samples.values.nbytes + samples.visits.nbytes
         self._samples, self.experiment, self.in_memory = samples, samples.experiment, True

@@ -12,7 +12,7 @@ from tdsim.lab.background import GRACE_SECONDS
 from tdsim.lab.playback import commands
 from tdsim.lab.playback.commands import Command
 from tdsim.lab.playback.player import Player, Status
-from tdsim.lab.user_agent.child import Overseer
+from tdsim.lab.user_agent.child import Supervisor
 from tdsim.lab.user_agent.printed import Printed
 
 STUCK_SECONDS = 1.5  # in one call of a user's agent, after which a command that interrupts stops it
@@ -21,7 +21,7 @@ STUCK_SECONDS = 1.5  # in one call of a user's agent, after which a command that
 class Worker:
     def __init__(self, prepare: Callable[[Kernel], None], on_failure: Callable[[Exception], object]) -> None:
         self.printed = Printed()
-        self.overseer = Overseer(self._why_stop, self.printed.add)
+        self.supervisor = Supervisor(self._why_stop, self.printed.add)
         self._player, self._on_failure = Player(prepare), on_failure
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._sent = self._taken = self._last_interrupting = 0  # the numbers of commands
@@ -54,12 +54,12 @@ class Worker:
     def stop(self, seconds: float) -> None:
         self._stopping = True
         self.send(commands.Pause())
-        self.overseer.close()
+        self.supervisor.close()
         self._thread.join(seconds)
 
     def _work(self) -> None:
         player, wait = self._player, math.inf
-        with self.overseer.in_charge():
+        with self.supervisor.in_charge():
             while not self._stopping:
                 received = self._receive(wait)
                 self._slice_began = time.perf_counter()

@@ -14,7 +14,7 @@ _MERGE_SECONDS = 1.0
 
 
 @dataclass(frozen=True)
-class Entry:
+class UndoEntry:
     """What Undo or Redo would put back."""
 
     title: str
@@ -46,7 +46,7 @@ class Workspace:
 
     def open_timeline(self, timeline: Timeline, step: int) -> None:
         self.timeline, self.playhead = timeline, Playhead(min(step, timeline.length))
-        self.undoable, self.redoable = list[Entry](), list[Entry]()
+        self.undoable, self.redoable = list[UndoEntry](), list[UndoEntry]()
         self.revision += 1
         self.end_gesture()
 
@@ -139,14 +139,14 @@ class Workspace:
 
     def _replace(self, timeline: Timeline, title: str, is_intervention: bool = False) -> None:
         changes_run = not timeline.is_same_run_as(self.timeline)
-        self.undoable.append(Entry(title, self.timeline, self.playhead, changes_run, is_intervention))
+        self.undoable.append(UndoEntry(title, self.timeline, self.playhead, changes_run, is_intervention))
         self.redoable.clear()
         self.end_gesture()
         self.timeline = timeline
         if changes_run:
             self.playhead, self.revision = Playhead(timeline.length), self.revision + 1
 
-    def _swap(self, source: list[Entry], destination: list[Entry]) -> None:
+    def _swap(self, source: list[UndoEntry], destination: list[UndoEntry]) -> None:
         if not source:
             return
         entry = source.pop()

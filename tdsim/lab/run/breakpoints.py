@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.engine import observers
-from tdsim.engine.observers import Watch
+from tdsim.engine.observers import BreakpointObserver
 from tdsim.engine.policies.greedy import ByModel, ByTable
 from tdsim.errors import TdsimError
 from tdsim.lab.wording import entry_name, number
@@ -111,22 +111,22 @@ def watch_for(
     cursor: Ints,
     values: Floats,
     greedy: Flags | None,
-) -> Watch:
+) -> BreakpointObserver:
     """`greedy` is the actions that are greedy now; it is needed only if a change in them is watched."""
     states, actions = mdp.offered.shape
     entered, turning, entries = np.zeros(states, bool), np.zeros(states, bool), np.zeros(values.shape, bool)
-    on_states = values.shape[1] < actions
+    learns_v = values.shape[1] < actions
     for point in points:
         where = slice(None) if point.state is None else point.state
         if point.kind == "update":
-            entries[where, slice(None) if point.action is None or on_states else point.action] = True
+            entries[where, slice(None) if point.action is None or learns_v else point.action] = True
         elif point.kind in ("enter", "greedy"):
             (entered if point.kind == "enter" else turning)[where] = True
     outcomes = np.zeros(len(mdp.ends), bool)
     if entered.any():
         outcomes = np.any([entered[to] & (to != mdp.origins) for to in (reached_by(world), mdp.next_state)], axis=0)
     changed = near = np.flatnonzero(turning & (mdp.choices > 0))
-    if on_states and len(near):  # a state's greedy action depends on V where its actions lead
+    if learns_v and len(near):  # a state's greedy action depends on V where its actions lead
         links = np.unique((mdp.next_state.astype(np.int64) * states + mdp.origins)[turning[mdp.origins]])
         changed, near = np.divmod(links, states)
     tokens = np.random.default_rng(0).integers(2**39, size=(actions,))
@@ -134,7 +134,7 @@ def watch_for(
     def values_of(kind: str) -> list[float]:
         return [point.value for point in points if point.kind == kind and point.value is not None]
 
-    return Watch(
+    return BreakpointObserver(
         cursor=cursor,
         halts=halts,
         outcomes=outcomes,
@@ -146,7 +146,7 @@ def watch_for(
         cut_offs=Breakpoint("cut_off") in points,
         near_from=np.searchsorted(changed, np.arange(states + 1 if len(near) else 1)).astype(np.uint32),
         near=near.astype(np.uint32),
-        ranking=ByModel(values, np.zeros((1, actions))) if on_states else ByTable(values),
+        ranking=ByModel(values, np.zeros((1, actions))) if learns_v else ByTable(values),
         tokens=tokens,
         greedy=tokens[:1] if greedy is None else greedy @ tokens,
         noted=np.zeros(1, np.int64),
@@ -154,7 +154,7 @@ def watch_for(
     )
 
 
-def take_hits(seen: Watch, world: World, mdp: Mdp, points: Sequence[Breakpoint]) -> list[Hit]:
+def take_hits(seen: BreakpointObserver, world: World, mdp: Mdp, points: Sequence[Breakpoint]) -> list[Hit]:
     """The latest notes, oldest first. They are then forgotten."""
     count, hits = int(seen.noted[0]), []
     for row in seen.notes[np.arange(max(count - NOTES_KEPT, 0), count) % NOTES_KEPT].tolist():

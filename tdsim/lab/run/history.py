@@ -71,9 +71,9 @@ class History:
         return Curves(1, figures, figures, figures)
 
     def copy(self) -> "History":
-        twin = copy.copy(self)
-        twin._chunks = [chunk.copy() for chunk in self._chunks]
-        return twin
+        fork = copy.copy(self)
+        fork._chunks = [chunk.copy() for chunk in self._chunks]
+        return fork
 
     def store(self) -> Stored:
         return Stored(self.episodes, 1, self.curves.total[None])
@@ -120,9 +120,9 @@ class BoundedHistory(History):
         return Curves(self.width, *np.broadcast_to(points, (len(self._MERGES), *points.shape[1:])))
 
     def copy(self) -> History:
-        twin = copy.copy(self)
-        twin._start_from(self.store())
-        return twin
+        fork = copy.copy(self)
+        fork._start_from(self.store())
+        return fork
 
     def store(self) -> Stored:
         return Stored(self.episodes, self.width, self._points[:, :, : -(-self.episodes // self.width)].copy())

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tdsim.engine.agent import NO_ACTION, NO_STATE, PATH, STATE, Agent, Target, Transition, Witness
+from tdsim.engine.agent import NO_ACTION, NO_STATE, PATH, STATE, Agent, Observer, Target, Transition
 from tdsim.engine.loop import NO_LIMIT
 from tdsim.engine.methods.double_q import Double
 from tdsim.engine.methods.replay import Replay
@@ -82,7 +82,7 @@ class Step:
     path: tuple[Visit, ...] = ()  # the steps that n-step or Monte Carlo updates looked back on
 
 
-class Workings(NamedTuple):
+class LearnerContents(NamedTuple):
     """What a learner holds between steps. Each list is newest first, and only its beginning is given."""
 
     waiting: tuple[Visit, ...] = ()  # for their n-step or Monte Carlo update
@@ -100,8 +100,8 @@ def part_of(part: object, kind: type[Part]) -> Part | None:
     return next((found for found in within if found is not None), None)
 
 
-def workings_of(agent: Agent, on_states: bool) -> Workings:
-    found = Workings(bonuses=ucb_bonuses(agent, int(agent.cursor[STATE])))
+def contents_of(agent: Agent, learns_v: bool) -> LearnerContents:
+    found = LearnerContents(bonuses=ucb_bonuses(agent, int(agent.cursor[STATE])))
     if path := part_of(agent.learner, Path):
         return found._replace(waiting=waiting(agent, _MOST_SHOWN)[::-1], held=int(path.extent[1]))
     if replay := part_of(agent.learner, Replay):
@@ -111,7 +111,7 @@ def workings_of(agent: Agent, on_states: bool) -> Workings:
         count = int(traces.live[0])
         rows = np.arange(count)[::-1][:_MOST_SHOWN]
         live = zip(traces.entries[rows].tolist(), traces.strengths[rows].tolist(), strict=True)
-        listed = tuple((state, None if on_states else column, strength) for (state, column), strength in live)
+        listed = tuple((state, None if learns_v else column, strength) for (state, column), strength in live)
         return found._replace(traces=listed, held=count)
     return found
 
@@ -140,17 +140,17 @@ def ucb_bonuses(agent: Agent, state: int) -> tuple[float, ...]:
 class Recorder:
     """A witness of one interpreted step. It passes all that it sees on to another."""
 
-    def __init__(self, on_states: bool, evaluating: bool, other: Witness) -> None:
-        self._on_states, self._evaluating, self._other = on_states, evaluating, other
+    def __init__(self, learns_v: bool, evaluating: bool, other: Observer) -> None:
+        self._learns_v, self._evaluating, self._other = learns_v, evaluating, other
         self._updates: list[Update] = []
         self._facts: dict[str, Any] = {}
 
-    def see_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
+    def on_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
         chances = np.empty(len(agent.scratch))
-        agent.explorer.weigh(agent, state, chances)
+        agent.explorer.write_probabilities(agent, state, chances)
         values, reason = agent.ranking.rows[agent.ranking.rank(agent, state)], REASONS[why]
         if self._evaluating:  # the policy's marks say nothing of values
-            own = ByModel(agent.values, np.empty((1, len(chances)))) if self._on_states else ByTable(agent.values)
+            own = ByModel(agent.values, np.empty((1, len(chances)))) if self._learns_v else ByTable(agent.values)
             values, reason = (
                 own.rows[own.rank(agent, state)],
                 "policy" if reason in ("greedy", "tie") else reason,
@@ -163,9 +163,9 @@ class Recorder:
             "bonuses": ucb_bonuses(agent, state),
         }
 
-    def see_move(self, agent: Agent, outcome: int, step: Transition) -> None:
-        self._other.see_move(agent, outcome, step)
-        self._facts |= {"outcome": int(outcome), "chance": float(agent.mdp.chance[outcome])}
+    def on_transition(self, agent: Agent, outcome: int, step: Transition) -> None:
+        self._other.on_transition(agent, outcome, step)
+        self._facts |= {"outcome": int(outcome), "chance": float(agent.mdp.probability[outcome])}
         self.see_transition(step)
 
     def see_transition(self, step: Transition) -> None:
@@ -179,10 +179,10 @@ class Recorder:
             "truncated": bool(step.truncated),
         }
 
-    def see_update(
+    def on_update(
         self, agent: Agent, state: int, column: int, old: float, target: Target, alpha: float, new: float
     ) -> None:
-        self._other.see_update(agent, state, column, old, target, alpha, new)
+        self._other.on_update(agent, state, column, old, target, alpha, new)
         reward, weight, bootstrap = float(target.reward), float(target.weight), float(target.bootstrap)
         double, read = part_of(agent.learner, Double), target.state != NO_STATE
         sources = () if not read else (target.action,) if double else agent.rule.list_sources(agent, target)
@@ -191,7 +191,7 @@ class Recorder:
         self._updates.append(
             Update(
                 state=int(state),
-                action=None if self._on_states else int(column),
+                action=None if self._learns_v else int(column),
                 old=float(old),
                 target=reward + weight * bootstrap,
                 alpha=float(alpha),
@@ -208,8 +208,8 @@ class Recorder:
             )
         )
 
-    def see_change(self, agent: Agent, state: int) -> None:
-        self._other.see_change(agent, state)
+    def on_change(self, agent: Agent, state: int) -> None:
+        self._other.on_change(agent, state)
 
     def step(self, number: int, **facts: Any) -> Step:
         return Step(number, tuple(self._updates), **self._facts, **facts)

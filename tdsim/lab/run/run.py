@@ -21,7 +21,7 @@ from tdsim.lab.run.history import History
 from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, refuse_new_run
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.saved import saved_run
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.simulation import Simulation
 from tdsim.lab.solutions.ending import refuse_endless_episodes
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Flags, Floats, Ints
@@ -39,27 +39,27 @@ class Run:
         self.hit: Hit | None = None  # the breakpoint that the last step hit
         self._breakpoints: tuple[Breakpoint, ...] = ()
         if (saved := required(experiment).saved) is None:
-            self.course = Course(experiment, compiled, history or History())
+            self.simulation = Simulation(experiment, compiled, history or History())
         else:
-            self.course = saved_run.resume(saved, compiled, history or History())
+            self.simulation = saved_run.resume(saved, compiled, history or History())
             self.become(experiment.afresh())
 
     @property
     def driver(self) -> Driver:
-        return self.course.driver
+        return self.simulation.driver
 
     @property
     def history(self) -> History:
-        assert self.course.history is not None
-        return self.course.history
+        assert self.simulation.history is not None
+        return self.simulation.history
 
     @property
     def compiled(self) -> Compiling:
-        return self.course.compiled
+        return self.simulation.compiled
 
     @compiled.setter
     def compiled(self, how: Compiling) -> None:
-        self.course.compiled = how
+        self.simulation.compiled = how
 
     @property
     def breakpoints(self) -> tuple[Breakpoint, ...]:
@@ -72,7 +72,7 @@ class Run:
         if not all(map(self.can_watch, points)):
             raise TdsimError("The TD errors of your own agent cannot be seen. Break on an update instead.")
         self._breakpoints = points
-        self.driver.look_out(self._breakpoints)
+        self.driver.set_breakpoints(self._breakpoints)
 
     def can_watch(self, point: Breakpoint) -> bool:
         return not (self.experiment.agent and point.kind == "error_above")
@@ -80,7 +80,7 @@ class Run:
     @property
     def interventions(self) -> list[Intervention]:
         """In order, with those that lie ahead after a `seek`."""
-        return list(self.course.interventions)
+        return list(self.simulation.interventions)
 
     @property
     def experiment(self) -> Experiment:
@@ -89,12 +89,12 @@ class Run:
 
     @property
     def steps(self) -> int:
-        return self.course.steps
+        return self.simulation.steps
 
     @property
     def episodes(self) -> int:
         """How many have ended or been cut off."""
-        return self.course.episodes
+        return self.simulation.episodes
 
     @property
     def state(self) -> int:
@@ -149,17 +149,17 @@ class Run:
         stops = _stop("steps", steps, self.steps), _stop("episodes", episodes, self.episodes)
         if steps is None and episodes:
             refuse_endless_episodes(self.experiment)
-        for _ in self.course.forward(*stops):
+        for _ in self.simulation.forward(*stops):
             if self._note_hit():
                 break
-        self.course.refuse_if_overflowed()
+        self.simulation.refuse_if_overflowed()
         self._warn_if_doubtful()
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
         """Make one step and explain it. `action` forces its choice, and `next_action` the one after."""
-        step = self.course.step(action, next_action)
+        step = self.simulation.step(action, next_action)
         self._note_hit()
-        self.course.refuse_if_overflowed()
+        self.simulation.refuse_if_overflowed()
         return step
 
     def seek(self, step: int | None = None, *, episode: int | None = None) -> None:
@@ -170,15 +170,15 @@ class Run:
         if self.history.episodes < episodes < NO_LIMIT:
             refuse_endless_episodes(self.experiment)
         self.hit = None
-        for _ in self.course.travel(steps, episodes) if episodes else self.course.travel(0):
+        for _ in self.simulation.seek(steps, episodes) if episodes else self.simulation.seek(0):
             pass
         self._warn_if_doubtful()
 
     def back_to_hit(self) -> Hit | None:
         """Seek the latest earlier step that hit a breakpoint. If none did, stay."""
-        for hit in searching.finish(searching.hits_before(self.course, self._breakpoints, self.steps - 1, 1)):
+        for hit in searching.finish(searching.hits_before(self.simulation, self._breakpoints, self.steps - 1, 1)):
             self.seek(hit.step - 1)
-            self.course.step()  # of several hits in one step, this gives the one that going forward does
+            self.simulation.step()  # of several hits in one step, this gives the one that going forward does
             return self._note_hit()
         return None
 
@@ -196,17 +196,17 @@ class Run:
         """Go on from here with this experiment's world and settings."""
         refuse_new_run(self.experiment, required(experiment))
         if experiment.world != self.experiment.world:
-            self.course.intervene(Edited(self.steps, experiment.world))
+            self.simulation.intervene(Edited(self.steps, experiment.world))
         if settings := changed_settings(self.experiment, experiment):
-            self.course.intervene(Changed(self.steps, settings))
+            self.simulation.intervene(Changed(self.steps, settings))
 
     def set_value(self, state: int, action: int | None, value: float) -> None:
         """Type a value into the table. In a table of state values the action is None."""
-        self.course.intervene(Typed(self.steps, state, action, value))
+        self.simulation.intervene(Typed(self.steps, state, action, value))
 
     def move_to(self, state: int) -> None:
         """Put the agent in another state. Its episode goes on from there."""
-        self.course.intervene(Moved(self.steps, state))
+        self.simulation.intervene(Moved(self.steps, state))
 
     def replay(self, interventions: Iterable[Intervention]) -> None:
         """Advance to each intervention in turn and repeat it."""
@@ -215,18 +215,18 @@ class Run:
             if isinstance(done, Forced):
                 self.step(done.action, done.next_action)
             else:
-                self.course.intervene(done)
+                self.simulation.intervene(done)
 
     def copy(self) -> "Run":
         """An independent run with the same past and, left alone, the same future."""
-        twin = copy.copy(self)
-        twin.course = self.course.twin(self.history.copy())
-        twin.breakpoints, twin.driver.quiet = self._breakpoints, False
-        return twin
+        fork = copy.copy(self)
+        fork.simulation = self.simulation.fork(self.history.copy())
+        fork.breakpoints, fork.driver.quiet = self._breakpoints, False
+        return fork
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .tdrun file, from which `Run(load(path))` goes on. If that fails, a file there is left whole."""
-        saved_run.write(Path(path).expanduser(), saved_run.capture(self.course))
+        saved_run.write(Path(path).expanduser(), saved_run.capture(self.simulation))
 
     def _warn_if_doubtful(self) -> None:
         if self.driver.doubt and not callable(self.compiled):  # a player shows it in its own way
@@ -234,7 +234,7 @@ class Run:
             warnings.warn(doubt, RuntimeWarning, stacklevel=3)
 
     def _note_hit(self) -> Hit | None:
-        self.hit = self.course.hits[0] if self.course.hits else None
+        self.hit = self.simulation.hits[0] if self.simulation.hits else None
         return self.hit
 
 

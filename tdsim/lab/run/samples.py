@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.engine.agent import EPISODES, STEPS
-from tdsim.engine.sample_buffer import FILLED, NEXT, Album
+from tdsim.engine.sample_buffer import FILLED, NEXT, SampleBuffer
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.worlds.mdp import Floats, Ints
 
 _NEVER = 2**63 - 1
 _PAGE_ENTRIES = 2**17
 
-NO_ALBUM = Album(
+NO_SAMPLES = SampleBuffer(
     EPISODES,
     np.array([_NEVER]),
     np.zeros(2, np.int64),
@@ -51,31 +51,40 @@ class Sampler:
 
     def __init__(self, moments: Ints, receive: Callable[[Samples | Forget], object], clock: int = EPISODES) -> None:
         self._receive = receive
-        self.album = NO_ALBUM._replace(clock=clock, moments=np.append(moments, _NEVER), extent=np.zeros(2, np.int64))
+        self.sample_buffer = NO_SAMPLES._replace(
+            clock=clock, moments=np.append(moments, _NEVER), extent=np.zeros(2, np.int64)
+        )
 
-    def album_for(self, values: Floats, visits: Ints) -> Album:
-        if not len(self.album.counts):
-            pages = min(1 + _PAGE_ENTRIES // visits.size, len(self.album.moments))
-            self.album = self.album._replace(
+    def buffer_for(self, values: Floats, visits: Ints) -> SampleBuffer:
+        if not len(self.sample_buffer.counts):
+            pages = min(1 + _PAGE_ENTRIES // visits.size, len(self.sample_buffer.moments))
+            self.sample_buffer = self.sample_buffer._replace(
                 counts=np.empty((pages, 2), np.int64),
                 values=np.empty((pages, values.size)),
                 visits=np.empty((pages, visits.size), np.int64),
             )
-        return self.album
+        return self.sample_buffer
 
     def drain(self, experiment: Experiment, cursor: Ints, values: Floats, visits: Ints) -> None:
         """Take a sample now if one is due, and pass on all that there are."""
-        album, states = self.album_for(values, visits), len(values)
-        while album.take_if_due(cursor, values, visits) or album.extent[FILLED]:  # twice, if the album was full
-            filled, album.extent[FILLED] = int(album.extent[FILLED]), 0
-            steps, episodes = album.counts[:filled].T.copy()
+        sample_buffer, states = self.buffer_for(values, visits), len(values)
+        while (
+            sample_buffer.take_if_due(cursor, values, visits) or sample_buffer.extent[FILLED]
+        ):  # twice, if the album was full
+            filled, sample_buffer.extent[FILLED] = int(sample_buffer.extent[FILLED]), 0
+            steps, episodes = sample_buffer.counts[:filled].T.copy()
             shape = filled, states, -1
-            tables = album.values[:filled].reshape(shape).copy(), album.visits[:filled].reshape(shape).copy()
+            tables = (
+                sample_buffer.values[:filled].reshape(shape).copy(),
+                sample_buffer.visits[:filled].reshape(shape).copy(),
+            )
             self._receive(Samples(experiment, steps, episodes, *tables))
 
     def resume(self, cursor: Ints) -> None:
         """Go on with the moments after this one."""
-        self.album.extent[NEXT] = np.searchsorted(self.album.moments, cursor[self.album.clock], side="right")
+        self.sample_buffer.extent[NEXT] = np.searchsorted(
+            self.sample_buffer.moments, cursor[self.sample_buffer.clock], side="right"
+        )
 
     def branch(self, cursor: Ints) -> None:
         self.resume(cursor)

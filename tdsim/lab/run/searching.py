@@ -9,7 +9,7 @@ from tdsim.engine.agent import LAST_LENGTH, LENGTH
 from tdsim.lab.run.breakpoints import Breakpoint, Hit
 from tdsim.lab.run.drivers.driver import Checkpoint
 from tdsim.lab.run.record import Step
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.simulation import Simulation
 from tdsim.worlds.mdp import Floats, Ints
 
 Result = TypeVar("Result")
@@ -38,55 +38,55 @@ def finish(search: Search[Result]) -> Result:
 
 
 def hits_before(
-    course: Course, points: tuple[Breakpoint, ...], last: int, most: int, state: int | None = None
+    simulation: Simulation, points: tuple[Breakpoint, ...], last: int, most: int, state: int | None = None
 ) -> Search[list[Hit]]:
     """The latest hits up to a step, newest first. Stretches that left `state` untouched are skipped."""
-    twin, found = course.twin(), list[Hit]()
-    twin.driver.look_out(points, halts=False)
+    fork, found = simulation.fork(), list[Hit]()
+    fork.driver.set_breakpoints(points, halts=False)
     end, later = last, None
     while points and end > 0 and len(found) < most:
-        base = course.checkpoints.latest(end - 1)
-        if base is None and not course.proved:
-            yield from course.prove_past()
+        base = simulation.checkpoints.latest(end - 1)
+        if base is None and not simulation.proved:
+            yield from simulation.prove_past()
             continue
         if state is None or not _alike(base, later, state):
-            twin.return_to(base)
-            begin, stretch = twin.steps, list[Hit]()
-            for _ in twin.forward(end):
-                stretch = (stretch + twin.hits)[-most:]
-                yield (last - end + twin.steps - begin) / last
+            fork.return_to(base)
+            begin, stretch = fork.steps, list[Hit]()
+            for _ in fork.forward(end):
+                stretch = (stretch + fork.hits)[-most:]
+                yield (last - end + fork.steps - begin) / last
             found += reversed(stretch)
         end, later = base.steps if base else 0, base
     return found[:most]
 
 
-def cell_history(course: Course, state: int) -> Search[CellHistory]:
-    now = course.steps
-    updates = yield from hits_before(course, (Breakpoint("update", state),), now, MOST_UPDATES, state)
-    yield from course.prove_past()
-    kept = {each.steps: each.arrays["values"][state] for each in course.checkpoints.all() if each.steps < now}
+def cell_history(simulation: Simulation, state: int) -> Search[CellHistory]:
+    now = simulation.steps
+    updates = yield from hits_before(simulation, (Breakpoint("update", state),), now, MOST_UPDATES, state)
+    yield from simulation.prove_past()
+    kept = {each.steps: each.arrays["values"][state] for each in simulation.checkpoints.all() if each.steps < now}
     # Values move most at first, so the moments that are sought out crowd there.
     until = min(kept) if kept and (now > _LONG or len(kept) >= _ENOUGH_CHECKPOINTS) else now
-    twin = course.twin()
-    twin.return_to(None)
+    fork = simulation.fork()
+    fork.return_to(None)
     for moment in np.unique((np.linspace(0, 1, _POINTS) ** 1.5 * until).astype(int)).tolist():
-        for _ in twin.forward(moment):
-            yield twin.steps / until
-        kept[moment] = twin.driver.values[state].copy()
-    kept[now] = course.driver.values[state].copy()
+        for _ in fork.forward(moment):
+            yield fork.steps / until
+        kept[moment] = fork.driver.values[state].copy()
+    kept[now] = simulation.driver.values[state].copy()
     steps = sorted(kept)
     values = np.array([kept[step] for step in steps])
     return CellHistory(state, now, np.array(steps), np.where(np.isfinite(values), values, np.nan), updates)
 
 
-def latest_episode(course: Course, most: int) -> Search[tuple[Floats, list[Step], int]]:
+def latest_episode(simulation: Simulation, most: int) -> Search[tuple[Floats, list[Step], int]]:
     """Of the episode under way or just finished: the table before its last steps, those, and its length."""
-    length = int(course.driver.cursor[LENGTH] or course.driver.cursor[LAST_LENGTH])
-    twin = course.twin()
-    yield from twin.travel(course.steps - min(length, most))
-    before, steps = twin.driver.values.copy(), list[Step]()
-    while twin.steps < course.steps:
-        steps.append(twin.step())
+    length = int(simulation.driver.cursor[LENGTH] or simulation.driver.cursor[LAST_LENGTH])
+    fork = simulation.fork()
+    yield from fork.seek(simulation.steps - min(length, most))
+    before, steps = fork.driver.values.copy(), list[Step]()
+    while fork.steps < simulation.steps:
+        steps.append(fork.step())
         yield len(steps) / min(length, most)
     return before, steps, length
 

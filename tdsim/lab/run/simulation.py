@@ -14,11 +14,11 @@ from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Hit
 from tdsim.lab.run.checkpoints import Checkpoints
 from tdsim.lab.run.drivers.driver import Checkpoint, Compiling, Driver
-from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.history import History
 from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked
 from tdsim.lab.run.record import Step
-from tdsim.lab.run.samples import NO_ALBUM, Sampler
+from tdsim.lab.run.samples import NO_SAMPLES, Sampler
 from tdsim.lab.run.timeline import Timeline
 from tdsim.lab.solutions.policies import given_policy
 from tdsim.worlds.mdp import Floats
@@ -30,7 +30,7 @@ _QUICK_STEPS = 10**7
 _ROUNDING = 1e-9  # of the largest value: how far the tables of two computers may differ after the same path
 
 
-class Course:
+class Simulation:
     """To be at a step is to have made it, and to have had all done there except the forcing of the next.
 
     The methods that give `Progress` leave it in order between any two pieces, so they can be dropped at any time.
@@ -67,14 +67,14 @@ class Course:
     def checkpoint(self) -> Checkpoint:
         return self.driver.checkpoint()._replace(applied=self.applied)
 
-    def twin(self, history: History | None = None) -> "Course":
+    def fork(self, history: History | None = None) -> "Simulation":
         """Another at the same place, with the same past and future. It has no breakpoints."""
-        twin = Course(self.origin, self.compiled, history, quiet=True)
-        twin._beginning = self._beginning
-        twin.interventions, twin.checkpoints = self.interventions, self.checkpoints.up_to()
-        twin.furthest, twin.seconds, twin.proved = self.furthest, self.seconds, self.proved
-        twin._restore(self.checkpoint())
-        return twin
+        fork = Simulation(self.origin, self.compiled, history, quiet=True)
+        fork._beginning = self._beginning
+        fork.interventions, fork.checkpoints = self.interventions, self.checkpoints.up_to()
+        fork.furthest, fork.seconds, fork.proved = self.furthest, self.seconds, self.proved
+        fork._restore(self.checkpoint())
+        return fork
 
     def forward(self, stop_steps: int, stop_episodes: int = NO_LIMIT) -> Iterator[None]:
         """Go on to a stop, a piece at a time. A step that overflows can be reached, but not passed."""
@@ -88,8 +88,10 @@ class Course:
                 self.refuse_if_overflowed()
                 marks = (mark.steps for mark in (upcoming, self.checkpoints.pinned) if mark and mark.steps > self.steps)
                 stop = min((stop_steps, *marks))
-                album = self.sampler.album_for(self.driver.values, self.driver.visits) if self.sampler else NO_ALBUM
-                self._arrive(self.driver.advance(stop, stop_episodes, album, self.compiled, to_go), *before)
+                sample_buffer = (
+                    self.sampler.buffer_for(self.driver.values, self.driver.visits) if self.sampler else NO_SAMPLES
+                )
+                self._arrive(self.driver.advance(stop, stop_episodes, sample_buffer, self.compiled, to_go), *before)
             yield
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
@@ -141,7 +143,7 @@ class Course:
         self.interventions, self.checkpoints = timeline.interventions, kept
         self._catch_up()
 
-    def travel(self, steps: int = NO_LIMIT, episodes: int = NO_LIMIT) -> Progress:
+    def seek(self, steps: int = NO_LIMIT, episodes: int = NO_LIMIT) -> Progress:
         """Go to a step, or to where so many episodes have stopped, past any breakpoints."""
         behind = self.steps <= steps and self.episodes < episodes
         base = self.checkpoints.latest(steps, episodes)
@@ -169,21 +171,21 @@ class Course:
         saved = self.checkpoints.pinned
         if self.proved or saved is None:
             return
-        twin = self.twin()
-        twin.interventions = self.interventions[: saved.applied]
-        twin.return_to(None)
+        fork = self.fork()
+        fork.interventions = self.interventions[: saved.applied]
+        fork.return_to(None)
         try:
-            for _ in twin.forward(saved.steps):
-                yield twin.steps / saved.steps
+            for _ in fork.forward(saved.steps):
+                yield fork.steps / saved.steps
         except TdsimError:  # it went another way, and is compared as far as it got
             pass
-        if not _took_the_same_path(twin.checkpoint(), saved):
+        if not _took_the_same_path(fork.checkpoint(), saved):
             raise TdsimError(
                 f"Replaying this run does not lead to step {saved.steps:,} as it was saved, so its earlier steps "
                 "cannot be found again. Another version of tdsim may have made it. It can go on from there."
             )
-        twin.checkpoints.spread = [each for each in twin.checkpoints.spread if each.steps != saved.steps]
-        self.checkpoints, self.proved = twin.checkpoints, True
+        fork.checkpoints.spread = [each for each in fork.checkpoints.spread if each.steps != saved.steps]
+        self.checkpoints, self.proved = fork.checkpoints, True
 
     def refuse_if_overflowed(self) -> None:
         if self.driver.cursor[HALTED] & OVERFLOWED:
@@ -244,7 +246,7 @@ class Course:
 
     def _drop_steps_after(self, steps: int) -> Progress:
         if self.steps != steps:
-            yield from self.travel(steps)
+            yield from self.seek(steps)
         if self.history and self.history.width > 1:
             self.history = yield from self._merged_history_up_to_here(self.history)
         elif self.history:
@@ -259,10 +261,10 @@ class Course:
         history = history.copy()
         history.truncate(0 if self.steps < _QUICK_STEPS and self.proved else self.episodes)
         if history.episodes < self.episodes:
-            twin = self.twin(history)
-            twin.return_to(self.checkpoints.latest(self.steps, history.episodes + 1))
-            for _ in twin.forward(NO_LIMIT, self.episodes):
-                yield twin.steps / self.steps
+            fork = self.fork(history)
+            fork.return_to(self.checkpoints.latest(self.steps, history.episodes + 1))
+            for _ in fork.forward(NO_LIMIT, self.episodes):
+                yield fork.steps / self.steps
         return history
 
 
@@ -278,7 +280,9 @@ def _took_the_same_path(replayed: Checkpoint, saved: Checkpoint) -> bool:
 
     def path_of(checkpoint: Checkpoint) -> list[object]:
         place = checkpoint.arrays["cursor"][[STEPS, EPISODES, STATE]]
-        return [array.tobytes() for array in (place, checkpoint.arrays["visits"], checkpoint.dice["state"]["state"])]
+        return [
+            array.tobytes() for array in (place, checkpoint.arrays["visits"], checkpoint.random_state["state"]["state"])
+        ]
 
     values = saved.arrays["values"]
     tolerance = _ROUNDING * np.abs(values[np.isfinite(values)]).max(initial=0)
@@ -291,11 +295,11 @@ def _share(first: int, now: int, last: int) -> float:
 
 def _driver_for(experiment: Experiment, quiet: bool = False) -> Driver:
     if experiment.agent:
-        from tdsim.lab.run.drivers.user_code.driver import OwnDriver  # few runs need what it imports
+        from tdsim.lab.run.drivers.user_code.driver import UserCodeDriver  # few runs need what it imports
 
-        return OwnDriver(experiment, quiet)
+        return UserCodeDriver(experiment, quiet)
     if not experiment.method.sweep:
-        return Sampling(experiment)
-    from tdsim.lab.run.drivers.dynamic_programming import Sweeping  # SciPy is slow to import
+        return StepLoopDriver(experiment)
+    from tdsim.lab.run.drivers.dynamic_programming import DynamicProgrammingDriver  # SciPy is slow to import
 
-    return Sweeping(experiment)
+    return DynamicProgrammingDriver(experiment)

@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from tdsim.engine import assembly
 from tdsim.engine.agent import Learner, Rule
-from tdsim.engine.assembly import Kit
-from tdsim.engine.methods.one_step import Expected, QLearning, Sarsa
+from tdsim.engine.assembly import Resources
+from tdsim.engine.methods.one_step import ExpectedSarsa, QLearning, Sarsa
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Method:
     aim: Literal["evaluation", "on-policy", "optimal"]
     own: str = ""  # the settings that it takes, besides those that all take
     rule: Rule = field(default_factory=QLearning)
-    learner: Callable[[Kit], Learner] = assembly.bootstrapping
+    learner: Callable[[Resources], Learner] = assembly.bootstrapping
     sweep: str = ""  # for dynamic programming, in place of rule and learner: a function of `exact.sweeps`
     ahead: str = "max"  # how its equation looks ahead: "max", "next", "mean" or "double"
     defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -54,7 +54,7 @@ METHODS = {
             "SARSA with less noise: averages over the next action instead of drawing it.",
             "on-policy",
             "alpha n replay",
-            Expected(),
+            ExpectedSarsa(),
             ahead="mean",
         ),
         Method(
@@ -90,7 +90,7 @@ METHODS = {
             "Holds a policy for a round of episodes, averages their returns, then turns greedy.",
             "on-policy",
             "table trajectories visits",
-            Expected(),
+            ExpectedSarsa(),
             assembly.rounds,
             ahead="mean",
             defaults={"epsilon": 0.0, "exploring_starts": True},
@@ -102,7 +102,7 @@ METHODS = {
             "Averages all returns so far, and turns greedy after every episode.",
             "on-policy",
             "table visits",
-            Expected(),
+            ExpectedSarsa(),
             assembly.monte_carlo,
             ahead="mean",
             unproved="It never forgets its first returns. Where those are very bad, as on the cliff, they hide "
@@ -114,7 +114,7 @@ METHODS = {
             "After every episode, moves each value toward its return by α.",
             "on-policy",
             "table alpha visits",
-            Expected(),
+            ExpectedSarsa(),
             assembly.monte_carlo,
             ahead="mean",
             unproved="Whole returns are very noisy. Where episodes are long and a slip costs much, as on the "
@@ -126,7 +126,7 @@ METHODS = {
             "The values of a given policy, from complete returns.",
             "evaluation",
             "policy table alpha visits",
-            Expected(),
+            ExpectedSarsa(),
             assembly.monte_carlo,
             ahead="mean",
             defaults={"table": "v", "alpha": "average", "epsilon": 0.0},

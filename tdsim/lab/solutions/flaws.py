@@ -120,8 +120,8 @@ def _paying_loops(world: World, mdp: Mdp, reachable: Flags) -> Iterator[Flaw]:
     # The best policy farms if it means to come round again, as opposed to slipping back by chance.
     pairs = reach.pairs_of(mdp)
     likeliest = np.zeros(mdp.offered.size)
-    np.maximum.at(likeliest, pairs, mdp.chance)
-    meant = mdp._replace(ends=mdp.ends | (mdp.chance < likeliest[pairs]))
+    np.maximum.at(likeliest, pairs, mdp.probability)
+    meant = mdp._replace(ends=mdp.ends | (mdp.probability < likeliest[pairs]))
     best = endings.max(initial=0) if len(endings) else np.inf
     farmed = (
         paying & reach.on_a_loop(meant, answer.greedy & mdp.available) & (answer.v[mdp.origins] > best * (1 + 1e-9))

@@ -44,7 +44,7 @@ class Source:
 
 
 @dataclass(frozen=True, repr=False)
-class OwnAgent:
+class UserAgent:
     source: Source
     meant: str = ""  # the built-in method that it says it is
     summary: str = ""
@@ -79,14 +79,14 @@ class OwnAgent:
         most = _LARGEST_WHOLE if isinstance(default, int) else _HUGE
         return Setting(name, name, f"The agent reads it as settings.{name}.", default, GROUP, -most, most)
 
-    def with_settings(self, changes: Mapping[str, Any]) -> "OwnAgent":
+    def with_settings(self, changes: Mapping[str, Any]) -> "UserAgent":
         """None puts a setting back to its default."""
         asked = {name: self.defaults[name] if value is None else value for name, value in changes.items()}
         values = self.settings | {name: self._checked(name, value) for name, value in asked.items()}
         chosen = {name: value for name, value in values.items() if value != self.defaults[name]}
         return dataclasses.replace(self, chosen=chosen)
 
-    def keeping(self, chosen: Mapping[str, Any]) -> "OwnAgent":
+    def keeping(self, chosen: Mapping[str, Any]) -> "UserAgent":
         """With those of an earlier version's settings that still fit."""
         agent = self
         for name, value in chosen.items():

@@ -23,7 +23,7 @@ SECONDS = 10.0  # that one call may take, where nobody is there to stop it
 _MOST_CHILDREN = 3  # of one thread
 
 
-class Overseer:
+class Supervisor:
     """Stands for one thread that runs agents.
 
     `why_stop` is told how many seconds the agent has taken over one call, and gives a sentence if it must stop.
@@ -54,27 +54,27 @@ class Overseer:
 
     @contextmanager
     def in_charge(self) -> Iterator[None]:
-        outer, _thread.overseer = getattr(_thread, "overseer", None), self
+        outer, _thread.supervisor = getattr(_thread, "supervisor", None), self
         try:
             yield
         finally:
-            _thread.overseer = outer
+            _thread.supervisor = outer
             self.close()
 
 
 _thread = threading.local()
 
 
-def overseer() -> Overseer:
-    if getattr(_thread, "overseer", None) is None:
-        _thread.overseer = Overseer(time_limit(SECONDS))
-    found: Overseer = _thread.overseer
+def supervisor() -> Supervisor:
+    if getattr(_thread, "supervisor", None) is None:
+        _thread.supervisor = Supervisor(time_limit(SECONDS))
+    found: Supervisor = _thread.supervisor
     return found
 
 
-def overseen() -> AbstractContextManager[None]:
+def supervised() -> AbstractContextManager[None]:
     """Where nobody is in charge, the children that are started within end with it."""
-    return nullcontext() if getattr(_thread, "overseer", None) else Overseer(time_limit(SECONDS)).in_charge()
+    return nullcontext() if getattr(_thread, "supervisor", None) else Supervisor(time_limit(SECONDS)).in_charge()
 
 
 def time_limit(seconds: float) -> Callable[[float], str]:
@@ -128,7 +128,7 @@ class Child:
             self._process.stdin.flush()
 
     def _await(self, timed: bool) -> Reply:
-        watcher, began = overseer(), time.perf_counter()
+        watcher, began = supervisor(), time.perf_counter()
         try:
             while True:
                 with suppress(queue.Empty):

@@ -17,7 +17,7 @@ import numpy as np
 
 from tdsim.errors import TdsimError, suggestion
 from tdsim.lab.settings.methods import METHODS
-from tdsim.lab.user_agent.agent import TAKEN, AgentError, OwnAgent, Source
+from tdsim.lab.user_agent.agent import TAKEN, AgentError, Source, UserAgent
 from tdsim.lab.user_agent.tracebacks import blamed
 from tdsim.worlds import checks
 
@@ -58,7 +58,7 @@ class Code:
 
     def __init__(self, source: Source, seed: int) -> None:
         self.source, self.module = source, ModuleType(MODULE)
-        self.dice: tuple[Any, Any] = (
+        self.random_state: tuple[Any, Any] = (
             random.Random(seed).getstate(),
             np.random.RandomState(divmod(seed, 2**32)).get_state(),
         )
@@ -68,7 +68,7 @@ class Code:
     def running(self) -> Iterator[None]:
         """Whatever goes wrong within is the user's to mend."""
         with _turn:
-            outer = _exchange_dice(self.dice)
+            outer = _exchange_dice(self.random_state)
             sys.modules[MODULE] = self.module
             try:
                 yield
@@ -77,7 +77,7 @@ class Code:
             except BaseException as error:
                 raise blamed(self.source, error, self.steps_made() + 1) from error
             finally:
-                self.dice = _exchange_dice(outer)
+                self.random_state = _exchange_dice(outer)
 
     def agent_class(self) -> type:
         source = self.source
@@ -92,10 +92,10 @@ class Code:
         return _chosen(source, vars(self.module))
 
 
-def _exchange_dice(dice: tuple[Any, Any]) -> tuple[Any, Any]:
+def _exchange_dice(random_state: tuple[Any, Any]) -> tuple[Any, Any]:
     before = random.getstate(), np.random.get_state()
-    random.setstate(dice[0])
-    name, key, *rest = dice[1]
+    random.setstate(random_state[0])
+    name, key, *rest = random_state[1]
     np.random.set_state((name, key.tolist(), *rest))  # NumPy reads a list several times faster
     return before
 
@@ -114,7 +114,7 @@ def _chosen(source: Source, names: Mapping[str, Any]) -> type:
     raise AgentError(f"{source.name} has no agent. It needs a class with the methods choose and learn.")
 
 
-def described(source: Source) -> OwnAgent:
+def described(source: Source) -> UserAgent:
     kind: Any = Code(source, 0).agent_class()
     try:
         meant = getattr(kind, "method", "")
@@ -125,7 +125,7 @@ def described(source: Source) -> OwnAgent:
     except TdsimError as error:
         raise AgentError(f"{source.name}: {error}") from None
     summary = " ".join(inspect.cleandoc(kind.__doc__ or "").split("\n\n")[0].split())[:200]
-    return OwnAgent(source, meant, summary, defaults, {}, NEXT_ACTION in arguments_of(kind.learn))
+    return UserAgent(source, meant, summary, defaults, {}, NEXT_ACTION in arguments_of(kind.learn))
 
 
 @lru_cache(maxsize=8)

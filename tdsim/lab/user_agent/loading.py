@@ -6,27 +6,27 @@ from pathlib import Path
 
 from tdsim.errors import TdsimError
 from tdsim.files.disk import read_text
-from tdsim.lab.user_agent.agent import OwnAgent, Source
+from tdsim.lab.user_agent.agent import Source, UserAgent
 
-GivenAgent = str | os.PathLike[str] | type | OwnAgent
+GivenAgent = str | os.PathLike[str] | type | UserAgent
 
 _loadings = count()
 
 
-def load_agent(given: GivenAgent, apart: bool = False) -> OwnAgent:
+def load_agent(given: GivenAgent, apart: bool = False) -> UserAgent:
     """The agent of a class, or of a file, which is run to find it: if `apart`, then and always in a child process."""
-    if isinstance(given, OwnAgent):
+    if isinstance(given, UserAgent):
         return given
     source = source_of(given, apart)
     if not source.apart:
         from tdsim.lab.user_agent.code import described
 
         return described(source)
-    from tdsim.lab.user_agent.child import overseen, overseer
+    from tdsim.lab.user_agent.child import supervised, supervisor
     from tdsim.lab.user_agent.requests import DESCRIBE, Request
 
-    with overseen():
-        agent: OwnAgent = overseer().child_for(source).ask(Request(0, DESCRIBE, (source,))).result
+    with supervised():
+        agent: UserAgent = supervisor().child_for(source).ask(Request(0, DESCRIBE, (source,))).result
     return agent
 
 

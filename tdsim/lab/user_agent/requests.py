@@ -16,14 +16,14 @@ class Request(NamedTuple):
     name: str  # one of the two above, or a method of `Host`
     arguments: tuple[Any, ...] = ()
     quiet: bool = False  # whether what the agent prints has been seen before
-    watched: tuple[tuple[Breakpoint, ...], bool] | None = None  # for `look_out`, if that has changed
+    watched: tuple[tuple[Breakpoint, ...], bool] | None = None  # for `set_breakpoints`, if that has changed
     dropped: tuple[int, ...] = ()  # hosts that are no longer wanted
 
 
 class Reply(NamedTuple):
     result: Any
     arrays: Mapping[str, NDArray[Any]] | None = None
-    dice: Mapping[str, Any] | None = None
+    random_state: Mapping[str, Any] | None = None
     hits: Sequence[Hit] = ()
 
 

@@ -20,7 +20,7 @@ CONTROLS = QAbstractButton, QAbstractSpinBox, QComboBox, QLineEdit, QPlainTextEd
 def test_every_mode_fits_a_small_screen_and_every_control_has_a_name_and_a_tooltip(opened):
     user = opened("expedition")
     for source in ("expedition", "inventory"):
-        user.window.filing.open(source)
+        user.window.file_commands.open(source)
         for mode in user.window.pages:
             user.click(mode)
             user.settle()

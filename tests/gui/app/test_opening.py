@@ -104,7 +104,7 @@ def test_text_opens_by_drop_and_by_paste_and_gymnasium_by_its_id(opened):
 
 def test_recent_files_are_offered_in_the_next_window(opened, written):
     first, second = written('[world]\nmap = "S.G"', "a & b.toml"), written("S#G", "b.txt")
-    opened(first).window.filing.open(str(second))
+    opened(first).window.file_commands.open(str(second))
     user = opened()
     menu = user.window.findChild(QMenu, "recent")
     menu.popup(QPoint())

@@ -39,7 +39,7 @@ sys.exit(main(["--episodes", "0"]))
 
 
 def test_closing_at_any_stage_exits_with_0_within_a_second(tmp_path):
-    for stage, condition in (
+    for world_card, condition in (
         ("compiling", "not status.compiled"),
         ("at full speed", "status.compiled and status.snapshot.steps > 10**7"),
         ("reading the cache", "'numba' in sys.modules"),
@@ -51,8 +51,8 @@ def test_closing_at_any_stage_exits_with_0_within_a_second(tmp_path):
             text=True,
             timeout=120,
         )
-        assert done.returncode == 0 and "Traceback" not in done.stderr, (stage, done.stderr)
-        assert time.time() - float(done.stdout) < 1, stage
+        assert done.returncode == 0 and "Traceback" not in done.stderr, (world_card, done.stderr)
+        assert time.time() - float(done.stdout) < 1, world_card
 
 
 @linux_only

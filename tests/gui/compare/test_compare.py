@@ -52,7 +52,7 @@ def test_arms_are_added_run_drawn_judged_and_saved(user, tmp_path):
     user.wait(lambda: user.window.compare.settled)
     assert cells(user, 3)[0] == "−13 ± 0" and cells(user, 5)[0] == "highest"
     user.click("Policies")
-    assert [len(board.shown.marks.route) for board in results.policies.boards] == [13, 17]
+    assert [len(world_view.shown.marks.route) for world_view in results.policies.world_views] == [13, 17]
 
     user.answering(user.naming("study"))
     user.press("Ctrl+S")
@@ -149,7 +149,7 @@ def test_arms_follow_the_world_and_a_reloaded_agent(opened, written):
     starter = (ASSETS / "own" / "starter.py").read_text(encoding="utf-8")
     path = written(starter, "mine.py")
     user = opened("cleaning-robot", episodes=3)
-    user.window.learn.desk.load(path)
+    user.window.learn.agent_panel.load(path)
     user.wait(lambda: user.experiment.agent)
     user.click("Compare")
     user.click("Add the Current Settings")

@@ -141,7 +141,7 @@ def test_a_world_edited_in_mid_run_keeps_what_was_learned_and_another_size_begin
     user.click("Learn")
     user.settle()
     assert user.step_count == learned.steps and np.isnan(user.snapshot.v[29]) and user.snapshot.v[35] == learned.v[35]
-    assert user.window.link.analysis.judge.best.start_value == -15
+    assert user.window.link.analysis.evaluator.best.start_value == -15
     user.keys("B")
     assert not near(user.cells()[2, 5], LIGHT.wall).mean() > 0.5
     user.keys("S")
@@ -226,13 +226,13 @@ def test_one_path_several_learners(corridor):
         "Backward replay": [1, 2, 4, 8],
     }
     user.settle()
-    coloured = [(np.ptp(pixels_of(panel.board), axis=-1) > 60).sum() for panel in dialog.results.panels[1:]]
+    coloured = [(np.ptp(pixels_of(panel.world_view), axis=-1) > 60).sum() for panel in dialog.results.panels[1:]]
     assert coloured[0] < coloured[3] < coloured[1] < coloured[2]
 
 
 def test_a_long_seek_shows_progress_and_can_be_cancelled(opened, monkeypatch):
-    def endless(course, steps, hit):
-        yield from course.travel(steps)
+    def endless(simulation, steps, hit):
+        yield from simulation.seek(steps)
         while True:
             yield 0.5
 

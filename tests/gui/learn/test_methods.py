@@ -23,11 +23,11 @@ def nothing_compiled(monkeypatch):
 
 
 def look_at_everything(user):
-    for layer, button in user.window.learn.stage.layers.buttons.items():
+    for layer, button in user.window.learn.world_card.layers.buttons.items():
         if button.isVisible():
             user.click(layer)
             user.settle()
-            assert user.window.learn.stage.board.shown.sheet is not None, layer
+            assert user.window.learn.world_card.world_view.shown.overlay is not None, layer
             user.window.grab()
 
 
@@ -39,7 +39,7 @@ def test_each_method_shows_its_own_settings_and_learns_as_it_does_in_python(open
         assert shown <= set(user.experiment.settings) and ("alpha" in shown) == method.takes("alpha")
         user.train()
         np.testing.assert_array_equal(user.snapshot.q, trained(user.experiment, steps=user.step_count).q)
-        assert user.window.learn.algorithm.verdict.isVisible()
+        assert user.window.learn.method_panel.verdict.isVisible()
 
 
 def test_every_form_is_explained_and_every_preset_drawn(opened):
@@ -87,7 +87,7 @@ def test_the_plots_of_distance_and_greedy_value_with_the_best_possible(opened):
 
 def test_a_schedule_has_a_preview_and_changes_the_verdict(opened):
     user = opened("frozen-lake", alpha=0.1, alpha_decay="none")
-    panel = user.window.learn.algorithm
+    panel = user.window.learn.method_panel
     assert "Not guaranteed" in user.read(panel.verdict)
     QTest.mouseClick(user.control("alpha_schedule"), LEFT_BUTTON)
     user.choose("alpha_decay", "Power")
@@ -112,7 +112,7 @@ def test_a_policy_is_painted_evaluated_and_saved(opened, written):
     QTest.mouseClick(user.canvas.viewport(), LEFT_BUTTON, pos=user.at((1, 0)) - QPoint(0, 40))
     user.settle()
     assert user.experiment.world.policy == ("→→↓", "↑..")
-    assert user.window.link.analysis.judge.reference.v[[0, 1, 2, 3]].tolist() == [0.25, 0.5, 1, 0.125]
+    assert user.window.link.analysis.evaluator.reference.v[[0, 1, 2, 3]].tolist() == [0.25, 0.5, 1, 0.125]
     user.press("Ctrl+S")
     assert tdsim.load(path).world.policy == ("→→↓", "↑..")
 
@@ -121,7 +121,7 @@ def test_a_table_world_has_a_heatmap_and_a_graph(opened):
     user = opened("machine-replacement", method="td-evaluation", policy="drawn")
     for level in range(5):
         user.click_in("heatmap", level, 1 if level < 3 else 2)
-    assert user.window.link.analysis.judge.reference.start_value == pytest.approx(8.256340)
+    assert user.window.link.analysis.evaluator.reference.start_value == pytest.approx(8.256340)
     user.click("Exact")
     heatmap, graph = user.control("heatmap"), user.control("graph")
     picture, boxes = (
@@ -143,7 +143,7 @@ def test_the_bandit_shows_its_arms_its_regret_and_the_bonuses(opened):
     assert [plot.measure for plot in user.window.learn.plots] == ["regret", "optimal_actions"]
     assert "now 1.01" in user.read(user.window.learn.plots[0].legend)  # (1.3 − 0.95) + (1.3 − 0.64)
     assert "now 0.5" in user.read(user.window.learn.plots[1].legend)
-    assert user.snapshot.workings.bonuses[6] == pytest.approx((1.5 * np.log(4) / 2) ** 0.5)
+    assert user.snapshot.contents.bonuses[6] == pytest.approx((1.5 * np.log(4) / 2) ** 0.5)
     arms = user.control("arms")
     xs = np.nonzero(near(pixels_of(arms), LIGHT.updated))[1]
     assert arms.entry_at(QPoint(int(xs.mean()), 50)) == (0, 2)

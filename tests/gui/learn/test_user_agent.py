@@ -17,7 +17,7 @@ def agent_processes():
 def load(user, path):
     user.answering(user.naming(path))
     user.press("Ctrl+Shift+O")
-    user.wait(lambda: user.experiment.agent or user.window.learn.desk.refusal.text())
+    user.wait(lambda: user.experiment.agent or user.window.learn.agent_panel.refusal.text())
     user.focus()
     user.settle()
 
@@ -29,8 +29,8 @@ def path(tmp_path):
 
 def test_a_new_agent_is_run_rewound_and_reloaded(opened, path):
     user = opened("four-by-three", episodes=20)
-    desk, side = user.window.learn.desk, user.window.learn.side
-    assert not desk.isVisible()
+    agent_panel, side = user.window.learn.agent_panel, user.window.learn.side
+    assert not agent_panel.isVisible()
     user.answering(user.naming(path))
     user.window.findChild(QAction, "new_agent").trigger()
     user.wait(lambda: user.experiment.agent)
@@ -51,12 +51,12 @@ def test_a_new_agent_is_run_rewound_and_reloaded(opened, path):
     assert user.window.link.capture(user.window).now.steps == steps - 1  # as exports need
 
     starter_with(path.with_suffix(".new"), "print('<b>step', self.made)").replace(path)
-    user.wait(lambda: "Reload it?" in desk.state.text())
+    user.wait(lambda: "Reload it?" in agent_panel.state.text())
     assert user.step_count == steps - 1
     user.click("Reload")
     user.wait(lambda: user.step_count == 0)
     user.click("step")
-    user.wait(lambda: desk.output.toPlainText() == "<b>step 1")
+    user.wait(lambda: agent_panel.output.toPlainText() == "<b>step 1")
     assert user.experiment.agent.settings == {"first_value": 2}
 
     user.choose("method", "SARSA")
@@ -67,9 +67,9 @@ def test_a_new_agent_is_run_rewound_and_reloaded(opened, path):
 
 def test_failures_cost_neither_the_window_nor_the_run(opened, path):
     user = opened("four-by-three")
-    desk, problem = user.window.learn.desk, user.window.learn.stage.problem
+    agent_panel, problem = user.window.learn.agent_panel, user.window.learn.world_card.problem
     load(user, starter_with(path, swap=("class Agent:", "class Agent")))
-    assert "line 6: SyntaxError" in desk.refusal.text() and user.experiment.agent is None
+    assert "line 6: SyntaxError" in agent_panel.refusal.text() and user.experiment.agent is None
 
     starter_with(path, "if self.made == 30: raise SystemExit")
     user.click("Reload")
@@ -81,11 +81,11 @@ def test_failures_cost_neither_the_window_nor_the_run(opened, path):
     user.click("Reload")
     user.wait(lambda: user.step_count == 0 and not problem.isVisible())
     user.click("run")
-    user.wait(lambda: "endless loop" in desk.state.text())
+    user.wait(lambda: "endless loop" in agent_panel.state.text())
     user.click("Stop")
     user.settle()
     assert f"line {LINE}, in learn, at step 40: It was stopped here." in problem.text() and user.step_count == 39
-    assert 1000 < len(desk.output.toPlainText()) < 30_000
+    assert 1000 < len(agent_panel.output.toPlainText()) < 30_000
     user.click("step_back")
     user.settle()
     assert user.step_count == 38 and not problem.isVisible()
@@ -108,7 +108,7 @@ def test_a_check_shows_the_first_difference_on_both_worlds(opened, path):
     (entry,) = dialog.report.difference.entries
     for side, value in zip(dialog.sides, (entry.yours, entry.expected), strict=True):
         assert f"→ {value:.6g}".replace("-", "−") in side.sums.text()
-        assert near(pixels_of(side.board), theme.current().updated).any()
+        assert near(pixels_of(side.world_view), theme.current().updated).any()
     starter_with(path)
     user.click("Check Again", dialog)
     user.wait(lambda: dialog.report)

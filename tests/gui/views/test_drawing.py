@@ -112,10 +112,10 @@ def test_a_world_without_a_start_says_so_and_cannot_run(opened):
     user.drag((3, 0))
     user.click("Learn")
     user.settle()
-    assert "no start" in user.window.learn.stage.problem.text() and not user.window.transport.run.isEnabled()
+    assert "no start" in user.window.learn.world_card.problem.text() and not user.window.transport.run.isEnabled()
     user.press("Ctrl+Z")
     user.settle()
-    assert not user.window.learn.stage.problem.isVisible() and user.window.transport.run.isEnabled()
+    assert not user.window.learn.world_card.problem.isVisible() and user.window.transport.run.isEnabled()
 
 
 def test_a_world_that_was_opened_unfinished_can_be_run_once_it_is_mended(opened, written):

@@ -112,7 +112,7 @@ def test_past_a_million_episodes_the_plots_say_that_points_are_merged(opened, wr
 def test_the_dark_theme_reaches_every_view(opened):
     user = opened()
     user.window.findChild(QAction, "theme_dark").trigger()
-    for widget in (user.canvas, user.window.learn.plots[0], user.window.learn.algorithm):
+    for widget in (user.canvas, user.window.learn.plots[0], user.window.learn.method_panel):
         assert near(pixels_of(widget), DARK.card, 2).mean() > 0.25
     assert near(user.cells()[1, 1], DARK.floor).mean() > 0.8
 

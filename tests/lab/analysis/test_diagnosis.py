@@ -6,7 +6,7 @@ import pytest
 import tdsim
 from tdsim.files.assets import presets
 from tdsim.lab.analysis.diagnosis import findings
-from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import BoundedHistory
 from tdsim.lab.settings.declarations import SETTINGS
@@ -29,12 +29,12 @@ def after(exp, episodes=None, **how):
 @pytest.mark.parametrize("preset", presets())
 def test_a_preset_shows_none_during_or_after_its_budget(preset):
     exp = tdsim.load(preset)
-    judge, budget = Judge(exp), exp.settings["episodes"]
+    evaluator, budget = Evaluator(exp), exp.settings["episodes"]
     for seed in range(3):
         run = tdsim.Run(exp.replace(seed=seed))
         for episodes in sorted({0, 20, min(500, budget), budget // 5, budget // 2, budget, 2 * budget}):
             run.advance(episodes=episodes - run.episodes)
-            assert findings(judge, run.q, run.visits, run.history.curves, run.episodes, run.steps) == []
+            assert findings(evaluator, run.q, run.visits, run.history.curves, run.episodes, run.steps) == []
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_the_settings_in_force_count_and_not_the_judge_s(experiment):
     exp = experiment(ROOM, SLIPPERY_PITS, alpha=0.5)
     run = tdsim.Run(exp)
     run.advance()
-    q, judge = run.q, Judge(exp.replace(alpha=0.2))
-    found = findings(judge, q, run.visits, run.history.curves, run.episodes, run.steps, exp)
+    q, evaluator = run.q, Evaluator(exp.replace(alpha=0.2))
+    found = findings(evaluator, q, run.visits, run.history.curves, run.episodes, run.steps, exp)
     assert "50% of the way" in found[0].text
     np.testing.assert_array_equal(q, run.q)

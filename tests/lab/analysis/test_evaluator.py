@@ -9,7 +9,7 @@ from pytest import approx
 import tdsim
 from tdsim.engine.agent import EPISODES, STEPS
 from tdsim.exact import horizon
-from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.run import samples
 from tdsim.lab.run.samples import Forget, Sampler, thinning_episodes
 from tests.helpers import trained
@@ -33,7 +33,7 @@ def test_each_measure_after_three_steps(experiment):
             "optimal_actions": 2 / 3,
         }
     )
-    assert Judge(run.experiment).wrong_arrows(run.q).tolist() == [True, False, False, False, False]
+    assert Evaluator(run.experiment).wrong_arrows(run.q).tolist() == [True, False, False, False, False]
 
 
 @pytest.mark.parametrize("dense_states", [100, 0])
@@ -63,7 +63,7 @@ def test_an_evaluation_is_judged_on_v_where_its_policy_goes(experiment):
 )
 def test_the_best_possible_is_in_the_units_of_each_curve(experiment, settings, lines):
     expected = dict(zip(("return", "discounted_return", "greedy_value"), lines, strict=True))
-    assert Judge(experiment("S.G", RULES, **settings)).best_possible == approx(expected)
+    assert Evaluator(experiment("S.G", RULES, **settings)).best_possible == approx(expected)
 
 
 def test_returns_plain_and_discounted(experiment):
@@ -83,7 +83,7 @@ def sampled(exp, moments, clock, compiled):
         else:
             kept.extend(zip(news.steps, news.episodes, map(np.ndarray.tobytes, news.values), strict=True))
 
-    run.course.sampler = Sampler(moments, receive, clock)
+    run.simulation.sampler = Sampler(moments, receive, clock)
     return run, kept
 
 
@@ -112,7 +112,7 @@ def test_samples_depend_on_the_run_alone(monkeypatch, clock, pages):
         run.seek(300)
         assert kept == list(expected.values())
         run, kept = sampled(exp, moments, clock, compiled)
-        run.course.interventions = plain.interventions
+        run.simulation.interventions = plain.interventions
         run.advance(steps=300)
         assert kept == list(expected.values())
 

@@ -89,7 +89,7 @@ def test_episodes_whole_and_merged():
 
 def test_a_stretch_of_steps_by_hand(written):
     run = trained(tdsim.load(written(AWKWARD), method="incremental-mc", discount=1, epsilon=0), steps=9)
-    rows = rows_of(tidy.steps_csv(tidy.stretch_of(run.course, 3, 4), run.experiment.world))
+    rows = rows_of(tidy.steps_csv(tidy.stretch_of(run.simulation, 3, 4), run.experiment.world))
     shown = ("step", "state", "terminated", "updated_state", "old", "target", "new")
     assert [tuple(map(row.get, shown)) for row in rows] == [
         ("3", "'=1+1", "0", "", "", "", ""),
@@ -98,7 +98,7 @@ def test_a_stretch_of_steps_by_hand(written):
     ]
     assert run.steps == 9
     with pytest.raises(TdsimError, match="100,000"):
-        tidy.stretch_of(run.course, 1, 10**6)
+        tidy.stretch_of(run.simulation, 1, 10**6)
 
 
 def test_a_comparisons_labels_stay_text_and_samples_stand_at_their_episodes():

@@ -135,8 +135,8 @@ def test_7_replay_joins_two_paths():
 
     assert driven(lesson(7)).v[:5] == pytest.approx([10 * 0.9**moves for moves in (8, 7, 6, 5, 4)])
     assert learned(driven(lesson(7, replay_order="forward"))).sum() == 2
-    none, *orders = (arm.scores("greedy_value") for arm in tdsim.compare(lesson(7)).arms)
-    assert len(orders) == 3 and all(clearly_above(order, none) for order in orders)
+    none, *request = (arm.scores("greedy_value") for arm in tdsim.compare(lesson(7)).arms)
+    assert len(request) == 3 and all(clearly_above(order, none) for order in request)
 
 
 def test_8_something_between_td_and_monte_carlo_is_best(request):

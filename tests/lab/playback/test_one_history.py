@@ -257,7 +257,7 @@ class OneHistory(RuleBasedStateMachine):
         fresh.seek(timeline.length)
         assert without_budget(fresh.experiment) == without_budget(timeline.latest)
         assert any(self.drawn.problems()) or fresh.experiment.world == timeline.latest.world
-        if run.course.furthest == timeline.length:  # Cancel can leave the future to be made later
+        if run.simulation.furthest == timeline.length:  # Cancel can leave the future to be made later
             np.testing.assert_array_equal(status.snapshot.curves.total, fresh.history.curves.total)
             assert set(sampled_steps(status.shares)) | {0} == set(sampled_steps(series.shares)) | {0}
             assert sorted(set(sampled_steps(status.shares))) == sampled_steps(status.shares)

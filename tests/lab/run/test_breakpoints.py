@@ -134,7 +134,7 @@ def test_a_cells_history_has_its_values_and_the_updates_that_made_them(form):
     run = tdsim.Run(exp, compiled=False)
     run.seek(len(records))
     now = state_of(run)
-    history = searching.finish(searching.cell_history(run.course, 8))
+    history = searching.finish(searching.cell_history(run.simulation, 8))
 
     tables = [records[0][0], *(after for _, _, after in records)]
     assert (history.steps[0], history.steps[-1]) == (0, len(records)) and len(history.steps) > 10
@@ -149,6 +149,6 @@ def test_the_latest_episode_is_found_again_as_it_was_driven(experiment):
     table, driven = run.driver.values.copy(), []
     for action in (RIGHT, DOWN, RIGHT, RIGHT):  # under way, and then just finished
         driven.append(run.step(action))
-        before, steps, length = searching.finish(searching.latest_episode(run.course, 100))
+        before, steps, length = searching.finish(searching.latest_episode(run.simulation, 100))
         assert (before.tolist(), steps, length) == (table.tolist(), driven, len(driven))
-    assert searching.finish(searching.latest_episode(run.course, 2))[1:] == (driven[2:], 4)
+    assert searching.finish(searching.latest_episode(run.simulation, 2))[1:] == (driven[2:], 4)

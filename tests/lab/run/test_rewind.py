@@ -36,24 +36,28 @@ def worlds(draw):
     return Grid(("S" + inner[:2], inner[2:5], inner[5:] + "G"), step_reward=-1, **rules)
 
 
-def meddle(run, kind, dice):
+def meddle(run, kind, random_state):
     """Do something of this kind, if the method and the world allow it."""
     world, mdp, sampling = run.experiment.world, run.experiment.mdp, not run.experiment.method.sweep
-    state, action = dice.choice(np.argwhere(mdp.available)).tolist()
+    state, action = random_state.choice(np.argwhere(mdp.available)).tolist()
     if kind == "change":
         usable = [name for name in ("alpha", "epsilon", "c") if isinstance(run.experiment.settings.get(name), float)]
-        run.change(max_steps=int(dice.integers(3, 20)), **{name: dice.random() for name in usable})
+        run.change(max_steps=int(random_state.integers(3, 20)), **{name: random_state.random() for name in usable})
     elif kind == "type":
-        run.set_value(state, None if run.driver.on_states else action, dice.normal())
+        run.set_value(state, None if run.driver.learns_v else action, random_state.normal())
     elif kind == "edit" and isinstance(world, Grid):
-        run.edit(paint(world, [world.cell_of(int(dice.integers(1, 9)))], [WALL, FLOOR, GOAL][dice.integers(3)]))
+        run.edit(
+            paint(
+                world, [world.cell_of(int(random_state.integers(1, 9)))], [WALL, FLOOR, GOAL][random_state.integers(3)]
+            )
+        )
     elif kind == "edit":
-        run.change(discount=dice.random())
+        run.change(discount=random_state.random())
     elif kind == "move" and sampling:
         run.move_to(state)
     elif kind == "force" and sampling:
-        following = action if isinstance(world, Grid) and dice.random() < 0.5 else None
-        run.step(int(dice.choice(np.flatnonzero(mdp.available[run.state]))), following)
+        following = action if isinstance(world, Grid) and random_state.random() < 0.5 else None
+        run.step(int(random_state.choice(np.flatnonzero(mdp.available[run.state]))), following)
 
 
 KINDS = ["change", "type", "edit", "move", "force", "back"]
@@ -64,13 +68,16 @@ def test_seeking_equals_a_fresh_run_and_the_updates_give_the_next_table(form, ma
     @settings(max_examples=5)
     @given(worlds(), st.permutations(KINDS + KINDS[:-1]), st.integers(0, 2**32))
     def check(world, kinds, seed):
-        exp, dice = Experiment(world).replace(**FORMS[form], max_steps=12, seed=seed), np.random.default_rng(seed)
+        exp, random_state = (
+            Experiment(world).replace(**FORMS[form], max_steps=12, seed=seed),
+            np.random.default_rng(seed),
+        )
         run = tdsim.Run(exp, compiled=False)
         for kind in kinds:
-            run.advance(steps=int(dice.choice([0, 1, 4 if exp.method.sweep else 20])))
+            run.advance(steps=int(random_state.choice([0, 1, 4 if exp.method.sweep else 20])))
             if kind == "back":
-                run.seek(int(dice.integers(run.steps + 1)))
-            meddle(run, kind, dice)
+                run.seek(int(random_state.integers(run.steps + 1)))
+            meddle(run, kind, random_state)
         end, expected = run.steps + 3, {}
         run.seek(end)
 
@@ -80,7 +87,7 @@ def test_seeking_equals_a_fresh_run_and_the_updates_give_the_next_table(form, ma
             here = [done for done in run.interventions if done.steps == steps]
             forced = here.pop() if here and hasattr(here[-1], "next_action") else None
             for done in here:
-                fresh.course.intervene(done)
+                fresh.simulation.intervene(done)
             expected[steps] = state_of(fresh)
             table = fresh.driver.values.copy()
             for update in (fresh.step(forced.action, forced.next_action) if forced else fresh.step()).updates:
@@ -88,7 +95,9 @@ def test_seeking_equals_a_fresh_run_and_the_updates_give_the_next_table(form, ma
                 table[update.state, update.action or 0] = update.as_shown(update.new)
             assert table.tobytes() == fresh.driver.values.tobytes()
 
-        for steps in dice.permutation([0, end, *{done.steps for done in run.interventions}, dice.integers(end)]):
+        for steps in random_state.permutation(
+            [0, end, *{done.steps for done in run.interventions}, random_state.integers(end)]
+        ):
             run.seek(steps)
             assert_in_state(run, expected[steps])
 
@@ -98,7 +107,7 @@ def test_seeking_equals_a_fresh_run_and_the_updates_give_the_next_table(form, ma
 def test_a_long_compiled_run_is_sought_anywhere_and_stepped_back():
     exp = tdsim.load("frozen-lake")
     run = trained(exp, True, steps=3_000_000)
-    assert run.course.checkpoints.spread
+    assert run.simulation.checkpoints.spread
     for steps in (1_234_567, 1_234_566, 1_234_400, 17, 2_999_999, 3_100_000):
         run.seek(steps)
         assert_same(run, trained(exp, True, steps=steps))
@@ -157,7 +166,7 @@ def test_checkpoints_stay_within_their_bound_and_spread_over_the_run(many_checkp
     run = tdsim.Run(tdsim.load("cliff"), compiled=False)
     for _ in range(200):
         run.advance(steps=5)
-    kept = [each.steps for each in run.course.checkpoints.spread]
+    kept = [each.steps for each in run.simulation.checkpoints.spread]
     assert len(kept) == 6 and np.diff([0, *kept, 1000]).max() < 400
 
 
@@ -165,7 +174,7 @@ def test_a_cancelled_seek_leaves_a_run_that_can_go_on_with_its_breakpoints():
     exp = tdsim.load("cliff")
     run = tdsim.Run(exp, compiled=False)
     run.breakpoints = [tdsim.Breakpoint("end")]
-    journey = run.course.travel(100_000)
+    journey = run.simulation.seek(100_000)
     assert 0 < next(journey) < 1
     journey.close()
     episodes = run.episodes
@@ -196,7 +205,7 @@ def test_an_agent_that_is_moved_or_walled_in_drops_what_waits(experiment, settin
     moved.move_to(3)
     assert [(update.state, update.new) for update in moved.step(RIGHT).updates] == [(3, 1)]
     walled.edit(paint(exp.world, [(0, 1)], WALL))
-    assert (walled.state, walled.driver.workings.held) == (0, 0)
+    assert (walled.state, walled.driver.contents.held) == (0, 0)
 
 
 def test_an_episode_that_has_not_begun_follows_a_start_that_is_moved(experiment):

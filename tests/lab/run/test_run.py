@@ -45,11 +45,11 @@ def test_the_seed_matters():
 def test_a_copy_has_the_same_future_and_its_own_memory():
     run = tdsim.Run(tdsim.load("frozen-lake", method="sarsa"))
     run.advance(steps=333)
-    twin = run.copy()
+    fork = run.copy()
     run.advance(steps=4000)
-    assert twin.steps == 333
-    twin.advance(steps=4000)
-    assert_same(run, twin)
+    assert fork.steps == 333
+    fork.advance(steps=4000)
+    assert_same(run, fork)
 
 
 def test_a_run_is_its_experiment_and_its_interventions():

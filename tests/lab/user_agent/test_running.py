@@ -16,7 +16,7 @@ from tdsim import AgentError, Breakpoint, Run, TdsimError
 from tdsim.cli import main
 from tdsim.lab import recipes
 from tdsim.lab.comparing.arms import plan_for, with_plan
-from tdsim.lab.user_agent.child import Overseer, time_limit
+from tdsim.lab.user_agent.child import Supervisor, time_limit
 from tdsim.lab.user_agent.loading import load_agent
 from tests.lab.user_agent import agents
 from tests.lab.user_agent.files import LINE
@@ -146,7 +146,7 @@ def test_breakpoints_stop_where_stepping_shows_they_should():
 )
 def test_a_failure_leaves_the_run_just_before_it(mine, line, message, apart):
     sound = trained(mine(), 89)
-    with Overseer(time_limit(0.5)).in_charge():
+    with Supervisor(time_limit(0.5)).in_charge():
         run = trained(load_agent(mine(f"if self.made == 90: {line}"), apart), 0)
         with pytest.raises(AgentError, match=message):
             run.advance(steps=500)
@@ -158,7 +158,7 @@ def test_a_failure_leaves_the_run_just_before_it(mine, line, message, apart):
 
 def test_a_crash_costs_neither_the_past_nor_a_process(mine):
     before = psutil.Process().children()
-    with Overseer(time_limit(10)).in_charge():
+    with Supervisor(time_limit(10)).in_charge():
         run = trained(load_agent(mine("if self.made == 90: import os; os._exit(7)"), apart=True), 80)
         with pytest.raises(AgentError, match=r"ended its own process \(exit status 7\)"):
             run.advance(steps=20)
@@ -250,11 +250,11 @@ def test_it_is_an_arm_of_a_comparison(mine):
 def test_the_commands_and_recipes_run_it(mine, capfd):
     path = mine("if self.made == 1: print('hello')")
     run = trained(path, 60, "cliff", first_value=1.5, alpha=0.25)
-    command = recipes.run_as_command(run.course.origin, 60, source="cliff")
+    command = recipes.run_as_command(run.simulation.origin, 60, source="cliff")
     assert capfd.readouterr().out == "hello\n"
     assert main([*command.split()[1:], "--json"]) == 0
     np.testing.assert_array_equal(np.array(json.loads(capfd.readouterr().out)["q"], float), run.q)
-    exec(recipes.run_as_python(run.course.origin, 60), names := {})
+    exec(recipes.run_as_python(run.simulation.origin, 60), names := {})
     assert_same(names["run"], run)
     arms = ["--arm", f"agent={path}", "--arm", "method=value-iteration"]
     assert main(["compare", "cliff", *arms, "--seeds", "1", "--episodes", "2"]) == 0

@@ -51,7 +51,7 @@ class BreaksPanel(QWidget):
         places: dict[str, tuple[int | None, int | None]] = {}
         if self.state is not None and status.snapshot and self.state < world.size:
             places[world.name_of(self.state)[:40]] = self.state, None
-            if "action" in kind.takes and not status.snapshot.on_states:
+            if "action" in kind.takes and not status.snapshot.learns_v:
                 mdp = status.snapshot.mdp
                 for action in mdp.offered[self.state, : mdp.choices[self.state]][:200].tolist():
                     places[f"{world.name_of(self.state)[:40]} {action_name(world, action)}"] = self.state, action

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 from tdsim.engine.agent import LARGEST
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.export.figure import figure
-from tdsim.gui.learn.inspector.lines import Lines
+from tdsim.gui.learn.inspector.lines import LineList
 from tdsim.gui.views.charts.chart import Chart, key
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import button, column, heading, holder, label, row, scrolling
@@ -24,7 +24,7 @@ from tdsim.lab.wording import action_name, changed, number, short
 _MOST_ACTIONS = 60
 
 
-class _Row:
+class _ValueRow:
     def __init__(self, grid: QGridLayout, place: int) -> None:
         self.field = NumberField(
             f"value_{place}", "Value", "Type another value to put it in the table.", -LARGEST, LARGEST
@@ -44,7 +44,7 @@ class CellPanel(QWidget):
         self._link = link
         self._asked: object = None
         self._history: CellHistory | None = None
-        self._rows: list[_Row] = []
+        self._rows: list[_ValueRow] = []
         self._columns: list[int | None] = []
         self._exact: list[float] = []  # of each column; none until the world is solved
         self._hint, self.title = label(look="muted", wrap=True), label(look="title", wrap=True)
@@ -58,7 +58,7 @@ class CellPanel(QWidget):
         self.chart.outdated.connect(self._replot)
         self.chart.clicked.connect(self._seek_to)
         self._now = pg.InfiniteLine()
-        self.updates = Lines("Cell updates", "Pick one to go to that moment.", 7)
+        self.updates = LineList("Cell updates", "Pick one to go to that moment.", 7)
         self.updates.chosen.connect(self._go_to_update)
         self._updates_heading = heading("")
         self._put = button("Put Agent Here", "Its episode goes on from here.", self._put_agent)
@@ -111,14 +111,14 @@ class CellPanel(QWidget):
         self._now.setPos(snapshot.steps)
 
     def _show_values(self, snapshot: Snapshot, state: int) -> None:
-        world, answers = snapshot.experiment.world, self._link.analysis.answers_for(snapshot)
+        world, answers = snapshot.experiment.world, self._link.analysis.solutions_for(snapshot)
         offered = np.flatnonzero(~np.isnan(snapshot.q[state]))[:_MOST_ACTIONS].tolist()
-        self._columns = [None] if snapshot.on_states else offered
-        exact = answers and (answers[0].v[[state]] if snapshot.on_states else answers[0].q[state, offered])
+        self._columns = [None] if snapshot.learns_v else offered
+        exact = answers and (answers[0].v[[state]] if snapshot.learns_v else answers[0].q[state, offered])
         self._exact = [] if exact is None else exact.tolist()
         self.title.setText(world.name_of(state)[:100])
         while len(self._rows) < len(self._columns):
-            self._rows.append(_Row(self._grid, len(self._rows)))
+            self._rows.append(_ValueRow(self._grid, len(self._rows)))
             self._rows[-1].field.edited.connect(self._type)
         for place, each in enumerate(self._rows):
             for part in each.parts:

@@ -15,7 +15,7 @@ _ROOT = QModelIndex()
 _ROW = 21
 
 
-class _Model(QAbstractListModel):
+class _LineModel(QAbstractListModel):
     count = 0
     line: Callable[[int], tuple[str, str]]
 
@@ -26,7 +26,7 @@ class _Model(QAbstractListModel):
         return "\t".join(self.line(index.row())) if role == Qt.ItemDataRole.DisplayRole else None
 
 
-class _Painter(QStyledItemDelegate):
+class _LineDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         colours, box = theme.current(), option.rect.adjusted(5, 0, -5, 0)
         left, _, right = str(index.data()).rpartition("\t")
@@ -47,18 +47,18 @@ class _Painter(QStyledItemDelegate):
         painter.restore()
 
 
-class Lines(QTableView):
+class LineList(QTableView):
     """A table of one column, since a list view would lay out each of a sweep's million lines."""
 
     chosen = Signal(int)
 
     def __init__(self, name: str, tip: str, most_rows: int = 6) -> None:
         super().__init__()
-        self._model, self._most_rows = _Model(), most_rows
+        self._model, self._most_rows = _LineModel(), most_rows
         self.setObjectName(name.lower().replace(" ", "_"))
         describe(self, name, tip)
         self.setModel(self._model)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_LineDelegate(self))
         self.setShowGrid(False)
         self.setTabKeyNavigation(False)
         self.setMouseTracking(True)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from tdsim.gui.learn.inspector.choices import Choices
 from tdsim.gui.learn.inspector.equation import NOTATIONS, equation, sums, term
-from tdsim.gui.learn.inspector.lines import Lines
+from tdsim.gui.learn.inspector.lines import LineList
 from tdsim.gui.views.grid.actor import stride_of
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import column, describe, heading, holder, label, row, rule, scrolling
@@ -43,7 +43,9 @@ class StepPanel(QWidget):
         self._listed: object = None
         self._hint, self.notice = label(_HINT, "muted", wrap=True), label(look="notice", wrap=True)
         self._choices = Choices()
-        self._row = Lines("Action values", "As the step began. The agent's chances of taking each cannot be seen.", 4)
+        self._row = LineList(
+            "Action values", "As the step began. The agent's chances of taking each cannot be seen.", 4
+        )
         self.choice, self.move_text, self.sums = (label(wrap=True, rich=True) for _ in range(3))
         self.equation, self.remark = label(look="box", wrap=True, rich=True), label(look="muted", wrap=True)
         for text in (self.choice, self.move_text):  # always two lines tall, so nothing below jumps about
@@ -56,8 +58,8 @@ class StepPanel(QWidget):
         self.notation.addItems(list(NOTATIONS))
         self.notation.setCurrentText(str(QSettings("tdsim", "tdsim").value("notation", "")))
         self.notation.currentTextChanged.connect(self._renotate)
-        self.updates = Lines("Updates", "Pick one to see the table just after it. The arrow keys walk through them.")
-        self.held = Lines("Held", "What the learner holds between steps, newest first.", 5)
+        self.updates = LineList("Updates", "Pick one to see the table just after it. The arrow keys walk through them.")
+        self.held = LineList("Held", "What the learner holds between steps, newest first.", 5)
         self.updates.chosen.connect(self.focused)
         self._updates_heading, self._held_heading = heading(""), heading("")
         self._acting = holder(
@@ -138,7 +140,7 @@ class StepPanel(QWidget):
         else:
             self.equation.setText(equation(update, step, snapshot.experiment.method, way))
             lines = sums(update, step, snapshot.mdp.discount, way)
-        if answers := self._analysis.answers_for(snapshot):
+        if answers := self._analysis.solutions_for(snapshot):
             exact = answers[0].v[update.state] if update.action is None else answers[0].q[update.state, update.action]
             lines["Exact"] = number(exact)
         rows = (
@@ -148,7 +150,7 @@ class StepPanel(QWidget):
         self.sums.setText(f'<table cellspacing="0" cellpadding="2" style="font-size:12px">{"".join(rows)}</table>')
 
     def _list(self, snapshot: Snapshot, step: Step) -> None:
-        world, held = snapshot.experiment.world, snapshot.workings
+        world, held = snapshot.experiment.world, snapshot.contents
 
         def line(place: int) -> tuple[str, str]:
             update = step.updates[place]
@@ -227,7 +229,7 @@ def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
         given = [f"{name}={value}" for name, value in zip(names, called, strict=True)]
         given += [f"next_action={step.next_action or 0}"] * snapshot.experiment.agent.chooses_first
         return "No entry changed. " * (update is None) + f"learn was given {', '.join(given)}."
-    if update is None and snapshot.workings.waiting:
+    if update is None and snapshot.contents.waiting:
         return (
             "None yet: it waits for the episode to stop."
             if method.takes("visits")
@@ -235,7 +237,7 @@ def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
         )
     if update is None:
         return (
-            "None: a step that is not greedy says nothing of the greedy policy's V." if snapshot.on_states else "None."
+            "None: a step that is not greedy says nothing of the greedy policy's V." if snapshot.learns_v else "None."
         )
     if update.kind == "path" and step.truncated and method.takes("visits"):
         return "This return is not a complete one. The episode was cut off, so it ends in an estimate."

@@ -8,18 +8,18 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from tdsim.gui.learn.user_agent.task import Errand
-from tdsim.gui.views.overlay import values_sheet
+from tdsim.gui.learn.user_agent.task import AgentTask
+from tdsim.gui.views.overlay import values_overlay
 from tdsim.gui.views.scale import Scale, scale_for
 from tdsim.gui.views.scene import Entry, Marks, Scene
-from tdsim.gui.views.world_view import Board
+from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import GAP, Card, button, column, holder, label, restyle, row
 from tdsim.gui.widgets.fields import ChoiceField, NumberField, commit_typing
 from tdsim.lab.checking.check import CHECKABLE, check_loaded
 from tdsim.lab.checking.report import Difference, Report, changes_of
 from tdsim.lab.settings.methods import METHODS
-from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.lab.user_agent.child import SECONDS
 from tdsim.lab.user_agent.loading import load_agent
 from tdsim.lab.user_agent.printed import Printed
@@ -31,8 +31,12 @@ class _Side(Card):
     def __init__(self, theirs: bool) -> None:
         super().__init__()
         self._theirs = theirs
-        self.title, self.sums, self.board = label(look="title"), label(wrap=True, rich=True), Board(graph=False)
-        layout = column(self.title, self.board, self.sums, spacing=6)
+        self.title, self.sums, self.world_view = (
+            label(look="title"),
+            label(wrap=True, rich=True),
+            WorldView(graph=False),
+        )
+        layout = column(self.title, self.world_view, self.sums, spacing=6)
         layout.setStretch(1, 1)
         layout.setContentsMargins(12, 10, 12, 10)
         self.setLayout(layout)
@@ -57,23 +61,23 @@ class _Side(Card):
             entries=(*read, *(Entry(entry.state, entry.action, "updated") for entry in found.entries)),
             selected=step.next_state,
         )
-        sheet = values_sheet((found.yours, found.expected)[side], found.experiment.mdp.available)
-        self.board.show_scene(Scene(found.experiment.world, replace(sheet, given_scale=scale), marks=marks))
+        overlay = values_overlay((found.yours, found.expected)[side], found.experiment.mdp.available)
+        self.world_view.show_scene(Scene(found.experiment.world, replace(overlay, given_scale=scale), marks=marks))
 
 
 class CheckDialog(QDialog):
     """Each check reads the file afresh. `known` is as it was last loaded, for the settings that were chosen."""
 
-    def __init__(self, parent: QWidget, path: Path, known: OwnAgent | None, printed: Printed) -> None:
+    def __init__(self, parent: QWidget, path: Path, known: UserAgent | None, printed: Printed) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"Check {path.name}")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._path, self._known = path, known
         self.report: Report | None = None
-        self._errand = Errand(self, printed, SECONDS)
-        self._errand.done.connect(self._show)
-        self._errand.refused.connect(self._show_refusal)
-        self.finished.connect(self._errand.close)
+        self._task = AgentTask(self, printed, SECONDS)
+        self._task.done.connect(self._show)
+        self._task.refused.connect(self._show_refusal)
+        self.finished.connect(self._task.close)
         titles = {name: METHODS[name].title for name in CHECKABLE}
         self._method = ChoiceField("check_method", "Against", "The method that your agent is meant to be.", titles)
         self._method.box.setFixedWidth(170)
@@ -114,7 +118,7 @@ class CheckDialog(QDialog):
 
         self.report = None
         self._tell(f"Checking {path.name}…", "", "The built-in method learns from the very same transitions.", "box")
-        self._errand.start(work)
+        self._task.start(work)
 
     def _tell(self, headline: str, title: str, text: str, look: str) -> None:
         self.headline.setText(headline)

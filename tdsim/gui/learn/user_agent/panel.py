@@ -11,21 +11,21 @@ from tdsim.files.assets import ASSETS
 from tdsim.files.disk import read_text, write_text
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
-from tdsim.gui.learn.user_agent.task import Errand
+from tdsim.gui.learn.user_agent.task import AgentTask
 from tdsim.gui.widgets.actions import Commands, action
 from tdsim.gui.widgets.basic import Card, button, by_keyboard, column, describe, label, restyle, row
 from tdsim.gui.widgets.failures import tell
 from tdsim.lab.comparing.arms import agents_in, with_reloaded
 from tdsim.lab.playback.commands import Pause
 from tdsim.lab.playback.worker import STUCK_SECONDS
-from tdsim.lab.user_agent.agent import OwnAgent
+from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.lab.user_agent.loading import load_agent
 
 _LOADING_SECONDS = 600
 _OUTPUT_LINES = 4
 
 
-class AgentDesk(Card):
+class AgentPanel(Card):
     told = Signal(str)  # what must be seen in any mode
 
     def __init__(self, document: Document, link: RunLink) -> None:
@@ -35,7 +35,7 @@ class AgentDesk(Card):
         self._text: str | None = None  # what that held then
         self._saved = False  # whether it holds something else now
         self._shown = ""
-        self._loading = Errand(self, link.printed, _LOADING_SECONDS)
+        self._loading = AgentTask(self, link.printed, _LOADING_SECONDS)
         self._loading.done.connect(self._adopt)
         self._loading.refused.connect(self._show_refusal)
         self._watcher = QFileSystemWatcher(self)
@@ -98,8 +98,8 @@ class AgentDesk(Card):
 
     def shut_down(self) -> None:
         self._timer.stop()
-        for errand in self.findChildren(Errand):
-            errand.close()
+        for task in self.findChildren(AgentTask):
+            task.close()
 
     def _lay_out(self) -> None:
         self.title, self.state = label(look="title"), label(look="muted")
@@ -159,10 +159,10 @@ class AgentDesk(Card):
         if text is not None and not self._watcher.files():
             self._watcher.addPath(str(self._path))
 
-    def _is_of_file(self, agent: OwnAgent | None) -> bool:
+    def _is_of_file(self, agent: UserAgent | None) -> bool:
         return agent is not None and Path(agent.source.path) == self._path
 
-    def _adopt(self, agent: OwnAgent) -> None:
+    def _adopt(self, agent: UserAgent) -> None:
         """The settings that were chosen for the file's last version are kept, where they still fit."""
         old = self._document.experiment.agent
         kept = agent.keeping(old.chosen if old and self._is_of_file(old) else {})

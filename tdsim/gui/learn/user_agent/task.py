@@ -6,11 +6,11 @@ from PySide6.QtCore import QObject, Signal
 
 from tdsim.errors import TdsimError
 from tdsim.gui.widgets.task import Task
-from tdsim.lab.user_agent.child import Overseer, time_limit
+from tdsim.lab.user_agent.child import Supervisor, time_limit
 from tdsim.lab.user_agent.printed import Printed
 
 
-class Errand(QObject):
+class AgentTask(QObject):
     """One at a time: starting another drops the one under way."""
 
     done = Signal(object)
@@ -19,7 +19,7 @@ class Errand(QObject):
     def __init__(self, parent: QObject, printed: Printed, seconds: float) -> None:
         super().__init__(parent)
         self._printed, self._limit = printed, time_limit(seconds)
-        self._overseer = Overseer(self._limit)
+        self._supervisor = Supervisor(self._limit)
         self._task = Task[object](self, "agent-task", self.done.emit, self._fail)
 
     @property
@@ -28,26 +28,26 @@ class Errand(QObject):
 
     @property
     def waited(self) -> float:
-        return self._overseer.waited
+        return self._supervisor.waited
 
     def start(self, work: Callable[[], object]) -> None:
         self._task.cancel()
-        self._overseer.close()
-        self._overseer = overseer = Overseer(self._limit, self._printed.add)
+        self._supervisor.close()
+        self._supervisor = supervisor = Supervisor(self._limit, self._printed.add)
 
-        def overseen_work() -> Iterator[object]:
-            with overseer.in_charge():
+        def supervised_work() -> Iterator[object]:
+            with supervisor.in_charge():
                 made = work()
             yield made
 
-        self._task.start(overseen_work)
+        self._task.start(supervised_work)
 
     def stop(self) -> None:
         """It is refused, with the line that it was at."""
-        self._overseer.why_stop = lambda _: "It was stopped here."
+        self._supervisor.why_stop = lambda _: "It was stopped here."
 
     def close(self) -> None:
-        self._overseer.close()
+        self._supervisor.close()
         self._task.close()
 
     def _fail(self, error: Exception) -> None:

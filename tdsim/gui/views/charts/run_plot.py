@@ -14,7 +14,7 @@ from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import Card, column, describe, label, row
 from tdsim.gui.widgets.fields import combo_box
 from tdsim.lab.experiment.measures import MEASURES
-from tdsim.lab.output.thinning import Trace, thin
+from tdsim.lab.output.thinning import PlotLine, thin
 from tdsim.lab.playback.commands import Seek, SeekEpisode
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import Snapshot
@@ -198,7 +198,9 @@ class RunPlot(Card):
         merged = f" (merged: {curves.width:,} each)" if trace and curves and curves.width > 1 else ""
         self.caption.setText(("Step" if self._by_steps else "Sweep" if self._sweeping else "Episode") + merged)
 
-    def _draw_trace(self, trace: Trace | None, sight: tuple[float, float], top: float, per_pixel: float) -> list[str]:
+    def _draw_trace(
+        self, trace: PlotLine | None, sight: tuple[float, float], top: float, per_pixel: float
+    ) -> list[str]:
         """Give its entries in the legend."""
         colours, plot = theme.current(), self.plot
         for item in (self.raw, self.smooth, self.marks):
@@ -245,7 +247,7 @@ class RunPlot(Card):
         return "There is no exact answer." if self._analysis.failure else "Nothing to plot yet."
 
 
-def _range_of(trace: Trace, whole: bool) -> tuple[float, float]:
+def _range_of(trace: PlotLine, whole: bool) -> tuple[float, float]:
     """Room for all but the wildest few episodes, which would flatten the rest."""
     low, high = float(trace.least.min()), float(trace.greatest.max())
     if len(trace.episode) >= 20 and not whole:

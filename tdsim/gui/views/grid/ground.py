@@ -25,10 +25,10 @@ def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
     groups, tiles = likes(Tiles(scene.grid.tiles))
     kinds = groups[scene.kinds[frame.window]]
     colours = np.array([QColor(look_of(tile).fill).rgba() for tile in tiles], np.uint32)[kinds]
-    if (sheet := scene.sheet) is not None and sheet.palette:
-        bare, heat = colours, ramp(sheet.scale.palette)[sheet.scale.levels(frame.of(sheet.v))]
+    if (overlay := scene.overlay) is not None and overlay.palette:
+        bare, heat = colours, ramp(overlay.scale.palette)[overlay.scale.levels(frame.of(overlay.v))]
         colours = np.where(scene.standable[frame.window], np.uint32(QColor(theme.current().floor).rgba()), bare)
-        colours = np.where(frame.of(sheet.known_v), heat, colours)
+        colours = np.where(frame.of(overlay.known_v), heat, colours)
         if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell that pays keeps its own colour
             pays = np.array([tile.reward is not None for tile in tiles])
             colours = np.where(pays[kinds], bare, colours)
@@ -74,7 +74,7 @@ def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
             if (tile.start or tile.terminal or tile.reward) and np.count_nonzero(kinds == kind) <= 12:
                 stamp(painter, frame.centres(kinds == kind), 18, _draw_beacon, look_of(tile).ink)
         else:
-            glyph = draw_badge if tile.standable and scene.sheet is not None else draw_face
+            glyph = draw_badge if tile.standable and scene.overlay is not None else draw_face
             stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile, bool(brief))
 
 

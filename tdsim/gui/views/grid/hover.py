@@ -63,12 +63,12 @@ def effects(tile: Tile) -> list[str]:
 
 def ways_out(scene: Scene, cell: Cell) -> str:
     """Where each action leads, with chances and rewards. The best actions are bold."""
-    grid, sheet, muted = scene.grid, scene.sheet, theme.current().muted
+    grid, overlay, muted = scene.grid, scene.overlay, theme.current().muted
     listed, state = outcomes(grid, cell), grid.state_of(cell)
     if not listed:
         return _heading(grid.tile_at(cell), cell)
-    values = sheet.ranked[state] if sheet and sheet.ranked is not None and sheet.known_v[state] else None
-    best = greedy_actions(values, sheet.tolerance) if sheet and values is not None else [False] * len(listed)
+    values = overlay.ranked[state] if overlay and overlay.ranked is not None and overlay.known_v[state] else None
+    best = greedy_actions(values, overlay.tolerance) if overlay and values is not None else [False] * len(listed)
     rows = [f'<tr style="color:{muted}">{_cells("", "to", "chance", "pays", "Q*" * (values is not None))}</tr>']
     most = _MOST_OUTCOMES // len(listed)
     for action, each in enumerate(listed.values()):
@@ -106,26 +106,26 @@ def _heading(tile: Tile, cell: Cell) -> str:
 def _describe(scene: Scene, cell: Cell) -> str:
     tile = scene.grid.tile_at(cell)
     html = _heading(tile, cell)
-    if scene.sheet is None or not tile.standable:
+    if scene.overlay is None or not tile.standable:
         return html
     return html + numbers_of(scene, scene.grid.state_of(cell))
 
 
 def numbers_of(scene: Scene, state: int) -> str:
     """A state's numbers on the sheet, in full."""
-    sheet, snapshot = scene.sheet, scene.snapshot
-    assert sheet is not None
-    head = "" if sheet.q is not None else f"<br>{sheet.name} = <b>{number(sheet.v[state], 10)}</b>"
-    if sheet.ranked is None:
+    overlay, snapshot = scene.overlay, scene.snapshot
+    assert overlay is not None
+    head = "" if overlay.q is not None else f"<br>{overlay.name} = <b>{number(overlay.v[state], 10)}</b>"
+    if overlay.ranked is None:
         return head
     values, best = (
-        (sheet.ranked if sheet.q is None else sheet.q)[state],
-        greedy_actions(sheet.ranked[state], sheet.tolerance),
+        (overlay.ranked if overlay.q is None else overlay.q)[state],
+        greedy_actions(overlay.ranked[state], overlay.tolerance),
     )
-    counted = snapshot is not None and sheet.palette != "count" and not snapshot.experiment.method.sweep
-    heads = ("", "Q" if sheet.q is None else sheet.name, "tried" * counted)
+    counted = snapshot is not None and overlay.palette != "count" and not snapshot.experiment.method.sweep
+    heads = ("", "Q" if overlay.q is None else overlay.name, "tried" * counted)
     rows = [f'<tr style="color:{theme.current().muted}">{_cells(*heads)}</tr>']
-    for action in np.flatnonzero(~np.isnan(sheet.ranked[state]))[:_MOST_ACTIONS].tolist():
+    for action in np.flatnonzero(~np.isnan(overlay.ranked[state]))[:_MOST_ACTIONS].tolist():
         tried = f"{snapshot.visits[state, action]:,}" if snapshot and counted else ""
         cells = _cells(escape(action_name(scene.world, action)), number(values[action], 10), tried)
         rows.append(f'<tr style="font-weight:{"bold" if best[action] else "normal"}">{cells}</tr>')

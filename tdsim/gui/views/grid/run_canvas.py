@@ -149,13 +149,13 @@ class RunCanvas(Canvas):
         return int(np.hypot(*(middles - (offset.y(), offset.x())).T).argmin())
 
     def _draw_arrow(self, cell: Cell, action: int | None) -> None:
-        state, sheet = self._state_in(cell), self.shown.sheet
+        state, overlay = self._state_in(cell), self.shown.overlay
         if state is None or not self.shown.standable[cell]:
             return
-        assert self._arrows is not None and sheet is not None and sheet.ranked is not None
-        self._arrows[state], ranked = action, sheet.ranked.copy()
+        assert self._arrows is not None and overlay is not None and overlay.ranked is not None
+        self._arrows[state], ranked = action, overlay.ranked.copy()
         ranked[state] = np.arange(ranked.shape[1]) == action
-        super().show_scene(replace(self.shown, sheet=replace(sheet, ranked=ranked)))
+        super().show_scene(replace(self.shown, overlay=replace(overlay, ranked=ranked)))
 
     def _end_stroke(self) -> None:
         arrows, self._arrows = self._arrows, None

@@ -23,12 +23,12 @@ _MOST_WEDGES, _MOST_NUMBERS, _MOST_ARROWS = 10_000, 1600, 12_000
 
 
 def shows_wedges(frame: Frame, scene: Scene) -> bool:
-    sheet, few = scene.sheet, frame.count * len(scene.grid.move_set) <= _MOST_WEDGES
-    return sheet is not None and sheet.q is not None and bool(sheet.palette) and frame.size >= 14 and few
+    overlay, few = scene.overlay, frame.count * len(scene.grid.move_set) <= _MOST_WEDGES
+    return overlay is not None and overlay.q is not None and bool(overlay.palette) and frame.size >= 14 and few
 
 
 def has_room_for_numbers(frame: Frame, scene: Scene) -> bool:
-    if scene.sheet is None or scene.sheet.q is None:
+    if scene.overlay is None or scene.overlay.q is None:
         return frame.size >= 30 and frame.count <= _MOST_NUMBERS
     actions = len(scene.grid.move_set)
     return frame.size >= (48 if actions <= 4 else 92) and frame.count * actions <= _MOST_NUMBERS
@@ -37,13 +37,13 @@ def has_room_for_numbers(frame: Frame, scene: Scene) -> bool:
 def draw_wedges(painter: QPainter, frame: Frame, scene: Scene) -> None:
     if not shows_wedges(frame, scene):
         return
-    sheet = scene.sheet
-    assert sheet is not None and sheet.q is not None and sheet.known_q is not None
-    moves, visited = scene.grid.move_set, frame.of(sheet.known_v)
+    overlay = scene.overlay
+    assert overlay is not None and overlay.q is not None and overlay.known_q is not None
+    moves, visited = scene.grid.move_set, frame.of(overlay.known_v)
     at = frame.centres(visited)
-    levels = np.where(frame.of(sheet.known_q), sheet.scale.levels(frame.of(sheet.q)), LEVELS)[visited]
+    levels = np.where(frame.of(overlay.known_q), overlay.scale.levels(frame.of(overlay.q)), LEVELS)[visited]
     corners = np.column_stack(at)[:, None, None] + shapes.wedges(moves) * frame.size
-    colours = [*ramp(sheet.scale.palette).tolist(), QColor(theme.current().floor).rgba()]
+    colours = [*ramp(overlay.scale.palette).tolist(), QColor(theme.current().floor).rgba()]
     for actions in (slice(0, 8), slice(8, None)):  # staying lies over the rest
         for level in np.unique(levels[:, actions]):
             points = corners[:, actions][levels[:, actions] == level].reshape(-1, 2)
@@ -64,16 +64,18 @@ def _draw_seams(painter: QPainter, size: float, moves: tuple[Move, ...]) -> None
 
 
 def draw_arrows(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    sheet = scene.sheet
-    if sheet is None or sheet.ranked is None or frame.size < 7 or frame.count > _MOST_ARROWS:
+    overlay = scene.overlay
+    if overlay is None or overlay.ranked is None or frame.size < 7 or frame.count > _MOST_ARROWS:
         return
-    if not scene.options.arrows and sheet.palette:
+    if not scene.options.arrows and overlay.palette:
         return
-    moves, known = scene.grid.move_set, frame.of(sheet.known_v)
+    moves, known = scene.grid.move_set, frame.of(overlay.known_v)
     shown = scene.standable[frame.window] if frame.size >= 18 else known
-    looks = known * (1 if sheet.palette else 3) if sheet.wrong is None else np.where(frame.of(sheet.wrong), 2, known)
+    looks = (
+        known * (1 if overlay.palette else 3) if overlay.wrong is None else np.where(frame.of(overlay.wrong), 2, known)
+    )
     # One number for each cell's set of greedy actions and their look.
-    sets = greedy_actions(frame.of(sheet.ranked), sheet.tolerance) @ (4 << np.arange(len(moves))) + looks
+    sets = greedy_actions(frame.of(overlay.ranked), overlay.tolerance) @ (4 << np.arange(len(moves))) + looks
     for code in np.unique(sets[shown]).tolist():
         best = tuple(move for place, move in enumerate(moves) if code & 4 << place)
         stamp(painter, frame.centres(shown & (sets == code)), frame.size, _draw_arrow, best, _LOOKS[code & 3])
@@ -104,22 +106,22 @@ def _draw_arrow(painter: QPainter, size: float, best: tuple[Move, ...], look: st
 
 
 def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    sheet, size, moves = scene.sheet, frame.size, scene.grid.move_set
-    if sheet is None or not (sheet.palette and scene.options.numbers and has_room_for_numbers(frame, scene)):
+    overlay, size, moves = scene.overlay, frame.size, scene.grid.move_set
+    if overlay is None or not (overlay.palette and scene.options.numbers and has_room_for_numbers(frame, scene)):
         return
-    write = partial(_write, painter, frame, sheet.scale, _cluttered(frame, scene))
-    if sheet.q is None or sheet.known_q is None:
+    write = partial(_write, painter, frame, overlay.scale, _cluttered(frame, scene))
+    if overlay.q is None or overlay.known_q is None:
         below, pixels = QPointF(0, size * 0.31 * scene.options.arrows), min(max(size * 0.2, 9), 18)
         write(
-            frame.of(sheet.v),
-            frame.of(sheet.known_v),
+            frame.of(overlay.v),
+            frame.of(overlay.known_v),
             below,
             pixels,
             min(int(size * 1.3 / pixels), 5 + (size >= 80)),
         )
         return
     pixels = min(max(size * (0.135 if len(moves) <= 4 else 0.095), 8), 15)
-    values, known = frame.of(sheet.q), frame.of(sheet.known_q)
+    values, known = frame.of(overlay.q), frame.of(overlay.known_q)
     for action, move in enumerate(moves):
         down, right = move.vector
         offset = QPointF(right * 0.315, down * 0.36 if down or right else 0.13) * size

@@ -36,16 +36,16 @@ class Arms(Drawing):
 
     def draw(self, painter: QPainter) -> None:
         scene, colours = self.shown, theme.current()
-        sheet, snapshot = scene.sheet, scene.snapshot
-        if sheet is None or sheet.ranked is None:
+        overlay, snapshot = scene.overlay, scene.snapshot
+        if overlay is None or overlay.ranked is None:
             return
-        values = np.nan_to_num((sheet.ranked if sheet.q is None else sheet.q)[0])
-        learned = snapshot is not None and sheet.ranked is snapshot.q and sheet.palette == "value"
+        values = np.nan_to_num((overlay.ranked if overlay.q is None else overlay.q)[0])
+        learned = snapshot is not None and overlay.ranked is snapshot.q and overlay.palette == "value"
         means = snapshot.mdp.expected(snapshot.mdp.reward)[0] if snapshot and learned else values[:0]
-        bonuses = np.array(snapshot.workings.bonuses if snapshot and learned else ())
+        bonuses = np.array(snapshot.contents.bonuses if snapshot and learned else ())
         lines = {
             "arm": [str(name) for name in scene.world.actions],
-            sheet.name: [sheet.scale.written(value, 5) for value in values.tolist()],
+            overlay.name: [overlay.scale.written(value, 5) for value in values.tolist()],
         }
         if snapshot:
             lines["pulls"] = [short(count, 3) if count >= 1e4 else str(count) for count in snapshot.visits[0].tolist()]
@@ -61,11 +61,11 @@ class Arms(Drawing):
 
         painter.setPen(QColor(colours.border))
         painter.drawLine(QLineF(_LEFT, y(0), self.width(), y(0)))
-        greedy = greedy_actions(sheet.ranked[0], sheet.tolerance) & bool(sheet.known_v[0])
+        greedy = greedy_actions(overlay.ranked[0], overlay.tolerance) & bool(overlay.known_v[0])
         for arm, value in enumerate(values.tolist()):
             left, width = _LEFT + (arm + 0.18) * self._slot, 0.64 * self._slot
             bar = QRectF(QPointF(left, y(value)), QPointF(left + width, y(0))).normalized()
-            painter.fillRect(bar, sheet.scale.colours(value)[0] if sheet.palette else QColor(colours.accent_fill))
+            painter.fillRect(bar, overlay.scale.colours(value)[0] if overlay.palette else QColor(colours.accent_fill))
             if len(bonuses):
                 painter.setPen(QPen(QColor(colours.accent), 1))
                 painter.setBrush(QBrush(theme.faded(colours.accent, 0.6), Qt.BrushStyle.BDiagPattern))

@@ -35,7 +35,7 @@ class Drawing(QWidget):
             self.draw(painter)
 
     def event(self, event: QEvent) -> bool:
-        if isinstance(event, QHelpEvent) and self.shown.sheet and (entry := self.entry_at(QPointF(event.pos()))):
+        if isinstance(event, QHelpEvent) and self.shown.overlay and (entry := self.entry_at(QPointF(event.pos()))):
             name = escape(self.shown.world.name_of(entry[0])[:80])
             QToolTip.showText(event.globalPos(), f"<b>{name}</b>{numbers_of(self.shown, entry[0])}", self)
             return True

@@ -87,11 +87,13 @@ class Graph(Drawing):
 
     def _best(self) -> dict[int, int]:
         """The greedy action of each state that has only one."""
-        sheet = self.shown.sheet
-        if sheet is None or sheet.ranked is None or not self.shown.options.arrows:
+        overlay = self.shown.overlay
+        if overlay is None or overlay.ranked is None or not self.shown.options.arrows:
             return {}
-        greedy = greedy_actions(sheet.ranked, sheet.tolerance)
-        return {state: int(row.argmax()) for state, row in enumerate(greedy) if row.sum() == 1 and sheet.known_v[state]}
+        greedy = greedy_actions(overlay.ranked, overlay.tolerance)
+        return {
+            state: int(row.argmax()) for state, row in enumerate(greedy) if row.sum() == 1 and overlay.known_v[state]
+        }
 
     def _draw_way(self, painter: QPainter, state: int, to: int, ink: str, width: float, text: str) -> None:
         begin, end, radius = self.centre_of(state), self.centre_of(to), self.radius
@@ -130,8 +132,8 @@ class Graph(Drawing):
         fill, ink = (
             (QColor(colours.floor), QColor(colours.text)) if acts else (QColor(colours.goal), QColor(colours.goal_ink))
         )
-        if scene.sheet and scene.sheet.palette and scene.sheet.known_v[state]:
-            fill, ink = scene.sheet.scale.colours(float(scene.sheet.v[state]))
+        if scene.overlay and scene.overlay.palette and scene.overlay.known_v[state]:
+            fill, ink = scene.overlay.scale.colours(float(scene.overlay.v[state]))
         box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(fill)

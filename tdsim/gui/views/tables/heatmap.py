@@ -23,7 +23,7 @@ _ROOT = QModelIndex()
 _STATE_WIDTH = 128
 
 
-class _Model(QAbstractTableModel):
+class _HeatmapModel(QAbstractTableModel):
     """Column 0 is the state itself."""
 
     def __init__(self, scene: Scene) -> None:
@@ -54,16 +54,16 @@ class _Model(QAbstractTableModel):
         return str(self.scene.world.actions[section - 1])[:20] if section else "overall"
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.sheet:
+        if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.overlay:
             return None
         state = self.entry(index)[0]
         return f"<b>{escape(self.scene.world.name_of(state)[:80])}</b>{numbers_of(self.scene, state)}"
 
 
-class _Painter(QStyledItemDelegate):
+class _HeatmapDelegate(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
         model = index.model()
-        assert isinstance(model, _Model)
+        assert isinstance(model, _HeatmapModel)
         state, action = model.entry(index)
         box = QRectF(option.rect).adjusted(1, 1, -1, -1)
         if action is None or model.offered[state, action]:
@@ -74,22 +74,25 @@ class _Painter(QStyledItemDelegate):
 
 
 def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action: int | None) -> None:
-    colours, sheet, marks = theme.current(), scene.sheet, scene.marks
+    colours, overlay, marks = theme.current(), scene.overlay, scene.marks
     fill, ink, text = QColor(colours.floor), QColor(colours.muted), ""
     greedy = False
-    if sheet is not None:
-        if action is not None and sheet.ranked is not None:
-            greedy = bool(greedy_actions(sheet.ranked[state], sheet.tolerance)[action] and sheet.known_v[state])
-        if not sheet.palette:
+    if overlay is not None:
+        if action is not None and overlay.ranked is not None:
+            greedy = bool(greedy_actions(overlay.ranked[state], overlay.tolerance)[action] and overlay.known_v[state])
+        if not overlay.palette:
             fill, ink = (QColor(colours.accent_fill), QColor("white")) if greedy else (fill, ink)
-            text = f"{sheet.q[state, action]:.0%}" if greedy and sheet.q is not None else ""
+            text = f"{overlay.q[state, action]:.0%}" if greedy and overlay.q is not None else ""
         elif (
-            sheet.known_v[state]
+            overlay.known_v[state]
             if action is None
-            else sheet.q is not None and sheet.known_q is not None and sheet.known_q[state, action]
+            else overlay.q is not None and overlay.known_q is not None and overlay.known_q[state, action]
         ):
-            value = float(sheet.v[state] if action is None or sheet.q is None else sheet.q[state, action])
-            (fill, ink), text = sheet.scale.colours(value), sheet.scale.written(value, min(int(box.width() / 11), 7))
+            value = float(overlay.v[state] if action is None or overlay.q is None else overlay.q[state, action])
+            (fill, ink), text = (
+                overlay.scale.colours(value),
+                overlay.scale.written(value, min(int(box.width() / 11), 7)),
+            )
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(fill)
     painter.drawRoundedRect(box, 3, 3)
@@ -101,7 +104,7 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
     if scene.options.numbers:
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
     if greedy and scene.options.arrows:
-        wrong = sheet is not None and sheet.wrong is not None and sheet.wrong[state]
+        wrong = overlay is not None and overlay.wrong is not None and overlay.wrong[state]
         painter.setFont(theme.font(11, bold=True))
         painter.drawText(box.adjusted(3, 1, 0, 0), Qt.AlignmentFlag.AlignTop, "✕" if wrong else "★")
     outlines = [(colours.updated, 1.2, Qt.PenStyle.DotLine)] * any(
@@ -128,11 +131,11 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
 class Heatmap(QTableView):
     def __init__(self, scene: Scene, gestures: Gestures) -> None:
         super().__init__()
-        self._gestures, self._model = gestures, _Model(scene)
+        self._gestures, self._model = gestures, _HeatmapModel(scene)
         self.setObjectName("heatmap")
         describe(self, "States and actions", "A star marks the greedy action. The digits drive the agent.")
         self.setModel(self._model)
-        self.setItemDelegate(_Painter(self))
+        self.setItemDelegate(_HeatmapDelegate(self))
         self.setShowGrid(False)
         self.setCornerButtonEnabled(False)
         self.setTabKeyNavigation(False)

@@ -21,12 +21,12 @@ _SETTLED = 20  # α times the updates, past which an entry has long forgotten it
 def of_table(case: Case) -> list[Finding]:
     """While episodes are left, only a cause that more of them won't mend is worth a word."""
     survey = case.survey
-    if np.isnan(survey.judge.reference.start_value):
+    if np.isnan(survey.evaluator.reference.start_value):
         return []
     of_values = [] if case.experiment.agent else [*_stalled(case), *_unsettled(case)]
     if case.experiment.method.aim == "evaluation":
         return of_values
-    greedy = greedy_actions(case.q, survey.judge.tolerance) & survey.mdp.available
+    greedy = greedy_actions(case.q, survey.evaluator.tolerance) & survey.mdp.available
     earned = survey.earned(evenly(greedy))
     if (loss := _loss(case, earned)) <= _SHORT:
         return of_values
@@ -73,7 +73,7 @@ def _loss(case: Case, earned: float) -> float:
 
 def _most_to_blame(case: Case, greedy: Flags) -> Flags:
     """The states on the greedy policy's way whose wrong arrows cost most."""
-    exact = case.survey.judge.reference
+    exact = case.survey.evaluator.reference
     costly = reach.reachable(case.survey.mdp, greedy) & reach.some(greedy & ~exact.greedy)
     cost = np.nan_to_num(best_values(exact.q) - mean_under(evenly(greedy), exact.q)) * (1 + case.state_visits) * costly
     worst: Flags = costly & (cost >= 0.1 * cost.max())
@@ -82,9 +82,9 @@ def _most_to_blame(case: Case, greedy: Flags) -> Flags:
 
 def _wrong_values(case: Case, share: float) -> Flags:
     """The states whose values are off by this share, if on the whole those where the agent spends its time are."""
-    judge, weights = case.survey.judge, case.visits / max(case.steps, 1)
-    sizes, errors = np.nan_to_num(judge.reference.q) ** 2, np.nan_to_num(case.q - judge.reference.q) ** 2
-    allowed = share**2 * max((weights * sizes).sum(), sizes[judge.counted].mean(), judge.mdp.noise.max() ** 2)
+    evaluator, weights = case.survey.evaluator, case.visits / max(case.steps, 1)
+    sizes, errors = np.nan_to_num(evaluator.reference.q) ** 2, np.nan_to_num(case.q - evaluator.reference.q) ** 2
+    allowed = share**2 * max((weights * sizes).sum(), sizes[evaluator.counted].mean(), evaluator.mdp.noise.max() ** 2)
     return reach.some((errors > allowed) & (weights > 0)) & bool(0 < allowed < (weights * errors).sum())
 
 
@@ -131,7 +131,7 @@ def _farming(case: Case, greedy: Flags) -> Iterator[Finding]:
 def _looping(case: Case, greedy: Flags) -> Iterator[Finding]:
     survey, mdp = case.survey, case.survey.mdp
     stuck = reach.reachable(mdp, greedy) & ~reach.can_end(mdp, greedy)
-    if survey.best_ends and (stuck := stuck & reach.can_end(mdp, survey.judge.optimal)).any():
+    if survey.best_ends and (stuck := stuck & reach.can_end(mdp, survey.evaluator.optimal)).any():
         states = stuck & np.isin(np.arange(len(stuck)), mdp.origins[reach.on_a_loop(mdp, greedy)])
         text = (
             f"Following the arrows from the start goes round through {survey.named(states)} and never ends. "
@@ -192,8 +192,8 @@ def _unfinished(case: Case, worst: Flags, gap: str) -> Finding:
 def _untried(case: Case) -> Iterator[Finding]:
     """Only those on the best route count: the others cost nothing."""
     survey, settings = case.survey, case.settings
-    tried = reach.some(survey.judge.reference.greedy & (case.visits > 0))
-    if not survey.judge.on_states and (states := survey.route & ~tried & reach.some(survey.aim)).any():
+    tried = reach.some(survey.evaluator.reference.greedy & (case.visits > 0))
+    if not survey.evaluator.learns_v and (states := survey.route & ~tried & reach.some(survey.aim)).any():
         text = (
             f"In {counted(int(states.sum()), 'state')} on the best route the best action was never tried: "
             f"{survey.named(states)}. Explore more, with a high first value or exploring starts."

@@ -39,13 +39,13 @@ def _out_of_reach(survey: Survey) -> Iterator[Finding]:
 
 
 def _endless(survey: Survey) -> Iterator[Finding]:
-    mdp, experiment = survey.mdp, survey.judge.experiment
+    mdp, experiment = survey.mdp, survey.evaluator.experiment
     if mdp.discount < 1:
         return
     policy = given_policy(experiment)
     actions = None if policy is None else followed(experiment, policy) > 0
-    trapped = reach.some(survey.judge.counted) & ~reach.can_end(mdp, actions)
-    if trapped.any() and (trapped := trapped & np.isnan(survey.judge.reference.v)).any():
+    trapped = reach.some(survey.evaluator.counted) & ~reach.can_end(mdp, actions)
+    if trapped.any() and (trapped := trapped & np.isnan(survey.evaluator.reference.v)).any():
         way, cure = ("No way", "give them a way out") if policy is None else ("No path of this policy", "change it")
         text = f"{way} leads to an end from {survey.named(trapped)}, so at γ = 1 there is no value to learn. "
         yield Finding("endless", "Some episodes can't end", f"{text}Lower γ, or {cure}.", listed(trapped), "discount")
@@ -53,21 +53,21 @@ def _endless(survey: Survey) -> Iterator[Finding]:
 
 def _better_than_goal(survey: Survey) -> Iterator[Finding]:
     """The agent is right to shun the goal: the rewards say something else than their author meant."""
-    judge, mdp, world = survey.judge, survey.mdp, survey.world
-    if judge.experiment.method.aim == "evaluation" or not survey.goals.any():
+    evaluator, mdp, world = survey.evaluator, survey.mdp, survey.world
+    if evaluator.experiment.method.aim == "evaluation" or not survey.goals.any():
         return
     paying, pits = survey.paying_loops(), survey.possible & mdp.ends & ~survey.scoring
     costly = survey.possible & ~mdp.ends & (mdp.reward < 0)
     if not paying.any() and not (isinstance(world, Grid) and pits.any() and costly.any()):
         return
-    if np.isnan(judge.best.start_value):
+    if np.isnan(evaluator.best.start_value):
         if paying.any():
             yield _farmed(survey, paying, "At γ = 1 going round through {} earns without bound.")
-    elif (chance := survey.chance_of_goal(survey.judge.optimal)) < 0.5:
-        if (paying := survey.paying_loops(judge.optimal)).any() and _is_prize(survey):
+    elif (chance := survey.chance_of_goal(survey.evaluator.optimal)) < 0.5:
+        if (paying := survey.paying_loops(evaluator.optimal)).any() and _is_prize(survey):
             yield _farmed(survey, paying, "The best policy keeps coming back to {}, which pays each time.")
         elif chance < 0.02 and isinstance(world, Grid):
-            taken = (judge.optimal & reach.reachable(mdp, judge.optimal)[:, None]).ravel()[reach.pairs_of(mdp)]
+            taken = (evaluator.optimal & reach.reachable(mdp, evaluator.optimal)[:, None]).ravel()[reach.pairs_of(mdp)]
             if (ends := survey.entered(pits & taken)).any():
                 text = (
                     f"The way to the goal costs more than ending at {survey.named(ends)}, so the best policy goes "

@@ -9,7 +9,7 @@ from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import evenly, softened, softmax
 from tdsim.exact.horizon import Horizon
 from tdsim.lab.analysis.convergence import why_random
-from tdsim.lab.analysis.evaluator import Judge
+from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.solutions.optimal import greedy_policy
 from tdsim.lab.solutions.policies import lasting_exploration
 from tdsim.worlds.grid import Grid
@@ -19,9 +19,9 @@ from tdsim.worlds.world import reached_by
 
 
 class Survey:
-    def __init__(self, judge: Judge) -> None:
-        self.judge, self.mdp, self.world = judge, judge.mdp, judge.experiment.world
-        self.limit: int = 0 if judge.experiment.method.sweep else judge.experiment.settings["max_steps"]
+    def __init__(self, evaluator: Evaluator) -> None:
+        self.evaluator, self.mdp, self.world = evaluator, evaluator.mdp, evaluator.experiment.world
+        self.limit: int = 0 if evaluator.experiment.method.sweep else evaluator.experiment.settings["max_steps"]
 
     @cached_property
     def depth(self) -> Floats:
@@ -68,24 +68,24 @@ class Survey:
 
     @cached_property
     def why_random(self) -> str:
-        return why_random(self.judge)
+        return why_random(self.evaluator)
 
     @cached_property
     def spread(self) -> Floats:
         """(states, actions): the variance that the world alone gives a one-step target, at the exact values."""
-        mdp, v = self.mdp, np.nan_to_num(self.judge.reference.v)
+        mdp, v = self.mdp, np.nan_to_num(self.evaluator.reference.v)
         target = mdp.reward + mdp.discount * np.where(mdp.ends, 0, v[mdp.next_state])
         return np.nan_to_num(mdp.expected(target**2 + mdp.noise**2) - mdp.expected(target) ** 2)
 
     @cached_property
     def best_ends(self) -> bool:
         """Whether a best policy ends its episodes."""
-        return self.can_end and bool(reach.can_end(self.mdp, self.judge.optimal)[self.mdp.starts].any())
+        return self.can_end and bool(reach.can_end(self.mdp, self.evaluator.optimal)[self.mdp.starts].any())
 
     @cached_property
     def aim(self) -> Flags:
         """The arrows that the method should come to: one for each state."""
-        return greedy_policy(self.mdp, self.judge.reference)
+        return greedy_policy(self.mdp, self.evaluator.reference)
 
     @cached_property
     def aim_earns(self) -> float:
@@ -93,9 +93,9 @@ class Survey:
 
     @cached_property
     def aim_earns_exploring(self) -> float:
-        epsilon, temperature = lasting_exploration(self.judge.experiment.settings)
+        epsilon, temperature = lasting_exploration(self.evaluator.experiment.settings)
         if temperature:
-            return self.earned(softmax(np.where(self.mdp.available, self.judge.reference.q, np.nan), temperature))
+            return self.earned(softmax(np.where(self.mdp.available, self.evaluator.reference.q, np.nan), temperature))
         return self.earned(softened(evenly(self.aim), self.mdp.available, epsilon))
 
     @cached_property
@@ -106,7 +106,7 @@ class Survey:
     @cached_property
     def scale(self) -> float:
         """The size of a return, to hold a loss against. The best return itself may happen to be near 0."""
-        values = np.nan_to_num(self.judge.reference.v[self.route])
+        values = np.nan_to_num(self.evaluator.reference.v[self.route])
         return float(max(abs(self.aim_earns), np.abs(values).mean() / 2, self.mdp.noise[self.possible].max()))
 
     def earned(self, policy: Floats) -> float:

@@ -11,12 +11,12 @@ from numpy.typing import NDArray
 from tdsim.engine.agent import CURSOR, EPISODES, HALTED, HIT, STATE, STEPS, TIE_TOLERANCE
 from tdsim.engine.compiling.kernel import Kernel
 from tdsim.engine.memory import Memory
-from tdsim.engine.observers import Watch
-from tdsim.engine.sample_buffer import Album
+from tdsim.engine.observers import BreakpointObserver
+from tdsim.engine.sample_buffer import SampleBuffer
 from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Breakpoint, Hit, take_hits, watch_for
-from tdsim.lab.run.record import Step, Workings
+from tdsim.lab.run.record import LearnerContents, Step
 from tdsim.worlds.mdp import Flags, Floats, Ints
 
 # Whether to run compiled: yes, no, None for whichever is sooner done, or as a function of the kernel and the work.
@@ -28,7 +28,7 @@ class Checkpoint(NamedTuple):
 
     experiment: Experiment
     arrays: Mapping[str, NDArray[Any]]
-    dice: Mapping[str, Any]
+    random_state: Mapping[str, Any]
     steps: int
     episodes: int
     applied: int = 0  # how many of the run's interventions it includes
@@ -42,7 +42,7 @@ class Driver(ABC):
     """All that changes is in `memory` and `rng`. The rest follows from the experiment, through `build`."""
 
     policy: Flags | None = None  # the one being evaluated
-    watch: Watch | None = None
+    watch: BreakpointObserver | None = None
     quiet = False  # whether what a user's agent prints is dropped
     doubt = ""  # why going back may not show the true past
     values: Floats  # the table that is learned: Q with minus infinity for what is not offered, or V in one column
@@ -59,7 +59,7 @@ class Driver(ABC):
         self.cursor: Ints = self.memory.zeros("cursor", len(CURSOR), np.int64)
         self.visits: Ints = self.memory.zeros("visits", self.mdp.offered.shape, np.int64)
         self.build()
-        self.look_out(self._watched, self._halts)
+        self.set_breakpoints(self._watched, self._halts)
 
     def checkpoint(self) -> Checkpoint:
         arrays = {name: array.copy() for name, array in self.memory.arrays.items()}
@@ -68,10 +68,10 @@ class Driver(ABC):
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self.memory.arrays = {name: array.copy() for name, array in checkpoint.arrays.items()}
-        self.rng.bit_generator.state = checkpoint.dice
+        self.rng.bit_generator.state = checkpoint.random_state
         self.adopt(checkpoint.experiment)
 
-    def look_out(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
+    def set_breakpoints(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
         self._watched, self._halts, self.watch = breakpoints, halts, None
         if breakpoints:
             turning = any(point.kind == "greedy" for point in breakpoints)
@@ -83,12 +83,12 @@ class Driver(ABC):
     def unwatched(self) -> Iterator[None]:
         watched, halts = self._watched, self._halts
         if watched:
-            self.look_out(())
+            self.set_breakpoints(())
         try:
             yield
         finally:
             if watched:
-                self.look_out(watched, halts)
+                self.set_breakpoints(watched, halts)
 
     def take_hits(self) -> list[Hit]:
         if self.watch is None or not self.watch.noted[0]:
@@ -108,13 +108,13 @@ class Driver(ABC):
         self.cursor[STATE] = state
 
     @property
-    def on_states(self) -> bool:
+    def learns_v(self) -> bool:
         return self.experiment.settings.get("table") == "v"
 
     @property
     def tolerance(self) -> float:
         """Within which values of `q` tie: learned ones only if equal, and computed ones if close."""
-        return TIE_TOLERANCE if self.on_states or self.experiment.method.sweep else 0.0
+        return TIE_TOLERANCE if self.learns_v or self.experiment.method.sweep else 0.0
 
     @property
     def settled(self) -> bool:
@@ -131,8 +131,8 @@ class Driver(ABC):
         return None
 
     @property
-    def workings(self) -> Workings:
-        return Workings()
+    def contents(self) -> LearnerContents:
+        return LearnerContents()
 
     @property
     def recent_outcomes(self) -> list[int]:
@@ -151,7 +151,9 @@ class Driver(ABC):
     def v(self) -> Floats: ...
 
     @abstractmethod
-    def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
+    def advance(
+        self, stop_steps: int, stop_episodes: int, sample_buffer: SampleBuffer, compiled: Compiling, to_go: int
+    ) -> Floats:
         """Go some of the way to a stop, and give the figures of the episodes that ended.
 
         `to_go` is at least how many steps the caller still wants, by which to judge whether to compile.

@@ -7,9 +7,9 @@ import numpy as np
 
 from tdsim.engine import observers
 from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STATE, STEPS
-from tdsim.engine.assembly import Kit
+from tdsim.engine.assembly import Resources
 from tdsim.engine.loop import DISCOUNTED, DURATION, FIGURES, RETURN
-from tdsim.engine.sample_buffer import Album
+from tdsim.engine.sample_buffer import SampleBuffer
 from tdsim.errors import TdsimError
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import best_values, greedy_actions
@@ -41,18 +41,18 @@ class Sweep(Sequence[Update]):
             return [self[each] for each in range(len(self))[index]]
         mdp, pair = self._equations.mdp, int(self._pairs[index])
         outcomes = slice(mdp.first[pair], mdp.first[pair + 1])
-        ahead = float(mdp.chance[outcomes] @ np.where(mdp.ends[outcomes], 0, self._v[mdp.next_state[outcomes]]))
+        ahead = float(mdp.probability[outcomes] @ np.where(mdp.ends[outcomes], 0, self._v[mdp.next_state[outcomes]]))
         old, new, reward = (float(table.flat[pair]) for table in (self._old, self._new, self._equations.reward))
         state, action = divmod(pair, mdp.offered.shape[1])
         return Update(state, action, old, new, 1.0, new, reward, mdp.discount, ahead, "sweep")
 
 
-class Sweeping(Driver):
+class DynamicProgrammingDriver(Driver):
     def build(self) -> None:
         method = self.experiment.method
         self._equations = Equations(self.mdp)
         self._method = SWEEPS[method.sweep](self._equations)
-        self.values = Kit(self.experiment.settings, self.mdp, method.rule, self.memory, self.rng).values
+        self.values = Resources(self.experiment.settings, self.mdp, method.rule, self.memory, self.rng).values
         self.cursor[STATE] = self.mdp.starts[0]
         self._settled = self.memory.zeros("settled", 1, bool)  # whether the last sweep changed nothing
 
@@ -76,10 +76,12 @@ class Sweeping(Driver):
         super().change_world(experiment)
         self._settled[0] = False
 
-    def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
+    def advance(
+        self, stop_steps: int, stop_episodes: int, sample_buffer: SampleBuffer, compiled: Compiling, to_go: int
+    ) -> Floats:
         if not self.settled or self.watch:
             return self.step(None, None)[1]
-        stops = album.stop_for(STEPS, stop_steps), album.stop_for(EPISODES, stop_episodes)
+        stops = sample_buffer.stop_for(STEPS, stop_steps), sample_buffer.stop_for(EPISODES, stop_episodes)
         return self._count(int(min(*(stops - self.cursor[[STEPS, EPISODES]]), 2**14)))
 
     def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:

@@ -14,27 +14,27 @@ from tdsim.engine.agent import (
     LENGTH,
     NEEDS_ROOM,
     NO_ACTION,
-    OPENING,
+    REASON,
+    START,
     STATE,
     STEPS,
-    WHY,
     Transition,
 )
-from tdsim.engine.assembly import Kit, assemble
+from tdsim.engine.assembly import Resources, assemble
 from tdsim.engine.compiling.kernel import Kernel, kernel_for
-from tdsim.engine.loop import NO_LIMIT, Log, Orders
+from tdsim.engine.loop import NO_LIMIT, Log, LoopRequest
 from tdsim.engine.methods.planning import PrioritizedSweeping
 from tdsim.engine.methods.replay import Replay
-from tdsim.engine.sample_buffer import Album, advance_with_album
-from tdsim.engine.witness import Nobody
+from tdsim.engine.observer import NoObserver
+from tdsim.engine.sample_buffer import SampleBuffer, advance_with_samples
 from tdsim.errors import TdsimError
 from tdsim.exact.greedy import best_values, mean_under
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Breakpoint
 from tdsim.lab.run.drivers.driver import Compiling, Driver
 from tdsim.lab.run.interventions import offered
-from tdsim.lab.run.record import Recorder, Step, Workings, part_of, workings_of
-from tdsim.lab.run.samples import NO_ALBUM
+from tdsim.lab.run.record import LearnerContents, Recorder, Step, contents_of, part_of
+from tdsim.lab.run.samples import NO_SAMPLES
 from tdsim.lab.solutions.policies import followed, given_policy
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats
@@ -46,18 +46,18 @@ _COMPILED_BATCH, _INTERPRETED_BATCH = 2**21, 2**12
 _LONG = 300_000  # updates that take as long to interpret as the loop takes to compile
 
 
-class Sampling(Driver):
+class StepLoopDriver(Driver):
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        self.cursor[STATE], self.cursor[ACTION] = loop.draw_opening(self.agent)
-        self.cursor[WHY] = OPENING
+        self.cursor[STATE], self.cursor[ACTION] = loop.draw_start(self.agent)
+        self.cursor[REASON] = START
 
     def build(self) -> None:
         experiment, memory = self.experiment, self.memory
         settings, method = experiment.settings, experiment.method
         self.policy = given_policy(experiment)
-        self._kit = Kit(settings, self.mdp, method.rule, memory, self.rng)
-        self.agent = assemble(self._kit, method.learner, self.policy)
+        self._resources = Resources(settings, self.mdp, method.rule, memory, self.rng)
+        self.agent = assemble(self._resources, method.learner, self.policy)
         self.values = self.agent.values
         earned = memory.made("earned", lambda: np.array([0.0, 0.0, 1.0]))
         self._log = Log(earned, np.empty((len(loop.FIGURES), _LOG_ROOM)), memory.zeros("trail", loop.TRAIL, np.uint32))
@@ -66,19 +66,19 @@ class Sampling(Driver):
         traced = bool(settings.get("trace_decay"))
         self._cost = 1 + settings.get("replay", 0) + settings.get("planning", 0) + 20 * traced
 
-    def look_out(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
-        super().look_out(breakpoints, halts)
-        self.agent = self.agent._replace(witness=self.watch or Nobody())
+    def set_breakpoints(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
+        super().set_breakpoints(breakpoints, halts)
+        self.agent = self.agent._replace(observer=self.watch or NoObserver())
         self.__dict__.pop("kernel", None)
 
     def change_world(self, experiment: Experiment) -> None:
         super().change_world(experiment)
         self._trail_from[0] = self.cursor[STEPS]
         state = self.cursor[STATE]
-        at_a_start = self.cursor[WHY] == OPENING and not len(self.agent.openings)
+        at_a_start = self.cursor[REASON] == START and not len(self.agent.openings)
         if not self.mdp.choices[state] or (at_a_start and state not in self.mdp.starts):  # walled in, or left behind
-            self.move_agent(loop.draw_opening(self.agent)[0])
-            self.cursor[WHY] = OPENING if at_a_start else FORCED
+            self.move_agent(loop.draw_start(self.agent)[0])
+            self.cursor[REASON] = START if at_a_start else FORCED
 
     def set_value(self, state: int, column: int, value: float) -> None:
         before = self.values[state].max()
@@ -89,22 +89,22 @@ class Sampling(Driver):
     def move_agent(self, state: int) -> None:
         """What follows is no consequence of what went before, so waiting updates and traces are dropped."""
         super().move_agent(state)
-        self.cursor[ACTION], self.cursor[WHY], self._trail_from[0] = NO_ACTION, FORCED, self.cursor[STEPS]
+        self.cursor[ACTION], self.cursor[REASON], self._trail_from[0] = NO_ACTION, FORCED, self.cursor[STEPS]
         for name in ("path extent", "traces live"):
             if name in self.memory.arrays:
                 self.memory.arrays[name][:] = 0
 
     @cached_property
     def kernel(self) -> Kernel:
-        return kernel_for(advance_with_album, self.agent, self._log, self._orders(0, 0), NO_ALBUM)
+        return kernel_for(advance_with_samples, self.agent, self._log, self._request(0, 0), NO_SAMPLES)
 
     @property
     def chooses_first(self) -> bool:
         return self.agent.rule.chooses_first()
 
     @property
-    def workings(self) -> Workings:
-        return workings_of(self.agent, self.on_states)
+    def contents(self) -> LearnerContents:
+        return contents_of(self.agent, self.learns_v)
 
     @property
     def recent_outcomes(self) -> list[int]:
@@ -115,17 +115,19 @@ class Sampling(Driver):
     @property
     def q(self) -> Floats:
         values = self.agent.values
-        return self.mdp.as_shown(self.mdp.look_ahead(values[:, 0]) if self.on_states else values)
+        return self.mdp.as_shown(self.mdp.look_ahead(values[:, 0]) if self.learns_v else values)
 
     @property
     def v(self) -> Floats:
-        if self.on_states:
+        if self.learns_v:
             return self.mdp.as_shown(self.agent.values[:, 0])
         if self.policy is None:
             return best_values(self.q)
         return self.mdp.as_shown(mean_under(followed(self.experiment, self.policy), self.q))
 
-    def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
+    def advance(
+        self, stop_steps: int, stop_episodes: int, sample_buffer: SampleBuffer, compiled: Compiling, to_go: int
+    ) -> Floats:
         kernel, steps, before = self.kernel, int(self.cursor[STEPS]), int(self.cursor[EPISODES])
         if callable(compiled):
             compiled = compiled(kernel, to_go * self._cost)
@@ -134,7 +136,7 @@ class Sampling(Driver):
         batch = 1 + (_COMPILED_BATCH if compiled else _INTERPRETED_BATCH) // self._cost
         self._make_room()
         call = kernel.compiled if compiled else kernel.interpreted
-        call(self.agent, self._log, self._orders(min(stop_steps, steps + batch), stop_episodes), album)
+        call(self.agent, self._log, self._request(min(stop_steps, steps + batch), stop_episodes), sample_buffer)
         return self._log.episodes[:, : self.cursor[EPISODES] - before]
 
     def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:
@@ -144,10 +146,10 @@ class Sampling(Driver):
         if next_action is not None:
             next_action = checks.whole(("next_action",), next_action, 0, last)
             # Which actions follow depends on where this one leads, so look, and put the dice back.
-            dice, taken = self.rng.bit_generator.state, int(self.cursor[ACTION]) if action is None else action
+            random_state, taken = self.rng.bit_generator.state, int(self.cursor[ACTION]) if action is None else action
             taken = agent.explorer.choose(agent, state)[0] if taken == NO_ACTION else taken
             outcome = loop.draw_outcome(self.mdp, self.rng, state, taken)
-            self.rng.bit_generator.state = dice
+            self.rng.bit_generator.state = random_state
             if not self.mdp.ends[outcome]:
                 offered(self.experiment, int(self.mdp.next_state[outcome]), "next_action", next_action)
         return action, next_action
@@ -160,11 +162,11 @@ class Sampling(Driver):
         if action is not None:
             if chosen is not None and cursor[LENGTH] and (replay := part_of(self.agent.learner, Replay)):
                 replay.override(action)
-            cursor[ACTION], cursor[WHY] = action, FORCED
-        recorder = Recorder(self.on_states, self.policy is not None, self.agent.witness)
-        orders = self._orders(int(cursor[STEPS]) + 1, NO_LIMIT, NO_ACTION if next_action is None else next_action)
+            cursor[ACTION], cursor[REASON] = action, FORCED
+        recorder = Recorder(self.learns_v, self.policy is not None, self.agent.observer)
+        request = self._request(int(cursor[STEPS]) + 1, NO_LIMIT, NO_ACTION if next_action is None else next_action)
         with np.errstate(all="ignore"):
-            loop.advance(self.agent._replace(witness=recorder), self._log, orders)
+            loop.advance(self.agent._replace(observer=recorder), self._log, request)
         overridden = chosen if action not in (None, chosen) else None
         step = recorder.step(int(cursor[STEPS]), chosen_earlier=earlier, overridden=overridden)
         return step, self._log.episodes[:, : cursor[EPISODES] - before]
@@ -172,10 +174,10 @@ class Sampling(Driver):
     def learn_from(self, step: Transition) -> Step:
         """Learn from a step that was made elsewhere. If it lacks a next action that is needed, one is chosen."""
         self._make_room()
-        cursor, recorder = self.cursor, Recorder(self.on_states, self.policy is not None, Nobody())
-        agent = self.agent._replace(witness=recorder)
+        cursor, recorder = self.cursor, Recorder(self.learns_v, self.policy is not None, NoObserver())
+        agent = self.agent._replace(observer=recorder)
         with np.errstate(all="ignore"):
-            recorder.see_choice(agent, step.state, step.action, FORCED)
+            recorder.on_choice(agent, step.state, step.action, FORCED)
             self.visits[step.state, step.action] += 1
             if self.chooses_first and step.next_action == NO_ACTION and not step.terminated:
                 step = step._replace(next_action=agent.explorer.choose(agent, step.next_state)[0])
@@ -188,8 +190,8 @@ class Sampling(Driver):
             cursor[STATE] = self.mdp.starts[0]
         return recorder.step(int(cursor[STEPS]))
 
-    def _orders(self, stop_steps: int, stop_episodes: int, next_action: int = NO_ACTION) -> Orders:
-        return Orders(stop_steps, stop_episodes, int(self.cursor[EPISODES]), self._max_steps, next_action)
+    def _request(self, stop_steps: int, stop_episodes: int, next_action: int = NO_ACTION) -> LoopRequest:
+        return LoopRequest(stop_steps, stop_episodes, int(self.cursor[EPISODES]), self._max_steps, next_action)
 
     def _make_room(self) -> None:
         if self.cursor[HALTED] & NEEDS_ROOM:
@@ -200,6 +202,6 @@ class Sampling(Driver):
                     "Set max_steps below that, so that episodes are cut off."
                 )
             self.memory.grow()
-            grown = assemble(self._kit, self.experiment.method.learner, self.policy)
-            self.agent = grown._replace(witness=self.agent.witness)
+            grown = assemble(self._resources, self.experiment.method.learner, self.policy)
+            self.agent = grown._replace(observer=self.agent.observer)
             self.cursor[HALTED] &= ~NEEDS_ROOM

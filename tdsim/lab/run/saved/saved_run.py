@@ -30,7 +30,7 @@ from tdsim.lab.run.interventions import (
 )
 from tdsim.lab.run.saved.migration import upgraded
 from tdsim.lab.run.saved.validation import MOST_STEPS, restore_if_sound
-from tdsim.lab.run.simulation import Course
+from tdsim.lab.run.simulation import Simulation
 from tdsim.lab.run.timeline import Timeline
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats
@@ -53,7 +53,7 @@ class SavedRun:
         return Timeline(self.origin, latest, self.interventions, self.furthest, saved=self)
 
 
-def refuse_own_agent(experiment: Experiment) -> None:
+def refuse_user_agent(experiment: Experiment) -> None:
     if experiment.agent:
         raise TdsimError(
             f"A run of {experiment.agent.title} cannot be saved, since opening it would have to run code. "
@@ -61,29 +61,35 @@ def refuse_own_agent(experiment: Experiment) -> None:
         )
 
 
-def capture(course: Course) -> SavedRun:
-    assert course.history is not None
-    return SavedRun(course.origin, course.interventions, course.checkpoint(), course.furthest, course.history.store())
+def capture(simulation: Simulation) -> SavedRun:
+    assert simulation.history is not None
+    return SavedRun(
+        simulation.origin,
+        simulation.interventions,
+        simulation.checkpoint(),
+        simulation.furthest,
+        simulation.history.store(),
+    )
 
 
-def resume(saved: SavedRun, compiled: Compiling, history: History) -> Course:
-    course = Course(saved.origin, compiled, history.taking(saved.history))
-    course.interventions, course.furthest = saved.interventions, saved.furthest
-    course.return_to(saved.now)
-    course.checkpoints.pinned, course.proved = saved.now, not saved.now.steps
-    return course
+def resume(saved: SavedRun, compiled: Compiling, history: History) -> Simulation:
+    simulation = Simulation(saved.origin, compiled, history.taking(saved.history))
+    simulation.interventions, simulation.furthest = saved.interventions, saved.furthest
+    simulation.return_to(saved.now)
+    simulation.checkpoints.pinned, simulation.proved = saved.now, not saved.now.steps
+    return simulation
 
 
 def write(path: Path, saved: SavedRun) -> None:
-    refuse_own_agent(saved.origin)
+    refuse_user_agent(saved.origin)
     if not run_file.is_run_file(path):
         raise TdsimError(f"{path}: the name of a saved run must end in {run_file.SUFFIX}.")
     texts, done = pack(saved.origin, saved.interventions)
-    dice = {**saved.now.dice, "state": saved.now.dice["state"]["state"].tolist()}
+    random_state = {**saved.now.random_state, "state": saved.now.random_state["state"]["state"].tolist()}
     counts = {"furthest": saved.furthest, "episodes": saved.history.episodes, "width": saved.history.width}
     arrays = {f"state/{name}": array for name, array in saved.now.arrays.items()}
     arrays |= {f"measures/{name}": array for name, array in saved.measures.items()}
-    facts = {**counts, "random": dice, "interventions": done}
+    facts = {**counts, "random": random_state, "interventions": done}
     run_file.write(path, run_file.Archive(facts, texts, {**arrays, "curves": saved.history.points}))
 
 
@@ -136,14 +142,14 @@ def _unpacked(archive: run_file.Archive) -> SavedRun:
     state = upgraded(folder("state"), facts["format"])
     steps, episodes = state["cursor"][[STEPS, EPISODES]].tolist()
     past = made_by(interventions, steps)
-    dice = {**facts["random"], "state": {"state": np.array(facts["random"]["state"], np.uint64)}}
-    now = Checkpoint(reduce(after, past, origin), state, dice, steps, episodes, len(past))
+    random_state = {**facts["random"], "state": {"state": np.array(facts["random"]["state"], np.uint64)}}
+    now = Checkpoint(reduce(after, past, origin), state, random_state, steps, episodes, len(past))
     history = Stored(facts["episodes"], facts["width"], archive.arrays["curves"])
     return SavedRun(origin, interventions, now, facts["furthest"], history, folder("measures"))
 
 
 def _check(saved: SavedRun) -> None:
-    restore_if_sound(Course(saved.now.experiment).driver, saved.now)
+    restore_if_sound(Simulation(saved.now.experiment).driver, saved.now)
     episodes, width, points = saved.history
     if not (
         type(saved.furthest) is type(episodes) is type(width) is int and width in (2**power for power in range(60))

@@ -17,18 +17,18 @@ from tdsim.engine.agent import (
     NO_ACTION,
     NO_STATE,
     OVERFLOWED,
+    REASON,
     STATE,
     STEPS,
-    WHY,
     Agent,
 )
 from tdsim.engine.methods import model
-from tdsim.engine.methods.priority_queue import Tournament
+from tdsim.engine.methods.priority_queue import PriorityQueue
 from tdsim.engine.methods.replay import Replay
 from tdsim.engine.methods.traces import Traces
 from tdsim.engine.methods.trajectory import Path, Rounds
 from tdsim.lab.run.drivers.driver import Checkpoint, Driver
-from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.record import REASONS, part_of
 
 # Each may rely on those before it, since the first that is false ends the search.
@@ -50,7 +50,7 @@ def restore_if_sound(driver: Driver, state: Checkpoint) -> None:
             raise ValueError(f"state/{name} does not fit the experiment")
     driver.restore(state)
     claims = {"the agent's place": _cursor(driver), "the table": _tables(driver)}
-    if isinstance(driver, Sampling):
+    if isinstance(driver, StepLoopDriver):
         for name, kind, claims_of in _PARTS:
             if (found := part_of(driver.agent.learner, kind)) is not None:
                 claims[name] = claims_of(found, driver.agent)
@@ -71,9 +71,9 @@ def _has_room(agent: Agent, used: int, room: int) -> bool:
 def _cursor(driver: Driver) -> Claims:
     cursor, mdp = driver.cursor, driver.mdp
     yield 0 <= cursor[STEPS] < MOST_STEPS and _within(cursor[[EPISODES, LENGTH, LAST_LENGTH]], 0, cursor[STEPS] + 1)
-    yield 0 <= cursor[WHY] < len(REASONS) and not cursor[HALTED] & ~(NEEDS_ROOM | OVERFLOWED)
+    yield 0 <= cursor[REASON] < len(REASONS) and not cursor[HALTED] & ~(NEEDS_ROOM | OVERFLOWED)
     yield 0 <= cursor[STATE] < len(mdp.choices) and _within(driver.recent_outcomes, 0, len(mdp.ends))
-    if isinstance(driver, Sampling) and not cursor[HALTED] & OVERFLOWED:
+    if isinstance(driver, StepLoopDriver) and not cursor[HALTED] & OVERFLOWED:
         offered = mdp.offered[cursor[STATE], : mdp.choices[cursor[STATE]]].tolist()
         yield bool(offered) and cursor[ACTION] in (NO_ACTION, *offered)
 
@@ -82,8 +82,8 @@ def _tables(driver: Driver) -> Claims:
     acting, available = driver.mdp.choices > 0, driver.mdp.available
     for table in driver.memory.tables():
         valued = np.abs(table) <= LARGEST
-        yield (valued if driver.on_states else valued | (table == -np.inf)).all()
-        yield driver.on_states or (valued == available)[..., acting, :].all()
+        yield (valued if driver.learns_v else valued | (table == -np.inf)).all()
+        yield driver.learns_v or (valued == available)[..., acting, :].all()
 
 
 def _path(path: Path, agent: Agent) -> Claims:
@@ -124,7 +124,7 @@ def _model(learned: model.Model, agent: Agent) -> Claims:
     yield _within(links[:, [model.SAME_PAIR, model.SAME_DESTINATION]], 0, np.arange(len(links)).clip(1)[:, None])
 
 
-def _queue(queue: Tournament, agent: Agent) -> Claims:
+def _queue(queue: PriorityQueue, agent: Agent) -> Claims:
     seated, last_round = queue.extent
     yield seated == np.count_nonzero(queue.seats) and _within(queue.seats, 0, seated + 1)
     yield last_round < len(queue.rounds) and _within(queue.entrants, 0, agent.values.size)
@@ -136,5 +136,5 @@ _PARTS: tuple[tuple[str, type, Any], ...] = (
     ("the list of traces", Traces, _traces),
     ("the replay store", Replay, _replay),
     ("the model", model.Model, _model),
-    ("the planning queue", Tournament, _queue),
+    ("the planning queue", PriorityQueue, _queue),
 )

@@ -45,7 +45,7 @@ def test_a_reopened_run_is_where_it_was_with_its_past_and_its_future(experiment,
     run = trained(exp, steps=20)
     run.edit(paint(exp.world, [(0, 3)], WALL))
     run.change(max_steps=25)
-    run.set_value(0, None if run.driver.on_states else 1, 1 / 3)
+    run.set_value(0, None if run.driver.learns_v else 1, 1 / 3)
     run.advance(steps=20)
     if not exp.method.sweep:
         run.move_to(6)
@@ -98,16 +98,16 @@ def test_table_worlds_are_saved_too(preset, path):
 def test_merged_curves_and_measures_are_kept(experiment, path):
     run = tdsim.Run(experiment("S.G", "step_reward = -1"), history=BoundedHistory(room=8))
     run.advance(episodes=45)
-    saved = saved_run.capture(run.course)
+    saved = saved_run.capture(run.simulation)
     saved.measures["distance"] = np.array([[0, 1], [3.5, np.nan]])
     saved_run.write(path, saved)
     np.testing.assert_array_equal(tdsim.load(path).saved.measures["distance"], saved.measures["distance"])
     for again in (opened(path), opened(path, history=BoundedHistory(room=8))):
-        twin = run.copy()
-        for each in (again, twin):
+        fork = run.copy()
+        for each in (again, fork):
             each.advance(episodes=11)
         assert again.history.width == 8
-        np.testing.assert_array_equal(again.history.curves[1:], twin.history.curves[1:])
+        np.testing.assert_array_equal(again.history.curves[1:], fork.history.curves[1:])
 
 
 def test_settings_given_with_a_saved_run_are_interventions_or_refused(path):
@@ -279,5 +279,5 @@ def test_whatever_number_is_changed_the_state_is_refused_or_stays_within_its_buf
                 for _ in range(8):
                     if not run.driver.cursor[HALTED] & ~NEEDS_ROOM:
                         run.driver.step(None, None)
-                assert run.driver.workings.held >= 0
+                assert run.driver.contents.held >= 0
     assert refused > 20

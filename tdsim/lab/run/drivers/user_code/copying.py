@@ -36,10 +36,10 @@ def _class_numbered(number: int) -> type:
 def packed(code: Code, agent: object) -> bytes:
     owners = [each for each in vars(code.module).values() if isinstance(each, type) and each.__module__ == MODULE]
     outside = [(owner, _data_in(owner)) for owner in owners], _data_in(code.module)
-    dice = code.dice
+    random_state = code.random_state
     with code.running():
         try:
-            return _dumped((agent, outside, dice))
+            return _dumped((agent, outside, random_state))
         except Exception as error:
             parts = {f"self.{name}": part for name, part in getattr(agent, "__dict__", {}).items()} | outside[1]
             name = next((name for name, part in parts.items() if not _can_copy(part)), "the agent")
@@ -51,11 +51,11 @@ def packed(code: Code, agent: object) -> bytes:
 
 def unpacked(code: Code, copy: bytes) -> Any:
     with code.running():
-        agent, (classes, names), dice = pickle.loads(copy)
+        agent, (classes, names), random_state = pickle.loads(copy)
     for owner, data in (*classes, (code.module, names)):
         for name, value in data.items():
             setattr(owner, name, value)
-    code.dice = dice
+    code.random_state = random_state
     return agent
 
 

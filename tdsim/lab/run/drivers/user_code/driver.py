@@ -11,17 +11,17 @@ import numpy as np
 
 from tdsim.engine.agent import ACTION, EPISODES, NO_ACTION, STEPS
 from tdsim.engine.loop import FIGURES, NO_LIMIT
-from tdsim.engine.sample_buffer import Album
+from tdsim.engine.sample_buffer import SampleBuffer
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Breakpoint, Hit
 from tdsim.lab.run.drivers.driver import Checkpoint, Compiling, Driver
-from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.drivers.user_code.host import COPY
 from tdsim.lab.run.drivers.user_code.serving import Server
 from tdsim.lab.run.record import Step
 from tdsim.lab.user_agent.agent import AgentError
-from tdsim.lab.user_agent.child import Child, overseer
+from tdsim.lab.user_agent.child import Child, supervisor
 from tdsim.lab.user_agent.requests import START, Reply, Request
 from tdsim.worlds.mdp import Flags, Floats
 
@@ -31,7 +31,7 @@ _UNWATCHED: tuple[tuple[Breakpoint, ...], bool] = ((), True)
 _numbers = count(1)
 
 
-class OwnDriver(Sampling):
+class UserCodeDriver(StepLoopDriver):
     """Its arrays are always those after a whole step. A step that fails is not made, and leaves the run as it was."""
 
     kernel = None  # type: ignore[assignment]
@@ -60,9 +60,14 @@ class OwnDriver(Sampling):
         super().build()
         self._lineage = self.memory.zeros("lineage", 1, np.int64)
 
-    def advance(self, stop_steps: int, stop_episodes: int, album: Album, compiled: Compiling, to_go: int) -> Floats:
+    def advance(
+        self, stop_steps: int, stop_episodes: int, sample_buffer: SampleBuffer, compiled: Compiling, to_go: int
+    ) -> Floats:
         """A bad value is noticed only after the step that made it, so a failure is closed in on by halves."""
-        stop_steps, stop_episodes = album.stop_for(STEPS, stop_steps), album.stop_for(EPISODES, stop_episodes)
+        stop_steps, stop_episodes = (
+            sample_buffer.stop_for(STEPS, stop_steps),
+            sample_buffer.stop_for(EPISODES, stop_episodes),
+        )
         self._refuse_if_failing()
         steps = int(self.cursor[STEPS])
         if self._coming and self._coming.step:
@@ -134,7 +139,7 @@ class OwnDriver(Sampling):
         self.experiment = checkpoint.experiment
         super().restore(checkpoint._replace(arrays={k: v for k, v in checkpoint.arrays.items() if k != COPY}))
 
-    def look_out(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
+    def set_breakpoints(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
         self._watched, self._halts = breakpoints, halts
 
     def take_hits(self) -> list[Hit]:
@@ -189,15 +194,15 @@ class OwnDriver(Sampling):
         return reply.result
 
     def _take(self, reply: Reply) -> None:
-        assert reply.arrays is not None and reply.dice is not None
+        assert reply.arrays is not None and reply.random_state is not None
         for name, array in reply.arrays.items():
             if name != "lineage":
                 self.memory.arrays[name][...] = array
-        self.rng.bit_generator.state = reply.dice
+        self.rng.bit_generator.state = reply.random_state
         self._hits += reply.hits
 
     def _where(self) -> Server | Child:
-        return overseer().child_for(self._own.source) if self._own.source.apart else self._here
+        return supervisor().child_for(self._own.source) if self._own.source.apart else self._here
 
     def _start(self, place: Server | Child, quiet: bool) -> Reply:
         reply = place.ask(Request(self._number, START, (self._origin,), quiet))

@@ -15,7 +15,7 @@ _LONGEST_LIST = 100_000
 _DRAWS = 2  # in a step at most: for its outcome, and for where the next episode begins
 
 
-class QuickLoop:
+class FastLoop:
     """For one world. Lists and memoryviews give plain numbers, which are several times quicker than NumPy's."""
 
     def __init__(self, mdp: Mdp) -> None:
@@ -24,18 +24,18 @@ class QuickLoop:
         listed = {name: _listed(array) for name, array in arrays.items()}
         self._mdp = _plain(listed | {"discount": mdp.discount, "offered": _plain({"shape": mdp.offered.shape})})
 
-    def advance(self, agent: Agent, log: loop.Log, orders: loop.Orders) -> None:
+    def advance(self, agent: Agent, log: loop.Log, request: loop.LoopRequest) -> None:
         """Its learner and its witness get each transition as a plain tuple."""
-        rng, dice = agent.rng, agent.rng.bit_generator.state
+        rng, random_state = agent.rng, agent.rng.bit_generator.state
         parts = agent._asdict() | {"mdp": self._mdp, "visits": agent.visits.data, "cursor": agent.cursor.data}
         if not self._noisy:  # then all draws are alike, and can be made in bulk
-            count = _DRAWS * (orders.stop_steps - int(agent.cursor[STEPS]))
+            count = _DRAWS * (request.stop_steps - int(agent.cursor[STEPS]))
             draws = iter(rng.random(count).tolist())
             parts["rng"] = _plain({"random": draws.__next__})
         viewed = {name: array.data for name, array in log._asdict().items()}
-        _advance()(_plain(parts), _plain(viewed), _plain(orders._asdict()))
+        _advance()(_plain(parts), _plain(viewed), _plain(request._asdict()))
         if not self._noisy:
-            rng.bit_generator.state = dice
+            rng.bit_generator.state = random_state
             rng.random(count - length_hint(draws))
 
 

@@ -18,10 +18,10 @@ from tdsim.engine.agent import (
     HALTED,
     NO_ACTION,
     NO_STATE,
+    REASON,
     STATE,
     STEP,
     STEPS,
-    WHY,
     Agent,
     Target,
     Transition,
@@ -29,9 +29,9 @@ from tdsim.engine.agent import (
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.drivers.driver import Checkpoint
-from tdsim.lab.run.drivers.step_loop import Sampling
+from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.drivers.user_code import copying, tables
-from tdsim.lab.run.drivers.user_code.fast_loop import QuickLoop
+from tdsim.lab.run.drivers.user_code.fast_loop import FastLoop
 from tdsim.lab.run.record import Step
 from tdsim.lab.user_agent.agent import TOLD, AgentError
 from tdsim.lab.user_agent.code import NEXT_ACTION, Code, Settings, arguments_of
@@ -66,7 +66,7 @@ class Parts:
             raise self._fault(f"choose({state}) returned {action}. Pick from settings.offered[{state}]: {offered}.")
         return action, GREEDY
 
-    def weigh(self, agent: Agent, state: int, out: Floats) -> None:
+    def write_probabilities(self, agent: Agent, state: int, out: Floats) -> None:
         out[:] = math.nan
 
     def learn(self, agent: Agent, step: Transition) -> None:
@@ -90,13 +90,13 @@ class _Observed:
         changed = [divmod(place, table.shape[1]) for place in np.flatnonzero(table != values).tolist()]
         for state, action in sorted(changed, key=lambda entry: entry != (step.state, step.action)):
             old, new = values[state, action], table[state, action]
-            agent.witness.see_update(agent, state, action, old, _UNKNOWN, math.nan, new)
+            agent.observer.on_update(agent, state, action, old, _UNKNOWN, math.nan, new)
             values[state, action] = new
         for state in dict.fromkeys(state for state, _ in changed):
-            agent.witness.see_change(agent, state)
+            agent.observer.on_change(agent, state)
 
 
-class Host(Sampling):
+class Host(StepLoopDriver):
     """`values` is a copy of the user's table, which is right between calls. After a failure it is of no more use."""
 
     def __init__(self, experiment: Experiment) -> None:
@@ -114,12 +114,12 @@ class Host(Sampling):
 
     def build(self) -> None:
         super().build()
-        self._available, self._quick = self.mdp.available, QuickLoop(self.mdp)
+        self._available, self._quick = self.mdp.available, FastLoop(self.mdp)
 
     def go(self, stop_steps: int, stop_episodes: int) -> Floats:
         """Go some of the way, and give the figures of the episodes that ended."""
-        cursor, orders, deadline = self.cursor, self._orders(0, stop_episodes), time.perf_counter() + _SECONDS
-        stop_episodes = min(stop_episodes, orders.drained + self._log.episodes.shape[1])
+        cursor, request, deadline = self.cursor, self._request(0, stop_episodes), time.perf_counter() + _SECONDS
+        stop_episodes = min(stop_episodes, request.drained + self._log.episodes.shape[1])
         with self.code.running():
             agent = self._agent(observed=self.watch is not None)
             advance = loop.advance if self.watch else self._quick.advance
@@ -127,19 +127,19 @@ class Host(Sampling):
                 began, first = time.perf_counter(), int(cursor[STEPS])
                 if began > deadline:
                     break
-                advance(agent, self._log, orders._replace(stop_steps=min(stop_steps, first + self._batch)))
+                advance(agent, self._log, request._replace(stop_steps=min(stop_steps, first + self._batch)))
                 fits = (int(cursor[STEPS]) - first) * _SECONDS / 4 / max(time.perf_counter() - began, 1e-6)
                 self._batch = int(min(max(fits, 1), 4 * self._batch))
             cursor[STEPS] -= 1  # a fault that is found now is of the last step at the latest
             self.values[:] = self._read()
             cursor[STEPS] += 1
-        return self._log.episodes[:, : cursor[EPISODES] - orders.drained]
+        return self._log.episodes[:, : cursor[EPISODES] - request.drained]
 
     def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
         with self.code.running():
             self.agent = agent = self._agent(observed=True)
             if action is not None and self.cursor[ACTION] == NO_ACTION:  # it may count on being asked
-                self.cursor[ACTION], self.cursor[WHY] = agent.explorer.choose(agent, int(self.cursor[STATE]))
+                self.cursor[ACTION], self.cursor[REASON] = agent.explorer.choose(agent, int(self.cursor[STATE]))
             step, figures = super().step(action, next_action)
         return replace(step, chances=(), reason="own" if step.reason == "greedy" else step.reason), figures
 

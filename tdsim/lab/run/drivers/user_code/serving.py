@@ -40,7 +40,7 @@ class Server:
         else:
             host = self.hosts[request.host]
             if request.watched is not None:
-                host.look_out(*request.watched)
+                host.set_breakpoints(*request.watched)
             result = getattr(host, request.name)(*request.arguments)
         hits = host.take_hits()
         return Reply(result, host.memory.arrays, host.rng.bit_generator.state, hits)

@@ -7,19 +7,19 @@ from tdsim.engine.compiling.parts import part
 
 
 @part
-class Nobody(NamedTuple):
+class NoObserver(NamedTuple):
     unused: None = None
 
-    def see_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
+    def on_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
         pass
 
-    def see_move(self, agent: Agent, outcome: int, step: Transition) -> None:
+    def on_transition(self, agent: Agent, outcome: int, step: Transition) -> None:
         pass
 
-    def see_update(
+    def on_update(
         self, agent: Agent, state: int, column: int, old: float, target: Target, alpha: float, new: float
     ) -> None:
         pass
 
-    def see_change(self, agent: Agent, state: int) -> None:
+    def on_change(self, agent: Agent, state: int) -> None:
         pass
