@@ -16,20 +16,23 @@ if TYPE_CHECKING:
     from tdsim.lab.environment import make_env as make_env
     from tdsim.lab.experiment.experiment import Experiment as Experiment
     from tdsim.lab.loading import load as load
+    from tdsim.lab.recipes import loads as loads
     from tdsim.lab.run.breakpoints import Breakpoint as Breakpoint
     from tdsim.lab.run.record import Step as Step
     from tdsim.lab.run.record import Update as Update
     from tdsim.lab.run.run import Run as Run
     from tdsim.lab.solutions.optimal import Answer as Answer
-    from tdsim.lab.solutions.optimal import reference as reference
     from tdsim.lab.solutions.optimal import solve as solve
+    from tdsim.lab.solutions.reference import reference as reference
     from tdsim.lab.user_agent.agent import AgentError as AgentError
 
 # Each is imported when it is first used: SciPy and the like take longer to import than a short run takes.
 _HOMES = {
     "errors": "TdsimError",
     "files.maps": "AmbiguousMap",
-    "lab.solutions.optimal": "Answer reference solve",
+    "lab.solutions.optimal": "Answer solve",
+    "lab.solutions.reference": "reference",
+    "lab.recipes": "loads",
     "lab.run.breakpoints": "Breakpoint",
     "lab.comparing.study": "compare",
     "lab.analysis.convergence": "Verdict verdict",

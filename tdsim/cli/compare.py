@@ -3,7 +3,7 @@
 import argparse
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -12,12 +12,10 @@ from typing import TYPE_CHECKING, Any
 from tdsim.cli.arguments import Parser, experiment_of
 from tdsim.cli.outputs import check_outputs, deliver
 from tdsim.errors import TdsimError
-from tdsim.files.disk import write_text
 from tdsim.lab.comparing.arms import applied, plan_for
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import MEASURES
 from tdsim.lab.experiment.plan import STRETCHES, Plan
-from tdsim.lab.output import tidy
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.typed_values import value_from, values_from
 from tdsim.lab.wording import counted
@@ -26,7 +24,7 @@ if TYPE_CHECKING:
     from tdsim.lab.comparing.result import Comparison
     from tdsim.lab.comparing.study import Study
 
-_OUTPUTS = {"csv": tidy.comparison_csv, "curves_csv": tidy.curves_csv, "summary_csv": tidy.summary_csv}
+_OUTPUTS = {"csv": "runs", "curves_csv": "curves", "summary_csv": "summary"}
 
 
 def _parser() -> Parser:
@@ -67,26 +65,24 @@ def main(argv: Sequence[str]) -> int:
         from tdsim.gui.preflight import check_for_pictures
 
         check_for_pictures(options.plot)
+    from tdsim.lab.comparing.csv_tables import check_size
     from tdsim.lab.comparing.study import Study  # SciPy is slow to import
 
     study = Study(experiment, plan, workers=options.workers)
     result = study.result
     if options.csv:
-        tidy.check_size(result)
+        check_size(result)
 
     _carry_out(study)
     if study.done < study.total:
         print(f"tdsim: interrupted after {study.done:,} of {counted(study.total, 'run')}.", file=sys.stderr)
-    files = {getattr(options, name): partial(_write_csv, result, name) for name in _OUTPUTS}
+    files: dict[Path | None, Callable[[Path], object]]
+    files = {getattr(options, name): partial(result.to_csv, table=table) for name, table in _OUTPUTS.items()}
     files[options.plot] = partial(_write_plot, result)
     failures = deliver(files, partial(_report, result)) if study.done else []
     if problems := [*result.problems, *failures]:
         raise TdsimError("\n".join(problems))
     return 0 if study.done == study.total else 130
-
-
-def _write_csv(result: "Comparison", name: str, path: Path) -> None:
-    write_text(path, _OUTPUTS[name](result))
 
 
 def _write_plot(result: "Comparison", path: Path) -> None:

@@ -65,7 +65,7 @@ def _heading(run: Run, source: str) -> str:
 
 def _learned(run: Run, evaluator: Evaluator) -> str:
     experiment, q = run.experiment, run.q
-    world, sweeps = experiment.world, bool(experiment.method.sweep)
+    world, sweeps = experiment.world, (not experiment.abilities.acts)
     if is_bandit(world):
         pulls = {} if sweeps else {"pulls": [f"{count:,}" for count in run.visits[0].tolist()]}
         estimates = {} if evaluator.learns_v else {"estimate": [tables.figure(value) for value in q[0]]}
@@ -81,7 +81,7 @@ def _learned(run: Run, evaluator: Evaluator) -> str:
 
 def _earned(run: Run) -> Iterator[str]:
     width, total = run.history.curves.until(run.episodes)[:2]
-    if run.experiment.method.sweep:
+    if not run.experiment.abilities.acts:
         yield counted(run.steps, "sweep") + ", and the values have stopped changing" * run.driver.settled
     else:
         cut_off = f"{'at least ' * (width > 1)}{total[CUT_OFF].sum():,.0f} cut off"

@@ -12,8 +12,8 @@ from types import FrameType
 from tdsim.cli import note
 from tdsim.cli.arguments import Parser, experiment_of, typed
 from tdsim.cli.outputs import check_outputs, deliver
+from tdsim.engine.assembly import updates_per_step
 from tdsim.errors import TdsimError
-from tdsim.files.disk import write_text
 from tdsim.files.run_file import SUFFIX, is_run_file
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.run import Run
@@ -46,18 +46,12 @@ def main(argv: Sequence[str]) -> int:
         learning, finished = _trained(options)
     files: dict[Path | None, Callable[[Path], object]] = {
         options.save: learning.save,
-        options.csv: partial(_write_csv, learning),
+        options.csv: learning.to_csv,
         options.plot: partial(_write_plot, learning),
     }
     if failures := deliver(files, partial(_report, learning, options)):
         raise TdsimError("\n".join(failures))
     return 0 if finished else 130
-
-
-def _write_csv(learning: Run, path: Path) -> None:
-    from tdsim.lab.output.tidy import episodes_csv
-
-    write_text(path, episodes_csv(learning.history.curves.until(learning.episodes)))
 
 
 def _write_plot(learning: Run, path: Path) -> None:
@@ -136,8 +130,8 @@ def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
 def _batch(learning: Run) -> int:
     """How many steps to make before looking for Ctrl+C again."""
     experiment = learning.experiment
-    if experiment.method.sweep:
+    if not experiment.abilities.acts:
         return 250_000 if learning.driver.settled else 1 + 10_000 // experiment.world.size
-    updates = 1 + experiment.settings.get("planning", 0) + experiment.settings.get("replay", 0)
+    updates = updates_per_step(experiment.settings)
     kernel = learning.driver.kernel
     return max(1, min(250_000, 5_000_000 // updates) if kernel and kernel.ready else min(10_000, 200_000 // updates))

@@ -1,16 +1,35 @@
-"""The witness that tests breakpoints, and notes each hit."""
+"""The observers that can be compiled: one that does nothing, and one that tests breakpoints."""
 
 from typing import NamedTuple
 
-from tdsim.engine.agent import HALTED, HIT, STEPS, Agent, Ranking, Target, Transition
-from tdsim.engine.compiling.parts import part, whole
-from tdsim.engine.policies.greedy import best_of
+from tdsim.engine.agent import HALTED, HIT, STEPS, Agent, Ranking, Transition, UpdateTarget
+from tdsim.engine.compiling.parts import index, part
+from tdsim.engine.policies.greedy import max_value
 from tdsim.worlds.mdp import Flags, Floats, Indices, Ints
 
 ENTER, UPDATE, REWARD_ABOVE, REWARD_BELOW, ERROR_ABOVE, GREEDY_CHANGE, END, CUT_OFF = range(8)
 
-# The columns of a note. For a move, OLD is its outcome and NEW its reward.
+# The columns of a note of a hit. For a transition, OLD is its outcome and NEW is its reward.
 AT_STEP, KIND, IN_STATE, COLUMN, OLD, TARGET, NEW = NOTE = range(7)
+
+
+@part
+class NoObserver(NamedTuple):
+    unused: None = None
+
+    def on_choice(self, agent: Agent, state: int, action: int, reason: int) -> None:
+        pass
+
+    def on_transition(self, agent: Agent, outcome: int, step: Transition) -> None:
+        pass
+
+    def on_update(
+        self, agent: Agent, state: int, column: int, old: float, target: UpdateTarget, alpha: float, new: float
+    ) -> None:
+        pass
+
+    def on_change(self, agent: Agent, state: int) -> None:
+        pass
 
 
 @part
@@ -28,12 +47,12 @@ class BreakpointObserver(NamedTuple):
     near_from: Indices
     near: Indices
     ranking: Ranking
-    tokens: Ints  # a large number for each action, whose sums tell sets of actions apart
+    tokens: Ints  # a large random number for each action, so that a sum of them identifies a set of actions
     greedy: Ints  # that sum, for each state's greedy actions
     noted: Ints  # (1,): how many notes there have been
     notes: Floats  # a ring of the latest
 
-    def on_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
+    def on_choice(self, agent: Agent, state: int, action: int, reason: int) -> None:
         pass
 
     def on_transition(self, agent: Agent, outcome: int, step: Transition) -> None:
@@ -48,18 +67,18 @@ class BreakpointObserver(NamedTuple):
             self.note(kind, step.state, step.action, float(outcome), 0.0, step.reward)
 
     def on_update(
-        self, agent: Agent, state: int, column: int, old: float, target: Target, alpha: float, new: float
+        self, agent: Agent, state: int, column: int, old: float, target: UpdateTarget, alpha: float, new: float
     ) -> None:
-        aim = target.reward + target.weight * target.bootstrap
-        if self.entries[state, column] or abs(aim - old) > self.error_above:
-            self.note(UPDATE if self.entries[state, column] else ERROR_ABOVE, state, column, old, aim, new)
+        total = target.total()
+        if self.entries[state, column] or abs(total - old) > self.error_above:
+            self.note(UPDATE if self.entries[state, column] else ERROR_ABOVE, state, column, old, total, new)
 
     def on_change(self, agent: Agent, state: int) -> None:
         if len(self.near):
-            for place in range(whole(self.near_from[state]), whole(self.near_from[state + 1])):
-                other = whole(self.near[place])
-                row, greedy = self.ranking.rows[self.ranking.rank(agent, other)], 0
-                best = best_of(row)[0]
+            for place in range(index(self.near_from[state]), index(self.near_from[state + 1])):
+                other = index(self.near[place])
+                row, greedy = self.ranking.rows[self.ranking.row_for(agent, other)], 0
+                best = max_value(row)
                 for action in range(len(row)):
                     greedy += self.tokens[action] if row[action] == best else 0
                 if greedy != self.greedy[other]:
@@ -67,7 +86,7 @@ class BreakpointObserver(NamedTuple):
                     self.note(GREEDY_CHANGE, other, 0, 0.0, 0.0, 0.0)
 
     def note(self, kind: int, state: int, column: int, old: float, target: float, new: float) -> None:
-        if not self.cursor[HALTED] & HIT:  # the first of a step says why it stopped
+        if not self.cursor[HALTED] & HIT:  # only the first hit of a step is noted
             note = self.notes[self.noted[0] % len(self.notes)]
             note[AT_STEP], note[KIND], note[IN_STATE], note[COLUMN] = self.cursor[STEPS] + 1, kind, state, column
             note[OLD], note[TARGET], note[NEW] = old, target, new

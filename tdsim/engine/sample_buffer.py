@@ -14,19 +14,19 @@ NEXT, FILLED = range(2)
 class SampleBuffer(NamedTuple):
     clock: int  # STEPS or EPISODES
     moments: Ints  # on that clock, rising; the last is never reached
-    extent: Ints  # the NEXT moment, and how many pages are FILLED
-    counts: Ints  # (pages, 2): the steps and episodes so far
-    values: Floats  # (pages, entries)
-    visits: Ints  # (pages, pairs)
+    extent: Ints  # the NEXT moment, and how many samples are FILLED
+    counts: Ints  # (samples, 2): the steps and episodes so far
+    values: Floats  # (samples, entries)
+    visits: Ints  # (samples, pairs)
 
     def take_if_due(self, cursor: Ints, values: Floats, visits: Ints) -> bool:
-        """Say whether a page was filled."""
-        page = self.extent[FILLED]
-        if cursor[self.clock] < self.moments[self.extent[NEXT]] or page == len(self.counts):
+        """Say whether a sample was taken."""
+        sample = self.extent[FILLED]
+        if cursor[self.clock] < self.moments[self.extent[NEXT]] or sample == len(self.counts):
             return False
-        self.counts[page, 0], self.counts[page, 1] = cursor[STEPS], cursor[EPISODES]
-        copy_table(values, self.values[page])
-        copy_table(visits, self.visits[page])
+        self.counts[sample, 0], self.counts[sample, 1] = cursor[STEPS], cursor[EPISODES]
+        copy_table(values, self.values[sample])
+        copy_table(visits, self.visits[sample])
         self.extent[NEXT] += 1
         self.extent[FILLED] += 1
         return True
@@ -36,15 +36,15 @@ class SampleBuffer(NamedTuple):
         return min(stop, int(self.moments[self.extent[NEXT]])) if clock == self.clock else stop
 
 
-def _copy_entry_by_entry(table: Floats | Ints, page: Floats | Ints) -> None:
+def _copy_entry_by_entry(table: Floats | Ints, sample: Floats | Ints) -> None:
     for state in range(table.shape[0]):
         for column in range(table.shape[1]):
-            page[state * table.shape[1] + column] = table[state, column]
+            sample[state * table.shape[1] + column] = table[state, column]
 
 
 @compiled_as(_copy_entry_by_entry)  # an assignment to a slice may allocate
-def copy_table(table: Floats | Ints, page: Floats | Ints) -> None:
-    page[:] = table.ravel()
+def copy_table(table: Floats | Ints, sample: Floats | Ints) -> None:
+    sample[:] = table.ravel()
 
 
 @part
@@ -53,7 +53,9 @@ def advance_with_samples(agent: Agent, log: Log, request: LoopRequest, sample_bu
         stop_steps = sample_buffer.stop_for(STEPS, request.stop_steps)
         stop_episodes = sample_buffer.stop_for(EPISODES, request.stop_episodes)
         advance(
-            agent, log, LoopRequest(stop_steps, stop_episodes, request.drained, request.max_steps, request.next_action)
+            agent,
+            log,
+            LoopRequest(stop_steps, stop_episodes, request.first_episode, request.max_steps, request.next_action),
         )
         if not sample_buffer.take_if_due(agent.cursor, agent.values, agent.visits):
             return

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from tdsim.gui.views.grid.view import GridView
@@ -26,6 +27,7 @@ class Page(QWidget):
 
     commands: Commands = MappingProxyType({})
     keys: Mapping[str, str] = MappingProxyType({})  # for Help: what else the keyboard does here
+    run_action: QAction | None = None  # what Run does here, if it does not run the run
     bar: QWidget | None = None  # what the top bar shows in place of the run's transport
 
     @property

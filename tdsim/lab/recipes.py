@@ -15,13 +15,13 @@ from tdsim.files.sources import is_preset
 from tdsim.lab.comparing.arms import as_typed, plan_to_repeat, with_settings_applied
 from tdsim.lab.experiment.experiment import Experiment, changed_settings
 from tdsim.lab.experiment.plan import Plan
-from tdsim.lab.loading import from_texts, load
+from tdsim.lab.experiment.reading import from_texts
+from tdsim.lab.loading import load
 from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, made_by
 from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.worlds.world import World
 
 _STEM, _END = "experiment", "END_OF_EXPERIMENT"
-_LOADS = "from tdsim.lab.recipes import loads"
 
 
 class _Origin(NamedTuple):
@@ -152,19 +152,18 @@ def _carried(experiment: Experiment) -> str:
     text = texts.pop(f"{_STEM}.toml")
     legible = text.replace("\n", "").isprintable() and "'''" not in text and text.endswith("\n")
     written = f"r'''\n{text}'''" if legible else repr(text)
-    return f"loads({written}, {texts!r})" if texts else f"loads({written})"
+    return f"tdsim.loads({written}, {texts!r})" if texts else f"tdsim.loads({written})"
 
 
 def _script(origin: _Origin, lines: Sequence[str]) -> str:
     agent, changes = origin.experiment.agent, origin.changes
     named = f"tdsim.load({', '.join([repr(origin.source), *_keywords({} if agent else changes)])})"
-    carries = not origin.source or any(line.startswith("run.edit(") for line in lines)
     loading = f"experiment = {named if origin.source else _carried(origin.experiment)}"
     if agent:
         loading += f"\nexperiment = experiment.with_agent({as_typed(agent)!r})"
         changes = {**changes, **agent.chosen}
         loading += f".replace({', '.join(_keywords(changes))})" * bool(changes)
-    return "\n".join(["import tdsim", *[_LOADS] * carries, "", loading, *lines, ""])
+    return "\n".join(["import tdsim", "", loading, *lines, ""])
 
 
 def _command(name: str, origin: _Origin, words: Sequence[str]) -> str:

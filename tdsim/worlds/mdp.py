@@ -59,14 +59,14 @@ class Mdp(NamedTuple):
 
     def expected(self, by_outcome: Floats) -> Floats:
         """(states, actions): the mean of something over each pair's outcomes; NaN where there are none."""
-        means = np.full(self.offered.shape, np.nan)
-        available = self.available
-        means[available] = np.add.reduceat(self.probability * by_outcome, self.first[:-1][available.ravel()])
+        means, available = np.full((*by_outcome.shape[:-1], *self.offered.shape), np.nan), self.available
+        sums = np.add.reduceat(self.probability * by_outcome, self.first[:-1][available.ravel()], axis=-1)
+        means[..., available] = sums
         return means
 
     def look_ahead(self, v: Floats) -> Floats:
         """(states, actions): E[r + γ V(s′)]"""
-        return self.expected(self.reward + self.discount * np.where(self.ends, 0, v[self.next_state]))
+        return self.expected(self.reward + self.discount * np.where(self.ends, 0, v[..., self.next_state]))
 
     def as_shown(self, table: Floats) -> Floats:
         """A copy of Q or V with 0 in terminal states, and NaN where there is no action to take."""

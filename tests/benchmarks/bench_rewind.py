@@ -8,7 +8,7 @@ import tracemalloc
 import numpy as np
 
 import tdsim
-from tdsim.engine.loop import NO_LIMIT
+from tdsim.engine.agent import NO_LIMIT
 from tdsim.lab.run.history import BoundedHistory
 from tdsim.lab.run.samples import NO_SAMPLES
 from tests.benchmarks.worlds import named

@@ -13,7 +13,7 @@ from tests.helpers import assert_same, trained
 @pytest.mark.parametrize("form", FORMS)
 def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, form):
     exp = with_suitable_schedules(experiment("S.N.# .W.C. S.NG.", EVERYTHING, max_steps=17), form)
-    steps, compiled = 20 if exp.method.sweep else 595, form not in NOT_COMPILED
+    steps, compiled = 20 if not exp.method.abilities.acts else 595, form not in NOT_COMPILED
     batch, single, mixed = trained(exp, compiled, steps=steps), tdsim.Run(exp), tdsim.Run(exp)
     for _ in range(steps):
         single.step()
@@ -21,7 +21,7 @@ def test_one_batch_equals_single_steps_equals_the_interpreted_loop(experiment, f
         mixed.compiled = compiled and count % 3 == 0
         mixed.advance(steps=min(count, steps - mixed.steps))
 
-    assert exp.method.sweep or batch.driver.kernel.ready or not compiled
+    assert not exp.method.abilities.acts or batch.driver.kernel.ready or not compiled
     for other in (single, trained(exp, False, steps=steps), mixed):
         assert_same(batch, other)
 
@@ -31,7 +31,13 @@ def test_each_form_approaches_its_own_reference(experiment, form):
     rules = "discount = 0.8\nstep_reward = -0.1\nslip = 0.2\ntiles.H = { reward = -1, terminal = true }"
     exp, compiled = with_suitable_schedules(experiment("S.G .H.", rules), form), form not in NOT_COMPILED
     steps = (
-        200 if exp.method.sweep else 15_000 if not compiled else 100_000 if "planning" in exp.settings else 2_000_000
+        200
+        if not exp.method.abilities.acts
+        else 15_000
+        if not compiled
+        else 100_000
+        if "planning" in exp.settings
+        else 2_000_000
     )
     if "trajectories" in exp.settings:  # judged when a round is complete
         run = trained(exp.replace(trajectories=steps // 25), compiled, episodes=steps // 25 * 5)

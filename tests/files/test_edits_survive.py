@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import tdsim
-from tdsim.lab.loading import from_pasted
+from tdsim.lab.experiment.reading import from_pasted
 from tdsim.worlds import arranging, editing, palette, table_editing
 from tdsim.worlds.arranging import Turn
 from tdsim.worlds.generate import maze

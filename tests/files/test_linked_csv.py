@@ -9,7 +9,7 @@ import pytest
 
 import tdsim
 from tdsim.files import saving
-from tdsim.lab.loading import from_texts
+from tdsim.lab.experiment.reading import from_texts
 from tdsim.worlds.table_editing import set_cells
 
 CSV = "state,action,next,reward\na,go,end,{}\n"

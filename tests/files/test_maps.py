@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 import tdsim
 from tdsim.files.clipboard import clip_from_text, clip_to_text
 from tdsim.files.sources import is_experiment_file
-from tdsim.lab.loading import from_pasted
+from tdsim.lab.experiment.reading import from_pasted
 from tdsim.worlds.arranging import copy, paste
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.regions import Box

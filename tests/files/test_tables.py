@@ -13,7 +13,7 @@ import tdsim
 from tdsim.files import saving, sheets
 from tdsim.files.clipboard import block_from_text, block_to_text
 from tdsim.lab.experiment.experiment import Experiment
-from tdsim.lab.loading import from_texts
+from tdsim.lab.experiment.reading import from_texts
 from tdsim.worlds import table_editing as edit
 from tdsim.worlds.table import Row, Rows, Table
 

@@ -87,7 +87,7 @@ def test_defaults_learn_the_cleaning_robot(method):
 @pytest.mark.parametrize("method", [name for name, method in METHODS.items() if method.aim != "evaluation"])
 def test_defaults_mostly_solve_the_cliff_or_the_catalogue_says_why_not(method):
     exp = with_defaults("cliff", method)
-    runs = [trained(exp.replace(seed=seed), True) for seed in range(1 if exp.method.sweep else 20)]
+    runs = [trained(exp.replace(seed=seed), True) for seed in range(1 if not exp.method.abilities.acts else 20)]
     solved = np.mean([greedy_walk(exp.world, np.nan_to_num(run.q))[-1] == (3, 11) for run in runs])
     if method == "optimistic-mc":
         assert solved < 0.5 and "cliff" in exp.method.unproved

@@ -1,1 +1,1 @@
-"""How the parts become machine code."""
+"""How the parts become machine code, and how that is cached. No result depends on this."""

@@ -11,7 +11,8 @@ import numba
 import numpy as np
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
-from numba.extending import NativeValue, overload, overload_method, register_model, unbox
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate
+from numba.extending import NativeValue, infer_getattr, lower_builtin, overload, register_model, unbox
 from numba.np.random.generator_core import NumPyRandomGeneratorTypeModel
 
 from tdsim.engine.compiling.parts import PARTS, STAND_INS
@@ -21,6 +22,7 @@ from tdsim.engine.compiling.parts import PARTS, STAND_INS
 _OPTIONS = {"_nrt": False, "forceinline": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 _registered: set[object] = set()
+_method_calls: dict[tuple[type, str], type] = {}
 
 
 def build(function: Callable[..., Any], arguments: tuple[Any, ...], folder: Path | None) -> Callable[..., Any]:
@@ -80,25 +82,50 @@ def _seldom_collecting() -> Iterator[None]:
 
 def _register_parts() -> None:
     for marked in PARTS:
-        if inspect.isclass(marked):
-            for name, method in vars(marked).items():
-                if inspect.isfunction(method) and not name.startswith("_") and name not in _registered:
-                    _register_method(name, method)
-                    _registered.add(name)
-        elif marked not in _registered:
+        if marked in _registered:
+            continue
+        _registered.add(marked)
+        if not inspect.isclass(marked):
             _register_function(marked, STAND_INS.get(marked, marked))
-            _registered.add(marked)
+            continue
+        for name, method in vars(marked).items():
+            if inspect.isfunction(method) and not name.startswith("_"):
+                _register_function(method, method)
+                _method_calls[marked, name] = _call_of(method)
 
 
 def _register_function(function: Callable[..., Any], body: Callable[..., Any]) -> None:
     overload(function, jit_options=_OPTIONS, strict=False)(lambda *_: body)
 
 
-def _register_method(name: str, example: Callable[..., Any]) -> None:
-    """Let a named tuple's own method of this name be called in compiled code."""
+class _PartMethods(AttributeTemplate):
+    """Lets compiled code call a part's own methods. `overload_method` would give each name only one signature."""
 
-    def find(self: Any, *_: Any) -> Any:
-        return getattr(self.instance_class, name, None)
+    key = numba.types.BaseNamedTuple
 
-    find.__signature__ = inspect.signature(example)  # type: ignore[attr-defined]
-    overload_method(numba.types.BaseNamedTuple, name, jit_options=_OPTIONS, strict=False)(find)
+    def generic_resolve(self, part: Any, name: str) -> Any:
+        call = _method_calls.get((part.instance_class, name))
+        return call and numba.types.BoundFunction(call, part)
+
+
+infer_getattr(_PartMethods)
+
+
+def _call_of(method: Callable[..., Any]) -> type:
+    """Types and compiles `part.method(…)` as `method(part, …)`."""
+
+    class Call(AbstractTemplate):
+        key = (method, "bound")
+
+        def generic(self, arguments: Any, keywords: Any) -> Any:
+            function = self.context.resolve_value_type(method)
+            return function.get_call_type(self.context, (self.this, *arguments), keywords).as_method()
+
+    def lower(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        function = context.typing_context.resolve_value_type(method)
+        call = context.get_function(function, function.get_call_type(context.typing_context, signature.args, {}))
+        context.add_linking_libs(getattr(call, "libs", ()))
+        return call(builder, arguments)
+
+    lower_builtin(Call.key, numba.types.BaseNamedTuple, numba.types.VarArg(numba.types.Any))(lower)
+    return Call

@@ -1,5 +1,6 @@
 """The list of what the compiler may compile. Keeping the list costs no import of numba."""
 
+import operator
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,7 +17,7 @@ def part(marked: Marked) -> Marked:
 
 
 def compiled_as(stand_in: Callable[..., Any]) -> Callable[[Marked], Marked]:
-    """Mark a part whose NumPy call cannot be compiled, and name the plain loop that takes its place."""
+    """Mark a part that numba cannot compile as it is, and name the function that is compiled in its place."""
 
     def mark(marked: Marked) -> Marked:
         STAND_INS[marked] = stand_in
@@ -25,7 +26,9 @@ def compiled_as(stand_in: Callable[..., Any]) -> Callable[[Marked], Marked]:
     return mark
 
 
-@part
-def whole(number: int) -> int:
-    """An entry of an array of indices, as a plain integer. numba's `int` would keep its narrow type."""
-    return int(number) + 0
+def _widened(number: int) -> int:
+    return int(number) + 0  # numba's `int` alone would keep a narrow unsigned type
+
+
+# An entry of an array of indices, as a plain integer.
+index = compiled_as(_widened)(operator.index)

@@ -1,63 +1,63 @@
-"""Learners that make one update for each step."""
+"""Double Q-learning."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from tdsim.engine.agent import NO_ACTION, NO_STATE, Agent, Learner, Target, Transition
+import numpy as np
+
+from tdsim.engine.agent import NO_ACTION, NO_LIMIT, Agent, Learner, Transition
 from tdsim.engine.compiling.parts import part
+from tdsim.engine.memory import all_within
+from tdsim.engine.methods.replay import with_replay
 from tdsim.engine.policies.greedy import best_of, break_tie
-from tdsim.engine.update import look_ahead, move, next_alpha, update
+from tdsim.engine.resources import Resources
+from tdsim.engine.update import Target, step_size, update_table
 from tdsim.worlds.mdp import Floats, Ints
 
 
 @part
-def one_step_target(agent: Agent, step: Transition) -> Target:
-    ahead, source = look_ahead(agent, step)
-    return Target(step.reward, agent.mdp.discount, ahead, source, step.next_action, step.kind, 0)
+class DoubleQ(NamedTuple):
+    """A(s, a) ← A(s, a) + α [r + γ B(s′, argmax A(s′, ·)) − A(s, a)], where a coin decides which table is A."""
 
-
-@part
-def was_greedy(agent: Agent, step: Transition) -> bool:
-    row = agent.ranking.rows[agent.ranking.rank(agent, step.state)]
-    greedy: bool = row[step.action] == best_of(row)[0]
-    return greedy
-
-
-@part
-class OneStep(NamedTuple):
-    unused: None = None
-
-    def learn(self, agent: Agent, step: Transition) -> None:
-        update(agent, step.state, step.action, one_step_target(agent, step))
-
-
-@part
-class IfGreedy(NamedTuple):
-    """Q-learning on V: only a greedy step says anything of the greedy policy's value."""
-
-    learner: Learner
-
-    def learn(self, agent: Agent, step: Transition) -> None:
-        if was_greedy(agent, step):
-            self.learner.learn(agent, step)
-
-
-@part
-class Double(NamedTuple):
-    """A coin picks one of two tables. It names the best next action, and the other says what that is worth."""
-
-    halves: Floats  # (2, states, actions); the agent's own table is their mean
+    tables: Floats  # (2, states, actions). The agent acts on their mean.
     updates: Ints
 
     def learn(self, agent: Agent, step: Transition) -> None:
-        draw = 2 * agent.rng.random()
-        mine, state, action = int(draw), step.state, step.action
-        ahead, source, best = 0.0, NO_STATE, NO_ACTION
+        coin, state, action = 2 * agent.rng.random(), step.state, step.action
+        chosen = int(coin)
+        a, b = self.tables[chosen], self.tables[1 - chosen]
+        discount, next_value, best = agent.mdp.discount, 0.0, NO_ACTION
         if not step.terminated:
-            source, row = step.next_state, self.halves[mine, step.next_state]
-            _, first, ties = best_of(row)
-            best = break_tie(row, first, ties, draw - mine)
-            ahead = self.halves[1 - mine, source, best]
-        target = Target(step.reward, agent.mdp.discount, ahead, source, best, step.kind, mine)
-        move(agent, self.halves[mine], state, action, target, next_alpha(agent, self.updates[mine], state, action))
-        agent.values[state, action] = (self.halves[0, state, action] + self.halves[1, state, action]) / 2
+            _, first, ties = best_of(a[step.next_state])
+            best = break_tie(a[step.next_state], first, ties, coin - chosen)
+            next_value = b[step.next_state, best]
+        td_error = step.reward + discount * next_value - a[state, action]
+        target = DoubleTarget(Target(step, discount, next_value), chosen, best, b[state, action])
+        update_table(agent, a, state, action, step_size(agent, self.updates[chosen], state, action), td_error, target)
+        agent.values[state, action] = (self.tables[0, state, action] + self.tables[1, state, action]) / 2
         agent.observer.on_change(agent, state)
+
+    @staticmethod
+    def build(resources: Resources) -> Learner:
+        memory = resources.memory
+        tables = memory.table("halves", lambda: np.stack([resources.initial_values(), resources.initial_values()]))
+        memory.table("values", lambda: (tables[0] + tables[1]) / 2)
+        return with_replay(resources, DoubleQ(tables, resources.update_counts("halves updates", 2)))
+
+    def check(self, agent: Agent) -> Iterator[object]:
+        yield all_within(self.updates, 0, NO_LIMIT)
+
+
+@part
+class DoubleTarget(NamedTuple):
+    target: Target
+    table: int  # the one that is updated
+    best_action: int  # in the next state, by that table
+    other_value: float  # the same entry of the other table
+
+    def total(self) -> float:
+        return self.target.total()
+
+    def terms(self, agent: Agent) -> dict[str, Any]:
+        read = [] if self.best_action == NO_ACTION else [self.best_action]
+        return self.target.terms(agent) | {"bootstrap_actions": read, "table": self.table, "other": self.other_value}

@@ -1,15 +1,35 @@
 """A model of the world, estimated from counts."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from tdsim.engine.agent import HALTED, NEEDS_ROOM, NO_ACTION, NO_STATE, PLAN, Agent, Target, Transition
+import numpy as np
+
+from tdsim.engine.agent import HALTED, NEEDS_ROOM, NO_LIMIT, NO_STATE, Agent, Transition
 from tdsim.engine.compiling.parts import part
-from tdsim.engine.policies.greedy import best_of
+from tdsim.engine.memory import all_within, has_room
+from tdsim.engine.policies.greedy import max_value
+from tdsim.engine.resources import Resources
 from tdsim.worlds.mdp import Floats, Ints
 
-# The columns of a link, which is one way that an action has been seen to go. It is in two chains: that of
-# its own pair, and that of the state that it leads to. Row 0 ends a chain.
+# The columns of a link, which is one outcome that an action has been seen to have. A link is in two linked lists:
+# that of its own pair, and that of the state that it leads to. Row 0 ends a list.
 FROM, BY, TO, TIMES, SAME_PAIR, SAME_DESTINATION = LINK = range(6)
+
+
+@part
+class ExpectedTarget(NamedTuple):
+    """r̂(s, a) + γ Σ p̂(s′|s, a) max Q(s′, ·)"""
+
+    mean_reward: float
+    discount: float
+    expected_value: float
+
+    def total(self) -> float:
+        return self.mean_reward + self.discount * self.expected_value
+
+    def terms(self, agent: Agent) -> dict[str, Any]:
+        return {"kind": "plan", "reward": self.mean_reward, "weight": self.discount, "bootstrap": self.expected_value}
 
 
 @part
@@ -46,12 +66,31 @@ class Model(NamedTuple):
             agent.cursor[HALTED] |= NEEDS_ROOM
         return link
 
-    def expect(self, agent: Agent, state: int, action: int) -> Target:
-        """The mean reward + γ Σ chance(s′) max Q(s′, ·)."""
+    def target_of(self, agent: Agent, state: int, action: int) -> ExpectedTarget:
         total, link = 0.0, self.first_out[state, action]
         while link:
             if self.links[link, TO] != NO_STATE:
-                total += self.links[link, TIMES] * best_of(agent.values[self.links[link, TO]])[0]
+                total += self.links[link, TIMES] * max_value(agent.values[self.links[link, TO]])
             link = self.links[link, SAME_PAIR]
-        ahead = total / agent.visits[state, action]
-        return Target(self.mean_reward[state, action], agent.mdp.discount, ahead, NO_STATE, NO_ACTION, PLAN, 0)
+        return ExpectedTarget(self.mean_reward[state, action], agent.mdp.discount, total / agent.visits[state, action])
+
+    @staticmethod
+    def build(resources: Resources) -> "Model":
+        memory, shape = resources.memory, resources.shape
+        return Model(
+            memory.zeros("model sizes", 2, np.int64),
+            memory.growing("model links", NO_LIMIT, (len(LINK),), np.int64),
+            memory.zeros("model out", shape, np.int64),
+            memory.zeros("model in", shape[0], np.int64),
+            memory.zeros("model rewards", shape),
+            memory.growing("model tried", NO_LIMIT, (), np.int64),
+        )
+
+    def check(self, agent: Agent) -> Iterator[object]:
+        (count, pairs), links, (states, actions) = self.sizes, self.links, agent.visits.shape
+        yield len(links) == len(self.tried) and count >= 0 and has_room(agent, count + 1, len(links))
+        yield pairs == np.count_nonzero(self.first_out) <= count
+        yield all(all_within(heads, 0, count + 1) for heads in (self.first_out, self.first_in, self.tried))
+        yield all_within(links[:, [FROM, BY, TO]], (0, 0, NO_STATE), (states, actions, states))
+        # Each list runs toward older links, so it has an end.
+        yield all_within(links[:, [SAME_PAIR, SAME_DESTINATION]], 0, np.arange(len(links)).clip(1)[:, None])

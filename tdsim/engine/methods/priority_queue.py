@@ -1,77 +1,88 @@
 """A priority queue whose priorities can change.
 
-Most changes are to items that lead nothing, and here those cost one comparison. With a heap, planning
+Most changes are to items that are far from the top, and here those cost one comparison. With a binary heap, planning
 takes nearly twice as long.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from tdsim.engine.compiling.parts import part, whole
+from tdsim.engine.agent import Agent
+from tdsim.engine.compiling.parts import index, part
+from tdsim.engine.memory import Memory, all_within
 from tdsim.worlds.mdp import Floats, Indices
 
 _BITS = 3
-_GROUP = 1 << _BITS
-CHANGING = ("extent", "seats", "entrants", "priorities")
+_CHILDREN = 1 << _BITS
 
 
 @part
 class PriorityQueue(NamedTuple):
-    """Items, which are small whole numbers, meet in groups, and each group sends its winner on to the next round.
+    """A tree whose leaves are the items, which are small whole numbers. Each node holds the best of its eight children.
 
-    They are seated as they first come, so there are only as many rounds as those need.
+    Leaves are given out in the order that items are added, so the tree is only as deep as those items need.
     """
 
-    rounds: Indices  # the place at which each begins
-    extent: Indices  # how many items are seated, and the round that has the winner of all
-    seats: Indices  # by item, from 1; 0 if it has none
-    entrants: Indices  # by place
-    priorities: Floats  # by place
+    levels: Indices  # the node at which each level begins
+    extent: Indices  # how many items there are, and the level of the root
+    leaves: Indices  # by item, from 1. It is 0 for an item that has not been added.
+    items: Indices  # by node
+    priorities: Floats  # by node
 
-    def lead(self) -> tuple[int, float]:
+    def top(self) -> tuple[int, float]:
         """The item of the highest priority, and that priority, which is 0 if there are no items."""
-        top = self.rounds[self.extent[1]]
-        return whole(self.entrants[top]), self.priorities[top]
+        root = self.levels[self.extent[1]]
+        return index(self.items[root]), self.priorities[root]
 
-    def admit(self, item: int) -> None:
-        if not self.seats[item]:
+    def add(self, item: int) -> None:
+        if not self.leaves[item]:
             self.extent[0] += 1
-            self.seats[item] = self.extent[0]
-            if whole(self.extent[0]) >> (_BITS * whole(self.extent[1])):
-                winner, priority = self.lead()
+            self.leaves[item] = self.extent[0]
+            if index(self.extent[0]) >> (_BITS * index(self.extent[1])):
+                best, priority = self.top()
                 self.extent[1] += 1
-                top = self.rounds[self.extent[1]]
-                self.entrants[top], self.priorities[top] = winner, priority
+                root = self.levels[self.extent[1]]
+                self.items[root], self.priorities[root] = best, priority
 
-    def assign(self, item: int, priority: float) -> None:
-        """The item must have been admitted."""
-        seat, winner = whole(self.seats[item]), item
-        place = seat
-        self.entrants[place], self.priorities[place] = winner, priority
-        for stage in range(whole(self.extent[1])):
-            group, seat = place & -_GROUP, seat >> _BITS
-            place = whole(self.rounds[stage + 1]) + seat
-            if priority <= self.priorities[place]:
-                if self.entrants[place] != item:
+    def set_priority(self, item: int, priority: float) -> None:
+        """The item must have been added."""
+        node = place = index(self.leaves[item])
+        best = item
+        self.items[node], self.priorities[node] = best, priority
+        for level in range(index(self.extent[1])):
+            first_sibling, place = node & -_CHILDREN, place >> _BITS
+            node = index(self.levels[level + 1]) + place
+            if priority <= self.priorities[node]:
+                if self.items[node] != item:
                     break
-                winner, priority = self.play(group)
-            self.entrants[place], self.priorities[place] = winner, priority
+                best, priority = self.best_among(first_sibling)
+            self.items[node], self.priorities[node] = best, priority
 
-    def play(self, group: int) -> tuple[int, float]:
-        best, highest = group, self.priorities[group]
-        for seat in range(1, _GROUP):
-            priority = self.priorities[group + seat]
-            best = group + seat if priority > highest else best
+    def best_among(self, first_sibling: int) -> tuple[int, float]:
+        best, highest = first_sibling, self.priorities[first_sibling]
+        for offset in range(1, _CHILDREN):
+            priority = self.priorities[first_sibling + offset]
+            best = first_sibling + offset if priority > highest else best
             highest = priority if priority > highest else highest
-        return whole(self.entrants[best]), highest
+        return index(self.items[best]), highest
 
+    @staticmethod
+    def build(memory: Memory, items: int) -> "PriorityQueue":
+        levels, width = [0], items + 1
+        while width > 1:
+            width = -(-width // _CHILDREN)
+            levels.append(levels[-1] + width * _CHILDREN)
+        return PriorityQueue(
+            np.array(levels, np.uint32),
+            memory.zeros("queue extent", 2, np.uint32),
+            memory.zeros("queue seats", items, np.uint32),
+            memory.zeros("queue entrants", levels[-1] + 1, np.uint32),
+            memory.zeros("queue priorities", levels[-1] + 1),
+        )
 
-def empty_tournament(items: int) -> PriorityQueue:
-    rounds, entrants = [0], items + 1
-    while entrants > 1:
-        entrants = -(-entrants // _GROUP)
-        rounds.append(rounds[-1] + entrants * _GROUP)
-    places = rounds[-1] + 1
-    extent, seats, winners = (np.zeros(size, np.uint32) for size in (2, items, places))
-    return PriorityQueue(np.array(rounds, np.uint32), extent, seats, winners, np.zeros(places))
+    def check(self, agent: Agent) -> Iterator[object]:
+        count, root_level = self.extent
+        yield count == np.count_nonzero(self.leaves) and all_within(self.leaves, 0, count + 1)
+        yield root_level < len(self.levels) and all_within(self.items, 0, agent.values.size)

@@ -1,24 +1,30 @@
 """Experience replay."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from tdsim.engine.agent import HALTED, NEEDS_ROOM, REPLAY, Agent, Learner, Transition
+import numpy as np
+
+from tdsim.engine.agent import HALTED, MOST_LISTED, NEEDS_ROOM, NO_ACTION, Agent, Learner, LearnerContents, Transition
 from tdsim.engine.compiling.parts import part
+from tdsim.engine.memory import all_within, has_room
 from tdsim.engine.policies.greedy import pick
+from tdsim.engine.resources import Resources
 from tdsim.worlds.mdp import Floats, Ints
 
-BACKWARD, FORWARD, RANDOM = range(3)
+ORDERS = ("backward", "forward", "random")
+BACKWARD, FORWARD, RANDOM = range(len(ORDERS))
 
 
 @part
 class Replay(NamedTuple):
-    """Learns from a step, stores it, and learns again from `repeats` of those stored."""
+    """Stores a step and learns from it. Then it learns again from `repeats` of the stored steps."""
 
     learner: Learner
     repeats: int
     order: int
     capacity: int
-    extent: Ints  # the newest one's row, and how many there are
+    extent: Ints  # the newest step's row, and how many steps there are
     moves: Ints  # (room, 5): state, action, next state, next action, terminated
     rewards: Floats
 
@@ -26,7 +32,7 @@ class Replay(NamedTuple):
         self.store(agent, step)
         stored = int(self.extent[1])
         count = min(self.repeats, stored)
-        for turn in range(-1, count):
+        for turn in range(-1, count):  # the first turn is the step itself, so the learner is compiled only once
             if turn >= 0 and self.order == RANDOM:
                 step = self.recall(pick(agent.rng.random(), stored))
             elif turn >= 0:
@@ -43,11 +49,34 @@ class Replay(NamedTuple):
             agent.cursor[HALTED] |= NEEDS_ROOM
 
     def recall(self, age: int) -> Transition:
-        """The newest has age 0."""
+        """The newest step has age 0."""
         row = self.extent[0] - age + (self.capacity if age > self.extent[0] else 0)
         move = self.moves[row]
-        return Transition(move[0], move[1], self.rewards[row], move[2], move[3], move[4] != 0, False, REPLAY)
+        return Transition(move[0], move[1], self.rewards[row], move[2], move[3], move[4] != 0, False, True)
 
-    def override(self, action: int) -> None:
-        """The newest step is followed by another action than the one that was stored with it."""
+    def check(self, agent: Agent) -> Iterator[object]:
+        (newest, count), room, (states, actions) = self.extent, len(self.moves), agent.visits.shape
+        yield room == len(self.rewards) <= self.capacity
+        yield all_within(self.moves, (0, 0, 0, NO_ACTION, 0), (states, actions, states, actions, 2))
+        if count == self.capacity == room:
+            yield 0 <= newest < room
+        else:
+            yield has_room(agent, count, room) and newest == max(count - 1, 0)
+
+    def contents(self, agent: Agent) -> LearnerContents:
+        count = int(self.extent[1])
+        return LearnerContents(stored=tuple(map(self.recall, range(min(count, MOST_LISTED)))), held=count)
+
+    def on_action_overridden(self, action: int) -> None:
         self.moves[self.extent[0], 3] = action
+
+
+def with_replay(resources: Resources, learner: Learner) -> Learner:
+    """The learner itself, if the settings ask for no replay."""
+    settings, memory = resources.settings, resources.memory
+    if not settings.get("replay"):
+        return learner
+    capacity, order = settings["replay_capacity"], ORDERS.index(settings["replay_order"])
+    extent, moves = memory.zeros("replay extent", 2, np.int64), memory.growing("replay moves", capacity, (5,), np.int64)
+    rewards = memory.growing("replay rewards", capacity, ())
+    return Replay(learner, settings["replay"], order, capacity, extent, moves, rewards)

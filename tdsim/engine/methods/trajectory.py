@@ -1,117 +1,111 @@
-"""Learners that wait for more than one reward: n-step returns and Monte Carlo."""
+"""The steps of an episode that wait for their return. n-step methods and Monte Carlo both use it."""
 
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
-from tdsim.engine.agent import EPISODES, HALTED, NEEDS_ROOM, PATH, Agent, Target, Transition
-from tdsim.engine.compiling.parts import part, whole
-from tdsim.engine.update import column_of, look_ahead, update
-from tdsim.worlds.mdp import Flags, Floats, Indices, Ints
+import numpy as np
 
-# The columns of `Path.sums`: a step's reward, the discounted sum from there on, and the discount after that.
-REWARD, SUM, WEIGHT = range(3)
+from tdsim.engine.agent import HALTED, LENGTH, MOST_LISTED, NEEDS_ROOM, Agent, LearnerContents, Transition, Visit
+from tdsim.engine.compiling.parts import index, part
+from tdsim.engine.memory import Memory, all_within, has_room
+from tdsim.engine.update import Target
+from tdsim.errors import TdsimError
+from tdsim.worlds.mdp import Floats, Indices, Ints
+
+LONGEST = 2**23
+# The columns of `Trajectory.sums`: a step's reward, the discounted sum from that step on, and the discount after it.
+_REWARD, _SUM, _DISCOUNT = range(3)
 
 
 @part
-class Path(NamedTuple):
-    """The steps of this episode that still wait for their update, in a ring of at most `most`."""
+class Return(NamedTuple):
+    """G = r₁ + γ r₂ + … + γᵏ⁻¹ rₖ + γᵏ · next_value"""
 
-    most: int
-    extent: Ints  # the oldest one's row, and how many there are
+    rewards: float  # their discounted sum
+    discount: float  # γᵏ
+    next_value: float  # after the last step
+    last_step: Transition
+    place: int  # of the first step in the trajectory
+
+    def total(self) -> float:
+        return self.rewards + self.discount * self.next_value
+
+    def terms(self, agent: Agent) -> dict[str, Any]:
+        terms = Target(self.last_step, self.discount, self.next_value).terms(agent)
+        return terms | {"kind": "path", "reward": self.rewards, "place": self.place}
+
+
+@part
+class Trajectory(NamedTuple):
+    """A ring buffer. A `place` counts from the oldest step."""
+
+    capacity: int
+    extent: Ints  # the oldest step's row, and how many steps there are
     pairs: Indices  # (room, 2): state and action
     sums: Floats  # (room, 3)
 
-    def row_of(self, place: int) -> int:
-        row: int = self.extent[0] + place
-        return row - self.most if row >= self.most else row
-
-    def push(self, agent: Agent, step: Transition) -> int:
-        """Add a step, and say how many wait."""
+    def append(self, agent: Agent, step: Transition) -> int:
+        """Say how many steps now wait."""
         row = self.row_of(self.extent[1])
-        self.pairs[row, 0], self.pairs[row, 1], self.sums[row, REWARD] = step.state, step.action, step.reward
+        self.pairs[row, 0], self.pairs[row, 1], self.sums[row, _REWARD] = step.state, step.action, step.reward
         self.extent[1] += 1
-        if self.extent[1] == len(self.pairs) < self.most and not (step.terminated or step.truncated):
+        if self.extent[1] == len(self.pairs) < self.capacity and not (step.terminated or step.truncated):
             agent.cursor[HALTED] |= NEEDS_ROOM
         return int(self.extent[1])
 
-    def add_up(self, discount: float) -> None:
-        total, weight = 0.0, 1.0
+    def add_up_rewards(self, discount: float) -> None:
+        """Backward from the newest step: G ← r + γ G."""
+        total, power = 0.0, 1.0
         for place in range(self.extent[1] - 1, -1, -1):
             row = self.row_of(place)
-            total, weight = self.sums[row, REWARD] + discount * total, weight * discount
-            weight = weight if weight > 1e-300 else 0.0  # still smaller numbers are slow
-            self.sums[row, SUM], self.sums[row, WEIGHT] = total, weight
+            total, power = self.sums[row, _REWARD] + discount * total, power * discount
+            power = power if power > 1e-300 else 0.0  # arithmetic on smaller numbers is slow
+            self.sums[row, _SUM], self.sums[row, _DISCOUNT] = total, power
 
-    def settle(self, agent: Agent, place: int, ahead: float, source: int, next_action: int) -> None:
-        """Update one waiting step toward its sum, and then `ahead`."""
+    def pair_at(self, place: int) -> tuple[int, int]:
         row = self.row_of(place)
-        target = Target(self.sums[row, SUM], self.sums[row, WEIGHT], ahead, source, next_action, PATH, place)
-        update(agent, whole(self.pairs[row, 0]), whole(self.pairs[row, 1]), target)
+        return index(self.pairs[row, 0]), index(self.pairs[row, 1])
 
-    def forget(self, count: int) -> None:
-        """Drop the oldest."""
+    def return_from(self, place: int, next_value: float, last_step: Transition) -> Return:
+        row = self.row_of(place)
+        return Return(self.sums[row, _SUM], self.sums[row, _DISCOUNT], next_value, last_step, place)
+
+    def drop_oldest(self, count: int) -> None:
         self.extent[0] = self.row_of(count) if count < self.extent[1] else 0
         self.extent[1] -= count
 
+    def row_of(self, place: int) -> int:
+        row: int = self.extent[0] + place
+        return row - self.capacity if row >= self.capacity else row
 
-@part
-class NStep(NamedTuple):
-    """n rewards, then γⁿ times the bootstrap as it stands when the update is made."""
+    @staticmethod
+    def build(memory: Memory, capacity: int) -> "Trajectory":
+        extent, pairs = (
+            memory.zeros("path extent", 2, np.int64),
+            memory.growing("path pairs", capacity, (2,), np.uint32),
+        )
+        return Trajectory(capacity, extent, pairs, memory.growing("path sums", capacity, (3,)))
 
-    path: Path  # of at most n
+    def check(self, agent: Agent) -> Iterator[object]:
+        (oldest, count), room = self.extent, len(self.pairs)
+        yield room == len(self.sums) <= self.capacity and all_within(self.pairs, 0, agent.visits.shape)
+        yield count < self.capacity and has_room(agent, count, room)
+        yield 0 <= oldest < (room if room == self.capacity else 1)
 
-    def learn(self, agent: Agent, step: Transition) -> None:
-        waiting = self.path.push(agent, step)
-        due = waiting if step.terminated or step.truncated else 1 if waiting == self.path.most else 0
-        if due:
-            self.path.add_up(agent.mdp.discount)
-            for place in range(due):
-                ahead, source = look_ahead(agent, step)
-                self.path.settle(agent, place, ahead, source, step.next_action)
-            self.path.forget(due)
+    def latest_visits(self, most: int = LONGEST) -> tuple[Visit, ...]:
+        """Oldest first."""
+        rows = (self.extent[0] + np.arange(max(self.extent[1] - most, 0), self.extent[1])) % len(self.pairs)
+        return tuple(map(Visit, *self.pairs[rows].T.tolist(), self.sums[rows, _REWARD].tolist()))
 
+    def contents(self, agent: Agent) -> LearnerContents:
+        return LearnerContents(waiting=self.latest_visits(MOST_LISTED)[::-1], held=int(self.extent[1]))
 
-@part
-class MonteCarlo(NamedTuple):
-    """When the episode is over, each visit in turn moves toward its return. A cut-off bootstraps, once."""
+    def before_growing(self, agent: Agent, max_steps: int) -> None:
+        if len(self.pairs) >= LONGEST and agent.cursor[LENGTH] < max_steps:
+            raise TdsimError(
+                f"{LONGEST:,} steps of one episode wait for their update, which is the limit. "
+                "Set max_steps below that, so that episodes are cut off."
+            )
 
-    path: Path
-    first_only: bool
-    last_seen: Ints  # the number of the episode, from 1, in which each entry was last updated
-
-    def learn(self, agent: Agent, step: Transition) -> None:
-        waiting = self.path.push(agent, step)
-        if step.terminated or step.truncated:
-            self.path.add_up(agent.mdp.discount)
-            ahead, source = look_ahead(agent, step)
-            episode = agent.cursor[EPISODES] + 1
-            for place in range(waiting):
-                state, column = (whole(self.path.pairs[place, 0]), column_of(agent, whole(self.path.pairs[place, 1])))
-                if not (self.first_only and self.last_seen[state, column] == episode):
-                    self.path.settle(agent, place, ahead, source, step.next_action)
-                self.last_seen[state, column] = episode
-            self.path.forget(waiting)
-
-
-@part
-class Rounds(NamedTuple):
-    """Holds the policy for a round of episodes, whose returns alone are averaged. Then it turns greedy."""
-
-    learner: MonteCarlo
-    episodes: int
-    held: Floats  # the table that the agent acts on
-    touched: Flags  # whether the round has visited each state
-    listed: Ints  # how many it has, then which
-
-    def learn(self, agent: Agent, step: Transition) -> None:
-        if not self.touched[step.state]:
-            self.touched[step.state] = True
-            self.listed[0] += 1
-            self.listed[self.listed[0]] = step.state
-        self.learner.learn(agent, step)
-        if (step.terminated or step.truncated) and (agent.cursor[EPISODES] + 1) % self.episodes == 0:
-            for place in range(1, self.listed[0] + 1):
-                state = self.listed[place]
-                self.touched[state] = False
-                for column in range(self.held.shape[1]):
-                    self.held[state, column], agent.updates[state, column] = agent.values[state, column], 0
-            self.listed[0] = 0
+    def on_agent_moved(self) -> None:
+        self.extent[:] = 0

@@ -1,23 +1,37 @@
-"""What actions are judged by, and finding the best of them."""
+"""The values by which actions are ranked, and finding the best of them."""
 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from tdsim.engine.agent import TIE_TOLERANCE, Agent
-from tdsim.engine.compiling.parts import part, whole
-from tdsim.worlds.mdp import Floats
+from tdsim.engine.compiling.parts import index, part
+from tdsim.worlds.mdp import Floats, Mdp
 
 
 @part
 def pick(draw: float, count: int) -> int:
-    """One of `count` things, each as likely, from a draw between 0 and 1."""
+    """One of `count` things, each as likely, from a random number between 0 and 1."""
     return min(int(draw * count), count - 1)
 
 
 @part
+def max_value(row: Floats) -> float:
+    return best_of(row)[0]
+
+
+@part
+def is_greedy(agent: Agent, state: int, action: int) -> bool:
+    row = agent.ranking.rows[agent.ranking.row_for(agent, state)]
+    greedy: bool = row[action] == max_value(row)
+    return greedy
+
+
+@part
 def best_of(row: Floats) -> tuple[float, int, int]:
-    """The best value, the first action that has it, and how many have it."""
-    # Told that there are four actions, as there mostly are, the compiler unrolls the loops.
+    """The best value, the first action that has it, and how many actions have it."""
+    # Most worlds have four actions. When the compiler knows that number, it unrolls the loops.
     return _best_among(row, 4) if len(row) == 4 else _best_among(row, len(row))
 
 
@@ -46,31 +60,35 @@ def break_tie(row: Floats, first: int, ties: int, draw: float) -> int:
 
 @part
 class ByTable(NamedTuple):
-    """By Q, by a copy of Q that is being held, or by the marks of a policy that is being evaluated."""
+    """Ranks by Q, by an earlier copy of Q, or by the 1s and 0s of a policy that is being evaluated."""
 
     rows: Floats
 
-    def rank(self, agent: Agent, state: int) -> int:
+    def row_for(self, agent: Agent, state: int) -> int:
         return state
 
 
 @part
 class ByModel(NamedTuple):
-    """By E[r + γ V(s′)], which takes the true model."""
+    """Ranks by E[r + γ V(s′)], which needs the true model."""
 
     table: Floats
     rows: Floats  # (1, actions)
 
-    def rank(self, agent: Agent, state: int) -> int:
+    def row_for(self, agent: Agent, state: int) -> int:
         mdp, row = agent.mdp, self.rows[0]
         for action in range(len(row)):
-            first, end = (whole(mdp.first[state * len(row) + action]), whole(mdp.first[state * len(row) + action + 1]))
+            first, end = index(mdp.first[state * len(row) + action]), index(mdp.first[state * len(row) + action + 1])
             expected = 0.0 if end > first else -math.inf
             for outcome in range(first, end):
-                ahead = 0.0 if mdp.ends[outcome] else self.table[mdp.next_state[outcome], 0]
-                expected += mdp.probability[outcome] * (mdp.reward[outcome] + mdp.discount * ahead)
+                next_value = 0.0 if mdp.ends[outcome] else self.table[mdp.next_state[outcome], 0]
+                expected += mdp.probability[outcome] * (mdp.reward[outcome] + mdp.discount * next_value)
             row[action] = expected
-        best = best_of(row)[0]
-        for action in range(len(row)):  # rounding must not decide between equals
+        best = max_value(row)
+        for action in range(len(row)):  # rounding must not decide between equal actions
             row[action] = best if row[action] >= best - TIE_TOLERANCE * abs(best) else row[action]
         return 0
+
+    @staticmethod
+    def of(table: Floats, mdp: Mdp) -> "ByModel":
+        return ByModel(table, np.zeros((1, mdp.offered.shape[1])))

@@ -25,7 +25,7 @@ from tdsim.gui.widgets.actions import action
 from tdsim.gui.widgets.failures import ask, tell
 from tdsim.gui.widgets.progress import wait_until
 from tdsim.lab.background import Background
-from tdsim.lab.loading import from_texts
+from tdsim.lab.experiment.reading import from_texts
 from tdsim.lab.run.saved import saved_run
 from tdsim.lab.run.timeline import Timeline
 

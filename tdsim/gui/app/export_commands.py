@@ -4,7 +4,6 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QMenu
@@ -12,6 +11,7 @@ from PySide6.QtWidgets import QApplication, QMenu
 from tdsim.cancelling import Cancelled
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_bytes, write_text
+from tdsim.gui.app.workbench import Workbench
 from tdsim.gui.export import pictures
 from tdsim.gui.export.dialogs import PictureDialog, ask_for_steps, copy_picture
 from tdsim.gui.export.of_run import plot_figure, title_of, whole_figure, world_figure
@@ -23,21 +23,18 @@ from tdsim.gui.widgets.actions import Commands, action
 from tdsim.gui.widgets.failures import tell
 from tdsim.gui.widgets.progress import with_progress
 from tdsim.lab import recipes
-from tdsim.lab.output import tidy
 from tdsim.lab.playback.commands import Pause
+from tdsim.lab.run import csv_tables
 from tdsim.lab.run.history import BoundedHistory
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
 from tdsim.lab.user_agent.child import supervised
 
-if TYPE_CHECKING:
-    from tdsim.gui.app.window import MainWindow
-
 _STEPS = "A Stretch of Steps"
 
 
 class ExportCommands(QObject):
-    def __init__(self, window: "MainWindow") -> None:
+    def __init__(self, window: Workbench) -> None:
         super().__init__(window)
         self._window, self._link = window, window.link
         self._tables = QMenu("Export &CSV", window)
@@ -77,8 +74,8 @@ class ExportCommands(QObject):
         if (contrast := self._link.status.contrast) and window.learn.findChild(ContrastDialog):
             figures = {"One path, several learners": partial(contrast_figure, contrast), **figures}
         tables = {
-            "The Table of Values": partial(tidy.q_csv, snapshot),
-            "Episodes": partial(tidy.episodes_csv, snapshot.curves.until(snapshot.episodes)),
+            "The Table of Values": partial(csv_tables.q_csv, snapshot),
+            "Episodes": partial(csv_tables.episodes_csv, snapshot.curves.until(snapshot.episodes)),
         }
         return Offer(
             figures,
@@ -148,12 +145,14 @@ class ExportCommands(QObject):
         def recorded() -> Generator[float, None, list[Step]]:
             yield from (share / 2 for share in run.simulation.seek(first - 1))
             steps = []
-            for step in tidy.stretch_of(run.simulation, first, last):
+            for step in csv_tables.stretch_of(run.simulation, first, last):
                 steps.append(step)
                 yield 0.5 + len(steps) / (last - first + 1) / 2
             return steps
 
-        return tidy.steps_csv(with_progress(self._window, "Going through the steps…", recorded()), run.experiment.world)
+        return csv_tables.steps_csv(
+            with_progress(self._window, "Going through the steps…", recorded()), run.experiment.world
+        )
 
     def _animation(self) -> None:
         from tdsim.gui.export.animation import animate  # Pillow would slow the launch

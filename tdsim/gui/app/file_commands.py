@@ -12,7 +12,6 @@ from PySide6.QtWidgets import (
     QDialog,
     QFileDialog,
     QInputDialog,
-    QLineEdit,
     QMessageBox,
     QToolButton,
     QWidget,
@@ -31,10 +30,11 @@ from tdsim.gui.page import Page
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import Commands, action
 from tdsim.gui.widgets.failures import ask, tell
-from tdsim.gui.widgets.fields import commit_typing
+from tdsim.gui.widgets.fields import commit_entry
 from tdsim.gui.widgets.progress import in_background
 from tdsim.lab.experiment.experiment import Experiment
-from tdsim.lab.loading import from_pasted, load
+from tdsim.lab.experiment.reading import from_pasted
+from tdsim.lab.loading import load
 from tdsim.lab.playback.commands import Pause
 from tdsim.lab.run.saved import saved_run
 from tdsim.lab.wording import duration
@@ -244,13 +244,6 @@ class FileCommands(QObject):
         if notices:
             self.noticed.emit("  ".join(notices))
         return True
-
-
-def commit_entry() -> None:
-    """Take what is being typed as entered, also in a cell of a table or over the map."""
-    commit_typing()
-    if isinstance(box := QApplication.focusWidget(), QLineEdit) and box.isModified() and (parent := box.parentWidget()):
-        parent.setFocus()
 
 
 def _chosen(dialog: QFileDialog) -> Path | None:

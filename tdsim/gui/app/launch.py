@@ -27,7 +27,7 @@ def launch(experiment: Experiment | Callable[[str | None], Experiment], source: 
     app = QApplication.instance() or QApplication(["tdsim"])
     QApplication.setWindowIcon(QIcon(str(ASSETS / "icons" / "tdsim.svg")))
     if not isinstance(experiment, Experiment):
-        theme.apply(str(QSettings("tdsim", "tdsim").value("theme", "system")))
+        theme.apply(theme.remembered())
         if (answered := read_asking(None, experiment)) is None:
             return 0
         experiment = answered

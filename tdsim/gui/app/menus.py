@@ -2,7 +2,6 @@
 
 from functools import partial
 from html import escape
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
@@ -10,12 +9,10 @@ from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
 
 from tdsim.files.assets import lesson_titles
 from tdsim.gui.app.export_commands import ExportCommands
+from tdsim.gui.app.workbench import Workbench
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import Commands, action
 from tdsim.gui.widgets.basic import label
-
-if TYPE_CHECKING:
-    from tdsim.gui.app.window import MainWindow
 
 _Key = QKeySequence.StandardKey
 
@@ -23,7 +20,7 @@ _Key = QKeySequence.StandardKey
 _MENUS = ("File", "Edit", "View", "Run", "Agent", "Lessons", "Help")
 
 
-def build_menus(window: "MainWindow") -> None:
+def build_menus(window: Workbench) -> None:
     """Each part of the window brings its own commands."""
     parts = (
         _leading(window),
@@ -44,10 +41,9 @@ def build_menus(window: "MainWindow") -> None:
                     menu.addMenu(command)
                 else:
                     menu.addAction(command)
-    window.transport.run.setIconVisibleInMenu(False)  # it is white, for its button
 
 
-def _leading(window: "MainWindow") -> Commands:
+def _leading(window: Workbench) -> Commands:
     document = window.document
     undo = action(window, "undo", "&Undo", document.undo, _Key.Undo)
     redo = action(window, "redo", "&Redo", document.redo, "Ctrl+Shift+Z", "Ctrl+Y")
@@ -68,9 +64,9 @@ def _leading(window: "MainWindow") -> Commands:
 
     themes, group = QMenu("&Theme", window), QActionGroup(window)
     for choice in theme.CHOICES:
-        made = action(window, f"theme_{choice}", f"&{choice.capitalize()}", partial(window.choose_theme, choice))
+        made = action(window, f"theme_{choice}", f"&{choice.capitalize()}", partial(theme.remember, choice))
         made.setCheckable(True)
-        made.setChecked(choice == window.theme_choice)
+        made.setChecked(choice == theme.remembered())
         themes.addAction(group.addAction(made))
     modes = enumerate(window.pages, 1)
     return {
@@ -90,7 +86,7 @@ def _leading(window: "MainWindow") -> Commands:
     }
 
 
-def _trailing(window: "MainWindow") -> Commands:
+def _trailing(window: Workbench) -> Commands:
     lessons = lesson_titles().items()
     return {
         "File": [action(window, "quit", "&Quit", window.close, "Ctrl+Q")],
@@ -102,7 +98,7 @@ def _trailing(window: "MainWindow") -> Commands:
     }
 
 
-def _show_shortcuts(window: "MainWindow") -> None:
+def _show_shortcuts(window: Workbench) -> None:
     keys = {
         each.iconText(): " or ".join(
             key.toString(QKeySequence.SequenceFormat.NativeText) for key in each.shortcuts()[:2]
@@ -125,7 +121,7 @@ def _show_shortcuts(window: "MainWindow") -> None:
     dialog.open()
 
 
-def _show_about(window: "MainWindow") -> None:
+def _show_about(window: Workbench) -> None:
     from importlib import metadata
 
     text = f"<b>tdsim {metadata.version('tdsim')}</b><p>A simulator for tabular reinforcement learning.</p>"

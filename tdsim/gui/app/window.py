@@ -2,25 +2,28 @@
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QMainWindow, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
 
 from tdsim.gui.app.autosave import Autosave
 from tdsim.gui.app.banner import Banner
-from tdsim.gui.app.file_commands import FileCommands, commit_entry
+from tdsim.gui.app.file_commands import FileCommands
 from tdsim.gui.app.menus import build_menus
 from tdsim.gui.app.picker import Picker
+from tdsim.gui.app.workbench import Workbench
 from tdsim.gui.compare.page import ComparePage
 from tdsim.gui.design.page import DesignPage
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.learn.page import LearnPage
 from tdsim.gui.learn.transport import Transport
-from tdsim.gui.page import LEFT, Page
+from tdsim.gui.page import LEFT
 from tdsim.gui.panels.status_line import StatusLine
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import GAP, Segmented, column, holder, row
 from tdsim.gui.widgets.failures import FailureReporter
+from tdsim.gui.widgets.fields import commit_entry
 from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.playback.commands import Command
 
 _MODES = {
     "Design": "Draw the world.",
@@ -30,11 +33,11 @@ _MODES = {
 _USUAL_SIZE = QSize(1440, 860)
 
 
-class MainWindow(QMainWindow):
+class MainWindow(Workbench):
     def __init__(self, experiment: Experiment, source: str | None = None) -> None:
         super().__init__()
         self._preferences = QSettings("tdsim", "tdsim")
-        theme.choose(self.theme_choice)
+        theme.choose(theme.remembered())
         self.failures = FailureReporter(self)
         self.document = document = Document(experiment, source)
         self.link = RunLink(document)
@@ -46,9 +49,9 @@ class MainWindow(QMainWindow):
             Transport(document, self.link, self._turn_to_learn),
         )
         self.design, self.learn = DesignPage(document, self.link), LearnPage(document, self.link, self.transport)
-        self.compare = ComparePage(self)
-        self.pages: dict[str, Page] = {"Design": self.design, "Learn": self.learn, "Compare": self.compare}
-        self.page: Page = self.learn
+        self.compare = ComparePage(document)
+        self.pages = {"Design": self.design, "Learn": self.learn, "Compare": self.compare}
+        self.page = self.learn
         self.setProperty("page", self.page)
         self.modes.choose("Learn")
         self._lay_out()
@@ -61,6 +64,9 @@ class MainWindow(QMainWindow):
         self.link.failed.connect(self.failures.report)
         for signal in (self.autosave.failed, self.file_commands.noticed, self.learn.agent_panel.told):
             signal.connect(self.banner.say)
+        self.compare.runner.failed.connect(self.failures.report)
+        self.compare.said.connect(status.show_instead)
+        self.compare.run_wanted.connect(self._open_run)
         self.modes.chosen.connect(self._show_mode)
         self.learn.rule_wanted.connect(self._point_at_rule)
         for signal in (document.opened, document.changed, document.saved):
@@ -69,14 +75,6 @@ class MainWindow(QMainWindow):
         QApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self._show_title()
         self._start_over()
-
-    @property
-    def theme_choice(self) -> str:
-        return str(self._preferences.value("theme", "system"))
-
-    def choose_theme(self, choice: str) -> None:
-        self._preferences.setValue("theme", choice)
-        self._apply_theme()
 
     def open_another(self, experiment: Experiment) -> "MainWindow":
         """A second window, which closes with this one."""
@@ -124,8 +122,15 @@ class MainWindow(QMainWindow):
                     self._preferences.setValue(splitter.objectName(), splitter.saveState())
             self.shut_down()
 
+    def _open_run(self, experiment: Experiment, command: Command) -> None:
+        """In a window of its own, so that the comparison and any work here stay as they are."""
+        other = self.open_another(experiment)
+        other.modes.choose("Learn")
+        other.link.send(command)
+        other.page.enter()
+
     def _apply_theme(self) -> None:
-        theme.apply(self.theme_choice)
+        theme.apply(theme.remembered())
 
     def _lay_out(self) -> None:
         self.picker.setFixedWidth(LEFT)
@@ -186,6 +191,7 @@ class MainWindow(QMainWindow):
         self.page = page
         self.setProperty("page", page)
         self.link.set_following(page is self.learn)
+        self.transport.stand_in = page.run_action
         self._stack.setCurrentWidget(page)
         self._bars.setCurrentWidget(page.bar or self.transport)
         page.enter()

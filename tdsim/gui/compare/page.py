@@ -2,27 +2,21 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QToolButton
 
 from tdsim.gui.compare.runner import Question, Runner
-from tdsim.gui.document.document import COSTLY_SECONDS
+from tdsim.gui.document.document import COSTLY_SECONDS, Document
 from tdsim.gui.page import LEFT, RIGHT, Offer, Page
 from tdsim.gui.panels.method import MethodPanel
 from tdsim.gui.panels.notes import Notes
-from tdsim.gui.panels.status_line import StatusLine
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import action
 from tdsim.gui.widgets.basic import GAP, Card, Segmented, button, by_keyboard, column, describe, holder, label, row
 from tdsim.lab import recipes
-from tdsim.lab.output import tidy
 from tdsim.lab.playback.commands import RunTo
 from tdsim.lab.wording import duration
-
-if TYPE_CHECKING:
-    from tdsim.gui.app.window import MainWindow
 
 _TICK_MS = 50
 _OPEN_ONE = "Click a dot in the table to open that run in the debugger."
@@ -32,15 +26,19 @@ _STALE = "The plan, the settings or the world have changed since these runs. Pre
 class ComparePage(Page):
     """Its panels are made when it is first entered, which keeps them out of the launch."""
 
-    def __init__(self, window: "MainWindow") -> None:
+    said = Signal(str)  # for the status line, or nothing when the page is left
+    run_wanted = Signal(object, object)  # an experiment, and the command that takes its run to the end
+
+    def __init__(self, document: Document) -> None:
         super().__init__()
-        self._window, self._document = window, window.document
+        self._document = document
         self.runner = Runner(self)
         self._running = False
         self.run = action(
             self, "compare_run", "Run", self._toggle, tip="Run every arm with every seed, or cancel. (Space)"
         )
         self.run.setEnabled(False)
+        self.run_action = self.run
         run = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         run.setDefaultAction(self.run)
         run.setProperty("look", "primary")
@@ -53,7 +51,6 @@ class ComparePage(Page):
         self.bar = holder(row(None, run, self.progress, self.state, None, spacing=14))
         self._timer = QTimer(self, interval=_TICK_MS)  # moves the progress bar between two summaries
         self._timer.timeout.connect(self._show_progress)
-        self.runner.failed.connect(window.failures.report)
 
     @property
     def settled(self) -> bool:
@@ -70,24 +67,16 @@ class ComparePage(Page):
             return f"The comparison would take about {duration(study.seconds)} to make again. It cannot be saved."
         return ""
 
-    @property
-    def _status(self) -> StatusLine:
-        status = self._window.statusBar()
-        assert isinstance(status, StatusLine)
-        return status
-
     def enter(self) -> None:
         if self.layout() is None:
             self._lay_out()
         self.run.setEnabled(True)
-        self._window.transport.stand_in = self.run.trigger
         self.results.table.setFocus()
         self._follow()
 
     def leave(self) -> None:
-        self._window.transport.stand_in = None
         self.run.setEnabled(False)
-        self._status.show_instead("")
+        self.said.emit("")
 
     def shut_down(self) -> None:
         self._timer.stop()
@@ -108,9 +97,11 @@ class ComparePage(Page):
             return Offer({}, {}, *written)
         figures = figures_of(digest, document.name, self.results.table.arm)
         first = {title: make for title, make in figures.items() if title == self.results.views.choice}
-        writers = {"Every Run": tidy.comparison_csv, "Curves": tidy.curves_csv, "Summary": tidy.summary_csv}
+        tables = {"Every Run": "runs", "Curves": "curves", "Summary": "summary"}
         return Offer(
-            first | figures, {title: partial(write, digest.result) for title, write in writers.items()}, *written
+            first | figures,
+            {title: partial(digest.result.to_csv, None, table) for title, table in tables.items()},
+            *written,
         )
 
     def _lay_out(self) -> None:
@@ -202,7 +193,7 @@ class ComparePage(Page):
         results.show_digest(shown.digest if shown else None)
         self._show_progress()
         if self.run.isEnabled():  # it is on show
-            self._status.show_instead(_OPEN_ONE if results.digest and results.digest.done else "No runs yet")
+            self.said.emit(_OPEN_ONE if results.digest and results.digest.done else "No runs yet")
         if shown is None or runner.outdated:
             results.show_notice(_STALE if shown and shown.study else "")
         else:
@@ -220,10 +211,9 @@ class ComparePage(Page):
         self.run.setIcon(theme.icon("stop" if self._running else "play", "white"))
 
     def _open_run(self, place: int, run: int) -> None:
-        """In a window of its own, so that the comparison and any work here stay as they are."""
         assert self.results.digest is not None
         arm = self.results.digest.result.arms[place]
         experiment = replace(arm.experiment_of(run), title=f"{arm.label}, seed {arm.seeds[run]}", comparison={})
-        other = self._window.open_another(experiment)
-        other.modes.choose("Learn")
-        other.link.send(RunTo(steps=arm.task.steps) if arm.task.steps else RunTo(episodes=arm.task.length))
+        self.run_wanted.emit(
+            experiment, RunTo(steps=arm.task.steps) if arm.task.steps else RunTo(episodes=arm.task.length)
+        )

@@ -18,7 +18,8 @@ from tdsim.lab.experiment.plan import Plan
 from tdsim.worlds.mdp import Floats
 
 if TYPE_CHECKING:  # these need SciPy
-    from tdsim.lab.comparing.result import Comparison, Curve, Sensitivity
+    from tdsim.lab.comparing.arm import Curve
+    from tdsim.lab.comparing.result import Comparison, Sensitivity
     from tdsim.lab.comparing.study import Study
     from tdsim.lab.comparing.summary import Summary
 

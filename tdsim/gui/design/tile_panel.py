@@ -6,7 +6,6 @@ from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton
 
 from tdsim.errors import TdsimError
-from tdsim.gui.app.file_commands import commit_entry
 from tdsim.gui.design.tile_form import TileForm
 from tdsim.gui.document.document import Document
 from tdsim.gui.views.grid.hover import effects
@@ -24,6 +23,7 @@ from tdsim.gui.widgets.basic import (
     rule,
     scrolling,
 )
+from tdsim.gui.widgets.fields import commit_entry
 from tdsim.lab.wording import counted
 from tdsim.worlds import palette
 from tdsim.worlds.grid import Grid

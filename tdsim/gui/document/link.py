@@ -26,7 +26,7 @@ from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.playback.worker import Worker
 from tdsim.lab.playback.workspace import Workspace
 from tdsim.lab.run.breakpoints import Breakpoint
-from tdsim.lab.run.saved.saved_run import SavedRun
+from tdsim.lab.run.timeline import SavedRun
 from tdsim.worlds.world import World
 
 _TICK_MS, _FIRST_PAINT_MS = 15, 100

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from tdsim.engine.loop import NO_LIMIT
+from tdsim.engine.agent import NO_LIMIT
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure, whole_world
 from tdsim.gui.export.of_run import title_of

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QLabel, Q
 from tdsim.gui.export import pictures
 from tdsim.gui.widgets.basic import button, column, describe, label, row
 from tdsim.gui.widgets.fields import ChoiceField, NumberField, commit_typing
-from tdsim.lab.output.tidy import MOST_STEPS
+from tdsim.lab.run.csv_tables import MOST_STEPS
 
 _PREVIEW = 720, 440
 

@@ -18,7 +18,7 @@ _PLOT_HEIGHT = 250
 
 def title_of(snapshot: Snapshot, name: str) -> str:
     method = snapshot.experiment.method
-    done = counted(snapshot.steps, "sweep") if method.sweep else counted(snapshot.episodes, "episode")
+    done = counted(snapshot.steps, "sweep") if not method.abilities.acts else counted(snapshot.episodes, "episode")
     first = ": ".join(filter(None, [" ".join(name.split())[:80], f"{method.title} after {done}"]))
     return f"{first}\n{caption([snapshot.experiment]).partition(', ')[2]}"
 

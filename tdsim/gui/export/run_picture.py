@@ -21,6 +21,6 @@ def save_picture(run: Run, path: Path) -> None:
     scene = Scene(run.experiment.world, overlay_for("V" if snapshot.learns_v else "Q", snapshot, analysis))
     if is_bandit(scene.world):  # it has no agent to get in the way, and its counts are wanted
         scene = replace(scene, snapshot=snapshot)
-    plots = [RunPlot(name) for name in ("return", "length")[: 1 if run.experiment.method.sweep else 2]]
+    plots = [RunPlot(name) for name in ("return", "length")[: 1 if not run.experiment.abilities.acts else 2]]
     title = title_of(snapshot, run.experiment.name)
     pictures.save(lambda: whole_figure(title, scene, plots, snapshot, analysis), path)

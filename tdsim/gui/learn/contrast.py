@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QGridLayout, QWidget
 
+from tdsim.engine.agent import Visit
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.export.figure import figure
 from tdsim.gui.views.legend import ColourBar
@@ -18,7 +19,6 @@ from tdsim.gui.widgets.basic import GAP, Card, button, column, label, row
 from tdsim.gui.widgets.fields import FlagField, NumberField
 from tdsim.lab.playback.commands import ContrastLearners
 from tdsim.lab.playback.contrast import Contrast, Terms
-from tdsim.lab.run.record import Visit
 from tdsim.lab.wording import counted
 
 
@@ -109,7 +109,7 @@ class ContrastDialog(QDialog):
 
     def _refresh(self) -> None:
         link, snapshot = self._link, self._link.snapshot
-        usable = snapshot is not None and snapshot.steps > 0 and not snapshot.experiment.method.sweep
+        usable = snapshot is not None and snapshot.steps > 0 and snapshot.experiment.abilities.acts
         self.problem.setText(
             "There is no path yet. With a method that has an agent, press Episode or drive with the arrow keys."
         )

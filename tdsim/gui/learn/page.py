@@ -224,7 +224,7 @@ class LearnPage(Page):
     def _offer_menu(self, state: int, taken: int | None, where: QPoint) -> None:
         if (snapshot := self._link.snapshot) is None:
             return
-        acts, has_agent = bool(snapshot.mdp.choices[state]), not snapshot.experiment.method.sweep
+        acts, has_agent = bool(snapshot.mdp.choices[state]), snapshot.experiment.abilities.acts
         points = [Breakpoint("enter", state)] * has_agent
         if acts:
             points += [Breakpoint("update", state, taken)] * (taken is not None and not snapshot.learns_v)

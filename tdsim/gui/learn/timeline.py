@@ -8,7 +8,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QProgressBar, QToolTip, QWidget
 
-from tdsim.engine.loop import NO_LIMIT
+from tdsim.engine.agent import NO_LIMIT
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.views.grid.shapes import polygon
 from tdsim.gui.widgets import theme

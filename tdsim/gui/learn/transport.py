@@ -28,7 +28,7 @@ class Transport(QWidget):
         super().__init__()
         self._document, self._link, self._show_run = document, link, show_run
         self._sweeping = False
-        self.stand_in: Callable[[], object] | None = None  # what Run does in a mode that runs something else
+        self.stand_in: QAction | None = None  # what Run does in a mode that runs something else
         self.run = action(self, "run", "Run", self._toggle, "Space", "F5", tip="Run, or pause")
         self.step = action(self, "step", "Step", self._step, "S", "F7", tip="Make one step, and explain it")
         self.back = action(self, "step_back", "Back", self._back, "B", "Shift+F7", tip="Go back one step")
@@ -41,6 +41,7 @@ class Transport(QWidget):
         self.faster = action(self, "faster", "Faster", self._faster, "]")
         self.slower = action(self, "slower", "Slower", self._slower, "[")
         self.run.setAutoRepeat(False)
+        self.run.setIconVisibleInMenu(False)  # it is white, for its button
         self.buttons = {each: _button(each) for each in (self.reset, self.back, self.run, self.step, self.episode)}
         self.buttons[self.run].setProperty("look", "primary")
         self.buttons[self.run].setFixedWidth(104)
@@ -74,7 +75,7 @@ class Transport(QWidget):
 
     def _toggle(self) -> None:
         if self.stand_in:
-            self.stand_in()
+            self.stand_in.trigger()
         else:
             self.send(Pause() if self._link.playing else Play())
 
@@ -106,7 +107,7 @@ class Transport(QWidget):
         for each in (self.run, self.step, self.episode):
             each.setEnabled(not problem)
         self.back.setEnabled(snapshot is not None or not problem)
-        if snapshot and bool(snapshot.experiment.method.sweep) != self._sweeping:  # a sweep is much more than a step
+        if snapshot and (not snapshot.experiment.abilities.acts) != self._sweeping:  # a sweep is much more than a step
             self._sweeping = not self._sweeping
             if self.speed == (_WATCHABLE if self._sweeping else _WATCHABLE_SWEEPS):
                 self.slider.setValue(SPEEDS.index(_WATCHABLE_SWEEPS if self._sweeping else _WATCHABLE))

@@ -89,7 +89,7 @@ class WorldCard(Card):
     def _offer_layers(self, snapshot: Snapshot) -> None:
         experiment = snapshot.experiment
         offered = {
-            "Visits": not experiment.method.sweep,
+            "Visits": experiment.abilities.acts,
             "Q*": not aims_at_optimum(experiment),
             "Policy": snapshot.policy is not None,
         }

@@ -8,8 +8,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from tdsim.engine.assembly import schedule_of
-from tdsim.engine.policies.schedules import Decaying
+from tdsim.engine.policies.schedules import Decaying, schedule_of
 from tdsim.gui.views.grid.shapes import polygon
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import Fold, column, describe

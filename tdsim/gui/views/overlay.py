@@ -75,7 +75,7 @@ def overlay_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Overlay |
         chances = np.where(mdp.available, evenly(snapshot.policy), np.nan)
         return Overlay("Chance", best_values(chances), mdp.choices > 0, chances, snapshot.policy, chances, palette="")
     if layer in ("Q", "V", "Policy"):
-        known, blank = _learned(snapshot), "" if snapshot.experiment.method.sweep else "not tried"
+        known, blank = _learned(snapshot), "" if not snapshot.experiment.abilities.acts else "not tried"
         return Overlay(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank=blank)
     if (answers := analysis.solutions_for(snapshot)) is None:
         return None
@@ -103,7 +103,7 @@ def overlay_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Overlay |
 def _learned(snapshot: Snapshot) -> Flags:
     """The pairs that have been tried, or have come by a value in another way."""
     settings, available = snapshot.experiment.settings, snapshot.mdp.available
-    if snapshot.experiment.method.sweep:
+    if not snapshot.experiment.abilities.acts:
         return available
     known: Flags = snapshot.visits > 0
     if snapshot.learns_v:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from tdsim.engine.agent import Visit
 from tdsim.gui.views.overlay import Overlay
 from tdsim.lab.playback.snapshot import Snapshot
-from tdsim.lab.run.record import Visit
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Flags
 from tdsim.worlds.tiles import Tiles
@@ -70,7 +70,7 @@ class Scene:
     def agent(self) -> int | None:
         """Its state. When an episode has just stopped, that is where it stopped."""
         snapshot = self.snapshot
-        if snapshot is None or snapshot.experiment.method.sweep:
+        if snapshot is None or not snapshot.experiment.abilities.acts:
             return None
         return int(snapshot.mdp.next_state[snapshot.trail[-1]]) if snapshot.trail else snapshot.state
 

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
+    QLineEdit,
     QSlider,
     QSpinBox,
     QStyledItemDelegate,
@@ -265,3 +266,10 @@ def field_for(setting: Setting) -> Field:
     if setting.under and field.slider:
         field.slider.hide()
     return WordOrNumberField(field, setting.word, setting.default) if setting.word else field
+
+
+def commit_entry() -> None:
+    """Take what is being typed as entered, also in a cell of a table or over the map."""
+    commit_typing()
+    if isinstance(box := QApplication.focusWidget(), QLineEdit) and box.isModified() and (parent := box.parentWidget()):
+        parent.setFocus()

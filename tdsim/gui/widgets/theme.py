@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from string import Template
 
-from PySide6.QtCore import QObject, QRectF, Qt, Signal
+from PySide6.QtCore import QObject, QRectF, QSettings, Qt, Signal
 from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
@@ -201,3 +201,12 @@ def _palette(theme: Theme) -> QPalette:
     for each in (role.Text, role.WindowText, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, faded(theme.muted, 0.7))
     return palette
+
+
+def remembered() -> str:
+    return str(QSettings("tdsim", "tdsim").value("theme", "system"))
+
+
+def remember(choice: str) -> None:
+    QSettings("tdsim", "tdsim").setValue("theme", choice)
+    apply(choice)

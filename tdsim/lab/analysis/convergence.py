@@ -12,6 +12,7 @@ from tdsim.exact.optimum import loops_of
 from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SPEEDUPS
+from tdsim.lab.settings.methods import Proof
 from tdsim.lab.solutions.policies import followed, given_policy, lasting_exploration, limit_of
 from tdsim.lab.wording import counted
 from tdsim.worlds.mdp import Flags
@@ -62,13 +63,15 @@ def why_random(evaluator: Evaluator) -> str:
         return ""
     if "visits" in settings or settings.get("n", 1) > 1:
         return "Exploring makes returns random"
-    return "The next action a′ is random" if experiment.method.ahead == "next" else ""
+    return "The next action a′ is random" if experiment.method.rule.chooses_first() else ""
 
 
 def _doubts(evaluator: Evaluator) -> Iterator[str]:
     """The conditions of the proof that are not met, the weightiest first."""
     method = evaluator.experiment.method
-    if method.sweep:
+    if method.proof is None:
+        yield method.why_no_proof
+    if not method.abilities.acts:
         yield from _of_ending(evaluator, evaluator.mdp.available)
         yield from _of_reference(evaluator, evaluator.mdp.available)
         return
@@ -85,8 +88,8 @@ def _doubts(evaluator: Evaluator) -> Iterator[str]:
 
 def _of_method(experiment: Experiment) -> Iterator[str]:
     method, settings = experiment.method, experiment.settings
-    if method.unproved and settings.get("planning") != 0:
-        yield method.unproved
+    if settings.get("planning"):
+        yield "The proof is for methods that do not plan."
     for name, off in SPEEDUPS.items():
         if settings.get(name, off) != off:
             yield f"The proof is for one update of one step, and does not cover {_BEYOND_ONE_STEP[name]}."
@@ -114,7 +117,7 @@ def _of_ending(evaluator: Evaluator, pairs: Flags) -> Iterator[str]:
         yield "γ is 1, and a loop pays for ever, so some states have no value. Lower γ, or make the loop cost."
     if (pairs & loops.staying).any():
         yield "γ is 1, and the agent can go round for ever at no cost. Lower γ, or make each step cost."
-    if experiment.method.ahead == "double" and reach.never_ending(mdp, pairs).any():
+    if experiment.method.proof is Proof.TWO_TABLES and reach.never_ending(mdp, pairs).any():
         yield "At γ = 1 the proof for two tables needs every policy to end the episode. Lower γ."
 
 
@@ -135,7 +138,7 @@ def _of_step_size(evaluator: Evaluator) -> Iterator[str]:
     elif is_constant(settings, "alpha"):
         if cause := why_random(evaluator):
             yield f"{cause}, so a constant α keeps the values jittering. {cure}"
-        if evaluator.experiment.method.ahead == "double":
+        if evaluator.experiment.method.proof is Proof.TWO_TABLES:
             yield f"The proof for two tables needs a falling α. {cure}"
     elif settings["alpha_min"]:
         yield "With a floor under α, Σα² is infinite, and the proof needs it finite. Set the floor to 0."
@@ -205,9 +208,9 @@ def _learns_own_policy(evaluator: Evaluator) -> bool:
 def _limit(evaluator: Evaluator) -> Verdict:
     """Where the values go, once they are known to converge."""
     method, settings = evaluator.experiment.method, evaluator.experiment.settings
-    if method.sweep == "policy_iteration":
+    if method.proof is Proof.POLICY_ITERATION:
         return Verdict(True, _TO_Q, "Each policy is better than the last, and there are only so many.")
-    if method.sweep:
+    if method.proof is Proof.VALUE_ITERATION:
         shrinks = "Each sweep shrinks the largest error to γ times its size, or less."
         return Verdict(
             True, _TO_Q, shrinks if evaluator.mdp.discount < 1 else "An end is in reach, and any loop costs."

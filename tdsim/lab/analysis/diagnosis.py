@@ -30,7 +30,7 @@ class _Doctor:
         self._last: tuple[Experiment, range, list[Finding]] | None = None
 
     def examine(self, case: Case) -> list[Finding]:
-        if self._of_world or case.experiment.method.sweep:
+        if self._of_world or not case.experiment.abilities.acts:
             return list(self._of_world)
         found, large = list(of_episodes(case)), len(case.q) >= _LARGE
         explained = found and (large or found[0].kind == "no-reward" or case.experiment.method.aim == "evaluation")

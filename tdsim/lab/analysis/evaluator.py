@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tdsim.cancelling import check_cancelled
-from tdsim.engine.agent import TIE_TOLERANCE
 from tdsim.exact import reach
 from tdsim.exact.evaluation import Equations
 from tdsim.exact.greedy import best_values, evenly, greedy_actions
@@ -15,13 +13,13 @@ from tdsim.exact.horizon import Horizon
 from tdsim.exact.optimum import within_steps
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import SAMPLED
+from tdsim.lab.run.run import Run
 from tdsim.lab.run.samples import Samples
-from tdsim.lab.solutions.optimal import Answer, reference, solve
+from tdsim.lab.run.tables import action_values
+from tdsim.lab.solutions.optimal import Answer, solve
 from tdsim.lab.solutions.policies import aims_at_optimum, followed, given_policy
+from tdsim.lab.solutions.reference import reference
 from tdsim.worlds.mdp import Flags, Floats
-
-if TYPE_CHECKING:
-    from tdsim.lab.run.run import Run
 
 _MOST_REMEMBERED = 4096
 
@@ -31,9 +29,8 @@ class Evaluator:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.mdp = experiment, experiment.mdp
-        self.learns_v = experiment.settings.get("table") == "v"
-        self.tolerance = TIE_TOLERANCE if self.learns_v or experiment.method.sweep else 0.0
-        self._max_steps: int = 0 if experiment.method.sweep else experiment.settings["max_steps"]
+        self.learns_v, self.tolerance = experiment.learns_v, experiment.tie_tolerance
+        self._max_steps: int = experiment.settings["max_steps"] if experiment.abilities.acts else 0
         self._equations = Equations(self.mdp)
         self._earned: dict[bytes, float] = {}
 
@@ -69,7 +66,7 @@ class Evaluator:
     @cached_property
     def best_possible(self) -> dict[str, float]:
         """For each measure that has one, what no policy beats on average. It may take a second."""
-        if self.experiment.method.sweep:
+        if not self.experiment.abilities.acts:
             lines = dict.fromkeys(("return", "discounted_return", "greedy_value"), self.best.start_value)
         else:
             discounted = self._best_within_limit(self.mdp.discount)
@@ -110,10 +107,7 @@ class Evaluator:
 
     def _q(self, samples: Samples) -> Floats:
         check_cancelled()
-        q = samples.values
-        if self.learns_v:
-            ahead = (self._equations.carry @ q[..., 0].T).T
-            q = self._equations.reward + ahead.reshape(len(q), *self.mdp.offered.shape)
+        q = action_values(self.experiment, self.mdp, samples.values)
         return np.where(self._equations.available, q, np.nan)
 
     def _distance(self, samples: Samples) -> Floats:
@@ -155,7 +149,7 @@ class Evaluator:
         return float(opened.mean()) if self.experiment.settings["exploring_starts"] else from_start, from_start
 
 
-def measure(run: "Run") -> dict[str, float]:
+def measure(run: Run) -> dict[str, float]:
     """How a run stands against the exact answer now."""
     driver = run.driver
     now = Samples(

@@ -117,7 +117,7 @@ def _readings(reference: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]
 
 
 def _difference(trace: Trace, slip: Slip, method: Method) -> Difference:
-    step = slip.step if method.ahead == "next" else replace(slip.step, next_action=None)
+    step = slip.step if method.rule.chooses_first() else replace(slip.step, next_action=None)
     tables = slip.before, slip.yours, slip.expected
     due = [(update.state, update.action) for update, _ in slip.due]
     wrong = [(state, action) for state, action in np.argwhere(differing(slip.yours, slip.expected)).tolist()]

@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from tdsim.engine.agent import Visit
+from tdsim.engine.methods.one_step import QLearning
 from tdsim.lab.checking.report import Mistake
 from tdsim.lab.checking.trace import BAIT
 from tdsim.lab.checking.updates import Due, Slip, differing
-from tdsim.lab.run.record import Visit
 from tdsim.lab.settings.methods import Method
 from tdsim.lab.wording import number
 from tdsim.worlds.mdp import Floats
@@ -170,7 +171,7 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
             Mistake("argmax", "Its target has an action's number, not its value", "Use max, not argmax."),
             made({"ahead": np.argmax}),
         )
-    if method.ahead == "max" and not averaged:
+    if isinstance(method.rule, QLearning) and not averaged:
         yield (
             Mistake("same-state", "It looks ahead in the state that it left", "The target needs q[next_state]."),
             made({"ahead": np.max, "from_here": True}),
@@ -179,18 +180,18 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
             Mistake("min", "Its target has the worst of the next state's values", "Use max, not min."),
             made({"ahead": np.min}),
         )
-    if method.ahead != "max" and not averaged:
+    if not isinstance(method.rule, QLearning) and not averaged:
         yield (
             Mistake(
                 "max",
                 f"It takes the max, which is Q-learning and not {method.title}",
                 "The target has the value of the action that is taken next, even if that one explores."
-                if method.ahead == "next"
+                if method.rule.chooses_first()
                 else "The target has the mean of the next state's values, weighted by their chances under ε-greedy.",
             ),
             made({"ahead": np.max}),
         )
-    if method.ahead == "next":
+    if method.rule.chooses_first():
         yield (
             Mistake(
                 "other-action",
@@ -201,7 +202,11 @@ def _known(slips: Sequence[Slip], method: Method, right: Way) -> Iterator[tuple[
             others,
         )
     elif not averaged:
-        wanted = "the best of the next state's values" if method.ahead == "max" else "a mean over the next actions"
+        wanted = (
+            "the best of the next state's values"
+            if isinstance(method.rule, QLearning)
+            else "a mean over the next actions"
+        )
         yield Mistake("one-action", "Its target has one action's value, as SARSA's does", f"It needs {wanted}."), others
     yield (
         Mistake(

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdsim.engine.agent import NO_ACTION, STEP, Transition
+from tdsim.engine.agent import NO_ACTION, Transition
 from tdsim.lab.checking.trace import Trace
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.record import Step, Update
@@ -76,7 +76,7 @@ def slips_in(trace: Trace, settings: Mapping[str, Any], late: bool) -> Iterator[
 
 def _next_actions(reference: StepLoopDriver, step: Step) -> list[int]:
     """None is taken after a cut-off, so any may be in the target, unless the agent was given one. Best first."""
-    if not step.truncated or step.next_action is not None or not reference.chooses_first:
+    if not step.truncated or step.next_action is not None or not reference.experiment.chooses_first:
         return [NO_ACTION]
     ranked: list[int] = np.argsort(-reference.values[step.next_state], kind="stable").tolist()
     return ranked
@@ -85,9 +85,7 @@ def _next_actions(reference: StepLoopDriver, step: Step) -> list[int]:
 def _transition(step: Step, otherwise: int) -> Transition:
     assert step.state is not None and step.action is not None and step.next_state is not None
     following = otherwise if step.next_action is None else step.next_action
-    return Transition(
-        step.state, step.action, step.reward, step.next_state, following, step.terminated, step.truncated, STEP
-    )
+    return Transition(step.state, step.action, step.reward, step.next_state, following, step.terminated, step.truncated)
 
 
 def _is_right(slip: Slip) -> bool:

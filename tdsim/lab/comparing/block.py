@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.cancelling import cancellable, check_cancelled
-from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STEPS
-from tdsim.engine.loop import DURATION, NO_LIMIT
+from tdsim.engine.agent import EPISODES, NO_LIMIT, STEPS
+from tdsim.engine.loop import DURATION
 from tdsim.errors import TdsimError
 from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.comparing.repeating import Evaluators, drivers_for
@@ -74,12 +74,12 @@ class _BlockRunner:
         for row, driver in enumerate(drivers_for(self._task.experiment, self._seeds)):
             try:
                 (self._by_steps if self._task.steps else self._by_episode)(driver, row)
-                tables[row] = driver.q if driver.learns_v else driver.values
+                tables[row] = driver.q if driver.experiment.learns_v else driver.values
             except _Failed as failure:
                 failures[self._seeds[row]] = str(failure)
                 for values in self._values.values():
                     values[row] = np.nan
-        greedy = greedy_actions(np.where(mdp.available, tables, np.nan), driver.tolerance)
+        greedy = greedy_actions(np.where(mdp.available, tables, np.nan), driver.experiment.tie_tolerance)
         return BlockResult(self._values, greedy.sum(axis=0), failures)
 
     def _by_episode(self, driver: Driver, row: int) -> None:
@@ -115,15 +115,11 @@ class _BlockRunner:
             sample_buffer = sampler.buffer_for(driver.values, driver.visits) if sampler else NO_SAMPLES
             try:
                 figures = driver.advance(*self._stops, sample_buffer, self._compiled, to_go)
+                driver.refuse_if_overflowed()
             except TdsimError as error:
                 raise _Failed(str(error)) from None
             finally:
                 pages = self._drain(driver)
-            if cursor[HALTED] & OVERFLOWED:
-                raise _Failed(
-                    f"A value overflowed (past {LARGEST:g}) at step {cursor[STEPS]:,}. "
-                    "Use smaller rewards or a smaller α."
-                )
             yield figures
             for samples in pages:
                 assert evaluator

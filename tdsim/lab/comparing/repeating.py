@@ -11,7 +11,8 @@ from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.experiment.experiment import Experiment, mdp_with_arms
 from tdsim.lab.run.drivers.driver import Driver
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
-from tdsim.lab.run.simulation import Simulation
+from tdsim.lab.run.simulation import driver_for
+from tdsim.lab.settings.methods import STEP_LOOP
 from tdsim.lab.solutions.optimal import Answer
 from tdsim.worlds.mdp import Mdp
 
@@ -41,8 +42,8 @@ def drivers_for(experiment: Experiment, seeds: range) -> Iterator[Driver]:
     """Each is at step 0, and good until the next is asked for."""
     settings = experiment.settings
     seed_shapes_agent = settings["initial_spread"] or (settings.get("redraw_means") and "policy" in settings)
-    if seed_shapes_agent or experiment.method.sweep or experiment.agent:
-        yield from (Simulation(experiment.replace(seed=seed)).driver for seed in seeds)
+    if seed_shapes_agent or experiment.abilities is not STEP_LOOP:
+        yield from (driver_for(experiment.replace(seed=seed)) for seed in seeds)
         return
     driver = ReusableDriver(experiment)
     for seed in seeds:

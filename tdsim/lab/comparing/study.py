@@ -20,14 +20,16 @@ from tdsim.errors import TdsimError
 from tdsim.exact.optimum import kernel_needed
 from tdsim.files.places import placed
 from tdsim.lab.background import Background
+from tdsim.lab.comparing.arm import Arm
 from tdsim.lab.comparing.arms import plan_for, variants_of, with_settings_applied
 from tdsim.lab.comparing.block import ArmTask, BlockResult, run_block
-from tdsim.lab.comparing.result import Arm, Comparison
+from tdsim.lab.comparing.result import Comparison
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import SAMPLED
 from tdsim.lab.experiment.plan import Plan
 from tdsim.lab.run.drivers.driver import Compiling
-from tdsim.lab.run.simulation import Simulation
+from tdsim.lab.run.simulation import driver_for
+from tdsim.lab.settings.methods import STEP_LOOP
 from tdsim.lab.solutions.ending import refuse_endless_episodes
 from tdsim.worlds import checks
 
@@ -142,7 +144,7 @@ class Study:
             if solves and (solver := kernel_needed(arm.experiment.mdp)):
                 yield solver
             check_cancelled()
-            if not arm.experiment.agent and (kernel := Simulation(arm.experiment).driver.kernel):
+            if arm.experiment.abilities is STEP_LOOP and (kernel := driver_for(arm.experiment).kernel):
                 yield kernel
 
     def _gather(self, compiled: Compiling) -> Iterator[None]:

@@ -14,7 +14,6 @@ from tdsim.lab.wording import counted, number
 from tdsim.worlds.mdp import Floats
 
 HEADINGS = ("Arm", "Runs", "Mean ± 95%", "Difference", "Verdict")
-_LOW_LEADS = ("length", "distance", "regret")
 
 
 class SummaryRow(NamedTuple):
@@ -47,7 +46,7 @@ def summarize(measure: str, over: str, scores: Mapping[str, Floats], failed: Map
     """An arm with failed runs cannot lead, since those that are left flatter it."""
     found = {label: estimate(own) for label, own in scores.items()}
     fit = [label for label, score in found.items() if not failed[label] and math.isfinite(score.mean)]
-    low_leads = measure in _LOW_LEADS
+    low_leads = MEASURES[measure].lower_is_better
     leader = (min if low_leads else max)(fit, key=lambda label: found[label].mean, default="")
     gaps = dict(zip(fit, differences([scores[label] for label in fit], fit.index(leader)), strict=True)) if fit else {}
 

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
+from tdsim.engine.agent import TIE_TOLERANCE
 from tdsim.errors import TdsimError
 from tdsim.files import experiment_file, saving
 from tdsim.files.places import placed
@@ -18,7 +19,7 @@ from tdsim.files.rendering import render
 from tdsim.files.sheets import Sheet
 from tdsim.lab.experiment.plan import without_agents
 from tdsim.lab.settings.declarations import SETTINGS
-from tdsim.lab.settings.methods import METHODS, Method
+from tdsim.lab.settings.methods import METHODS, Abilities, Method
 from tdsim.lab.settings.resolving import check_together, find_setting, resolve
 from tdsim.lab.user_agent.agent import TAKEN, TOLD, UserAgent
 from tdsim.lab.user_agent.loading import GivenAgent, load_agent
@@ -27,10 +28,15 @@ from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Mdp
 from tdsim.worlds.world import World, mdp_of, same_layout, with_policy
 
-if TYPE_CHECKING:
-    from tdsim.lab.run.saved.saved_run import SavedRun
-
 Given = Mapping[str, Any]
+
+
+class SavedState(Protocol):
+    """What an experiment needs to know of a saved run."""
+
+    @property
+    def experiment(self) -> "Experiment":
+        """With the settings and the world that were in force when it was saved."""
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -46,7 +52,7 @@ class Experiment:
     _source: str = ""
     _text: str = ""  # as it was read, for its comments and line numbers
     comparison: Given = field(default_factory=dict)  # the file's [compare], as plain data
-    saved: "SavedRun | None" = None  # a run of it that was saved, which `Run` goes on with
+    saved: SavedState | None = None  # a run of it that was saved, which `Run` goes on with
     notices: tuple[str, ...] = ()  # of what was decided for the user in reading it, such as where it starts
     _read: experiment_file.Contents | None = None  # what the source said
     agent: UserAgent | None = None  # a user's, in place of the method. It is never saved
@@ -96,11 +102,24 @@ class Experiment:
         return {**self._given, **self._by_method.get(method, {}), "method": method}
 
     @property
+    def abilities(self) -> Abilities:
+        return self.method.abilities
+
+    @property
+    def learns_v(self) -> bool:
+        return self._values.get("table") == "v"
+
+    @property
+    def tie_tolerance(self) -> float:
+        """Learned action values tie only if they are equal. Computed ones tie within this relative distance."""
+        return 0.0 if self.abilities.acts and not self.learns_v else TIE_TOLERANCE
+
+    @property
     def chooses_first(self) -> bool:
         """Whether the next action is chosen before the update, as in SARSA."""
         if self.agent:
             return self.agent.chooses_first
-        return self.method.rule.chooses_first() and self._values.get("table") != "v"
+        return self.method.rule.chooses_first() and not self.learns_v
 
     @property
     def arms_seed(self) -> int | None:
@@ -182,7 +201,7 @@ class Experiment:
         return dataclasses.replace(self, saved=None) if self.saved else self
 
     def _with_saved_if_it_fits(self) -> "Experiment":
-        return self.afresh() if self.saved and needs_new_run(self.saved.now.experiment, self) else self
+        return self.afresh() if self.saved and needs_new_run(self.saved.experiment, self) else self
 
     def with_policy(self, actions: Mapping[Any, Any]) -> "Experiment":
         """A copy whose drawn policy takes these actions in these states, both given by their labels."""

@@ -9,15 +9,18 @@ class Measure(NamedTuple):
     title: str
     about: str
     figure: int | None = None  # of each episode, if it is one; else a `Evaluator` works it out from samples
+    lower_is_better: bool = False
+    is_running_total: bool = False  # then a run is scored by its last value
 
 
 MEASURES = {
     "return": Measure("Return", "The sum of an episode's rewards, exploring included.", loop.RETURN),
     "discounted_return": Measure("Discounted return", "The same, with each reward discounted by γ.", loop.DISCOUNTED),
-    "length": Measure("Length", "The steps in an episode.", loop.DURATION),
+    "length": Measure("Length", "The steps in an episode.", loop.DURATION, lower_is_better=True),
     "distance": Measure(
         "Distance from exact",
         "The root mean square gap from the values that this method should reach, where the agent can go.",
+        lower_is_better=True,
     ),
     "greedy_value": Measure(
         "Value of the greedy policy",
@@ -26,7 +29,11 @@ MEASURES = {
     "optimal_arrows": Measure(
         "Share of optimal arrows", "Of the states that can be reached, those whose greedy actions are all optimal."
     ),
-    "regret": Measure("Regret", "The sum over all steps so far of V*(s) − Q*(s, a)."),
-    "optimal_actions": Measure("Share of optimal actions", "Of all steps so far, those that took an optimal action."),
+    "regret": Measure(
+        "Regret", "The sum over all steps so far of V*(s) − Q*(s, a).", lower_is_better=True, is_running_total=True
+    ),
+    "optimal_actions": Measure(
+        "Share of optimal actions", "Of all steps so far, those that took an optimal action.", is_running_total=True
+    ),
 }
 SAMPLED = tuple(name for name, measure in MEASURES.items() if measure.figure is None)

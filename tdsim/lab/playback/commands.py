@@ -4,11 +4,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tdsim.engine.loop import NO_LIMIT
+from tdsim.engine.agent import NO_LIMIT
 from tdsim.lab.playback.contrast import Terms
 from tdsim.lab.run.breakpoints import Breakpoint
-from tdsim.lab.run.saved.saved_run import SavedRun
-from tdsim.lab.run.timeline import Timeline
+from tdsim.lab.run.timeline import SavedRun, Timeline
 
 
 class Playhead(NamedTuple):

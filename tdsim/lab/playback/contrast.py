@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdsim.engine.agent import NO_ACTION, STEP, Transition
+from tdsim.engine.agent import NO_ACTION, Transition
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.searching import Search, latest_episode
 from tdsim.lab.run.simulation import Simulation
+from tdsim.lab.run.tables import action_values
 from tdsim.worlds.mdp import Flags, Floats
 
 LONGEST = 200
@@ -41,13 +42,13 @@ class Contrast(NamedTuple):
 def contrast(simulation: Simulation, terms: Terms) -> Search[Contrast]:
     """Of the episode under way or just finished. All but Monte Carlo are SARSA, so they differ in nothing else."""
     experiment = simulation.driver.experiment
-    if experiment.method.sweep or not simulation.steps:
+    if not experiment.abilities.acts or not simulation.steps:
         raise TdsimError("There is no path yet.")
     before, path, length = yield from latest_episode(simulation, LONGEST)
     jumps = [place for place in range(1, len(path)) if path[place].state != path[place - 1].next_state]
     path = path[max(jumps, default=0) :]  # what came before the agent was moved does not lead here
     mdp = simulation.driver.mdp
-    first = mdp.look_ahead(before[:, 0]) if simulation.driver.learns_v else before
+    first = action_values(experiment, mdp, before)
     first = np.where(mdp.available, 0 if terms.afresh else np.nan_to_num(first, neginf=0), -np.inf)
     learners: dict[str, dict[str, object]] = {
         "One step": {},
@@ -76,4 +77,4 @@ def _transitions(path: Sequence[Step], q: Floats) -> Iterator[Transition]:
         then = following.action if following else NO_ACTION if step.terminated else int(q[step.next_state].argmax())
         assert then is not None
         stops = following is None and not step.terminated
-        yield Transition(step.state, step.action, step.reward, step.next_state, then, step.terminated, stops, STEP)
+        yield Transition(step.state, step.action, step.reward, step.next_state, then, step.terminated, stops)

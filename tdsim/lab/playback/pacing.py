@@ -37,7 +37,7 @@ class Pace:
         self._due_at = max(self._due_at, began - 0.1)  # time lost to a hold-up is not made up for
         due = (began - self._due_at) * speed + 1 if speed < math.inf else math.inf
         if due >= 1:
-            advance(1 if run.experiment.method.sweep else int(min(due, self._batch)))
+            advance(1 if not run.experiment.abilities.acts else int(min(due, self._batch)))
             made = run.steps - steps_before
             self._due_at += made / speed
             if made == self._batch:
@@ -51,6 +51,6 @@ class Pace:
 
 def _slice_for(run: Run) -> float:
     """A user's agent works in another process, and each slice brings its whole table from there."""
-    if run.experiment.agent:
+    if not run.experiment.abilities.in_process:
         return 0.02 + 2e-7 * run.driver.visits.size
     return _COMPILED_SLICE if run.driver.kernel and run.driver.kernel.ready else SLICE

@@ -9,8 +9,8 @@ from functools import partial
 from typing import Any
 
 from tdsim.cancelling import Cancelled
+from tdsim.engine.agent import NO_LIMIT
 from tdsim.engine.compiling.kernel import Kernel
-from tdsim.engine.loop import NO_LIMIT
 from tdsim.errors import TdsimError
 from tdsim.lab.playback import commands, jobs
 from tdsim.lab.playback.commands import Command
@@ -21,7 +21,7 @@ from tdsim.lab.playback.run_cache import RunCache
 from tdsim.lab.playback.series import Share
 from tdsim.lab.playback.snapshot import Snapshot, snapshot_of
 from tdsim.lab.run.breakpoints import Breakpoint, Hit
-from tdsim.lab.run.drivers.driver import Checkpoint
+from tdsim.lab.run.checkpoints import Checkpoint
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
 from tdsim.lab.run.saved import saved_run

@@ -67,4 +67,7 @@ def _is_worth_keeping(run: Run, after_step: int) -> bool:
     simulation = run.simulation
     if simulation.furthest <= after_step:
         return False
-    return bool(simulation.origin.agent) or simulation.seconds * (1 - after_step / simulation.furthest) > _WORTH_KEEPING
+    return (
+        not simulation.origin.abilities.repeats_exactly
+        or simulation.seconds * (1 - after_step / simulation.furthest) > _WORTH_KEEPING
+    )

@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from tdsim.exact.greedy import best_values, mean_under
+from tdsim.engine.agent import LearnerContents
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import Curves
 from tdsim.lab.run.interventions import Edited, Intervention
-from tdsim.lab.run.record import LearnerContents, Step, Update
+from tdsim.lab.run.record import Step, Update
 from tdsim.lab.run.run import Run
-from tdsim.lab.solutions.policies import followed
+from tdsim.lab.run.tables import shown_q, shown_v
 from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
 
 
@@ -26,7 +26,6 @@ class Snapshot:
     state: int
     table: Floats  # the one that is learned, Q or V, as `Run` shows it
     visits: Ints
-    tolerance: float  # within which values of `q` tie
     policy: Flags | None  # the one being evaluated
     curves: Curves  # with the episodes that lie ahead after a rewind
     furthest: int  # the last step that has been made
@@ -42,23 +41,23 @@ class Snapshot:
     def learns_v(self) -> bool:
         return self.table.ndim == 1
 
+    @property
+    def tolerance(self) -> float:
+        return self.experiment.tie_tolerance
+
     @cached_property
     def q(self) -> Floats:
-        return self.mdp.as_shown(self.mdp.look_ahead(np.nan_to_num(self.table))) if self.learns_v else self.table
+        return shown_q(self.experiment, self.mdp, np.nan_to_num(self.table)[:, None]) if self.learns_v else self.table
 
     @cached_property
     def v(self) -> Floats:
-        if self.learns_v:
-            return self.table
-        if self.policy is None:
-            return best_values(self.q)
-        return self.mdp.as_shown(mean_under(followed(self.experiment, self.policy), self.q))
+        return self.table if self.learns_v else shown_v(self.experiment, self.mdp, self.table, self.policy)
 
     @cached_property
     def update(self) -> Update | None:
         """The one that is being explained: unless there is a focus, the first, or a sweep's largest."""
         updates = self.last_step.updates if self.last_step else ()
-        if len(updates) and self.focus is None and self.experiment.method.sweep:
+        if len(updates) and self.focus is None and not self.experiment.abilities.acts:
             changes = np.abs(self.table - self.just_after(-1).table)[self.mdp.available]
             return updates[int(np.nan_to_num(changes).argmax())]
         return updates[self.focus or 0] if len(updates) else None
@@ -72,7 +71,7 @@ class Snapshot:
         """With the table as it stood once this update of the last step had been made."""
         assert self.last_step is not None and self.focus is None
         updates = self.last_step.updates
-        if self.experiment.method.sweep:
+        if not self.experiment.abilities.acts:
             return replace(self, table=updates.table_after(index + 1), focus=index)  # type: ignore[attr-defined]
         table = self.table.copy()
         for update in updates[:index:-1]:
@@ -92,9 +91,8 @@ def snapshot_of(run: Run, last_step: Step | None = None) -> Snapshot:
         steps=run.steps,
         episodes=run.episodes,
         state=run.state,
-        table=run.v if driver.learns_v else run.q,
+        table=run.v if run.experiment.learns_v else run.q,
         visits=run.visits,
-        tolerance=driver.tolerance,
         policy=driver.policy,
         curves=run.history.curves,
         furthest=run.simulation.furthest,

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.playback.commands import Playhead
 from tdsim.lab.run.interventions import Edited, Forced, Moved, Typed
-from tdsim.lab.run.timeline import Edit, Timeline
+from tdsim.lab.run.timeline import Edit, Timeline, saved_run_of
 
 _MERGE_SECONDS = 1.0
 
@@ -36,7 +36,7 @@ class Workspace:
 
     def open(self, experiment: Experiment) -> None:
         """If it has a saved run, the playhead is where that was saved."""
-        if saved := experiment.saved:
+        if saved := saved_run_of(experiment):
             timeline = saved.timeline
             if experiment != saved.now.experiment:  # it was loaded with other settings
                 timeline = timeline.edited(lambda _: experiment.afresh(), saved.now.steps)

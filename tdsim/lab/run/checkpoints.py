@@ -4,17 +4,34 @@ import copy
 import time
 from bisect import insort
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from tdsim.engine.loop import NO_LIMIT
-from tdsim.lab.run.drivers.driver import Checkpoint
+from tdsim.engine.agent import NO_LIMIT
+from tdsim.lab.experiment.experiment import Experiment
 
 _SPACING_SECONDS, _COST_SHARE = 0.02, 0.025
 _MOST, _MOST_BYTES = 1024, 128_000_000
 _MOST_NEARBY, _MOST_NEARBY_BYTES = 4, 64_000_000
 _MOST_HELD = 3
+
+
+class Checkpoint(NamedTuple):
+    """All of a driver at one moment."""
+
+    experiment: Experiment
+    arrays: Mapping[str, NDArray[Any]]
+    random_state: Mapping[str, Any]
+    steps: int
+    episodes: int
+    applied: int = 0  # how many of the run's interventions it includes
+
+    @property
+    def position(self) -> tuple[int, int]:
+        return self.steps, self.applied
 
 
 class Checkpoints:

@@ -76,12 +76,12 @@ def checked(done: Done, experiment: Experiment) -> Done:
     """With plain numbers, if it can be done to a run of this experiment. Forcing is checked by its step."""
     refuse_new_run(experiment, after(experiment, done))
     if isinstance(done, Moved):
-        if experiment.method.sweep:
+        if not experiment.abilities.acts:
             raise TdsimError(f"The method {experiment.method.name} has no agent to move.")
         return replace(done, state=_standable(experiment, done.state))
     if isinstance(done, Typed):
         state, value = _standable(experiment, done.state), checks.number(("value",), done.value, -LARGEST, LARGEST)
-        if (experiment.settings.get("table") == "v") != (done.action is None):
+        if (experiment.learns_v) != (done.action is None):
             raise TdsimError("The action must be None for a table of state values, and only for that.")
         action = None if done.action is None else offered(experiment, state, "action", done.action)
         return replace(done, state=state, action=action, value=value)

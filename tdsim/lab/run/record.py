@@ -2,31 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 
-from tdsim.engine.agent import NO_ACTION, NO_STATE, PATH, STATE, Agent, Observer, Target, Transition
-from tdsim.engine.loop import NO_LIMIT
-from tdsim.engine.methods.double_q import Double
-from tdsim.engine.methods.replay import Replay
-from tdsim.engine.methods.traces import Traces
-from tdsim.engine.methods.trajectory import REWARD, Path
+from tdsim.engine.agent import (
+    NO_ACTION,
+    STATE,
+    Agent,
+    LearnerContents,
+    Observer,
+    Transition,
+    UpdateTarget,
+    Visit,
+    parts_with,
+)
 from tdsim.engine.policies.exploration import Ucb
 from tdsim.engine.policies.greedy import ByModel, ByTable
+from tdsim.lab.experiment.experiment import Experiment
 
-# In the order of the engine's numbers for them.
-REASONS = ("greedy", "tie", "explored", "forced", "start")
-KINDS = ("step", "replay", "path", "trace", "plan")
-
-Part = TypeVar("Part")
-_MOST_SHOWN = 200
-
-
-class Visit(NamedTuple):
-    state: int
-    action: int
-    reward: float
+REASONS = ("greedy", "tie", "explored", "forced", "start")  # in the order of the engine's numbers for them
+NO_OUTCOME = -1  # of a step that was made elsewhere
 
 
 @dataclass(frozen=True)
@@ -45,7 +41,7 @@ class Update:
     reward: float
     weight: float
     bootstrap: float
-    kind: str  # one of KINDS, or "sweep"
+    kind: str  # "step", "replay", "path", "trace", "plan" or "sweep"
     bootstrap_state: int | None = None  # None if the episode ended, or it was not read in one state
     bootstrap_actions: tuple[int, ...] = ()  # the entries there that it was read from
     place: int = 0  # for a "path", its rewards are those of `Step.path[place:]`
@@ -82,134 +78,73 @@ class Step:
     path: tuple[Visit, ...] = ()  # the steps that n-step or Monte Carlo updates looked back on
 
 
-class LearnerContents(NamedTuple):
-    """What a learner holds between steps. Each list is newest first, and only its beginning is given."""
-
-    waiting: tuple[Visit, ...] = ()  # for their n-step or Monte Carlo update
-    stored: tuple[Transition, ...] = ()  # for replay
-    traces: tuple[tuple[int, int | None, float], ...] = ()  # state, action and strength
-    held: int = 0  # how many, of whichever there are
-    bonuses: tuple[float, ...] = ()  # that UCB gives each action where the agent is
+def contents_of(agent: Agent) -> LearnerContents:
+    held = next((part.contents(agent) for part in parts_with("contents", agent.learner)), LearnerContents())
+    return held._replace(bonuses=_ucb_bonuses(agent, int(agent.cursor[STATE])))
 
 
-def part_of(part: object, kind: type[Part]) -> Part | None:
-    """This part or one within it, if there is one of the kind."""
-    if isinstance(part, kind):
-        return part
-    within = (part_of(inner, kind) for inner in part) if isinstance(part, tuple) else ()
-    return next((found for found in within if found is not None), None)
-
-
-def contents_of(agent: Agent, learns_v: bool) -> LearnerContents:
-    found = LearnerContents(bonuses=ucb_bonuses(agent, int(agent.cursor[STATE])))
-    if path := part_of(agent.learner, Path):
-        return found._replace(waiting=waiting(agent, _MOST_SHOWN)[::-1], held=int(path.extent[1]))
-    if replay := part_of(agent.learner, Replay):
-        count = int(replay.extent[1])
-        return found._replace(stored=tuple(map(replay.recall, range(min(count, _MOST_SHOWN)))), held=count)
-    if traces := part_of(agent.learner, Traces):
-        count = int(traces.live[0])
-        rows = np.arange(count)[::-1][:_MOST_SHOWN]
-        live = zip(traces.entries[rows].tolist(), traces.strengths[rows].tolist(), strict=True)
-        listed = tuple((state, None if learns_v else column, strength) for (state, column), strength in live)
-        return found._replace(traces=listed, held=count)
-    return found
-
-
-def waiting(agent: Agent, most: int = NO_LIMIT) -> tuple[Visit, ...]:
-    """The steps whose updates have not yet been made, oldest first."""
-    if (path := part_of(agent.learner, Path)) is None:
-        return ()
-    rows = (path.extent[0] + np.arange(max(path.extent[1] - most, 0), path.extent[1])) % len(path.pairs)
-    return tuple(map(Visit, *path.pairs[rows].T.tolist(), path.sums[rows, REWARD].tolist()))
-
-
-def ucb_bonuses(agent: Agent, state: int) -> tuple[float, ...]:
+def _ucb_bonuses(agent: Agent, state: int) -> tuple[float, ...]:
     if not isinstance(agent.explorer, Ucb):
         return ()
-    bonuses = np.empty(len(agent.scratch))
-    agent.explorer.score(
-        agent,
-        state,
-        np.where(np.isfinite(agent.ranking.rows[agent.ranking.rank(agent, state)]), 0, -np.inf),
-        bonuses,
+    bonuses, offered = (
+        np.empty(len(agent.scratch)),
+        np.isfinite(agent.ranking.rows[agent.ranking.row_for(agent, state)]),
     )
+    agent.explorer.write_bounds(agent, state, np.where(offered, 0, -np.inf), bonuses)
     return tuple(np.where(bonuses > -np.inf, bonuses, np.nan).tolist())
 
 
 class Recorder:
-    """A witness of one interpreted step. It passes all that it sees on to another."""
+    """The observer of one interpreted step. It passes all that it is told on to another observer."""
 
-    def __init__(self, learns_v: bool, evaluating: bool, other: Observer) -> None:
-        self._learns_v, self._evaluating, self._other = learns_v, evaluating, other
+    def __init__(self, experiment: Experiment, other: Observer) -> None:
+        self._experiment, self._other = experiment, other
         self._updates: list[Update] = []
         self._facts: dict[str, Any] = {}
 
-    def on_choice(self, agent: Agent, state: int, action: int, why: int) -> None:
-        chances = np.empty(len(agent.scratch))
-        agent.explorer.write_probabilities(agent, state, chances)
-        values, reason = agent.ranking.rows[agent.ranking.rank(agent, state)], REASONS[why]
-        if self._evaluating:  # the policy's marks say nothing of values
-            own = ByModel(agent.values, np.empty((1, len(chances)))) if self._learns_v else ByTable(agent.values)
-            values, reason = (
-                own.rows[own.rank(agent, state)],
-                "policy" if reason in ("greedy", "tie") else reason,
-            )
+    def on_choice(self, agent: Agent, state: int, action: int, reason: int) -> None:
+        probabilities, ranking, named = np.empty(len(agent.scratch)), agent.ranking, REASONS[reason]
+        agent.explorer.write_probabilities(agent, state, probabilities)
+        if "policy" in self._experiment.settings:  # the agent ranks actions by that policy, and not by their values
+            ranking = ByModel.of(agent.values, agent.mdp) if self._experiment.learns_v else ByTable(agent.values)
+            named = "policy" if named in ("greedy", "tie") else named
+        values = ranking.rows[ranking.row_for(agent, state)]
         self._facts |= {
-            "reason": reason,
+            "reason": named,
             "values": tuple(np.where(np.isfinite(values), values, np.nan).tolist()),
-            "chances": tuple(chances.tolist()),
+            "chances": tuple(probabilities.tolist()),
             "counts": tuple(agent.visits[state].tolist()),
-            "bonuses": ucb_bonuses(agent, state),
+            "bonuses": _ucb_bonuses(agent, state),
         }
 
     def on_transition(self, agent: Agent, outcome: int, step: Transition) -> None:
         self._other.on_transition(agent, outcome, step)
-        self._facts |= {"outcome": int(outcome), "chance": float(agent.mdp.probability[outcome])}
-        self.see_transition(step)
-
-    def see_transition(self, step: Transition) -> None:
-        self._facts |= {
-            "state": int(step.state),
-            "action": int(step.action),
-            "reward": float(step.reward),
-            "next_state": int(step.next_state),
-            "next_action": None if step.terminated or step.next_action == NO_ACTION else int(step.next_action),
-            "terminated": bool(step.terminated),
-            "truncated": bool(step.truncated),
-        }
+        self._facts |= {name: _plain(value) for name, value in step._asdict().items() if name != "replayed"}
+        if step.terminated or step.next_action == NO_ACTION:
+            self._facts["next_action"] = None
+        if outcome != NO_OUTCOME:
+            self._facts |= {"outcome": int(outcome), "chance": float(agent.mdp.probability[outcome])}
 
     def on_update(
-        self, agent: Agent, state: int, column: int, old: float, target: Target, alpha: float, new: float
+        self, agent: Agent, state: int, column: int, old: float, target: UpdateTarget, alpha: float, new: float
     ) -> None:
         self._other.on_update(agent, state, column, old, target, alpha, new)
-        reward, weight, bootstrap = float(target.reward), float(target.weight), float(target.bootstrap)
-        double, read = part_of(agent.learner, Double), target.state != NO_STATE
-        sources = () if not read else (target.action,) if double else agent.rule.list_sources(agent, target)
-        if target.kind == PATH and "path" not in self._facts:
-            self._facts["path"] = waiting(agent)
-        self._updates.append(
-            Update(
-                state=int(state),
-                action=None if self._learns_v else int(column),
-                old=float(old),
-                target=reward + weight * bootstrap,
-                alpha=float(alpha),
-                new=float(new),
-                reward=reward,
-                weight=weight,
-                bootstrap=bootstrap,
-                kind=KINDS[target.kind],
-                bootstrap_state=int(target.state) if read else None,
-                bootstrap_actions=tuple(map(int, sources)),
-                place=0 if double else int(target.place),
-                table=int(target.place) if double else None,
-                other=float(double.halves[1 - target.place, state, column]) if double else None,
-            )
-        )
+        terms = {name: _plain(value) for name, value in target.terms(agent).items()}
+        if terms["kind"] == "path" and "path" not in self._facts:
+            self._facts["path"] = next(parts_with("latest_visits", agent.learner)).latest_visits()
+        action = None if self._experiment.learns_v else int(column)
+        update = Update(int(state), action, float(old), float(target.total()), float(alpha), float(new), **terms)
+        self._updates.append(update)
 
     def on_change(self, agent: Agent, state: int) -> None:
         self._other.on_change(agent, state)
 
     def step(self, number: int, **facts: Any) -> Step:
         return Step(number, tuple(self._updates), **self._facts, **facts)
+
+
+def _plain(value: Any) -> Any:
+    """With Python's numbers in place of NumPy's."""
+    if isinstance(value, list):
+        return tuple(map(int, value))
+    return value.item() if isinstance(value, np.generic) else value

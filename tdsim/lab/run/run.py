@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 from tdsim.engine import loop
-from tdsim.engine.agent import LENGTH, STATE
-from tdsim.engine.loop import NO_LIMIT
+from tdsim.engine.agent import LENGTH, NO_LIMIT, STATE
 from tdsim.errors import TdsimError
+from tdsim.files.tidy_csv import deliver
 from tdsim.lab.experiment.experiment import Experiment, changed_settings, required
-from tdsim.lab.run import searching
+from tdsim.lab.run import csv_tables, searching
 from tdsim.lab.run.breakpoints import Breakpoint, Hit, checked
 from tdsim.lab.run.drivers.driver import Compiling, Driver
 from tdsim.lab.run.history import History
@@ -22,6 +22,7 @@ from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, M
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.saved import saved_run
 from tdsim.lab.run.simulation import Simulation
+from tdsim.lab.run.timeline import saved_run_of
 from tdsim.lab.solutions.ending import refuse_endless_episodes
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Flags, Floats, Ints
@@ -38,7 +39,7 @@ class Run:
     def __init__(self, experiment: Experiment, *, compiled: Compiling = None, history: History | None = None) -> None:
         self.hit: Hit | None = None  # the breakpoint that the last step hit
         self._breakpoints: tuple[Breakpoint, ...] = ()
-        if (saved := required(experiment).saved) is None:
+        if (saved := saved_run_of(required(experiment))) is None:
             self.simulation = Simulation(experiment, compiled, history or History())
         else:
             self.simulation = saved_run.resume(saved, compiled, history or History())
@@ -75,7 +76,7 @@ class Run:
         self.driver.set_breakpoints(self._breakpoints)
 
     def can_watch(self, point: Breakpoint) -> bool:
-        return not (self.experiment.agent and point.kind == "error_above")
+        return self.experiment.abilities.shows_targets or point.kind != "error_above"
 
     @property
     def interventions(self) -> list[Intervention]:
@@ -152,14 +153,14 @@ class Run:
         for _ in self.simulation.forward(*stops):
             if self._note_hit():
                 break
-        self.simulation.refuse_if_overflowed()
+        self.driver.refuse_if_overflowed()
         self._warn_if_doubtful()
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
         """Make one step and explain it. `action` forces its choice, and `next_action` the one after."""
         step = self.simulation.step(action, next_action)
         self._note_hit()
-        self.simulation.refuse_if_overflowed()
+        self.driver.refuse_if_overflowed()
         return step
 
     def seek(self, step: int | None = None, *, episode: int | None = None) -> None:
@@ -227,6 +228,25 @@ class Run:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a .tdrun file, from which `Run(load(path))` goes on. If that fails, a file there is left whole."""
         saved_run.write(Path(path).expanduser(), saved_run.capture(self.simulation))
+
+    def to_csv(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        table: str = "episodes",
+        first: int = 1,
+        last: int | None = None,
+    ) -> str:
+        """Its "episodes", its "values", or its "steps" from `first` to `last`, as tidy CSV.
+
+        With a path, it is also written there. The steps are made again on a copy, so the run does not change.
+        """
+        match checks.choice(("table",), table, ("episodes", "values", "steps")):
+            case "episodes":
+                return deliver(csv_tables.episodes_csv(self.history.curves.until(self.episodes)), path)
+            case "values":
+                return deliver(csv_tables.q_csv(self), path)
+        steps = csv_tables.stretch_of(self.simulation, first, self.steps if last is None else last)
+        return deliver(csv_tables.steps_csv(steps, self.experiment.world), path)
 
     def _warn_if_doubtful(self) -> None:
         if self.driver.doubt and not callable(self.compiled):  # a player shows it in its own way

@@ -7,7 +7,7 @@ import numpy as np
 
 from tdsim.engine.agent import LAST_LENGTH, LENGTH
 from tdsim.lab.run.breakpoints import Breakpoint, Hit
-from tdsim.lab.run.drivers.driver import Checkpoint
+from tdsim.lab.run.checkpoints import Checkpoint
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.simulation import Simulation
 from tdsim.worlds.mdp import Floats, Ints

@@ -1,4 +1,4 @@
-"""The course of a run through time: forward through its interventions, and back by way of its checkpoints."""
+"""Computes the steps of a timeline: forward through its interventions, and back by way of checkpoints."""
 
 import time
 from collections.abc import Generator, Iterator
@@ -7,19 +7,19 @@ from contextlib import AbstractContextManager
 import numpy as np
 
 from tdsim.cancelling import cancellable
-from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STATE, STEPS
-from tdsim.engine.loop import NO_LIMIT
+from tdsim.engine.agent import EPISODES, NO_LIMIT, STATE, STEPS
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Hit
-from tdsim.lab.run.checkpoints import Checkpoints
-from tdsim.lab.run.drivers.driver import Checkpoint, Compiling, Driver
+from tdsim.lab.run.checkpoints import Checkpoint, Checkpoints
+from tdsim.lab.run.drivers.driver import Compiling, Driver
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.history import History
 from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.samples import NO_SAMPLES, Sampler
 from tdsim.lab.run.timeline import Timeline
+from tdsim.lab.settings.methods import DYNAMIC_PROGRAMMING, USER_CODE
 from tdsim.lab.solutions.policies import given_policy
 from tdsim.worlds.mdp import Floats
 
@@ -41,9 +41,8 @@ class Simulation:
     ) -> None:
         self.origin, self.compiled, self.history = origin, compiled, history
         self.sampler: Sampler | None = None
-        self.driver = _driver_for(origin, quiet)
-        # A user's agent may not begin the same way twice.
-        self._beginning = self.driver.checkpoint() if origin.agent else None
+        self.driver = driver_for(origin, quiet)
+        self._beginning = None if origin.abilities.repeats_exactly else self.driver.checkpoint()
         self.interventions: tuple[Intervention, ...] = ()
         self.applied = 0  # how many of them the driver has had
         self.checkpoints = Checkpoints()
@@ -85,7 +84,7 @@ class Simulation:
             if upcoming and upcoming.steps == self.steps:
                 self.step()
             else:
-                self.refuse_if_overflowed()
+                self.driver.refuse_if_overflowed()
                 marks = (mark.steps for mark in (upcoming, self.checkpoints.pinned) if mark and mark.steps > self.steps)
                 stop = min((stop_steps, *marks))
                 sample_buffer = (
@@ -95,7 +94,7 @@ class Simulation:
             yield
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
-        self.refuse_if_overflowed()
+        self.driver.refuse_if_overflowed()
         self._sample()
         self._catch_up()
         if (action, next_action) != (None, None):
@@ -187,13 +186,6 @@ class Simulation:
         fork.checkpoints.spread = [each for each in fork.checkpoints.spread if each.steps != saved.steps]
         self.checkpoints, self.proved = fork.checkpoints, True
 
-    def refuse_if_overflowed(self) -> None:
-        if self.driver.cursor[HALTED] & OVERFLOWED:
-            raise TdsimError(
-                f"A value overflowed (past {LARGEST:g}) at step {self.steps:,}, so the run has stopped. "
-                "Use smaller rewards or a smaller α."
-            )
-
     def _arrive(self, figures: Floats, steps: int, episodes: int, began: float) -> None:
         """Take in what a piece of work has made, given how things stood before it."""
         seconds = time.perf_counter() - began
@@ -231,7 +223,7 @@ class Simulation:
                     driver.move_agent(change.state)
 
     def _restore(self, checkpoint: Checkpoint | None) -> None:
-        checkpoint = checkpoint or self._beginning or _driver_for(self.origin).checkpoint()
+        checkpoint = checkpoint or self._beginning or driver_for(self.origin).checkpoint()
         with _without_cancelling(checkpoint.experiment):
             self.driver.restore(checkpoint)
         self.applied = checkpoint.applied
@@ -293,13 +285,14 @@ def _share(first: int, now: int, last: int) -> float:
     return (now - first) / max(last - first, 1)
 
 
-def _driver_for(experiment: Experiment, quiet: bool = False) -> Driver:
-    if experiment.agent:
-        from tdsim.lab.run.drivers.user_code.driver import UserCodeDriver  # few runs need what it imports
+def driver_for(experiment: Experiment, quiet: bool = False) -> Driver:
+    """Two of the drivers are imported only when they are needed, since that is slow."""
+    if experiment.abilities is USER_CODE:
+        from tdsim.lab.run.drivers.user_code.driver import UserCodeDriver
 
         return UserCodeDriver(experiment, quiet)
-    if not experiment.method.sweep:
-        return StepLoopDriver(experiment)
-    from tdsim.lab.run.drivers.dynamic_programming import DynamicProgrammingDriver  # SciPy is slow to import
+    if experiment.abilities is DYNAMIC_PROGRAMMING:
+        from tdsim.lab.run.drivers.dynamic_programming import DynamicProgrammingDriver
 
-    return DynamicProgrammingDriver(experiment)
+        return DynamicProgrammingDriver(experiment)
+    return StepLoopDriver(experiment)

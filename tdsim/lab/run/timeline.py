@@ -4,17 +4,16 @@ A run is a pure function of its timeline. Undo and redo swap timelines, so they 
 with no other mechanism.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from tdsim.lab.experiment.experiment import Experiment, changed_settings, needs_new_run
+from tdsim.lab.run.checkpoints import Checkpoint
+from tdsim.lab.run.history import Stored
 from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, made_by
+from tdsim.worlds.mdp import Floats
 from tdsim.worlds.world import World
-
-if TYPE_CHECKING:
-    from tdsim.lab.run.saved.saved_run import SavedRun
 
 Edit = Callable[[Experiment], Experiment]
 
@@ -105,6 +104,29 @@ class Timeline:
             past.append(Changed(step, settings))
         seconds = self.seconds * min(step / self.length, 1) if self.length else 0.0
         return replace(self, latest=new, interventions=tuple(past), length=step, seconds=seconds)
+
+
+@dataclass(frozen=True, eq=False)
+class SavedRun:
+    origin: Experiment
+    interventions: tuple[Intervention, ...]
+    now: Checkpoint
+    furthest: int
+    history: Stored
+    measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.now.experiment
+
+    @property
+    def timeline(self) -> Timeline:
+        latest = reduce(after, self.interventions, self.origin)
+        return Timeline(self.origin, latest, self.interventions, self.furthest, saved=self)
+
+
+def saved_run_of(experiment: Experiment) -> SavedRun | None:
+    return experiment.saved if isinstance(experiment.saved, SavedRun) else None
 
 
 def _changes_the_run(before: Experiment, new: Experiment) -> bool:

@@ -21,7 +21,7 @@ def _own(name: str) -> Reason:
 
 
 def _sampling(context: Context) -> str:
-    return f"the method {context.method.name}, which does not explore" if context.method.sweep else ""
+    return f"the method {context.method.name}, which does not explore" if not context.method.abilities.acts else ""
 
 
 def _controlling(context: Context) -> str:
@@ -341,7 +341,7 @@ _ALL = (
         high=2 * 10**9,
         live=True,
         zero="no limit",
-        matters=lambda context: not context.method.sweep,
+        matters=lambda context: context.method.abilities.acts,
     ),
     Setting(
         "seed",

@@ -1,13 +1,46 @@
-"""The methods on offer. Each entry names its parts and its settings; all else follows from that."""
+"""The methods on offer. Each entry names a rule in `tdsim.engine.methods`, its settings, its equation and its proof."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple
 
-from tdsim.engine import assembly
 from tdsim.engine.agent import Learner, Rule
-from tdsim.engine.assembly import Resources
+from tdsim.engine.assembly import temporal_difference
+from tdsim.engine.methods.double_q import DoubleQ
+from tdsim.engine.methods.monte_carlo import MonteCarlo, MonteCarloPolicyIteration
 from tdsim.engine.methods.one_step import ExpectedSarsa, QLearning, Sarsa
+from tdsim.engine.methods.planning import DynaQ, PrioritizedSweeping
+from tdsim.engine.resources import Resources
+
+
+class Abilities(NamedTuple):
+    """What the driver that makes a run's steps can do."""
+
+    acts: bool = True  # it has an agent that takes actions in episodes. Dynamic programming has none.
+    shows_targets: bool = True  # it says how each update came about
+    repeats_exactly: bool = True  # the seed alone decides the run
+    can_be_saved: bool = True
+    in_process: bool = True  # it needs no round trip to a child process
+
+
+STEP_LOOP = Abilities()
+DYNAMIC_PROGRAMMING = Abilities(acts=False)
+USER_CODE = Abilities(shows_targets=False, repeats_exactly=False, can_be_saved=False, in_process=False)
+
+
+class Proof(Enum):
+    """The proofs of convergence whose conditions `tdsim.verdict` can check."""
+
+    ONE_STEP = auto()
+    TWO_TABLES = auto()
+    VALUE_ITERATION = auto()
+    POLICY_ITERATION = auto()
+
+
+# The value of the next state, as the inspector writes it. {s} is that state and {a} the action that is taken there.
+# {any_a} stands for any action, {pi} for the policy, {Q} for the table that is updated and {other} for a second table.
+_MAX, _TAKEN, _MEAN = "max Q({s},·)", "Q({s},{a})", "Σ {pi}({any_a}|{s}) Q({s},{any_a})"
 
 
 @dataclass(frozen=True)
@@ -15,18 +48,19 @@ class Method:
     name: str
     title: str
     summary: str
-    # What it learns: a given policy's values, its own exploring policy's, or the best.
-    aim: Literal["evaluation", "on-policy", "optimal"]
-    own: str = ""  # the settings that it takes, besides those that all take
+    aim: Literal["evaluation", "on-policy", "optimal"]  # the values of a given policy, of its own, or the best ones
+    settings: str = ""  # the names of those that it takes, besides those that all methods take
     rule: Rule = field(default_factory=QLearning)
-    learner: Callable[[Resources], Learner] = assembly.bootstrapping
-    sweep: str = ""  # for dynamic programming, in place of rule and learner: a function of `exact.sweeps`
-    ahead: str = "max"  # how its equation looks ahead: "max", "next", "mean" or "double"
+    next_value: str = _MAX
+    build: Callable[[Resources], Learner] = temporal_difference
+    sweep: str = ""  # for dynamic programming, in place of `rule` and `build`: a key of `exact.sweeps.SWEEPS`
+    abilities: Abilities = STEP_LOOP
     defaults: Mapping[str, Any] = field(default_factory=dict)
-    unproved: str = ""  # why the proof for one-step methods says nothing of it
+    proof: Proof | None = None
+    why_no_proof: str = "No proof of convergence is known to tdsim for this method."
 
     def takes(self, setting: str) -> bool:
-        return setting in self.own.split()
+        return setting in self.settings.split()
 
 
 METHODS = {
@@ -38,6 +72,7 @@ METHODS = {
             "Off-policy: learns the best values, whatever it does while exploring.",
             "optimal",
             "table alpha trace_decay replay",
+            proof=Proof.ONE_STEP,
         ),
         Method(
             "sarsa",
@@ -46,7 +81,8 @@ METHODS = {
             "on-policy",
             "table alpha n trace_decay replay",
             Sarsa(),
-            ahead="next",
+            _TAKEN,
+            proof=Proof.ONE_STEP,
         ),
         Method(
             "expected-sarsa",
@@ -55,7 +91,8 @@ METHODS = {
             "on-policy",
             "alpha n replay",
             ExpectedSarsa(),
-            ahead="mean",
+            _MEAN,
+            proof=Proof.ONE_STEP,
         ),
         Method(
             "double-q",
@@ -63,8 +100,9 @@ METHODS = {
             "One table picks the best action and another values it, so luck is not taken for merit.",
             "optimal",
             "alpha replay",
-            learner=assembly.double,
-            ahead="double",
+            next_value="{other}({s}, argmax {Q}({s},·))",
+            build=DoubleQ.build,
+            proof=Proof.TWO_TABLES,
         ),
         Method(
             "dyna-q",
@@ -72,8 +110,8 @@ METHODS = {
             "Q-learning that builds a model from counts, and plans with it after each step.",
             "optimal",
             "alpha planning",
-            learner=assembly.dyna,
-            unproved="The proof is for methods that do not plan.",
+            build=DynaQ.build,
+            proof=Proof.ONE_STEP,
         ),
         Method(
             "prioritized-sweeping",
@@ -81,8 +119,8 @@ METHODS = {
             "Dyna-Q that plans first where a value would change most.",
             "optimal",
             "alpha planning threshold",
-            learner=assembly.prioritized,
-            unproved="The proof is for methods that do not plan.",
+            build=PrioritizedSweeping.build,
+            proof=Proof.ONE_STEP,
         ),
         Method(
             "mc-policy-iteration",
@@ -91,10 +129,10 @@ METHODS = {
             "on-policy",
             "table trajectories visits",
             ExpectedSarsa(),
-            assembly.rounds,
-            ahead="mean",
+            _MEAN,
+            MonteCarloPolicyIteration.build,
             defaults={"epsilon": 0.0, "exploring_starts": True},
-            unproved="A round's few returns can rank two actions wrongly, however long it runs.",
+            why_no_proof="A round's few returns can rank two actions wrongly, however long it runs.",
         ),
         Method(
             "optimistic-mc",
@@ -103,9 +141,9 @@ METHODS = {
             "on-policy",
             "table visits",
             ExpectedSarsa(),
-            assembly.monte_carlo,
-            ahead="mean",
-            unproved="It never forgets its first returns. Where those are very bad, as on the cliff, they hide "
+            _MEAN,
+            MonteCarlo.build,
+            why_no_proof="It never forgets its first returns. Where those are very bad, as on the cliff, they hide "
             "good actions for a very long time.",
         ),
         Method(
@@ -115,9 +153,9 @@ METHODS = {
             "on-policy",
             "table alpha visits",
             ExpectedSarsa(),
-            assembly.monte_carlo,
-            ahead="mean",
-            unproved="Whole returns are very noisy. Where episodes are long and a slip costs much, as on the "
+            _MEAN,
+            MonteCarlo.build,
+            why_no_proof="Whole returns are very noisy. Where episodes are long and a slip costs much, as on the "
             "cliff, one bad return can undo the policy.",
         ),
         Method(
@@ -127,10 +165,10 @@ METHODS = {
             "evaluation",
             "policy table alpha visits",
             ExpectedSarsa(),
-            assembly.monte_carlo,
-            ahead="mean",
+            _MEAN,
+            MonteCarlo.build,
             defaults={"table": "v", "alpha": "average", "epsilon": 0.0},
-            unproved="The proof is for one-step methods. Averages of complete returns do approach the true "
+            why_no_proof="The proof is for one-step methods. Averages of complete returns do approach the true "
             "values, but a cut-off return is not complete.",
         ),
         Method(
@@ -140,8 +178,9 @@ METHODS = {
             "evaluation",
             "policy table alpha n trace_decay",
             Sarsa(),
-            ahead="next",
+            _TAKEN,
             defaults={"table": "v", "epsilon": 0.0},
+            proof=Proof.ONE_STEP,
         ),
         Method(
             "value-iteration",
@@ -149,14 +188,18 @@ METHODS = {
             "With the true model: each step is one sweep over all of Q.",
             "optimal",
             sweep="value_iteration",
+            abilities=DYNAMIC_PROGRAMMING,
+            proof=Proof.VALUE_ITERATION,
         ),
         Method(
             "policy-iteration",
             "Policy iteration",
             "With the true model: each step evaluates the greedy policy exactly.",
             "optimal",
+            next_value="V<sup>{pi}</sup>({s})",
             sweep="policy_iteration",
-            ahead="mean",
+            abilities=DYNAMIC_PROGRAMMING,
+            proof=Proof.POLICY_ITERATION,
         ),
     )
 }

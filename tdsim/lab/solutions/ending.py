@@ -9,7 +9,7 @@ from tdsim.lab.solutions.policies import followed, given_policy, lasting_explora
 
 def refuse_endless_episodes(experiment: Experiment) -> None:
     settings, method = experiment.settings, experiment.method
-    if settings["max_steps"] or method.sweep:
+    if settings["max_steps"] or not method.abilities.acts:
         return
     from tdsim.exact import reach  # SciPy is slow to import, and most runs have a step limit
 

@@ -1,4 +1,4 @@
-"""The exact answers: the best values, and those that an experiment's own method should reach."""
+"""The optimal values and policy."""
 
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -9,15 +9,12 @@ from tdsim.engine.agent import LARGEST, TIE_TOLERANCE
 from tdsim.errors import TdsimError
 from tdsim.exact import reach
 from tdsim.exact.evaluation import ROUNDING, Equations
-from tdsim.exact.greedy import best_values, greedy_actions, softmax
+from tdsim.exact.greedy import best_values, greedy_actions
 from tdsim.exact.optimum import optimum
 from tdsim.lab.experiment.experiment import Experiment, mdp_with_arms, required
-from tdsim.lab.solutions.policies import aims_at_optimum, followed, given_policy, lasting_exploration
 from tdsim.lab.wording import counted
 from tdsim.worlds.mdp import Flags, Floats, Mdp
 from tdsim.worlds.world import World
-
-_SOFTMAX_ROUNDS = 300
 
 
 class Problem(str):
@@ -50,27 +47,7 @@ class Answer:
 def solve(experiment: Experiment) -> Answer:
     """The optimal values."""
     _ = required(experiment).mdp  # any problem is raised here, with its place in the file
-    return _own_copy(_best(experiment.world, experiment.arms_seed, 0.0)[0])
-
-
-def reference(experiment: Experiment) -> Answer:
-    """The values that a run of this experiment should approach."""
-    world, seed, mdp = required(experiment).world, experiment.arms_seed, experiment.mdp
-    if (policy := given_policy(experiment)) is not None:
-        equations = Equations(mdp)
-        v = equations.values_of(followed(experiment, policy))
-        causes = {"This policy can collect reward or cost without end from": np.isnan(v)}
-        if experiment.settings["policy"] == "optimal":
-            causes["There is no optimal policy in"] = lacking = np.isnan(solve(experiment).v) & ~np.isnan(v)
-            v = np.where(lacking, np.nan, v)
-        return _answer(world, equations, v, causes)
-    if aims_at_optimum(experiment):
-        return solve(experiment)
-    epsilon, temperature = lasting_exploration(experiment.settings)
-    answer, v = _softmax_limit(experiment, temperature) if temperature else _best(world, seed, epsilon)
-    if experiment.settings.get("table") == "v":  # there, V is the exploring policy's mean and not the best Q
-        answer = replace(answer, v=mdp.as_shown(v), start_value=float(v[mdp.starts].mean()))
-    return _own_copy(answer)
+    return copy_of(best_with_exploring(experiment.world, experiment.arms_seed, 0.0)[0])
 
 
 def optimal_policy(experiment: Experiment) -> Flags:
@@ -93,7 +70,7 @@ def greedy_policy(mdp: Mdp, answer: Answer) -> Flags:
 
 
 @lru_cache(maxsize=3)
-def _best(world: World, arms_seed: int | None, epsilon: float) -> tuple[Answer, Floats]:
+def best_with_exploring(world: World, arms_seed: int | None, epsilon: float) -> tuple[Answer, Floats]:
     equations = Equations(mdp_with_arms(world, arms_seed))
     with np.errstate(all="ignore"):  # overflow is looked for afterwards
         v, trapped, unbounded, staying = optimum(equations, epsilon)
@@ -101,7 +78,7 @@ def _best(world: World, arms_seed: int | None, epsilon: float) -> tuple[Answer, 
         "Cost without end cannot be avoided from": trapped,
         "A loop that pays for ever can be reached from": unbounded,
     }
-    answer = _answer(world, equations, v, causes)
+    answer = answer_from(world, equations, v, causes)
     best = np.where(np.isnan(v), np.nan, best_values(answer.q))
     answer = replace(answer, v=equations.mdp.as_shown(best), start_value=float(best[equations.mdp.starts].mean()))
     return replace(answer, finer=_without_the_toll(equations, v, epsilon), staying=staying), v
@@ -126,28 +103,7 @@ def _without_the_toll(equations: Equations, v: Floats, epsilon: float) -> Floats
     return mdp.as_shown(shifted.q_from(optimum(shifted, epsilon).v))
 
 
-def _softmax_limit(experiment: Experiment, temperature: float) -> tuple[Answer, Floats]:
-    """A Q that is the value of its own softmax policy. There may be several; this is the one nearest Q*."""
-    equations = Equations(experiment.mdp)
-    answer, v = _best(experiment.world, experiment.arms_seed, 1e-9)  # a little ε finds all that exploring risks
-    known, q, change, pace = ~np.isnan(v), answer.q, np.inf, 1.0
-    for _ in range(_SOFTMAX_ROUNDS):
-        v = np.where(known, equations.values_of(softmax(np.where(equations.available, q, np.nan), temperature)), np.nan)
-        target = equations.mdp.as_shown(equations.q_from(v))
-        change, before = np.nanmax(np.abs(target - q), initial=0), change
-        if change <= 1e-11 * np.nanmax(np.abs(target), initial=0):
-            break
-        pace = max(pace / 2, 0.05) if change > 0.9 * before else min(pace * 1.2, 1)
-        q = q + pace * (np.where(np.isnan(target), q, target) - q)
-    else:
-        answer = replace(
-            answer, problems=[*answer.problems, Problem("Softmax did not settle, so this is approximate.")]
-        )
-    best = best_values(target)
-    return Answer(target, best, float(best[equations.mdp.starts].mean()), answer.problems), v
-
-
-def _answer(world: World, equations: Equations, v: Floats, causes: dict[str, Flags]) -> Answer:
+def answer_from(world: World, equations: Equations, v: Floats, causes: dict[str, Flags]) -> Answer:
     mdp = equations.mdp
     if (np.abs(v) > LARGEST).any() or (np.abs(equations.reward) > LARGEST).any():
         raise TdsimError(f"The exact values overflow (past {LARGEST:g}). Use smaller rewards.")
@@ -169,5 +125,5 @@ def _answer(world: World, equations: Equations, v: Floats, causes: dict[str, Fla
     return Answer(mdp.as_shown(q), mdp.as_shown(v), float(v[mdp.starts].mean()), problems)
 
 
-def _own_copy(answer: Answer) -> Answer:
+def copy_of(answer: Answer) -> Answer:
     return replace(answer, q=answer.q.copy(), v=answer.v.copy(), problems=list(answer.problems))

@@ -59,4 +59,4 @@ def standard_of(experiment: Experiment) -> tuple[object, ...]:
     settings, method = experiment.settings, experiment.method
     exploring = None if method.aim == "optimal" else lasting_exploration(settings)
     named = map(settings.get, ("policy", "table", "max_steps", "exploring_starts"))
-    return experiment.world, experiment.arms_seed, method.aim, bool(method.sweep), exploring, *named
+    return experiment.world, experiment.arms_seed, method.aim, (not method.abilities.acts), exploring, *named

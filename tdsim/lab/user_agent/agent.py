@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from tdsim.errors import TdsimError, suggestion
-from tdsim.lab.settings.methods import METHODS, Method
+from tdsim.lab.settings.methods import METHODS, USER_CODE, Method
 from tdsim.lab.settings.setting import Setting
 from tdsim.worlds import checks
 
@@ -65,7 +65,9 @@ class UserAgent:
 
     @cached_property
     def method(self) -> Method:
-        return Method("own", self.title, self.summary, METHODS[self.meant or "q-learning"].aim, "alpha")
+        return Method(
+            "own", self.title, self.summary, METHODS[self.meant or "q-learning"].aim, "alpha", abilities=USER_CODE
+        )
 
     def why_unusable(self, name: str) -> str:
         """Of a setting, or of the discount."""

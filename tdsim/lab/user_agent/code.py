@@ -29,7 +29,7 @@ _CALLS = {
     "learn": ("state", "action", "reward", "next_state", "terminated", "truncated"),
 }
 _RESERVED = (*TAKEN, "discount", "gamma", "offered", "method", "agent", "label", "slip", "numbers")
-_CONTROLLING = [name for name, method in METHODS.items() if not method.sweep and method.aim != "evaluation"]
+_CONTROLLING = [name for name, method in METHODS.items() if method.abilities.acts and method.aim != "evaluation"]
 
 _turn = threading.RLock()  # the global generators and `sys.modules` serve one agent at a time
 

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
-from tdsim.lab.run.breakpoints import Breakpoint, Hit
 from tdsim.lab.user_agent.agent import Source
 
 DESCRIBE, START = "describe", "start"
@@ -16,7 +15,7 @@ class Request(NamedTuple):
     name: str  # one of the two above, or a method of `Host`
     arguments: tuple[Any, ...] = ()
     quiet: bool = False  # whether what the agent prints has been seen before
-    watched: tuple[tuple[Breakpoint, ...], bool] | None = None  # for `set_breakpoints`, if that has changed
+    watched: tuple[tuple[Any, ...], bool] | None = None  # for `set_breakpoints`, if that has changed
     dropped: tuple[int, ...] = ()  # hosts that are no longer wanted
 
 
@@ -24,7 +23,7 @@ class Reply(NamedTuple):
     result: Any
     arrays: Mapping[str, NDArray[Any]] | None = None
     random_state: Mapping[str, Any] | None = None
-    hits: Sequence[Hit] = ()
+    hits: Sequence[Any] = ()  # of breakpoints
 
 
 class Stop(NamedTuple):

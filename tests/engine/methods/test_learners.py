@@ -8,7 +8,7 @@ import pytest
 from pytest import approx
 
 import tdsim
-from tdsim.engine.agent import NO_ACTION, STEP, Transition
+from tdsim.engine.agent import NO_ACTION, Transition
 from tests.catalogue import SAMPLING, with_suitable_schedules
 from tests.helpers import DOWN, LEFT, RIGHT, UP, trained
 
@@ -263,7 +263,7 @@ def test_steps_made_elsewhere_teach_what_they_taught_there(settings):
         step = run.step()
         following = NO_ACTION if step.next_action is None else step.next_action
         made = step.state, step.action, step.reward, step.next_state, following, step.terminated, step.truncated
-        assert pupil.learn_from(Transition(*made, STEP)).updates == step.updates
+        assert pupil.learn_from(Transition(*made)).updates == step.updates
 
 
 def test_softmax_takes_actions_in_proportion_to_exp_q(corridor):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QMenu, QToolButton
 
 import tdsim
 from tdsim.files.assets import presets
+from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.theme import DARK, LIGHT
 from tdsim.worlds.generate import lake
 from tdsim.worlds.table_editing import new_table
@@ -119,8 +120,8 @@ def test_the_file_dialog_has_light_icons_in_the_dark(opened):
         dialog.reject()
 
     user, seen = opened(), []
-    user.window.choose_theme("dark")
+    theme.remember("dark")
     user.answering(look)
     user.press("Ctrl+O")
-    user.window.choose_theme("light")
+    theme.remember("light")
     assert seen == [True]

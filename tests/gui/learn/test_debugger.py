@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog
 
 import tdsim
+from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.theme import LIGHT, STOP
 from tdsim.lab.playback import jobs
 from tests.gui.user import LEFT_BUTTON, near, pixels_of
@@ -286,7 +287,7 @@ def test_a_cells_chart_outlives_the_world_that_it_was_drawn_for(opened):
     user.settle()
     user.choose("presets", "Random walk")
     user.settle()
-    user.window.choose_theme("dark")
+    theme.remember("dark")
     user.train()
     user.drag((0, 3))
     user.settle()

@@ -16,7 +16,6 @@ import tdsim
 from tdsim import TdsimError
 from tdsim.lab import recipes
 from tdsim.lab.experiment.plan import Plan
-from tdsim.lab.output import tidy
 from tdsim.lab.run.history import BoundedHistory
 from tests.helpers import LEFT, RIGHT, UP, assert_same
 
@@ -59,7 +58,7 @@ def in_a_shell(command, folder):
 
 
 def test_a_q_table_by_hand_whose_names_stay_text(written):
-    assert tidy.q_csv(trained(tdsim.load(written(AWKWARD)), episodes=1)).splitlines() == [
+    assert trained(tdsim.load(written(AWKWARD)), episodes=1).to_csv(table="values").splitlines() == [
         "state,action,q,v,visits",
         '\'=1+1,"a,""b""",-1.0,-1.0,1',
         "-1,'+go,2.0,2.0,1",
@@ -68,7 +67,7 @@ def test_a_q_table_by_hand_whose_names_stay_text(written):
 
 def test_a_grids_table_has_rows_and_columns_and_no_walls(experiment):
     run = trained(experiment("#G S."), episodes=5)
-    rows = rows_of(tidy.q_csv(run))
+    rows = rows_of(run.to_csv(table="values"))
     assert [(row["row"], row["column"]) for row in rows] == [("1", "0")] * 4 + [("1", "1")] * 4
     assert [float(row["q"]) for row in rows] == run.q[2:].ravel().tolist()
 
@@ -76,20 +75,20 @@ def test_a_grids_table_has_rows_and_columns_and_no_walls(experiment):
 def test_episodes_whole_and_merged():
     exp = tdsim.load("cliff", max_steps=200)
     run = trained(exp, episodes=16)
-    rows = rows_of(tidy.episodes_csv(run.history.curves))
+    rows = rows_of(run.to_csv())
     assert [[float(cell) for cell in row.values()] for row in rows] == np.column_stack(
         [np.arange(1, 17), run.returns, run.lengths, run.cut_off]
     ).tolist()
-    merged = rows_of(tidy.episodes_csv(trained(exp, BoundedHistory(4), episodes=16).history.curves))
+    merged = rows_of(trained(exp, BoundedHistory(4), episodes=16).to_csv())
     assert [(row["first_episode"], row["last_episode"]) for row in merged[:2]] == [("1", "4"), ("5", "8")]
     assert float(merged[1]["mean_return"]) == run.returns[4:8].mean()
     assert float(merged[1]["least_length"]) == run.lengths[4:8].min()
-    assert tidy.episodes_csv(tdsim.Run(exp).history.curves) == "episode,return,length,cut_off\n"
+    assert tdsim.Run(exp).to_csv() == "episode,return,length,cut_off\n"
 
 
 def test_a_stretch_of_steps_by_hand(written):
     run = trained(tdsim.load(written(AWKWARD), method="incremental-mc", discount=1, epsilon=0), steps=9)
-    rows = rows_of(tidy.steps_csv(tidy.stretch_of(run.simulation, 3, 4), run.experiment.world))
+    rows = rows_of(run.to_csv(table="steps", first=3, last=4))
     shown = ("step", "state", "terminated", "updated_state", "old", "target", "new")
     assert [tuple(map(row.get, shown)) for row in rows] == [
         ("3", "'=1+1", "0", "", "", "", ""),
@@ -98,16 +97,16 @@ def test_a_stretch_of_steps_by_hand(written):
     ]
     assert run.steps == 9
     with pytest.raises(TdsimError, match="100,000"):
-        tidy.stretch_of(run.simulation, 1, 10**6)
+        run.to_csv(table="steps", last=10**6)
 
 
 def test_a_comparisons_labels_stay_text_and_samples_stand_at_their_episodes():
     exp = tdsim.load("cleaning-robot", episodes=200)
     result = tdsim.compare(exp, seeds=1, arms=[{"label": "=1+1"}, {"epsilon": 1}], measures="regret")
-    for write in (tidy.comparison_csv, tidy.curves_csv, tidy.summary_csv):
-        text = write(result)
+    for table in ("runs", "curves", "summary"):
+        text = result.to_csv(table=table)
         assert (rows_of(text)[0]["arm"], rows_of(text)[0]["epsilon"]) == ("'=1+1", "0.3") and "nan" not in text
-    rows = rows_of(tidy.comparison_csv(result))
+    rows = rows_of(result.to_csv())
     assert rows[8]["regret"] == ""
     assert float(rows[9]["regret"]) == pytest.approx(tdsim.measure(trained(exp, episodes=10))["regret"])
 

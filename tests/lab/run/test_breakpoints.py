@@ -24,7 +24,7 @@ def recorded(preset, form="q-learning"):
     """An experiment, and each of its steps with the table before it and after."""
     exp = tdsim.load(preset).replace(**FORMS[form], max_steps=15)
     run = tdsim.Run(exp)
-    return exp, [(run.q, run.step(), run.q) for _ in range(STEPS if not exp.method.sweep else 12)]
+    return exp, [(run.q, run.step(), run.q) for _ in range(STEPS if exp.method.abilities.acts else 12)]
 
 
 def hits(point, before, step, after):

@@ -38,13 +38,13 @@ def worlds(draw):
 
 def meddle(run, kind, random_state):
     """Do something of this kind, if the method and the world allow it."""
-    world, mdp, sampling = run.experiment.world, run.experiment.mdp, not run.experiment.method.sweep
+    world, mdp, sampling = run.experiment.world, run.experiment.mdp, run.experiment.abilities.acts
     state, action = random_state.choice(np.argwhere(mdp.available)).tolist()
     if kind == "change":
         usable = [name for name in ("alpha", "epsilon", "c") if isinstance(run.experiment.settings.get(name), float)]
         run.change(max_steps=int(random_state.integers(3, 20)), **{name: random_state.random() for name in usable})
     elif kind == "type":
-        run.set_value(state, None if run.driver.learns_v else action, random_state.normal())
+        run.set_value(state, None if run.driver.experiment.learns_v else action, random_state.normal())
     elif kind == "edit" and isinstance(world, Grid):
         run.edit(
             paint(
@@ -74,7 +74,7 @@ def test_seeking_equals_a_fresh_run_and_the_updates_give_the_next_table(form, ma
         )
         run = tdsim.Run(exp, compiled=False)
         for kind in kinds:
-            run.advance(steps=int(random_state.choice([0, 1, 4 if exp.method.sweep else 20])))
+            run.advance(steps=int(random_state.choice([0, 1, 4 if not exp.method.abilities.acts else 20])))
             if kind == "back":
                 run.seek(int(random_state.integers(run.steps + 1)))
             meddle(run, kind, random_state)

@@ -90,7 +90,7 @@ class CellPanel(QWidget):
             return
         drawn = self._columns, self._exact
         self._show_values(snapshot, state)
-        self._put.setVisible(not snapshot.experiment.method.sweep)
+        self._put.setVisible(snapshot.experiment.abilities.acts)
         history = self._link.status.cell
         history = history if history and history.state == state else None
         wanted = state, self._link.status.revision, None if self._link.playing else snapshot.steps

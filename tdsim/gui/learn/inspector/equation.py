@@ -51,7 +51,7 @@ def equation(update: Update, step: Step, method: Method, way: Notation) -> str:
         return f"{plain} ← {plain} + {way.rate} e δ<br>e is its trace, and δ this step's error"
     if update.kind in ("plan", "sweep"):
         s, a = way.state, way.action
-        best = f"V<sup>{way.policy}</sup>({s}′)" if method.ahead == "mean" else f"max Q({s}′,·)"
+        best = method.next_value.format(s=f"{s}′", pi=way.policy)
         hat = "\u0302" * (update.kind == "plan")
         ahead = term(f"Σ p{hat}({s}′|{s},{a}) {best}", "ahead")
         return f"{term(f'Q({s},{a})', 'updated')} ← {term(f'r{hat}({s},{a})', 'reward')}<br>&nbsp; + γ {ahead}"
@@ -115,14 +115,11 @@ def _power(exponent: int) -> str:
 
 
 def _ahead(update: Update, method: Method, way: Notation, later: int) -> str:
-    there = way.at(way.state, later)
-    if update.action is None or method.ahead == "next":
-        return way.entry(_table_of(update), later)
-    if update.table is not None:
-        return f"Q<sup>{'BA'[update.table]}</sup>({there}, argmax&nbsp;{_table_of(update)}({there},·))"
-    if method.ahead == "mean":
-        return f"Σ&nbsp;{way.policy}({way.action}|{there})&nbsp;Q({there},{way.action})"
-    return f"max&nbsp;Q({there},·)"
+    if update.action is None:
+        return way.entry("V", later)
+    names = {"s": way.at(way.state, later), "a": way.at(way.action, later), "any_a": way.action, "pi": way.policy}
+    tables = {"Q": _table_of(update), "other": "Q<sup>B</sup>" if update.table == 0 else "Q<sup>A</sup>"}
+    return method.next_value.format(**names, **tables).replace(" ", "&nbsp;")
 
 
 def _series(first: Sequence[float], count: int, last: float, discount: float) -> str:

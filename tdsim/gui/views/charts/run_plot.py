@@ -91,7 +91,7 @@ class RunPlot(Card):
             self.plot.following = True
         else:
             self._can_end = bool(snapshot.mdp.terminal.any() or snapshot.mdp.ends.any())  # else all are cut off
-            self._offer(bool(snapshot.experiment.method.sweep))
+            self._offer(not snapshot.experiment.abilities.acts)
         extent = snapshot and (snapshot.curves.total.shape, snapshot.episodes, snapshot.steps < snapshot.furthest)
         if (drawn := (extent, analysis, analysis.by_steps and snapshot)) != self._drawn:
             self._drawn = drawn

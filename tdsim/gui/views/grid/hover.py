@@ -122,7 +122,7 @@ def numbers_of(scene: Scene, state: int) -> str:
         (overlay.ranked if overlay.q is None else overlay.q)[state],
         greedy_actions(overlay.ranked[state], overlay.tolerance),
     )
-    counted = snapshot is not None and overlay.palette != "count" and not snapshot.experiment.method.sweep
+    counted = snapshot is not None and overlay.palette != "count" and snapshot.experiment.abilities.acts
     heads = ("", "Q" if overlay.q is None else overlay.name, "tried" * counted)
     rows = [f'<tr style="color:{theme.current().muted}">{_cells(*heads)}</tr>']
     for action in np.flatnonzero(~np.isnan(overlay.ranked[state]))[:_MOST_ACTIONS].tolist():

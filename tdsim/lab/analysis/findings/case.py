@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tdsim.engine.assembly import schedule_of
 from tdsim.engine.policies import schedules
+from tdsim.engine.policies.schedules import schedule_of
 from tdsim.lab.analysis.findings.survey import Survey
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import Curves

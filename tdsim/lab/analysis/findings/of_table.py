@@ -143,7 +143,7 @@ def _looping(case: Case, greedy: Flags) -> Iterator[Finding]:
 def _by_nature(case: Case, gap: str) -> Iterator[Finding]:
     method = case.experiment.method
     if "visits" in case.settings:
-        text = f"{gap} {method.unproved} A method that bootstraps, such as SARSA, may do better."
+        text = f"{gap} {method.why_no_proof} A method that bootstraps, such as SARSA, may do better."
         yield Finding("method", f"{method.title} struggles here", text, setting="method")
 
 

@@ -21,7 +21,7 @@ from tdsim.worlds.world import reached_by
 class Survey:
     def __init__(self, evaluator: Evaluator) -> None:
         self.evaluator, self.mdp, self.world = evaluator, evaluator.mdp, evaluator.experiment.world
-        self.limit: int = 0 if evaluator.experiment.method.sweep else evaluator.experiment.settings["max_steps"]
+        self.limit: int = 0 if not evaluator.experiment.abilities.acts else evaluator.experiment.settings["max_steps"]
 
     @cached_property
     def depth(self) -> Floats:

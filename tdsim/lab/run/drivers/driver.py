@@ -1,41 +1,27 @@
 """What a run asks of whatever makes its steps: the step loop, or dynamic programming."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from tdsim.engine.agent import CURSOR, EPISODES, HALTED, HIT, STATE, STEPS, TIE_TOLERANCE
+from tdsim.engine.agent import CURSOR, EPISODES, HALTED, HIT, LARGEST, OVERFLOWED, STATE, STEPS, LearnerContents
 from tdsim.engine.compiling.kernel import Kernel
 from tdsim.engine.memory import Memory
 from tdsim.engine.observers import BreakpointObserver
 from tdsim.engine.sample_buffer import SampleBuffer
+from tdsim.errors import TdsimError
 from tdsim.exact.greedy import greedy_actions
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Breakpoint, Hit, take_hits, watch_for
-from tdsim.lab.run.record import LearnerContents, Step
+from tdsim.lab.run.checkpoints import Checkpoint
+from tdsim.lab.run.record import Step
+from tdsim.lab.run.tables import shown_q, shown_v
 from tdsim.worlds.mdp import Flags, Floats, Ints
 
 # Whether to run compiled: yes, no, None for whichever is sooner done, or as a function of the kernel and the work.
 Compiling = bool | None | Callable[[Kernel, int], bool]
-
-
-class Checkpoint(NamedTuple):
-    """All of a driver at one moment."""
-
-    experiment: Experiment
-    arrays: Mapping[str, NDArray[Any]]
-    random_state: Mapping[str, Any]
-    steps: int
-    episodes: int
-    applied: int = 0  # how many of the run's interventions it includes
-
-    @property
-    def position(self) -> tuple[int, int]:
-        return self.steps, self.applied
 
 
 class Driver(ABC):
@@ -75,7 +61,7 @@ class Driver(ABC):
         self._watched, self._halts, self.watch = breakpoints, halts, None
         if breakpoints:
             turning = any(point.kind == "greedy" for point in breakpoints)
-            greedy = greedy_actions(self.q, self.tolerance) if turning else None
+            greedy = greedy_actions(self.q, self.experiment.tie_tolerance) if turning else None
             world = self.experiment.world
             self.watch = watch_for(breakpoints, halts, world, self.mdp, self.cursor, self.values, greedy)
 
@@ -108,22 +94,23 @@ class Driver(ABC):
         self.cursor[STATE] = state
 
     @property
-    def learns_v(self) -> bool:
-        return self.experiment.settings.get("table") == "v"
+    def q(self) -> Floats:
+        return shown_q(self.experiment, self.mdp, self.values)
 
     @property
-    def tolerance(self) -> float:
-        """Within which values of `q` tie: learned ones only if equal, and computed ones if close."""
-        return TIE_TOLERANCE if self.learns_v or self.experiment.method.sweep else 0.0
+    def v(self) -> Floats:
+        return shown_v(self.experiment, self.mdp, self.values, self.policy)
+
+    def refuse_if_overflowed(self) -> None:
+        if self.cursor[HALTED] & OVERFLOWED:
+            raise TdsimError(
+                f"A value overflowed (past {LARGEST:g}) at step {self.cursor[STEPS]:,}, so the run has stopped. "
+                "Use smaller rewards or a smaller α."
+            )
 
     @property
     def settled(self) -> bool:
         """Whether no further step can change the table."""
-        return False
-
-    @property
-    def chooses_first(self) -> bool:
-        """Whether the next action is chosen before the update."""
         return False
 
     @property
@@ -139,16 +126,12 @@ class Driver(ABC):
         """Those of the last few steps of the episode under way, or of the one just finished."""
         return []
 
+    def checks(self) -> Iterator[tuple[str, Iterator[object]]]:
+        """For each part of its state that only it knows of, a name and the conditions that a saved one must meet."""
+        return iter(())
+
     @abstractmethod
     def build(self) -> None: ...
-
-    @property
-    @abstractmethod
-    def q(self) -> Floats: ...
-
-    @property
-    @abstractmethod
-    def v(self) -> Floats: ...
 
     @abstractmethod
     def advance(

@@ -7,12 +7,12 @@ import numpy as np
 
 from tdsim.engine import observers
 from tdsim.engine.agent import EPISODES, HALTED, LARGEST, OVERFLOWED, STATE, STEPS
-from tdsim.engine.assembly import Resources
 from tdsim.engine.loop import DISCOUNTED, DURATION, FIGURES, RETURN
+from tdsim.engine.resources import Resources
 from tdsim.engine.sample_buffer import SampleBuffer
 from tdsim.errors import TdsimError
 from tdsim.exact.evaluation import Equations
-from tdsim.exact.greedy import best_values, greedy_actions
+from tdsim.exact.greedy import greedy_actions
 from tdsim.exact.sweeps import SWEEPS
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.drivers.driver import Compiling, Driver
@@ -60,14 +60,6 @@ class DynamicProgrammingDriver(Driver):
     def settled(self) -> bool:
         return bool(self._settled[0])
 
-    @property
-    def q(self) -> Floats:
-        return self.mdp.as_shown(self.values)
-
-    @property
-    def v(self) -> Floats:
-        return best_values(self.q)
-
     def set_value(self, state: int, column: int, value: float) -> None:
         super().set_value(state, column, value)
         self._settled[0] = False
@@ -111,7 +103,9 @@ class DynamicProgrammingDriver(Driver):
         if (seen := self.watch) is None:
             return
         turned: Flags = np.zeros(new.shape, bool)
-        differs = greedy_actions(old[seen.near], self.tolerance) != greedy_actions(new[seen.near], self.tolerance)
+        differs = greedy_actions(old[seen.near], self.experiment.tie_tolerance) != greedy_actions(
+            new[seen.near], self.experiment.tie_tolerance
+        )
         turned[seen.near, 0] = differs.any(axis=1)
         for kind, hits in (
             (observers.UPDATE, seen.entries & self._equations.available),

@@ -1,5 +1,6 @@
 """Drives the step loop: owns its buffers, and makes room when it asks."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -14,32 +15,31 @@ from tdsim.engine.agent import (
     LENGTH,
     NEEDS_ROOM,
     NO_ACTION,
+    NO_LIMIT,
     REASON,
     START,
     STATE,
     STEPS,
+    LearnerContents,
     Transition,
+    parts_with,
 )
-from tdsim.engine.assembly import Resources, assemble
+from tdsim.engine.assembly import assemble, updates_per_step
 from tdsim.engine.compiling.kernel import Kernel, kernel_for
-from tdsim.engine.loop import NO_LIMIT, Log, LoopRequest
-from tdsim.engine.methods.planning import PrioritizedSweeping
-from tdsim.engine.methods.replay import Replay
-from tdsim.engine.observer import NoObserver
+from tdsim.engine.loop import Log, LoopRequest
+from tdsim.engine.observers import NoObserver
+from tdsim.engine.resources import Resources
 from tdsim.engine.sample_buffer import SampleBuffer, advance_with_samples
-from tdsim.errors import TdsimError
-from tdsim.exact.greedy import best_values, mean_under
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Breakpoint
 from tdsim.lab.run.drivers.driver import Compiling, Driver
 from tdsim.lab.run.interventions import offered
-from tdsim.lab.run.record import LearnerContents, Recorder, Step, contents_of, part_of
+from tdsim.lab.run.record import NO_OUTCOME, Recorder, Step, contents_of
 from tdsim.lab.run.samples import NO_SAMPLES
-from tdsim.lab.solutions.policies import followed, given_policy
+from tdsim.lab.solutions.policies import given_policy
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats
 
-LONGEST_PATH = 2**23
 _LOG_ROOM = 2**14
 # Updates in one call of the loop: few enough that Ctrl+C is seen, and that compiling is reconsidered.
 _COMPILED_BATCH, _INTERPRETED_BATCH = 2**21, 2**12
@@ -57,14 +57,13 @@ class StepLoopDriver(Driver):
         settings, method = experiment.settings, experiment.method
         self.policy = given_policy(experiment)
         self._resources = Resources(settings, self.mdp, method.rule, memory, self.rng)
-        self.agent = assemble(self._resources, method.learner, self.policy)
+        self.agent = assemble(self._resources, method.build, self.policy)
         self.values = self.agent.values
-        earned = memory.made("earned", lambda: np.array([0.0, 0.0, 1.0]))
+        earned = memory.array("earned", lambda: np.array([0.0, 0.0, 1.0]))
         self._log = Log(earned, np.empty((len(loop.FIGURES), _LOG_ROOM)), memory.zeros("trail", loop.TRAIL, np.uint32))
         self._trail_from = memory.zeros("trail from", 1, np.int64)  # the step count at which it was last broken
         self._max_steps = settings["max_steps"] or NO_LIMIT
-        traced = bool(settings.get("trace_decay"))
-        self._cost = 1 + settings.get("replay", 0) + settings.get("planning", 0) + 20 * traced
+        self._cost = updates_per_step(settings)
 
     def set_breakpoints(self, breakpoints: tuple[Breakpoint, ...], halts: bool = True) -> None:
         super().set_breakpoints(breakpoints, halts)
@@ -75,7 +74,7 @@ class StepLoopDriver(Driver):
         super().change_world(experiment)
         self._trail_from[0] = self.cursor[STEPS]
         state = self.cursor[STATE]
-        at_a_start = self.cursor[REASON] == START and not len(self.agent.openings)
+        at_a_start = self.cursor[REASON] == START and not len(self.agent.exploring_starts)
         if not self.mdp.choices[state] or (at_a_start and state not in self.mdp.starts):  # walled in, or left behind
             self.move_agent(loop.draw_start(self.agent)[0])
             self.cursor[REASON] = START if at_a_start else FORCED
@@ -83,28 +82,21 @@ class StepLoopDriver(Driver):
     def set_value(self, state: int, column: int, value: float) -> None:
         before = self.values[state].max()
         super().set_value(state, column, value)
-        if planner := part_of(self.agent.learner, PrioritizedSweeping):
-            planner.notice(self.agent, state, column, before)
+        self._tell_learner("on_value_set", self.agent, state, column, before)
 
     def move_agent(self, state: int) -> None:
-        """What follows is no consequence of what went before, so waiting updates and traces are dropped."""
+        """The next steps do not follow from the earlier ones, so waiting updates and traces are dropped."""
         super().move_agent(state)
         self.cursor[ACTION], self.cursor[REASON], self._trail_from[0] = NO_ACTION, FORCED, self.cursor[STEPS]
-        for name in ("path extent", "traces live"):
-            if name in self.memory.arrays:
-                self.memory.arrays[name][:] = 0
+        self._tell_learner("on_agent_moved")
 
     @cached_property
     def kernel(self) -> Kernel:
         return kernel_for(advance_with_samples, self.agent, self._log, self._request(0, 0), NO_SAMPLES)
 
     @property
-    def chooses_first(self) -> bool:
-        return self.agent.rule.chooses_first()
-
-    @property
     def contents(self) -> LearnerContents:
-        return contents_of(self.agent, self.learns_v)
+        return contents_of(self.agent)
 
     @property
     def recent_outcomes(self) -> list[int]:
@@ -112,18 +104,9 @@ class StepLoopDriver(Driver):
         first = max(steps - min(length, loop.TRAIL), int(self._trail_from[0]))
         return [int(self._log.trail[step % loop.TRAIL]) for step in range(first, steps)]
 
-    @property
-    def q(self) -> Floats:
-        values = self.agent.values
-        return self.mdp.as_shown(self.mdp.look_ahead(values[:, 0]) if self.learns_v else values)
-
-    @property
-    def v(self) -> Floats:
-        if self.learns_v:
-            return self.mdp.as_shown(self.agent.values[:, 0])
-        if self.policy is None:
-            return best_values(self.q)
-        return self.mdp.as_shown(mean_under(followed(self.experiment, self.policy), self.q))
+    def checks(self) -> Iterator[tuple[str, Iterator[object]]]:
+        for part in parts_with("check", self.agent.learner):
+            yield f"the state of {type(part).__name__}", part.check(self.agent)
 
     def advance(
         self, stop_steps: int, stop_episodes: int, sample_buffer: SampleBuffer, compiled: Compiling, to_go: int
@@ -145,7 +128,7 @@ class StepLoopDriver(Driver):
             action = offered(self.experiment, state, "action", action)
         if next_action is not None:
             next_action = checks.whole(("next_action",), next_action, 0, last)
-            # Which actions follow depends on where this one leads, so look, and put the dice back.
+            # Which actions follow depends on where this one leads, so draw that, and then restore the random state.
             random_state, taken = self.rng.bit_generator.state, int(self.cursor[ACTION]) if action is None else action
             taken = agent.explorer.choose(agent, state)[0] if taken == NO_ACTION else taken
             outcome = loop.draw_outcome(self.mdp, self.rng, state, taken)
@@ -160,10 +143,10 @@ class StepLoopDriver(Driver):
         chosen = int(cursor[ACTION]) if cursor[ACTION] != NO_ACTION else None
         earlier = action is None and chosen is not None and bool(cursor[LENGTH])
         if action is not None:
-            if chosen is not None and cursor[LENGTH] and (replay := part_of(self.agent.learner, Replay)):
-                replay.override(action)
+            if chosen is not None and cursor[LENGTH]:
+                self._tell_learner("on_action_overridden", action)
             cursor[ACTION], cursor[REASON] = action, FORCED
-        recorder = Recorder(self.learns_v, self.policy is not None, self.agent.observer)
+        recorder = Recorder(self.experiment, self.agent.observer)
         request = self._request(int(cursor[STEPS]) + 1, NO_LIMIT, NO_ACTION if next_action is None else next_action)
         with np.errstate(all="ignore"):
             loop.advance(self.agent._replace(observer=recorder), self._log, request)
@@ -174,15 +157,11 @@ class StepLoopDriver(Driver):
     def learn_from(self, step: Transition) -> Step:
         """Learn from a step that was made elsewhere. If it lacks a next action that is needed, one is chosen."""
         self._make_room()
-        cursor, recorder = self.cursor, Recorder(self.learns_v, self.policy is not None, NoObserver())
-        agent = self.agent._replace(observer=recorder)
+        cursor, recorder = self.cursor, Recorder(self.experiment, NoObserver())
+        agent, (state, action, reward, next_state, next_action, ended, cut_off, _) = self.agent, step
         with np.errstate(all="ignore"):
-            recorder.on_choice(agent, step.state, step.action, FORCED)
-            self.visits[step.state, step.action] += 1
-            if self.chooses_first and step.next_action == NO_ACTION and not step.terminated:
-                step = step._replace(next_action=agent.explorer.choose(agent, step.next_state)[0])
-            recorder.see_transition(step)
-            agent.learner.learn(agent, step)
+            agent = agent._replace(observer=recorder)
+            loop.learn_from(agent, state, action, FORCED, NO_OUTCOME, reward, next_state, next_action, ended, cut_off)
         cursor[[STEPS, LENGTH]] += 1
         cursor[STATE], cursor[ACTION], self._trail_from[0] = step.next_state, NO_ACTION, cursor[STEPS]
         if step.terminated or step.truncated:
@@ -193,15 +172,14 @@ class StepLoopDriver(Driver):
     def _request(self, stop_steps: int, stop_episodes: int, next_action: int = NO_ACTION) -> LoopRequest:
         return LoopRequest(stop_steps, stop_episodes, int(self.cursor[EPISODES]), self._max_steps, next_action)
 
+    def _tell_learner(self, event: str, *arguments: object) -> None:
+        for part in parts_with(event, self.agent.learner):
+            getattr(part, event)(*arguments)
+
     def _make_room(self) -> None:
         if self.cursor[HALTED] & NEEDS_ROOM:
-            waiting = len(self.memory.arrays.get("path pairs", ()))
-            if waiting >= LONGEST_PATH and self.cursor[LENGTH] < self._max_steps:
-                raise TdsimError(
-                    f"{LONGEST_PATH:,} steps of one episode wait for their update, which is the limit. "
-                    "Set max_steps below that, so that episodes are cut off."
-                )
+            self._tell_learner("before_growing", self.agent, self._max_steps)
             self.memory.grow()
-            grown = assemble(self._resources, self.experiment.method.learner, self.policy)
+            grown = assemble(self._resources, self.experiment.method.build, self.policy)
             self.agent = grown._replace(observer=self.agent.observer)
             self.cursor[HALTED] &= ~NEEDS_ROOM

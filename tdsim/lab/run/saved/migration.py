@@ -5,21 +5,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tdsim.engine.methods.priority_queue import CHANGING, empty_tournament
+from tdsim.engine.memory import Memory
+from tdsim.engine.methods.priority_queue import PriorityQueue
 
 State = dict[str, NDArray[Any]]
 
 
 def upgraded(state: State, version: int) -> State:
-    return _with_tournament(state) if version == 1 and "heap items" in state else state
+    return _with_queue(state) if version == 1 and "heap items" in state else state
 
 
-def _with_tournament(state: State) -> State:
+def _with_queue(state: State) -> State:
     """Format 1 kept the queue of prioritized sweeping as a heap."""
-    owed = state["owed"].ravel()
-    queue = empty_tournament(len(owed))
+    pending, memory = state["owed"].ravel(), Memory()
+    queue = PriorityQueue.build(memory, len(pending))
     for pair in np.flatnonzero(state["visits"]).tolist():
-        queue.admit(pair)
-        queue.assign(pair, abs(owed[pair]))
-    kept = {name: array for name, array in state.items() if not name.startswith("heap ")}
-    return kept | {f"queue {name}": getattr(queue, name) for name in CHANGING}
+        queue.add(pair)
+        queue.set_priority(pair, abs(pending[pair]))
+    return {name: array for name, array in state.items() if not name.startswith("heap ")} | memory.arrays

@@ -1,7 +1,7 @@
 """A run to and from its file."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
 from typing import Any
@@ -13,8 +13,9 @@ from tdsim.engine.loop import FIGURES
 from tdsim.errors import TdsimError
 from tdsim.files import run_file
 from tdsim.lab.experiment.experiment import Experiment
-from tdsim.lab.loading import from_texts
-from tdsim.lab.run.drivers.driver import Checkpoint, Compiling
+from tdsim.lab.experiment.reading import from_texts
+from tdsim.lab.run.checkpoints import Checkpoint
+from tdsim.lab.run.drivers.driver import Compiling
 from tdsim.lab.run.history import History, Stored
 from tdsim.lab.run.interventions import (
     Changed,
@@ -31,32 +32,16 @@ from tdsim.lab.run.interventions import (
 from tdsim.lab.run.saved.migration import upgraded
 from tdsim.lab.run.saved.validation import MOST_STEPS, restore_if_sound
 from tdsim.lab.run.simulation import Simulation
-from tdsim.lab.run.timeline import Timeline
+from tdsim.lab.run.timeline import SavedRun
 from tdsim.worlds import checks
-from tdsim.worlds.mdp import Floats
 
 _KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Changed, Edited, Typed, Moved, Forced)}
 
 
-@dataclass(frozen=True, eq=False)
-class SavedRun:
-    origin: Experiment
-    interventions: tuple[Intervention, ...]
-    now: Checkpoint
-    furthest: int
-    history: Stored
-    measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
-
-    @property
-    def timeline(self) -> Timeline:
-        latest = reduce(after, self.interventions, self.origin)
-        return Timeline(self.origin, latest, self.interventions, self.furthest, saved=self)
-
-
 def refuse_user_agent(experiment: Experiment) -> None:
-    if experiment.agent:
+    if not experiment.abilities.can_be_saved:
         raise TdsimError(
-            f"A run of {experiment.agent.title} cannot be saved, since opening it would have to run code. "
+            f"A run of {experiment.method.title} cannot be saved, since opening it would have to run code. "
             "Save the experiment, and load the agent again: the same seed gives the same run."
         )
 

@@ -45,9 +45,9 @@ def test_a_reopened_run_is_where_it_was_with_its_past_and_its_future(experiment,
     run = trained(exp, steps=20)
     run.edit(paint(exp.world, [(0, 3)], WALL))
     run.change(max_steps=25)
-    run.set_value(0, None if run.driver.learns_v else 1, 1 / 3)
+    run.set_value(0, None if run.driver.experiment.learns_v else 1, 1 / 3)
     run.advance(steps=20)
-    if not exp.method.sweep:
+    if exp.method.abilities.acts:
         run.move_to(6)
         run.step(2, 3)
     run.advance(steps=20)
@@ -184,12 +184,12 @@ def test_a_first_format_run_of_prioritized_sweeping_keeps_its_queue(path):
     assert run.steps == 60 and np.array_equal(run.driver.values, arrays["state/values"])
     assert np.array_equal(run.returns, arrays["curves"][0, 0])
     run.save(path)
-    queue, count = opened(path).driver.agent.learner.pending, arrays["state/heap items"][0]
+    queue, count = opened(path).driver.agent.learner.queue, arrays["state/heap items"][0]
     waiting = zip(*(arrays[f"state/heap {name}"][1 : count + 1] for name in ("items", "priorities")), strict=True)
     drained = {}
     for _ in range(count):
-        pair, drained[pair] = queue.lead()
-        queue.assign(pair, 0)
+        pair, drained[pair] = queue.top()
+        queue.set_priority(pair, 0)
     assert count > 8 and drained == dict(waiting)
     run.advance(steps=50)
     assert run.steps == 110

@@ -9,13 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from tdsim.engine.agent import ACTION, EPISODES, NO_ACTION, STEPS
-from tdsim.engine.loop import FIGURES, NO_LIMIT
+from tdsim.engine.agent import ACTION, EPISODES, NO_ACTION, NO_LIMIT, STEPS
+from tdsim.engine.loop import FIGURES
 from tdsim.engine.sample_buffer import SampleBuffer
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.breakpoints import Breakpoint, Hit
-from tdsim.lab.run.drivers.driver import Checkpoint, Compiling, Driver
+from tdsim.lab.run.checkpoints import Checkpoint
+from tdsim.lab.run.drivers.driver import Compiling, Driver
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.drivers.user_code.host import COPY
 from tdsim.lab.run.drivers.user_code.serving import Server
@@ -51,10 +52,6 @@ class UserCodeDriver(StepLoopDriver):
         self._seen: dict[tuple[int, int], int] = {}  # a digest of the table, by the interventions and the step
         super().__init__(experiment)
         self._take(self._start(self._where(), quiet))
-
-    @property
-    def chooses_first(self) -> bool:
-        return self._own.chooses_first
 
     def build(self) -> None:
         super().build()

@@ -1,10 +1,7 @@
 """The engine's loop, made cheap to interpret. Its code and its results are the same; what it is handed differs."""
 
-from collections.abc import Callable
 from functools import cache
-from math import trunc
-from operator import index, length_hint
-from types import FunctionType
+from operator import length_hint
 from typing import Any
 
 from tdsim.engine import loop
@@ -25,7 +22,6 @@ class FastLoop:
         self._mdp = _plain(listed | {"discount": mdp.discount, "offered": _plain({"shape": mdp.offered.shape})})
 
     def advance(self, agent: Agent, log: loop.Log, request: loop.LoopRequest) -> None:
-        """Its learner and its witness get each transition as a plain tuple."""
         rng, random_state = agent.rng, agent.rng.bit_generator.state
         parts = agent._asdict() | {"mdp": self._mdp, "visits": agent.visits.data, "cursor": agent.cursor.data}
         if not self._noisy:  # then all draws are alike, and can be made in bulk
@@ -33,20 +29,10 @@ class FastLoop:
             draws = iter(rng.random(count).tolist())
             parts["rng"] = _plain({"random": draws.__next__})
         viewed = {name: array.data for name, array in log._asdict().items()}
-        _advance()(_plain(parts), _plain(viewed), _plain(request._asdict()))
+        loop.advance(_plain(parts), _plain(viewed), _plain(request._asdict()))
         if not self._noisy:
             rng.bit_generator.state = random_state
             rng.random(count - length_hint(draws))
-
-
-@cache
-def _advance() -> Callable[..., None]:
-    """With cheaper calls in place of those that only the compiler needs."""
-    names: dict[str, Any] = vars(loop) | {"whole": index, "int": trunc, "Transition": lambda *fields: fields}
-    for name in ("draw_opening", "draw_outcome", "advance"):
-        names[name] = FunctionType(names[name].__code__, names)
-    made: Callable[..., None] = names["advance"]
-    return made
 
 
 def _listed(array: Any) -> Any:

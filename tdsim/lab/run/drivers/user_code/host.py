@@ -17,18 +17,15 @@ from tdsim.engine.agent import (
     GREEDY,
     HALTED,
     NO_ACTION,
-    NO_STATE,
     REASON,
     STATE,
-    STEP,
     STEPS,
     Agent,
-    Target,
     Transition,
 )
 from tdsim.errors import TdsimError
 from tdsim.lab.experiment.experiment import Experiment
-from tdsim.lab.run.drivers.driver import Checkpoint
+from tdsim.lab.run.checkpoints import Checkpoint
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.drivers.user_code import copying, tables
 from tdsim.lab.run.drivers.user_code.fast_loop import FastLoop
@@ -40,7 +37,16 @@ from tdsim.worlds.mdp import Flags, Floats, Mdp
 
 COPY = "agent"  # the name of the user's object among a checkpoint's arrays
 _SECONDS = 0.05  # after which `go` returns, so that a slow agent is not taken for a stuck one
-_UNKNOWN = Target(math.nan, math.nan, math.nan, NO_STATE, NO_ACTION, STEP, 0)
+
+
+class _UnknownTarget:
+    """Only the change that a user's code makes can be seen, and not how it came about."""
+
+    def total(self) -> float:
+        return math.nan
+
+    def terms(self, agent: Agent) -> dict[str, Any]:
+        return {"kind": "step", "reward": math.nan, "weight": math.nan, "bootstrap": math.nan}
 
 
 class Parts:
@@ -90,7 +96,7 @@ class _Observed:
         changed = [divmod(place, table.shape[1]) for place in np.flatnonzero(table != values).tolist()]
         for state, action in sorted(changed, key=lambda entry: entry != (step.state, step.action)):
             old, new = values[state, action], table[state, action]
-            agent.observer.on_update(agent, state, action, old, _UNKNOWN, math.nan, new)
+            agent.observer.on_update(agent, state, action, old, _UnknownTarget(), math.nan, new)
             values[state, action] = new
         for state in dict.fromkeys(state for state, _ in changed):
             agent.observer.on_change(agent, state)
@@ -119,7 +125,7 @@ class Host(StepLoopDriver):
     def go(self, stop_steps: int, stop_episodes: int) -> Floats:
         """Go some of the way, and give the figures of the episodes that ended."""
         cursor, request, deadline = self.cursor, self._request(0, stop_episodes), time.perf_counter() + _SECONDS
-        stop_episodes = min(stop_episodes, request.drained + self._log.episodes.shape[1])
+        stop_episodes = min(stop_episodes, request.first_episode + self._log.episodes.shape[1])
         with self.code.running():
             agent = self._agent(observed=self.watch is not None)
             advance = loop.advance if self.watch else self._quick.advance
@@ -133,7 +139,7 @@ class Host(StepLoopDriver):
             cursor[STEPS] -= 1  # a fault that is found now is of the last step at the latest
             self.values[:] = self._read()
             cursor[STEPS] += 1
-        return self._log.episodes[:, : cursor[EPISODES] - request.drained]
+        return self._log.episodes[:, : cursor[EPISODES] - request.first_episode]
 
     def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
         with self.code.running():

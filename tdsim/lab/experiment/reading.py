@@ -1,0 +1,77 @@
+"""An experiment from the text of a file."""
+
+from collections.abc import Callable
+from typing import Any
+
+from tdsim.errors import TdsimError, suggestion
+from tdsim.files import experiment_file, sources
+from tdsim.files.places import placed
+from tdsim.lab.experiment.experiment import Experiment, Given
+from tdsim.lab.experiment.plan import checked_table
+from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.settings.methods import METHODS
+from tdsim.lab.settings.resolving import find_setting
+from tdsim.worlds import checks
+
+
+def from_pasted(text: str, numbers: str | None = None) -> Experiment:
+    """The experiment of any text that `load` would take from a file, or of a spreadsheet's range."""
+    text = sources.cleaned(text)
+    return from_text(text, sources.PASTED, sources.is_toml(text), numbers, sources.nothing_beside)
+
+
+def from_texts(text: str, source: str, read_beside: Callable[[str], str]) -> Experiment:
+    """What `as_texts` wrote."""
+    return from_text(text, source, True, None, read_beside)
+
+
+def from_text(text: str, source: str, toml: bool, numbers: str | None, beside: Callable[[str], str]) -> Experiment:
+    kept = text if toml else ""
+    with placed(source, kept):
+        try:
+            contents = sources.read(text, toml, numbers, beside)
+        except experiment_file.MisplacedKey as error:
+            if setting := SETTINGS.get(error.key[0]):
+                cure = f"Move it below a line that says [{setting.table}]."
+                raise TdsimError(f"{setting.name} belongs in [{setting.table}]. {cure}", error.key) from None
+            raise
+        return from_contents(contents, source, kept)
+
+
+def from_contents(contents: experiment_file.Contents, source: str, text: str) -> Experiment:
+    tables = {name: value for name, value in contents.agent.items() if isinstance(value, dict)}
+    common = {name: value for name, value in contents.agent.items() if name not in tables}
+    given = _checked(common, ("agent",)) | _checked(contents.run, ("run",))
+    by_method = {name: _method_table(name, table) for name, table in tables.items()}
+    experiment = Experiment(
+        contents.world,
+        contents.title,
+        contents.notes,
+        given,
+        by_method,
+        source,
+        text,
+        checked_table(contents.compare),
+        notices=contents.notices,
+        _read=contents,
+    )
+    for method, own in (*by_method.items(), ("", given)):
+        try:
+            experiment._refuse_unusable(own, method)
+        except TdsimError as error:
+            table = ("agent", method) if method else (SETTINGS[error.key[0]].table,)
+            raise TdsimError(str(error), (*table, *error.key)) from None
+    return experiment
+
+
+def _checked(table: Given, key: checks.Key) -> dict[str, Any]:
+    return {name: find_setting(name, key).check(value, key) for name, value in table.items()}
+
+
+def _method_table(name: str, table: Given) -> dict[str, Any]:
+    key = ("agent", name)
+    if name not in METHODS:
+        raise TdsimError(f"[agent.{name}] is not named after a method. {suggestion(name, METHODS)}", key)
+    if "method" in table:
+        raise TdsimError("method belongs in [agent]. Move it there.", (*key, "method"))
+    return _checked(table, key)

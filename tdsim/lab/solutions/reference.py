@@ -1,0 +1,57 @@
+"""The values that an experiment's own method should reach."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tdsim.exact.evaluation import Equations
+from tdsim.exact.greedy import best_values, softmax
+from tdsim.lab.experiment.experiment import Experiment, required
+from tdsim.lab.solutions.optimal import Answer, Problem, answer_from, best_with_exploring, copy_of, solve
+from tdsim.lab.solutions.policies import aims_at_optimum, followed, given_policy, lasting_exploration
+from tdsim.worlds.mdp import Floats
+
+_SOFTMAX_ROUNDS = 300
+
+
+def reference(experiment: Experiment) -> Answer:
+    """The values that a run of this experiment should approach."""
+    world, seed, mdp = required(experiment).world, experiment.arms_seed, experiment.mdp
+    if (policy := given_policy(experiment)) is not None:
+        equations = Equations(mdp)
+        v = equations.values_of(followed(experiment, policy))
+        causes = {"This policy can collect reward or cost without end from": np.isnan(v)}
+        if experiment.settings["policy"] == "optimal":
+            causes["There is no optimal policy in"] = lacking = np.isnan(solve(experiment).v) & ~np.isnan(v)
+            v = np.where(lacking, np.nan, v)
+        return answer_from(world, equations, v, causes)
+    if aims_at_optimum(experiment):
+        return solve(experiment)
+    epsilon, temperature = lasting_exploration(experiment.settings)
+    answer, v = _softmax_limit(experiment, temperature) if temperature else best_with_exploring(world, seed, epsilon)
+    if experiment.learns_v:  # there, V is the exploring policy's mean and not the best Q
+        answer = replace(answer, v=mdp.as_shown(v), start_value=float(v[mdp.starts].mean()))
+    return copy_of(answer)
+
+
+def _softmax_limit(experiment: Experiment, temperature: float) -> tuple[Answer, Floats]:
+    """A Q that is the value of its own softmax policy. There may be several; this is the one nearest Q*."""
+    equations = Equations(experiment.mdp)
+    answer, v = best_with_exploring(
+        experiment.world, experiment.arms_seed, 1e-9
+    )  # a little ε finds all that exploring risks
+    known, q, change, pace = ~np.isnan(v), answer.q, np.inf, 1.0
+    for _ in range(_SOFTMAX_ROUNDS):
+        v = np.where(known, equations.values_of(softmax(np.where(equations.available, q, np.nan), temperature)), np.nan)
+        target = equations.mdp.as_shown(equations.q_from(v))
+        change, before = np.nanmax(np.abs(target - q), initial=0), change
+        if change <= 1e-11 * np.nanmax(np.abs(target), initial=0):
+            break
+        pace = max(pace / 2, 0.05) if change > 0.9 * before else min(pace * 1.2, 1)
+        q = q + pace * (np.where(np.isnan(target), q, target) - q)
+    else:
+        answer = replace(
+            answer, problems=[*answer.problems, Problem("Softmax did not settle, so this is approximate.")]
+        )
+    best = best_values(target)
+    return Answer(target, best, float(best[equations.mdp.starts].mean()), answer.problems), v
