@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from tdsim.lab.analysis.convergence import Verdict
 
 _OWN = "own"
-_FOLDED = ("Learn faster", "First values")  # unless they are in use, so that the rest fits a small screen
+_FOLDED = ("Learn faster", "Initial values")  # unless they are in use, so that the rest fits a small screen
 
 
 class MethodPanel(Card):

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from string import Template
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QRectF, QSettings, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QIcon, QPainter, QPalette
+from PySide6.QtGui import QColor, QFont, QFontInfo, QIcon, QPainter, QPalette
 from PySide6.QtWidgets import QApplication, QWidget
 
 from tdsim.files.assets import ASSETS
@@ -109,6 +110,29 @@ signals = _Signals()
 _current = LIGHT
 
 
+class TextSize(NamedTuple):
+    scale: float = 1.0
+    smallest: int = 0  # in pixels. Text in a cell that would be smaller is left out, and other text is made this large.
+
+
+_text = TextSize()
+_system_font: QFont | None = None
+
+
+def text_size() -> TextSize:
+    return _text
+
+
+def pixels(usual: float) -> int:
+    """The size of text that is `usual` pixels high at the usual text size."""
+    return max(round(usual * _text.scale), _text.smallest, 1)
+
+
+def scaled(length: float) -> int:
+    """A width or a height that must grow with the text."""
+    return round(length * _text.scale)
+
+
 def current() -> Theme:
     return _current
 
@@ -125,37 +149,55 @@ def apply(choice: str) -> None:
     app = QApplication.instance()
     assert isinstance(app, QApplication)
     choose(choice)
-    styled, overlay = app.styleSheet(), _style_sheet(_current)
-    if overlay == styled:
+    styled, style = app.styleSheet(), _style_sheet(_current)
+    if style == styled:
         return
     if not styled:
         app.setStyle("Fusion")
     app.setPalette(_palette(_current))
-    app.setStyleSheet(overlay)
+    app.setFont(_base_font())
+    app.setStyleSheet(style)
     if styled:
         signals.changed.emit()
 
 
+def set_text_size(size: TextSize) -> None:
+    """It takes effect at the next `apply`."""
+    global _text
+    _text = size
+
+
 @contextmanager
-def on_paper() -> Iterator[None]:
+def on_paper(text_scale: float = 1.0) -> Iterator[None]:
     """What is made and drawn within is light, whatever the window is. No events may be handled meanwhile."""
-    global _current
-    usual, _current = _current, LIGHT
+    global _current, _text
+    usual, (_current, _text) = (_current, _text), (LIGHT, TextSize(text_scale))
     try:
         yield
     finally:
-        _current = usual
+        _current, _text = usual
 
 
 def dress(widget: QWidget) -> None:
     """Give a widget the current theme, in place of the application's."""
     widget.setPalette(_palette(_current))
+    widget.setFont(_base_font())
     widget.setStyleSheet(_style_sheet(_current) + f"QWidget {{ color: {_current.text}; }}")
 
 
 def _style_sheet(theme: Theme) -> str:
     style = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
-    return style.substitute(asdict(theme), icons=(ASSETS / "icons").as_posix())
+    sizes = {f"text_{usual}": f"{pixels(usual)}px" for usual in (11, 12, 14)}
+    return style.substitute(asdict(theme) | sizes, icons=(ASSETS / "icons").as_posix())
+
+
+def _base_font() -> QFont:
+    global _system_font
+    _system_font = _system_font or QFont(QApplication.font())
+    sized = QFont(_system_font)
+    if _text != TextSize():
+        sized.setPixelSize(pixels(QFontInfo(_system_font).pixelSize()))
+    return sized
 
 
 def icon(name: str, colour: str = "") -> QIcon:
@@ -172,9 +214,15 @@ def series(place: int) -> str:
     return colours[place % len(colours)]
 
 
-def font(pixels: float, bold: bool = False) -> QFont:
+def font(usual: float, bold: bool = False) -> QFont:
+    """For text that is `usual` pixels high at the usual text size."""
+    return exact_font(pixels(usual), bold)
+
+
+def exact_font(height: float, bold: bool = False) -> QFont:
+    """For text that is fitted to a cell, whatever the text size is."""
     sized = QFont(QApplication.font())
-    sized.setPixelSize(max(1, round(pixels)))
+    sized.setPixelSize(max(1, round(height)))
     sized.setBold(bold)
     return sized
 

@@ -18,7 +18,7 @@ MEASURES = {
     "discounted_return": Measure("Discounted return", "The same, with each reward discounted by γ.", loop.DISCOUNTED),
     "length": Measure("Length", "The steps in an episode.", loop.DURATION, lower_is_better=True),
     "distance": Measure(
-        "Distance from exact",
+        "RMS error",
         "The root mean square gap from the values that this method should reach, where the agent can go.",
         lower_is_better=True,
     ),

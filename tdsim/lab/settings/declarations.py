@@ -9,7 +9,7 @@ from tdsim.worlds.world import is_bandit
 
 Reason = Callable[[Context], str]
 _HUGE = 1e100
-_METHOD, _EXPLORATION, _FASTER, _FIRST, _RUN = "Method", "Exploration", "Learn faster", "First values", "Run"
+_METHOD, _EXPLORATION, _FASTER, _FIRST, _RUN = "Method", "Exploration", "Learn faster", "Initial values", "Run"
 
 
 def _own(name: str) -> Reason:
@@ -192,7 +192,7 @@ _ALL = (
     *_scheduled(
         Setting(
             "epsilon",
-            "Random share ε",
+            "Exploration rate ε",
             "The chance of picking from all the actions at random.",
             0.1,
             _EXPLORATION,
@@ -241,7 +241,7 @@ _ALL = (
     ),
     Setting(
         "n",
-        "Rewards in a target, n",
+        "Steps n",
         "The target is n rewards, and then the bootstrap.",
         1,
         _FASTER,
@@ -291,7 +291,7 @@ _ALL = (
     ),
     Setting(
         "replay_capacity",
-        "Store holds",
+        "Replay capacity",
         "How many of the latest transitions are kept, across episodes.",
         10_000,
         _FASTER,

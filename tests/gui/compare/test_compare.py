@@ -166,7 +166,7 @@ def test_arms_follow_the_world_and_a_reloaded_agent(opened, written):
 
 
 def test_the_lowest_run_is_that_of_all_arms_until_one_is_picked(user):
-    user.choose("sweep_0", "Random share ε")
+    user.choose("sweep_0", "Exploration rate ε")
     run(user)
     for arm, title in ((None, "0.3"), (0, "0.01")):  # the more that it explores, the more often it falls
         if arm is not None:
@@ -178,7 +178,7 @@ def test_the_lowest_run_is_that_of_all_arms_until_one_is_picked(user):
 
 
 def test_a_refusal_goes_when_its_cause_does(user):
-    user.choose("sweep_0", "Rewards in a target, n")
+    user.choose("sweep_0", "Steps n")
     results = run(user)
     assert "n cannot be used" in results.notice.text() and "dot" not in user.window.statusBar().state.text()
     user.choose("method", "SARSA")

@@ -44,9 +44,7 @@ def test_a_drawing_is_light_all_vector_and_like_the_png(opened, tmp_path, kind):
     content = (tmp_path / f"a.{kind}").read_bytes()
     assert b"<image" not in content and b"/Subtype /Image" not in content
     if kind == "svg":
-        assert {"Episode", "Return", "Distance from exact"} <= set(
-            map(str.strip, ElementTree.fromstring(content).itertext())
-        )
+        assert {"Episode", "Return", "RMS error"} <= set(map(str.strip, ElementTree.fromstring(content).itertext()))
 
 
 def test_names_stay_text(opened, written, tmp_path):
