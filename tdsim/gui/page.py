@@ -4,13 +4,26 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import NamedTuple
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QWidget
 
 from tdsim.gui.views.grid.view import GridView
+from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import Commands
+from tdsim.gui.widgets.splitter import FoldingSplitter
 
-LEFT, RIGHT = 252, 304  # the widths of the cards at the sides
+LEFT, RIGHT = 252, 304  # the usual widths of the panels at the sides
+
+
+class Panels(FoldingSplitter):
+    """A page's three columns. On a narrow screen the sides give way first. View has commands that fold them."""
+
+    def __init__(self, name: str, left: QWidget, centre: QWidget, right: QWidget) -> None:
+        super().__init__(name, Qt.Orientation.Horizontal, [left, centre, right], main=1)
+
+    def usual_size(self, place: int, room: int) -> int:
+        return min(theme.scaled(RIGHT if place else LEFT), round(room * (0.27 if place else 0.24)))
 
 
 class Offer(NamedTuple):

@@ -61,6 +61,22 @@ def describe(widget: QWidget, name: str, tip: str) -> None:
     widget.setToolTip(tip)
 
 
+class _ScaledWidth(QObject):
+    def __init__(self, widget: QWidget, usual: int) -> None:
+        super().__init__(widget)
+        self._usual = usual
+        theme.signals.changed.connect(self.apply)
+
+    def apply(self) -> None:
+        if isinstance(widget := self.parent(), QWidget):
+            widget.setFixedWidth(theme.scaled(self._usual))
+
+
+def keep_width(widget: QWidget, usual: int) -> None:
+    """A fixed width that grows with the text size."""
+    _ScaledWidth(widget, usual).apply()
+
+
 def row(*parts: QWidget | QLayout | None, spacing: int = 8) -> QHBoxLayout:
     """None is a stretch."""
     layout = QHBoxLayout()
@@ -105,7 +121,7 @@ def scrolling(layout: QLayout) -> QScrollArea:
     area = QScrollArea()
     area.setWidgetResizable(True)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
     area.setWidget(holder(layout))
     area.viewport().setObjectName("plain")
     return area

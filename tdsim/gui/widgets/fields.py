@@ -14,7 +14,9 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
+    QLabel,
     QLineEdit,
+    QSizePolicy,
     QSlider,
     QSpinBox,
     QStyledItemDelegate,
@@ -23,7 +25,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from tdsim.gui.widgets.basic import by_keyboard, column, describe, hand_back_focus, label, row
+from tdsim.gui.widgets.basic import by_keyboard, column, describe, hand_back_focus, keep_width, label, row
 from tdsim.lab.settings.setting import Setting
 
 _SLIDER_STEPS = 100
@@ -126,7 +128,7 @@ def number_box(low: float, high: float, whole: bool = False) -> QSpinBox | Numbe
     box.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
     box.setAlignment(Qt.AlignmentFlag.AlignRight)
     box.setKeyboardTracking(False)
-    box.setFixedWidth(92 if whole and high > 10**9 else 66 if whole else 76)
+    keep_width(box, 92 if whole and high > 10**9 else 66 if whole else 76)
     _Manners(box)
     return box
 
@@ -139,6 +141,13 @@ def combo_box() -> QComboBox:
     box.setMinimumContentsLength(8)
     _Manners(box)
     return box
+
+
+def _caption(text: str) -> QLabel:
+    """It takes the room that its box leaves, on two lines if it must."""
+    caption = label(text, wrap=True)
+    caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+    return caption
 
 
 class Field(QWidget):
@@ -162,7 +171,7 @@ class NumberField(Field):
         describe(self.box, text, tip)
         self.box.valueChanged.connect(self._typed)
         self.setToolTip(tip)
-        layout = column(row(label(text), None, self.box, spacing=2), spacing=0)
+        layout = column(row(_caption(text), self.box, spacing=2), spacing=0)
         self.slider: QSlider | None = None
         if (low, high) == (0, 1):
             self.slider = QSlider(Qt.Orientation.Horizontal)
@@ -200,8 +209,10 @@ class ChoiceField(Field):
             self.box.addItem(shown, value)
         self.box.currentIndexChanged.connect(self._chosen)
         if labelled:
-            self.box.setFixedWidth(132)
-        self.setLayout(row(label(text), None, self.box) if labelled else row(self.box))
+            self.box.setMinimumContentsLength(4)
+        layout = row(label(text), self.box) if labelled else row(self.box)
+        layout.setStretchFactor(self.box, 1)
+        self.setLayout(layout)
 
     def show_value(self, value: Any) -> None:
         with QSignalBlocker(self.box):

@@ -36,28 +36,24 @@ def worlds(draw):
     return Grid(("S" + inner[:2], inner[2:5], inner[5:] + "G"), step_reward=-1, **rules)
 
 
-def meddle(run, kind, random_state):
+def meddle(run, kind, rng):
     """Do something of this kind, if the method and the world allow it."""
     world, mdp, sampling = run.experiment.world, run.experiment.mdp, run.experiment.abilities.acts
-    state, action = random_state.choice(np.argwhere(mdp.available)).tolist()
+    state, action = rng.choice(np.argwhere(mdp.available)).tolist()
     if kind == "change":
         usable = [name for name in ("alpha", "epsilon", "c") if isinstance(run.experiment.settings.get(name), float)]
-        run.change(max_steps=int(random_state.integers(3, 20)), **{name: random_state.random() for name in usable})
+        run.change(max_steps=int(rng.integers(3, 20)), **{name: rng.random() for name in usable})
     elif kind == "type":
-        run.set_value(state, None if run.driver.experiment.learns_v else action, random_state.normal())
+        run.set_value(state, None if run.driver.experiment.learns_v else action, rng.normal())
     elif kind == "edit" and isinstance(world, Grid):
-        run.edit(
-            paint(
-                world, [world.cell_of(int(random_state.integers(1, 9)))], [WALL, FLOOR, GOAL][random_state.integers(3)]
-            )
-        )
+        run.edit(paint(world, [world.cell_of(int(rng.integers(1, 9)))], [WALL, FLOOR, GOAL][rng.integers(3)]))
     elif kind == "edit":
-        run.change(discount=random_state.random())
+        run.change(discount=rng.random())
     elif kind == "move" and sampling:
         run.move_to(state)
     elif kind == "force" and sampling:
-        following = action if isinstance(world, Grid) and random_state.random() < 0.5 else None
-        run.step(int(random_state.choice(np.flatnonzero(mdp.available[run.state]))), following)
+        following = action if isinstance(world, Grid) and rng.random() < 0.5 else None
+        run.step(int(rng.choice(np.flatnonzero(mdp.available[run.state]))), following)
 
 
 KINDS = ["change", "type", "edit", "move", "force", "back"]
@@ -68,17 +64,17 @@ def test_seeking_equals_a_fresh_run_and_the_updates_give_the_next_table(form, ma
     @settings(max_examples=5)
     @given(worlds(), st.permutations(KINDS + KINDS[:-1]), st.integers(0, 2**32))
     def check(world, kinds, seed):
-        exp, random_state = (
+        exp, rng = (
             Experiment(world).replace(**FORMS[form], max_steps=12, seed=seed),
             np.random.default_rng(seed),
         )
         run = tdsim.Run(exp, compiled=False)
         for kind in kinds:
-            run.advance(steps=int(random_state.choice([0, 1, 4 if not exp.method.abilities.acts else 20])))
+            run.advance(steps=int(rng.choice([0, 1, 4 if not exp.method.abilities.acts else 20])))
             if kind == "back":
-                run.seek(int(random_state.integers(run.steps + 1)))
-            meddle(run, kind, random_state)
-        end, expected = run.steps + 3, {}
+                run.seek(int(rng.integers(run.steps + 1)))
+            meddle(run, kind, rng)
+        end, expected = run.simulation.furthest + 3, {}
         run.seek(end)
 
         # The fresh run never goes back, and is told each intervention only when it gets there.
@@ -95,9 +91,7 @@ def test_seeking_equals_a_fresh_run_and_the_updates_give_the_next_table(form, ma
                 table[update.state, update.action or 0] = update.as_shown(update.new)
             assert table.tobytes() == fresh.driver.values.tobytes()
 
-        for steps in random_state.permutation(
-            [0, end, *{done.steps for done in run.interventions}, random_state.integers(end)]
-        ):
+        for steps in rng.permutation([0, end, *{done.steps for done in run.interventions}, rng.integers(end)]):
             run.seek(steps)
             assert_in_state(run, expected[steps])
 
