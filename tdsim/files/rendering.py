@@ -62,7 +62,7 @@ class _Aside:
         if isinstance(had.get("world", {}).get("transitions"), Rows):
             begin, *_, end = list(find_rows(text)) or (0, 0)
             self.rows = had["world"]["transitions"], text[begin:end]
-            text = text[:begin] + f'"{self.token(text[begin:end])}"' * (end > 0) + text[end:]
+            text = f'{text[:begin]}"{self.token(text[begin:end])}"{text[end:]}' if end else text
         above, heading, below = text.partition("\n[world.tiles]\n")
         return _LONG_LIST.sub(hidden, PICTURE.sub(hidden, above + heading + _MANY_TILES.sub("", below)))
 

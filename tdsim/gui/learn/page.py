@@ -225,9 +225,10 @@ class LearnPage(Page):
         if (snapshot := self._link.snapshot) is None:
             return
         acts, has_agent = bool(snapshot.mdp.choices[state]), snapshot.experiment.abilities.acts
-        points = [Breakpoint("enter", state)] * has_agent
+        points = [Breakpoint("enter", state)] if has_agent else []
+        if acts and taken is not None and not snapshot.learns_v:
+            points.append(Breakpoint("update", state, taken))
         if acts:
-            points += [Breakpoint("update", state, taken)] * (taken is not None and not snapshot.learns_v)
             points += [Breakpoint("update", state), Breakpoint("greedy", state)]
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)

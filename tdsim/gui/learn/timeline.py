@@ -79,7 +79,7 @@ class Scrubber(QWidget):
             ]
             QToolTip.showText(
                 event.globalPos(),
-                "<p style='white-space:pre'>" + "<br>".join(told + ["…"] * (len(near) > _MOST_TOLD)) + "</p>",
+                "<p style='white-space:pre'>" + "<br>".join([*told, "…"] if len(near) > _MOST_TOLD else told) + "</p>",
                 self,
             )
             return True
@@ -160,8 +160,8 @@ class TimelineBar(Card):
     def _refresh(self) -> None:
         snapshot, job = self._link.snapshot, self._link.job
         self.scrubber.show_run(snapshot)
-        ahead = snapshot.furthest - snapshot.steps if snapshot else 0
-        self._where.setText(f"{short(ahead, 4)} step{'s' * (ahead > 1)} back" if ahead else "Latest step")
+        ahead = snapshot.furthest - snapshot.steps - bool(snapshot.pending) if snapshot else 0
+        self._where.setText(f"{short(ahead, 4)} {'steps' if ahead > 1 else 'step'} back" if ahead else "Latest step")
         self._where.setVisible(job is None)
         self._working.setVisible(job is not None)
         if job:

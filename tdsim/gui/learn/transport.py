@@ -99,7 +99,9 @@ class Transport(QWidget):
 
     def _set_speed(self) -> None:
         speed = self.speed
-        self._speed_text.setText("No limit" if speed == math.inf else f"{short(speed)} step{'s' * (speed > 1)}/s")
+        self._speed_text.setText(
+            "No limit" if speed == math.inf else f"{short(speed)} {'steps' if speed > 1 else 'step'}/s"
+        )
         self._link.send(SetSpeed(speed))
 
     def _enable(self) -> None:

@@ -52,7 +52,7 @@ class MethodPanel(Card):
                 self._folds[group] = Fold(group.upper(), "Show or hide these settings.", layout, "heading")
                 self._folds[group].toggle.setObjectName(group)
             parts = [self._folds[group]] if group in _FOLDED else [heading(group), layout]
-            self._groups[group] = holder(column(*[rule()] * bool(self._groups), *parts, spacing=5))
+            self._groups[group] = holder(column(*([rule(), *parts] if self._groups else parts), spacing=5))
         for field in self._fields.values():
             field.edited.connect(self._edit)
         first, *rest = self._groups.values()

@@ -48,7 +48,7 @@ class StatusLine(QStatusBar):
             self._rate = f"{short(float(f'{made / (now - self._since[0]):.2g}'))} steps/s" if made >= 20 else ""
             self._since = now, steps
         spent = not playing and episodes == status.budget_end and not status.notice
-        unit = "sweeps" if status.snapshot and not status.snapshot.experiment.abilities.acts else "episodes"
+        unit = "episodes" if self._workspace.timeline.latest.abilities.acts else "sweeps"
         arrows = self._link.analysis.arrows if steps and status.snapshot and status.snapshot.policy is None else None
         workspace = self._workspace
         future = workspace.timeline.after_step(workspace.playhead.step)

@@ -46,7 +46,7 @@ class Experiment:
     world: World
     title: str = ""
     notes: str = ""
-    # Those that the method cannot use lie dormant here, so trying another method and coming back loses nothing.
+    # Those that the method cannot use are kept too, so trying another method and coming back loses nothing.
     _given: Given = field(default_factory=dict)
     _by_method: Mapping[str, Given] = field(default_factory=dict)  # [agent.sarsa] and the like
     _source: str = ""
@@ -259,7 +259,7 @@ def changed_settings(old: Experiment, new: Experiment) -> dict[str, Any]:
 
 
 def needs_new_run(old: Experiment, new: Experiment) -> str:
-    """The first thing that differs and that a run cannot take in its stride, if any."""
+    """The first thing that differs and that cannot be changed in mid-run, if any."""
     if not same_layout(old.world, new.world):
         return "The world's size or moves"
     if (old.agent or new.agent) and (told := _told_otherwise(old, new)):

@@ -37,7 +37,7 @@ class Pace:
         self._due_at = max(self._due_at, began - 0.1)  # time lost to a hold-up is not made up for
         due = (began - self._due_at) * speed + 1 if speed < math.inf else math.inf
         if due >= 1:
-            advance(1 if not run.experiment.abilities.acts else int(min(due, self._batch)))
+            advance(int(min(due, self._batch)) if run.experiment.abilities.acts else 1)
             made = run.steps - steps_before
             self._due_at += made / speed
             if made == self._batch:

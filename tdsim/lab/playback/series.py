@@ -37,7 +37,7 @@ class Batch:
         )
 
     def measure(self, evaluator: "Evaluator | None") -> None:
-        """All but the value of the greedy policy, which is costly. With no judge, the measures stay NaN."""
+        """All but the value of the greedy policy, which is costly. With no evaluator, the measures stay NaN."""
         if self.unmeasured and evaluator:
             samples = self.unmeasured.fetch()
             self.columns |= evaluator.measure(samples, [name for name in SAMPLED if name != COSTLY])

@@ -1,4 +1,4 @@
-"""Large samples wait for their judge on disk, so that a run need not."""
+"""Large samples are kept on disk until they are measured, so that the run does not have to wait for that."""
 
 import tempfile
 import weakref

@@ -227,10 +227,8 @@ class RunPlot(Card):
         _, apart = np.unique(trace.episode[cut] // (per_pixel * _MARK_SPACING), return_index=True)
         self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), top), brush=colours.updated)
         what = "last" if self._sweeping else f"mean of {short(trace.window, 2)}:"
-        return [
-            key("━", colours.accent, f"{what} {number(smooth[-1], 3)}"),
-            *[key("✕", colours.updated, "cut off")] * bool(len(cut)),
-        ]
+        mean = key("━", colours.accent, f"{what} {number(smooth[-1], 3)}")
+        return [mean, key("✕", colours.updated, "cut off")] if len(cut) else [mean]
 
     def _sampled(self) -> _Line:
         measures = self._analysis.measures

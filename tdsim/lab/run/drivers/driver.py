@@ -139,7 +139,7 @@ class Driver(ABC):
     ) -> Floats:
         """Go some of the way to a stop, and give the figures of the episodes that ended.
 
-        `to_go` is at least how many steps the caller still wants, by which to judge whether to compile.
+        `to_go` is at least how many steps the caller still wants, which decides whether compiling is worthwhile.
         """
 
     @abstractmethod
