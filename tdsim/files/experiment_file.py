@@ -20,7 +20,7 @@ from tdsim.worlds.world import World
 
 FORMAT = 1
 SUFFIX = ".toml"
-KEYS = ("title", "notes", "world", "agent", "run", "compare")
+KEYS = ("title", "notes", "world", "agent", "run", "learners", "view", "compare")
 PICTURE = re.compile(r'(?m)^[ \t]*(?:map|policy)[ \t]*=[ \t]*("""[^"]*"""(?!"))')
 _SHEET_NAME = re.compile(r"(?i)[^/\\\0]+\.(csv|tsv|txt)")
 _TEXT_OR_MINUS = re.compile(
@@ -37,7 +37,7 @@ _SLIPS = {
 
 
 class Contents(NamedTuple):
-    """What a file says. Its `agent`, `run` and `compare` tables are as yet unchecked."""
+    """What a file says. Apart from the world, its tables have not been checked yet."""
 
     title: str
     notes: str
@@ -47,6 +47,8 @@ class Contents(NamedTuple):
     compare: dict[str, Any]
     notices: tuple[str, ...] = ()  # of what was decided for the user in reading it
     sheet: Sheet | None = None
+    learners: Any = ()
+    view: Any = ()
 
 
 class MisplacedKey(TdsimError):
@@ -80,6 +82,8 @@ def parse(text: str, read_beside: Callable[[str], str]) -> Contents:
         compare=checks.table(("compare",), top.get("compare", {})),
         notices=tuple(notices),
         sheet=sheet,
+        learners=top.get("learners", []),
+        view=checks.table(("view",), top.get("view", {})),
     )
 
 

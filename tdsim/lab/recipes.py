@@ -17,7 +17,7 @@ from tdsim.lab.experiment.experiment import Experiment, changed_settings
 from tdsim.lab.experiment.plan import Plan
 from tdsim.lab.experiment.reading import from_texts
 from tdsim.lab.loading import load
-from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, made_by
+from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Reseeded, Typed, made_by
 from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.worlds.world import World
 
@@ -140,6 +140,8 @@ def _repeated(done: Intervention, world: World) -> str:
             return f"run.set_value({done.state}, {done.action}, {done.value!r})"
         case Moved():
             return f"run.move_to({done.state})"
+        case Reseeded():
+            return f"run.reseed({done.seed})"
     return f"run.step(action={done.action}, next_action={done.next_action})"
 
 

@@ -2,6 +2,8 @@
 
 import random
 import time
+from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
@@ -30,14 +32,22 @@ from tests.gui.user import LEFT_BUTTON, RIGHT_BUTTON
 
 KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z"
 NUMBERS = ["0", "0", "1", "1", "2", "3", "5", "9", "20", "0.5", "0.1", "0.99", "1e-9", "-3", "100", "1e140", "x"]
-SHUNNED = ("quit", "theme_")  # one ends the walk, and the others take a second each
+SHUNNED = ("quit", "theme_", "text_size_", "present")  # one ends the walk, and the others take a second each
 
 
 class History(NamedTuple):
-    timeline: object
+    timelines: list
     stack: list  # a new one for each experiment that is opened
     entries: list
     mode: str
+
+
+def timelines_of(workspace_or_entry):
+    return [learner.timeline for learner in workspace_or_entry.learners]
+
+
+def parts(timelines, *names):
+    return [attrgetter(*names)(timeline) for timeline in timelines]
 
 
 class Wanderer:
@@ -68,31 +78,38 @@ class Wanderer:
     def _history(self):
         window = self.user.window
         workspace = window.document.workspace
-        return History(workspace.timeline, workspace.undoable, list(workspace.undoable), window.modes.choice)
+        return History(timelines_of(workspace), workspace.undoable, list(workspace.undoable), window.modes.choice)
 
     def _check_the_rules(self, before):
         window, now = self.user.window, self._history()
-        workspace, link, old, new = window.document.workspace, window.link, before.timeline, now.timeline
-        same_run = old.origin is new.origin and old.interventions == new.interventions
+        workspace, link, old, new = window.document.workspace, window.link, before.timelines, now.timelines
+        same_runs = len(old) == len(new) and all(
+            a.origin is b.origin and a.interventions == b.interventions for a, b in zip(old, new, strict=True)
+        )
         if now.stack is before.stack:  # nothing else has been opened
             added, undone = now.entries[len(before.entries) :], before.entries[len(now.entries) :]
             if added:  # Undo would bring back what was there
-                assert (added[0].timeline.latest, added[0].timeline.interventions) == (old.latest, old.interventions)
+                assert parts(timelines_of(added[0]), "latest", "interventions") == parts(old, "latest", "interventions")
             elif undone and not link.notice:
-                assert new.latest == undone[0].timeline.latest and workspace.redoable, self.done
+                assert parts(new, "latest") == parts(timelines_of(undone[0]), "latest"), self.done
+                assert workspace.redoable, self.done
             elif not undone and not (now.entries and now.entries[-1].title.startswith("Change")):  # those may merge
-                assert same_run and new.latest is old.latest and new.length >= old.length - 1, self.done
+                assert same_runs, self.done
+                assert all(b.latest is a.latest and b.length >= a.length - 1 for a, b in zip(old, new, strict=True))
             used_a_control = self.done[-1][0] == "control" or len(self.done[-1]) == 1
             if added and used_a_control and before.mode == now.mode == "Compare" and self.done[-1] != ("run",):
-                assert same_run and new.latest.adjustable == old.latest.adjustable, self.done
+                assert same_runs and parts(new, "latest.adjustable") == parts(old, "latest.adjustable"), self.done
             if added and before.mode == now.mode == "Learn" and all(each.title.startswith("Change") for each in added):
-                assert new.latest.world == old.latest.world or workspace.redoable or "Ctrl+Shift+Z" in self.done[-1]
-        snapshot = link.snapshot
-        if link.settled and snapshot and window.page is window.learn and not link.problem:
-            assert snapshot.interventions == new.interventions, self.done
-            if snapshot.steps == snapshot.furthest:  # Design, Learn, Save and Compare agree
-                assert snapshot.experiment.world == new.latest.world, self.done
-                assert changed_settings(snapshot.experiment, new.latest).keys() <= {"episodes"}, self.done
+                same_map = new[0].latest.world == replace(old[0].latest.world, discount=new[0].latest.world.discount)
+                assert same_map or workspace.redoable or "Ctrl+Shift+Z" in self.done[-1]
+        assert all(each.latest.world == new[0].latest.world for each in new), self.done
+        if link.settled and window.page is window.learn and not link.problem:
+            for timeline, learner in zip(new, link.learners, strict=True):
+                if snapshot := learner.snapshot:
+                    assert snapshot.interventions == timeline.interventions, self.done
+                if snapshot and snapshot.steps == snapshot.furthest:  # Design, Learn, Save and Compare agree
+                    assert snapshot.experiment.world == timeline.latest.world, self.done
+                    assert changed_settings(snapshot.experiment, timeline.latest).keys() <= {"episodes"}, self.done
 
     def _note(self, *what):
         self.done = [*self.done[-30:], what]

@@ -7,6 +7,7 @@ import json
 import secrets
 import time
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,9 @@ from tdsim.gui.widgets.actions import action
 from tdsim.gui.widgets.failures import ask, tell
 from tdsim.gui.widgets.progress import wait_until
 from tdsim.lab.background import Background
+from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.reading import from_texts
+from tdsim.lab.playback.workspace import LearnerState, Workspace
 from tdsim.lab.run.saved import saved_run
 from tdsim.lab.run.timeline import Timeline
 
@@ -87,7 +90,7 @@ class Autosave(QObject):
         try:
             kept = json.loads(copy.read_bytes())
             texts, name, path = kept["texts"], kept["name"], Path(kept["path"]) if kept["path"] else None
-            timeline, step = _timeline_of(texts, kept.get("run"))
+            timelines = _timelines_of(texts, kept.get("runs", []))
             stamp = (kept["stamp"][0], kept["stamp"][1]) if kept["stamp"] else None
         except (OSError, ValueError, LookupError, TypeError) as error:
             detail = f"{copy}: {str(error)[:300]}"
@@ -102,7 +105,7 @@ class Autosave(QObject):
             {"Recover": _Button.Open, "Discard": _Button.Discard},
         )
         if answer == _Button.Open and self._file_commands.may_discard():
-            self._document.recover(timeline, step, path, stamp)
+            self._document.recover(timelines, path, stamp)
             with suppress(Cancelled):
                 wait_until(self._window, "Recovering…", lambda: self._writer.wait(0))
                 if not self._warned:  # the old copy goes only once this window has one of its own
@@ -117,27 +120,24 @@ class Autosave(QObject):
 
     def _keep(self) -> None:
         document = self._document
-        timeline, step = document.timeline, document.workspace.playhead.step
         # Opening a copy must run no code, so the run of a user's agent cannot be made again.
-        has_run = bool(timeline.interventions or timeline.length) and not timeline.latest.agent
-        needed = document.modified or (has_run and document.has_unsaved_interventions)
+        learners = [each for each in document.workspace.learners if each.timeline.latest.abilities.can_be_saved]
+        has_runs = any(timeline.interventions or timeline.length for timeline, _ in learners)
+        needed = document.modified or (has_runs and document.has_unsaved_interventions)
         about = {"name": document.name, "path": str(document.file or ""), "stamp": document.stamp}
-        if (wanted := needed and (timeline, step, about)) != self._written:
+        if (wanted := needed and (document.workspace.learners, about)) != self._written:
             self._written = wanted
-            write = partial(self._write, about, timeline, step if has_run else None) if needed else self._remove
-            self._writer.start(lambda: [write()])
+            write = partial(self._write, about, document.experiment, learners if has_runs else [])
+            work = write if needed else self._remove
+            self._writer.start(lambda: [work()])
 
-    def _write(self, about: dict[str, Any], timeline: Timeline, step: int | None) -> None:
-        """With a step, the run is kept too."""
+    def _write(self, about: dict[str, Any], experiment: Experiment, learners: list[LearnerState]) -> None:
         try:
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not (self._lock.isLocked() or self._lock.tryLock(0)):
                 raise TdsimError(f"{self._folder} cannot be written to.")
-            kept = about | {"texts": timeline.latest.as_texts(_STEM)}
-            if step is not None:
-                texts, listed = saved_run.pack(timeline.origin, timeline.interventions)
-                kept["run"] = {"texts": texts, "interventions": listed, "length": timeline.length, "step": step}
-            disk.write_text(self._copy, json.dumps(kept))
+            runs = [saved_run.pack_timeline(timeline, playhead.step) for timeline, playhead in learners]
+            disk.write_text(self._copy, json.dumps(about | {"texts": experiment.as_texts(_STEM), "runs": runs}))
             self._warned = False
         except (OSError, TdsimError) as error:
             if not self._warned:
@@ -149,13 +149,13 @@ class Autosave(QObject):
             self._copy.unlink()
 
 
-def _timeline_of(texts: dict[str, str], run: dict[str, Any] | None) -> tuple[Timeline, int]:
-    """That of a copy, and the step that was on show."""
-    latest = from_texts(texts[f"{_STEM}.toml"], "", texts.__getitem__)
-    if run is None:
-        return Timeline.starting_with(latest), 0
-    origin, interventions = saved_run.unpack(run["texts"], run["interventions"])
-    return Timeline(origin, latest, interventions, int(run["length"])), int(run["step"])
+def _timelines_of(texts: dict[str, str], runs: list[dict[str, Any]]) -> list[tuple[Timeline, int]]:
+    """Those of a copy, each with the step that was on show."""
+    experiment = from_texts(texts[f"{_STEM}.toml"], "", texts.__getitem__)
+    if not runs:
+        return [(learner.timeline, 0) for learner in Workspace(experiment).learners]
+    unpacked = map(saved_run.unpack_timeline, runs)  # their worlds lack any drawing that is still unfinished
+    return [(replace(each, latest=each.latest.with_world(experiment.world)), step) for each, step in unpacked]
 
 
 def _lock_of(copy: Path) -> QLockFile:

@@ -15,7 +15,6 @@ from tdsim.gui.app.workbench import Workbench
 from tdsim.gui.export import pictures
 from tdsim.gui.export.dialogs import PictureDialog, ask_for_steps, copy_picture
 from tdsim.gui.export.of_run import plot_figure, title_of, whole_figure, world_figure
-from tdsim.gui.learn.contrast import ContrastDialog, contrast_figure
 from tdsim.gui.page import Offer
 from tdsim.gui.preflight import PICTURE_KINDS
 from tdsim.gui.views.scene import Marks, Scene
@@ -71,8 +70,6 @@ class ExportCommands(QObject):
             figures["The world and both plots"] = partial(whole_figure, title, scene, plots, snapshot, analysis)
         if (cell := window.learn.side.cell).chart.isVisible():
             figures["The cell's history"] = partial(cell.for_paper, title)
-        if (contrast := self._link.status.contrast) and window.learn.findChild(ContrastDialog):
-            figures = {"One path, several learners": partial(contrast_figure, contrast), **figures}
         tables = {
             "The Table of Values": partial(csv_tables.q_csv, snapshot),
             "Episodes": partial(csv_tables.episodes_csv, snapshot.curves.until(snapshot.episodes)),

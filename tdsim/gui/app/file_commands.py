@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -167,11 +168,17 @@ class FileCommands(QObject):
 
     def _save_run(self) -> bool:
         try:
-            saved_run.refuse_user_agent(self._document.experiment)
+            for timeline in self._document.timelines:
+                saved_run.refuse_user_agent(timeline.latest)
             self._link.send(Pause())
             if (path := self.ask_where("Save Run", {"tdrun": "Saved runs"})) is None:
                 return False
-            saved, timeline = self._link.capture(self._window), self._document.timeline
+            workspace = self._document.workspace
+            selected = workspace.selected
+            self._document.select(0)  # the file holds the first learner's state, and the timelines of the others
+            saved = self._link.capture(self._window)
+            saved = replace(saved, others=tuple((each.timeline, each.playhead.step) for each in workspace.learners[1:]))
+            self._document.select(selected)
             in_background(self._window, "Saving the run…", partial(saved_run.write, path, saved))
         except TdsimError as error:
             tell(self._window, "The run could not be saved. It is still open.", str(error))
@@ -179,18 +186,22 @@ class FileCommands(QObject):
         except Cancelled:
             return False
         self.wrote.emit(path)
-        self._document.note_run_saved(path, timeline)
+        self._document.note_run_saved(path)
         return True
 
-    def may_discard(self) -> bool:
+    def may_discard(self, closing: bool = False) -> bool:
         """Whether what is open may be replaced or closed. It asks one question at most, and saves if told to."""
         commit_entry()
         document, run = self._document, self._run_at_risk()
         losses = ["The experiment has changes that are not saved." if document.modified else "", run]
         losses += [sentence for page in self._pages() for sentence in (page.unreadable, page.costly_work)]
+        if closing and (slides := ", ".join(f"“{name[:60]}”" for name in document.unsaved_slides)):
+            losses.append(
+                f"Other slides have work that is not saved: {slides}. To save it, cancel and go back to them."
+            )
         if not any(losses):
             return True
-        saves_run = bool(run) and not document.experiment.agent
+        saves_run = bool(run) and self._runs_can_be_saved
         # A saved run holds its experiment too, unless the world is unfinished.
         saves_file = document.modified and (
             not saves_run or bool(document.path) or any(document.experiment.world.problems())
@@ -215,7 +226,11 @@ class FileCommands(QObject):
             sentence = f"The run would take about {duration(document.unsaved_seconds)} to make again."
         else:
             return ""
-        return f"{sentence} A run of your own agent cannot be saved." if document.experiment.agent else sentence
+        return sentence if self._runs_can_be_saved else f"{sentence} A run of your own agent cannot be saved."
+
+    @property
+    def _runs_can_be_saved(self) -> bool:
+        return all(timeline.latest.abilities.can_be_saved for timeline in self._document.timelines)
 
     def ask_where(self, title: str, kinds: Mapping[str, str], what: str = "") -> Path | None:
         """A file to write. `kinds` names each suffix, the usual one first, and `what` is added to the name offered."""

@@ -4,26 +4,29 @@ from functools import partial
 from html import escape
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QDialog, QMenu, QMessageBox, QVBoxLayout
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QDialog, QMenu, QMessageBox
 
 from tdsim.files.assets import lesson_titles
 from tdsim.gui.app.export_commands import ExportCommands
 from tdsim.gui.app.workbench import Workbench
+from tdsim.gui.page import Panels
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.actions import Commands, action
-from tdsim.gui.widgets.basic import label
+from tdsim.gui.widgets.actions import Commands, action, choice_menu
+from tdsim.gui.widgets.basic import column, label, scrolling
+from tdsim.gui.widgets.splitter import FoldingSplitter
 
 _Key = QKeySequence.StandardKey
 
 
-_MENUS = ("File", "Edit", "View", "Run", "Agent", "Lessons", "Help")
+_MENUS = ("File", "Edit", "View", "Run", "Learners", "Agent", "Lessons", "Help")
 
 
-def build_menus(window: Workbench) -> None:
+def build_menus(window: Workbench, presenting: Commands) -> None:
     """Each part of the window brings its own commands."""
     parts = (
         _leading(window),
+        presenting,
         window.file_commands.commands,
         *(page.commands for page in window.pages.values()),
         ExportCommands(window).commands,
@@ -62,12 +65,15 @@ def _leading(window: Workbench) -> Commands:
         if view := window.page.grid_view:
             view.zoom(factor)
 
-    themes, group = QMenu("&Theme", window), QActionGroup(window)
-    for choice in theme.CHOICES:
-        made = action(window, f"theme_{choice}", f"&{choice.capitalize()}", partial(theme.remember, choice))
-        made.setCheckable(True)
-        made.setChecked(choice == theme.remembered())
-        themes.addAction(group.addAction(made))
+    def fold(kind: type[FoldingSplitter], place: int) -> None:
+        if found := [each for each in window.page.findChildren(kind) if type(each) is kind and each.isVisible()]:
+            found[0].toggle(place)
+
+    looks = {choice: f"&{choice.capitalize()}" for choice in theme.CHOICES}
+    themes = choice_menu(window, "theme", "&Theme", looks, theme.remember, theme.remembered())
+    percents, percent = {each: f"{each}%" for each in theme.TEXT_PERCENTS}, round(100 * theme.text_size().scale)
+    text_sizes = choice_menu(window, "text_size", "Text &Size", percents, theme.remember_text_size, percent)
+
     modes = enumerate(window.pages, 1)
     return {
         "Edit": [undo, redo],
@@ -81,7 +87,10 @@ def _leading(window: Workbench) -> Commands:
             action(window, "zoom_out", "Zoom &Out", partial(zoom, 1 / 1.4), _Key.ZoomOut),
             action(window, "fit", "&Fit the Map", partial(zoom, 0), "Ctrl+0"),
             None,
-            themes,
+            action(window, "fold_left", "Fold or Unfold the Left Panel", partial(fold, Panels, 0), "F9"),
+            action(window, "fold_right", "Fold or Unfold the Right Panel", partial(fold, Panels, 2), "Shift+F9"),
+            action(window, "fold_plots", "Fold or Unfold the Plots", partial(fold, FoldingSplitter, 1), "Ctrl+F9"),
+            *(None, themes, text_sizes),
         ],
     }
 
@@ -112,12 +121,13 @@ def _show_shortcuts(window: Workbench) -> None:
         f"<td>{escape(what)}&nbsp;&nbsp;</td><td><b>{key}</b>&nbsp;&nbsp;&nbsp;&nbsp;</td>"
         for what, key in keys.items()
     ]
-    height = -(-len(lines) // (1 + len(lines) // 27))
+    height = -(-len(lines) // 2)
     rows = "".join(f"<tr>{''.join(lines[row::height])}</tr>" for row in range(height))
     dialog = QDialog(window)
     dialog.setWindowTitle("Shortcuts")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    QVBoxLayout(dialog).addWidget(label(f'<table cellspacing="3" style="font-size:12px">{rows}</table>', rich=True))
+    dialog.setLayout(column(scrolling(column(label(f'<table cellspacing="3">{rows}</table>', rich=True)))))
+    dialog.resize(window.size() * 0.9)
     dialog.open()
 
 

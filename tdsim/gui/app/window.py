@@ -2,13 +2,14 @@
 
 from PySide6.QtCore import QByteArray, QMimeData, QSettings, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QKeySequence
-from PySide6.QtWidgets import QApplication, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QStackedWidget, QWidget
 
 from tdsim.gui.app.autosave import Autosave
 from tdsim.gui.app.banner import Banner
 from tdsim.gui.app.file_commands import FileCommands
 from tdsim.gui.app.menus import build_menus
 from tdsim.gui.app.picker import Picker
+from tdsim.gui.app.presenting import Presenter
 from tdsim.gui.app.workbench import Workbench
 from tdsim.gui.compare.page import ComparePage
 from tdsim.gui.design.page import DesignPage
@@ -27,10 +28,10 @@ from tdsim.lab.playback.commands import Command
 
 _MODES = {
     "Design": "Draw the world.",
-    "Learn": "BreakpointObserver it learn.",
-    "Compare": "Hold methods against each other.",
+    "Learn": "Watch the agent learn.",
+    "Compare": "Compare methods over many seeds.",
 }
-_USUAL_SIZE = QSize(1440, 860)
+_USUAL_SIZE, _SMALLEST = QSize(1440, 860), QSize(900, 440)
 
 
 class MainWindow(Workbench):
@@ -38,6 +39,7 @@ class MainWindow(Workbench):
         super().__init__()
         self._preferences = QSettings("tdsim", "tdsim")
         theme.choose(theme.remembered())
+        theme.set_text_size(theme.remembered_text_size())
         self.failures = FailureReporter(self)
         self.document = document = Document(experiment, source)
         self.link = RunLink(document)
@@ -57,7 +59,8 @@ class MainWindow(Workbench):
         self._lay_out()
         self.setStatusBar(status := StatusLine(document, self.link))
         self.file_commands.wrote.connect(status.confirm)
-        build_menus(self)
+        self.presenter = Presenter(self, self._ordinary)
+        build_menus(self, self.presenter.commands)
         self.setAcceptDrops(True)
         self._apply_theme()
 
@@ -67,6 +70,7 @@ class MainWindow(Workbench):
         self.compare.runner.failed.connect(self.failures.report)
         self.compare.said.connect(status.show_instead)
         self.compare.run_wanted.connect(self._open_run)
+        self.learn.learners.comparison_wanted.connect(self._run_comparison)
         self.modes.chosen.connect(self._show_mode)
         self.learn.rule_wanted.connect(self._point_at_rule)
         for signal in (document.opened, document.changed, document.saved):
@@ -114,12 +118,10 @@ class MainWindow(Workbench):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         others = self.findChildren(MainWindow, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        event.setAccepted(all(other.close() for other in others) and self.file_commands.may_discard())
+        event.setAccepted(all(other.close() for other in others) and self.file_commands.may_discard(closing=True))
         if event.isAccepted():
+            self.presenter.stop()
             self._preferences.setValue("geometry", self.saveGeometry())
-            for splitter in self.findChildren(QSplitter):
-                if splitter.objectName():
-                    self._preferences.setValue(splitter.objectName(), splitter.saveState())
             self.shut_down()
 
     def _open_run(self, experiment: Experiment, command: Command) -> None:
@@ -129,11 +131,16 @@ class MainWindow(Workbench):
         other.link.send(command)
         other.page.enter()
 
+    def _run_comparison(self) -> None:
+        self.modes.choose("Compare")
+        if not self.compare.runner.running:
+            self.compare.run.trigger()
+
     def _apply_theme(self) -> None:
         theme.apply(theme.remembered())
 
     def _lay_out(self) -> None:
-        self.picker.setFixedWidth(LEFT)
+        self.picker.setMaximumWidth(LEFT)
         self._bars, self._stack = QStackedWidget(), QStackedWidget()
         self._bars.addWidget(self.transport)
         for page in self.pages.values():
@@ -143,17 +150,18 @@ class MainWindow(Workbench):
         self._stack.setCurrentWidget(self.page)
         self._stack.setContentsMargins(GAP, GAP, GAP, 2)
         top = row(self.picker, self.modes, self._bars, spacing=GAP)
-        top.setStretch(2, 1)
+        top.setStretch(0, 1)
+        top.setStretch(2, 3)
         top.setContentsMargins(GAP, 6, GAP, 6)
         whole = column(holder(top, "top_bar"), self.banner, self._stack, spacing=0)
         whole.setStretch(2, 1)
-        self.setCentralWidget(holder(whole))
+        self._ordinary = holder(whole)
+        self._ordinary.setMinimumSize(_SMALLEST)  # with large text, the panels are cut off rather than the window
+        self.setCentralWidget(holder(column(self._ordinary)))
         room = self.screen().availableSize() - QSize(20, 60)  # the frame needs some of the screen
         self.resize(room.boundedTo(_USUAL_SIZE))
         if not self.restoreGeometry(self._remembered("geometry")) and self.size() != _USUAL_SIZE:
             self.setWindowState(Qt.WindowState.WindowMaximized)
-        for splitter in self.findChildren(QSplitter):
-            splitter.restoreState(self._remembered(splitter.objectName() or "none"))
 
     def _remembered(self, name: str) -> QByteArray:
         value = self._preferences.value(name)
@@ -162,6 +170,8 @@ class MainWindow(Workbench):
     def _start_over(self) -> None:
         document = self.document
         self.banner.say("  ".join(document.experiment.notices))
+        if self.presenter.is_presenting:
+            return
         new = document.modified or not (document.preset or document.path or document.run_path)
         new = new and not document.timeline.length
         self.modes.choose("Design" if new or any(document.experiment.world.problems()) else "Learn")
@@ -187,6 +197,7 @@ class MainWindow(Workbench):
         if page is self.page:
             return
         commit_entry()
+        self.presenter.stop()
         self.page.leave()
         self.page = page
         self.setProperty("page", page)

@@ -6,6 +6,7 @@ from tdsim.gui.app.file_commands import FileCommands
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.learn.page import LearnPage
+from tdsim.gui.learn.transport import Transport
 from tdsim.gui.page import Page
 from tdsim.gui.widgets.basic import Segmented
 
@@ -18,3 +19,4 @@ class Workbench(QMainWindow):
     pages: dict[str, Page]
     page: Page  # the one on show
     learn: LearnPage
+    transport: Transport

@@ -1,9 +1,10 @@
 """The open experiment as the window sees it: a workspace, the file that it came from, and signals of its changes."""
 
-from collections.abc import Callable, Mapping
+import copy
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
@@ -19,8 +20,19 @@ COSTLY_SECONDS = 10  # a run or a comparison that takes longer to make again is 
 Stamp = tuple[int, int]  # a file's time and size
 
 
+_OF_ITS_FILE = ("_kept", "_kept_runs", "_recovered", "_imported", "preset", "path", "run_path", "stamp")
+
+
+class _Slide(NamedTuple):
+    """An experiment that was set aside while presenting."""
+
+    workspace: Workspace
+    state: dict[str, Any]
+    unsaved_name: str  # empty if closing it would lose nothing
+
+
 class Document(QObject):
-    changed = Signal()  # edited, undone or redone
+    changed = Signal()  # edited, undone or redone, or another learner was selected
     swapped = Signal()  # undone or redone; `changed` follows
     opened = Signal()  # another experiment took its place
     saved = Signal()
@@ -28,41 +40,82 @@ class Document(QObject):
     def __init__(self, experiment: Experiment, source: str | None) -> None:
         super().__init__()
         self.workspace = Workspace(experiment)
-        self._kept_run: Timeline | None = None  # as it was last opened or saved
+        self.switching = False  # while `opened` tells of another slide
+        self._kept_runs: list[Timeline] = []  # as they were last opened or saved
+        self._set_aside: dict[str, _Slide] = {}
         self._note_source(source)
 
     @property
     def timeline(self) -> Timeline:
+        """The selected learner's."""
         return self.workspace.timeline
 
     @property
     def experiment(self) -> Experiment:
-        """With the world and the settings of the latest step."""
-        return self.timeline.latest
+        """With the world and the first learner's settings at the latest step, and the other learners."""
+        return self.workspace.experiment
+
+    @property
+    def source(self) -> str:
+        return self.preset or str(self.file or "")
 
     def open(self, experiment: Experiment, source: str | None) -> None:
-        """`source` is a preset's name or a file; None for a new world."""
-        self.workspace.open(experiment)
-        self._note_source(source)
+        """`source` is a preset's name or a file; None for a new world. If it was set aside, it goes on from there."""
+        key = source if not source or is_preset(source) else str(path_of(source).absolute())
+        if key and key in self._set_aside:
+            self._take_back(key)
+        else:
+            self.workspace.open(experiment)
+            self._note_source(source)
         self.opened.emit()
 
-    def recover(self, timeline: Timeline, step: int, file: Path | None, stamp: Stamp | None) -> None:
+    def switch_to(self, source: str, read: Callable[[], Experiment]) -> None:
+        """Set all that is open aside, and open another. `read` is called unless that one was set aside too."""
+        if source == self.source:
+            return
+        experiment = None if source in self._set_aside else read()
+        at_risk = self.modified or self.has_unsaved_interventions or self.unsaved_seconds > COSTLY_SECONDS
+        state = {name: getattr(self, name) for name in _OF_ITS_FILE}
+        self._set_aside[self.source] = _Slide(copy.copy(self.workspace), state, self.name if at_risk else "")
+        if experiment is None:
+            self._take_back(source)
+        else:
+            self.workspace.open(experiment)
+            self._note_source(source)
+        self.switching = True
+        self.opened.emit()
+        self.switching = False
+
+    @property
+    def unsaved_slides(self) -> list[str]:
+        return [slide.unsaved_name for slide in self._set_aside.values() if slide.unsaved_name]
+
+    def recover(self, timelines: Sequence[tuple[Timeline, int]], file: Path | None, stamp: Stamp | None) -> None:
         """Open work that was never saved. It was begun from this `file`, which then had this `stamp`."""
-        self.workspace.open_timeline(timeline, step)
+        self.workspace.open_timelines(timelines)
         self._note_source(None)
         self.path = file if file and is_experiment_file(file) else None
-        self._imported, self.stamp, self._recovered, self._kept_run = file, stamp, True, None
+        self._imported, self.stamp, self._recovered, self._kept_runs = file, stamp, True, []
         self.opened.emit()
 
+    def _take_back(self, source: str) -> None:
+        slide = self._set_aside.pop(source)
+        self.workspace.take_over(slide.workspace)
+        for name, value in slide.state.items():
+            setattr(self, name, value)
+
     def _note_source(self, source: str | None) -> None:
-        self._kept, self._recovered = self.experiment, False
-        self._kept_run = self.timeline
+        self._kept, self._recovered, self._kept_runs = self.experiment, False, self.timelines
         self.preset = source if source and is_preset(source) else None
         path = path_of(source).absolute() if source and not self.preset else None
         self.path = path if source and path and is_experiment_file(source) else None
         self.run_path = path if self.timeline.saved else None
         self._imported = path if source and not is_gym(source) else None
         self.stamp = _stamp_of(self.path)
+
+    @property
+    def timelines(self) -> list[Timeline]:
+        return [learner.timeline for learner in self.workspace.learners]
 
     @property
     def changed_outside(self) -> bool:
@@ -90,28 +143,38 @@ class Document(QObject):
 
     @property
     def has_unsaved_interventions(self) -> bool:
-        now, kept = self.timeline, self._kept_run
-        saved = kept is not None and kept.origin is now.origin and kept.interventions == now.interventions
-        return bool(now.interventions) and not saved
+        kept = {id(each.origin): each.interventions for each in self._kept_runs}
+        return any(each.interventions not in ((), kept.get(id(each.origin))) for each in self.timelines)
 
     @property
     def unsaved_seconds(self) -> float:
         """How long it would take to make again the steps that no saved run holds."""
-        now, kept = self.timeline, self._kept_run
-        return now.seconds - (kept.seconds if kept and kept.origin is now.origin else 0.0)
+        kept = {id(each.origin): each.seconds for each in self._kept_runs}
+        return sum(each.seconds - kept.get(id(each.origin), 0.0) for each in self.timelines)
 
-    def edit(self, edit: Edit, title: str, continuous: bool = False) -> None:
-        """`edit` is given the experiment, with the settings of the step on show."""
-        if self.workspace.edit(lambda old: with_plan_following(old, edit(old)), title, continuous):
+    def edit(self, edit: Edit, title: str, continuous: bool = False, learner: int = 0) -> None:
+        """`edit` is given that learner's experiment, with the settings of the step on show."""
+        whole = edit if learner else lambda old: with_plan_following(old, edit(old))
+        if self.workspace.edit(whole, title, continuous, learner):
             self.changed.emit()
+
+    def edit_selected(self, edit: Edit, title: str, continuous: bool = False) -> None:
+        self.edit(edit, title, continuous, self.workspace.selected)
 
     def edit_world(self, world: World, title: str, continuous: bool = False) -> None:
         self.edit(lambda experiment: experiment.with_world(world), title, continuous)
 
-    def change(self, settings: Mapping[str, Any], title: str, continuous: bool = False) -> None:
-        self.edit(lambda experiment: experiment.replace(**settings), title, continuous)
+    def edit_view(self, changes: Mapping[str, Any], title: str) -> None:
+        self.edit(lambda experiment: replace(experiment, view={**experiment.view, **changes}), title)
 
-    def intervene(self, act: Callable[[Workspace], object]) -> None:
+    def change(self, settings: Mapping[str, Any], title: str, continuous: bool = False) -> None:
+        self.edit_selected(lambda experiment: experiment.replace(**settings), title, continuous)
+
+    def select(self, learner: int) -> None:
+        if learner != self.workspace.selected:
+            self.apply(lambda workspace: workspace.select(learner))
+
+    def apply(self, act: Callable[[Workspace], object]) -> None:
         act(self.workspace)
         self.changed.emit()
 
@@ -134,11 +197,12 @@ class Document(QObject):
         self.saved.emit()
         return notices
 
-    def note_run_saved(self, path: Path, timeline: Timeline) -> None:
+    def note_run_saved(self, path: Path) -> None:
         """A saved run holds its experiment too, so one that has no file of its own is then safe."""
-        self.run_path, self._kept_run = path.absolute(), timeline
+        self.run_path, self._kept_runs = path.absolute(), self.timelines
         if self.path is None:
-            self._kept, self._recovered = replace(timeline.latest, world=timeline.world_at(timeline.length)), False
+            self._kept = replace(self.experiment, world=self.timeline.world_at(self.timeline.length))
+            self._recovered = False
         self.workspace.end_gesture()
         self.saved.emit()
 

@@ -7,33 +7,30 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
-from PySide6.QtWidgets import QMenu, QSplitter
+from PySide6.QtWidgets import QMenu, QSizePolicy, QWidget
 
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
-from tdsim.gui.learn.contrast import ContrastDialog
 from tdsim.gui.learn.inspector.side import SidePanel
+from tdsim.gui.learn.learners import LearnerCommands
 from tdsim.gui.learn.timeline import TimelineBar
 from tdsim.gui.learn.transport import Transport
 from tdsim.gui.learn.user_agent.panel import AgentPanel
 from tdsim.gui.learn.world_card import WorldCard
-from tdsim.gui.page import LEFT, RIGHT, Page
+from tdsim.gui.page import Page, Panels
 from tdsim.gui.panels.method import MethodPanel
 from tdsim.gui.views.charts.run_plot import RunPlot, usual_measures
-from tdsim.gui.views.gestures import Gestures
 from tdsim.gui.views.grid.view import GridView
-from tdsim.gui.views.scene import Marks, marks_of_update
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import action
 from tdsim.gui.widgets.basic import GAP, column, holder, row
-from tdsim.lab.playback.commands import BackToHit, Cancel, EpisodeBack, Pause
+from tdsim.gui.widgets.splitter import FoldingSplitter
+from tdsim.lab.playback.commands import BackToHit, Cancel, EpisodeBack
 from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.run.breakpoints import Breakpoint
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.world import same_layout
-
-_READABLE_SPEED = 10  # steps a second, up to which each update is marked on the grid
 
 
 class LearnPage(Page):
@@ -46,30 +43,31 @@ class LearnPage(Page):
         self._focused: Snapshot | None = None  # the table just after one of the last step's updates
         self._kind: object = None
         self._hit: object = None
-        self._gestures = gestures = Gestures(self)
+        self.learners = LearnerCommands(self, document, link, transport.show_run)
         self.method_panel, self.side = MethodPanel(document.change), SidePanel(document, link)
-        self.world_card, self.timeline = WorldCard(gestures), TimelineBar(link)
+        self.world_card, self.timeline = WorldCard(document, link, self.learners.add), TimelineBar(link)
         self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
         self.agent_panel = AgentPanel(document, link)
         self._lay_out()
         episode_back, hit_back = partial(transport.send, EpisodeBack()), partial(transport.send, BackToHit())
         self.commands = {
             **self.agent_panel.commands,
+            **self.learners.commands,
+            "View": [action(self, "keep_view", "Open This File This &Way", self._keep_view)],
             "Run": [
                 *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
                 action(self, "episode_back", "Episode Back", episode_back, "Shift+E", "Shift+F8"),
                 action(self, "hit_back", "Back to the Previous Hit", hit_back, "Shift+F5"),
                 action(self, "latest", "Latest Step", self.timeline.seek_latest, "Ctrl+End"),
-                *(None, transport.faster, transport.slower, None),
-                action(self, "contrast", "One Path, Several Learners…", self._contrast, "Ctrl+L"),
+                *(None, transport.faster, transport.slower),
             ],
         }
         self.keys = {"Drive the agent": "Arrows or digits", "Move over the grid, pick a cell": "Shift+Arrows, Enter"}
-        gestures.picked.connect(self._pick)
-        gestures.moved.connect(link.move_agent)
-        gestures.driven.connect(self._drive)
-        gestures.drawn.connect(self._draw_policy)
-        gestures.menu_wanted.connect(self._offer_menu)
+        grid = self.world_card.grid
+        grid.picked.connect(self._pick)
+        grid.driven.connect(self._explain_drive)
+        grid.drawn.connect(self._draw_policy)
+        grid.menu_wanted.connect(self._offer_menu)
         for plot in self.plots:
             plot.sought.connect(link.send)
             plot.chosen.connect(self._want_measures)
@@ -117,32 +115,40 @@ class LearnPage(Page):
             self._pick(None)
 
     def _lay_out(self) -> None:
-        self.method_panel.setFixedWidth(LEFT)
-        self.side.setFixedWidth(RIGHT)
-        below = column(self.timeline, row(*self.plots, spacing=GAP), spacing=GAP)
-        below.setStretch(1, 1)
-        self.splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP, childrenCollapsible=False)
-        self.splitter.setObjectName("learn_splitter")
-        above = column(self.world_card, self.agent_panel, spacing=GAP)
+        for plot in self.plots:
+            plot.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        above = column(self.world_card, self.agent_panel, self.timeline, spacing=GAP // 2)
         above.setStretch(0, 1)
-        self.splitter.addWidget(holder(above))
-        self.splitter.addWidget(holder(below))
-        self.splitter.setSizes([6200, 3800])
-        self.setFocusProxy(self.world_card.world_view)
-        self.setLayout(row(self.method_panel, self.splitter, self.side, spacing=GAP))
+        parts: list[QWidget] = [holder(above), holder(row(*self.plots, spacing=GAP))]
+        self.splitter = FoldingSplitter("learn_plots", Qt.Orientation.Vertical, parts, main=0)
+        self.setFocusProxy(self.world_card.grid)
+        self.setLayout(row(Panels("learn", self.method_panel, self.splitter, self.side)))
 
     def _start_over(self) -> None:
-        for plot, measure in zip(self.plots, usual_measures(self._document.experiment.world), strict=True):
-            plot.choose(measure)
+        view = self._document.experiment.view
+        measures = view.get("plots") or usual_measures(self._document.experiment.world)
+        for place, plot in enumerate(self.plots):
+            plot.choose(measures[min(place, len(measures) - 1)])
+            plot.setVisible(place < len(measures))
         self._kind = None
         self._suit_method()
+        self.world_card.show_view(view)
+        if "speed" in view:
+            self._transport.show_speed(view["speed"])
         self._refresh()
-        self.world_card.fit()
+        self.world_card.grid.fit()
+
+    def _keep_view(self) -> None:
+        speed, plots = self._transport.speed, [plot.measure for plot in self.plots if not plot.isHidden()]
+        view = self.world_card.view | {"speed": 0 if speed == math.inf else int(speed), "plots": plots}
+        self._document.edit_view(view, "Keep the view")
 
     def _suit_method(self) -> None:
         """Turn to the layer of the table that is learned, or to the policy when one is about to be drawn."""
-        experiment = self._document.experiment
+        experiment = self._document.timeline.latest
         kind = experiment.settings.get("table", "q"), experiment.settings.get("policy") == "drawn"
+        if self._kind and len(self._document.timelines) > 1 and not kind[1]:  # learners side by side share a layer
+            return
         if kind != self._kind and not (kind[1] and self.world_card.layers.choice == "Policy"):
             self.world_card.layers.choose("Policy" if kind[1] and not experiment.world.policy else kind[0].upper())
         self._kind = kind
@@ -157,28 +163,24 @@ class LearnPage(Page):
             self._hit = link.status.hit
             if self._hit and self.side.tabs.choice == "Notes":
                 self.side.tabs.choose("Step")
-        if link.playing and self.world_card.layers.choice == "Policy":
-            self.world_card.layers.choose(self._document.experiment.settings.get("table", "q").upper())
-        snapshot, readable = self.snapshot, not link.playing or speed <= _READABLE_SPEED
-        if canvas := self.grid_view:
-            canvas.glide_seconds = min(0.7 / speed, 0.6) if link.playing else 0.25
-        details = [partial(plot.show_run, snapshot, link.analysis) for plot in self.plots]
+        card, snapshot = self.world_card, self.snapshot
+        if link.playing and card.layers.choice == "Policy":
+            card.layers.choose(self._document.timeline.latest.settings.get("table", "q").upper())
+        if snapshot:
+            card.offer_layers(snapshot)
+        details = [partial(plot.show_runs, link.learners, self._document.workspace.selected) for plot in self.plots]
         details.append(partial(self.side.show_run, snapshot))
         self._turn = (self._turn + 1) % len(details)
-        for show in details if readable else [details[self._turn]]:  # all in one frame would be a stutter
+        for show in details if card.grid.is_readable_at(speed) else [details[self._turn]]:  # all at once would stutter
             show()
-        marks = (marks_of_update(snapshot) if snapshot and readable else Marks())._replace(
+        cost = card.grid.refresh(
+            *(card.display, speed, snapshot),
             selected=self.side.cell.state,
             flagged=self.side.why.flagged if self.side.tabs.choice == "Why" else (),
             watched=tuple(point.state for point in link.breakpoints if point.state is not None),
         )
-        world, shown = self._document.experiment.world, self.world_card.world_view.shown
-        if snapshot or link.caught_up or shown is None or shown.world != world:  # else the new run is about to come
-            self.world_card.show_run(world, snapshot, link.analysis, marks)
-        self.world_card.show_problem(link.problem)
-        # A costly picture is drawn less often, which leaves the window time to answer, and the run its speed.
-        cost = (canvas.paint_seconds if canvas else 0) + time.perf_counter() - began
-        link.rest = max(0.025, 3 * cost) if speed < math.inf else max(0.05, 8 * cost)
+        card.show_legend(snapshot)
+        link.rest_after(cost + time.perf_counter() - began, speed)
 
     def _want_measures(self) -> None:
         self._link.want(plot.measure for plot in self.plots)
@@ -191,11 +193,9 @@ class LearnPage(Page):
         self.side.pick(state)
         self._refresh()
 
-    def _drive(self, action: int) -> None:
-        if not self._link.problem:
-            self._link.drive(action)
-            if self.side.tabs.choice != "Notes":  # which may be saying where to drive
-                self._explain()
+    def _explain_drive(self) -> None:
+        if self.side.tabs.choice != "Notes":  # which may be saying where to drive
+            self._explain()
 
     def _focus_on(self, index: int) -> None:
         if (snapshot := self._link.snapshot) and snapshot.last_step and index < len(snapshot.last_step.updates):
@@ -203,23 +203,19 @@ class LearnPage(Page):
             self._refresh()
 
     def _draw_policy(self, actions: Mapping[int, int | None]) -> None:
-        experiment = self._document.experiment
+        experiment = self._document.timeline.latest
         world, shown = experiment.world, self.world_card.world_view.shown
         if "policy" not in experiment.settings or shown is None or not same_layout(shown.world, world):
             return  # it was drawn on the picture of a run that has just been replaced
         label_of = world.cell_of if isinstance(world, Grid) else world.states.__getitem__
         drawn = {label_of(state): None if taken is None else world.actions[taken] for state, taken in actions.items()}
-        self._document.edit(lambda old: old.with_policy(drawn).replace(policy="drawn"), "Draw the policy")
+        self._document.edit_selected(lambda old: old.with_policy(drawn).replace(policy="drawn"), "Draw the policy")
 
     def _point_at(self, name: str) -> None:
         if name in SETTINGS:
             self.method_panel.point_at(name)
         else:
             self.rule_wanted.emit(name)
-
-    def _contrast(self) -> None:
-        self._transport.send(Pause())
-        (self.findChild(ContrastDialog) or ContrastDialog(self, self._link)).show()
 
     def _offer_menu(self, state: int, taken: int | None, where: QPoint) -> None:
         if (snapshot := self._link.snapshot) is None:

@@ -12,7 +12,7 @@ from tdsim.engine.agent import NO_LIMIT
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.views.grid.shapes import polygon
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import Card, IconButton, button, describe, holder, label, row
+from tdsim.gui.widgets.basic import Card, IconButton, button, describe, holder, keep_width, label, row
 from tdsim.lab.playback.commands import Cancel, EpisodeBack, Seek
 from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.run import interventions
@@ -36,7 +36,7 @@ class Scrubber(QWidget):
         describe(
             self,
             "Timeline",
-            "Drag to go back and forth. A diamond is an intervention.",
+            "Drag to go to another step. A diamond marks an intervention.",
         )
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setFixedHeight(26)
@@ -129,7 +129,7 @@ class TimelineBar(Card):
         self._link = link
         self.scrubber, self._where = Scrubber(), label(look="muted")
         self._where.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
-        self._where.setMinimumWidth(110)
+        keep_width(self._where, 110)
         self.scrubber.sought.connect(self._seek)
         self._job, self._progress = label(look="muted"), QProgressBar(maximum=1000, textVisible=False)
         self._progress.setFixedWidth(90)

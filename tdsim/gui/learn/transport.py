@@ -5,14 +5,14 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QSlider, QToolButton, QWidget
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QSlider, QToolButton, QWidget
 
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import action
-from tdsim.gui.widgets.basic import by_keyboard, describe, hand_back_focus, label, row
+from tdsim.gui.widgets.basic import by_keyboard, describe, hand_back_focus, keep_width, label, row
 from tdsim.lab.playback.commands import Command, FinishEpisode, Pause, Play, SetSpeed, StepBack, StepForward
 from tdsim.lab.wording import short
 
@@ -26,7 +26,7 @@ class Transport(QWidget):
     def __init__(self, document: Document, link: RunLink, show_run: Callable[[], None]) -> None:
         """`show_run` is called before any command, to bring the run into view."""
         super().__init__()
-        self._document, self._link, self._show_run = document, link, show_run
+        self._document, self._link, self.show_run = document, link, show_run
         self._sweeping = False
         self.stand_in: QAction | None = None  # what Run does in a mode that runs something else
         self.run = action(self, "run", "Run", self._toggle, "Space", "F5", tip="Run, or pause")
@@ -42,24 +42,29 @@ class Transport(QWidget):
         self.slower = action(self, "slower", "Slower", self._slower, "[")
         self.run.setAutoRepeat(False)
         self.run.setIconVisibleInMenu(False)  # it is white, for its button
-        self.buttons = {each: _button(each) for each in (self.reset, self.back, self.run, self.step, self.episode)}
-        self.buttons[self.run].setProperty("look", "primary")
-        self.buttons[self.run].setFixedWidth(104)
+        moves = self.reset, self.back, self.run, self.step, self.episode
+        self.buttons = {each: button_of(each, primary=each is self.run) for each in moves}
 
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.slider.setMaximum(len(SPEEDS) - 1)
         self.slider.setPageStep(3)
         self.slider.setObjectName("speed")
-        self.slider.setFixedWidth(130)
+        self.slider.setMaximumWidth(130)
+        self.slider.setMinimumWidth(50)
         describe(self.slider, "Speed", "Steps a second. The right end is no limit. ([ and ])")
         self._speed_text = label()
-        self._speed_text.setFixedWidth(96)
+        keep_width(self._speed_text, 90)
         self.slider.sliderReleased.connect(partial(hand_back_focus, self.slider))
         self.slider.valueChanged.connect(self._set_speed)
         self.slider.setValue(SPEEDS.index(_WATCHABLE))
 
-        speed = (label("Speed", "muted"), self.slider, self._speed_text)
-        self.setLayout(row(None, *self.buttons.values(), None, *speed))
+        self._speed_label = label("Speed", "muted")
+        layout = row(None, *self.buttons.values(), None, self._speed_label, self.slider, self._speed_text, spacing=6)
+        layout.setStretchFactor(self.slider, 10)
+        for place in (0, len(moves) + 1):
+            layout.setStretch(place, 1)
+        self.setLayout(layout)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         link.playing_changed.connect(self._restyle)
         link.reported.connect(self._enable)
         theme.signals.changed.connect(self._restyle)
@@ -69,8 +74,23 @@ class Transport(QWidget):
     def speed(self) -> float:
         return SPEEDS[self.slider.value()]
 
+    def show_speed(self, steps_per_second: float) -> None:
+        """The nearest that the slider has. 0 is no limit."""
+        gaps = [abs(math.log(speed / steps_per_second)) for speed in SPEEDS] if steps_per_second else []
+        self.slider.setValue(gaps.index(min(gaps)) if gaps else self.slider.maximum())
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        """On a narrow screen, only Run keeps its text."""
+        style, wide = Qt.ToolButtonStyle, self.width() >= theme.scaled(690)
+        for command, each in self.buttons.items():
+            each.setToolButtonStyle(
+                style.ToolButtonTextBesideIcon if wide or command is self.run else style.ToolButtonIconOnly
+            )
+        self._speed_label.setVisible(wide)
+        self._speed_text.setVisible(self.width() >= theme.scaled(420))
+
     def send(self, command: Command) -> None:
-        self._show_run()
+        self.show_run()
         self._link.send(command)
 
     def _toggle(self) -> None:
@@ -127,8 +147,11 @@ class Transport(QWidget):
             each.setIcon(theme.icon(name))
 
 
-def _button(of: QAction) -> QToolButton:
+def button_of(of: QAction, primary: bool = False) -> QToolButton:
     button = QToolButton()
+    if primary:
+        button.setProperty("look", "primary")
+        keep_width(button, 96)
     button.setDefaultAction(of)
     button.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
     by_keyboard(button)

@@ -1,92 +1,98 @@
-"""The card that holds the world, with the choice of what it shows."""
+"""The card that holds the learners' worlds, with the choice of what they show."""
 
+from collections.abc import Callable, Mapping
 from html import escape
+from typing import Any
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QCheckBox, QSizePolicy
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QToolButton
 
-from tdsim.gui.views.gestures import Gestures
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
+from tdsim.gui.learn.learner_grid import Display, LearnerGrid
 from tdsim.gui.views.grid.values import has_room_for_numbers
 from tdsim.gui.views.legend import ColourBar
-from tdsim.gui.views.overlay import LAYERS, Overlay, overlay_for
-from tdsim.gui.views.scene import Marks, Options, Scene
+from tdsim.gui.views.overlay import LAYERS
+from tdsim.gui.views.scene import Options
 from tdsim.gui.views.world_view import WorldView
-from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import Card, IconButton, Segmented, by_keyboard, column, describe, holder, label, row
-from tdsim.lab.output.route import greedy_route
-from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.solutions.policies import aims_at_optimum
-from tdsim.worlds.world import World
 
 _TOGGLES = {
-    "arrows": "The greedy actions. All that tie are drawn.",
-    "numbers": "The values, when cells are large enough.",
-    "trail": "The agent's last few steps.",
-    "path": "Where the arrows lead from the start, if nothing slips.",
+    "arrows": "Show the greedy actions. All that tie are drawn.",
+    "numbers": "Show the values, when the cells are large enough.",
+    "trail": "Show the agent's last few steps.",
+    "path": "Show where the arrows lead from the start, if nothing slips.",
 }
 
 
 class WorldCard(Card):
     changed = Signal()  # the layer or a toggle
 
-    def __init__(self, gestures: Gestures | None = None) -> None:
+    def __init__(self, document: Document, link: RunLink, add_learner: Callable[[], object]) -> None:
         super().__init__()
-        self.world_view = WorldView(gestures)
+        self._link = link
+        self.grid = LearnerGrid(document, link)
         self.layers = Segmented(LAYERS, tight=True)
         self.layers.chosen.connect(self.changed)
         self.toggles = {name: QCheckBox(name.capitalize()) for name in _TOGGLES}
+        self._menu_button, menu = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.InstantPopup), QMenu(self)
+        self._menu_button.setText("Show ")
+        self._menu_button.setMenu(menu)
+        describe(self._menu_button, "Show", "Choose what is drawn on the world.")
+        by_keyboard(self._menu_button)
         for name, toggle in self.toggles.items():
             describe(toggle, toggle.text(), _TOGGLES[name])
             by_keyboard(toggle)
+            item = menu.addAction(toggle.text())
+            item.setCheckable(True)
+            item.toggled.connect(toggle.setChecked)
+            toggle.toggled.connect(item.setChecked)
             toggle.setChecked(name != "path")
             toggle.toggled.connect(self.changed)
-        self._fit = IconButton("fit-to-screen-outline", "Fit", "Show the whole map.", self.fit)
+        self._toggle_row = holder(row(*self.toggles.values()))
+        self._fit = IconButton("fit-to-screen-outline", "Fit", "Show the whole map.", self.grid.fit)
+        add = IconButton(
+            "plus-box-multiple-outline", "Add a Learner", "Add a learner beside this one. (Ctrl+T)", add_learner
+        )
         self.problem = label(look="problem", wrap=True)
         self.problem.hide()
-        self._bar, self.note = ColourBar(), label(look="muted")
-        self.note.setFont(theme.font(11))
-        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self.top_row = holder(row(self.layers, None, *self.toggles.values(), self._fit))
+        self._bar, self.note = ColourBar(), label(look="small")
+        self.top_row = holder(row(self.layers, None, self._toggle_row, self._menu_button, self._fit, add, spacing=4))
+        for shrinkable in (self.note, self.top_row):
+            shrinkable.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         bottom = row(self.note, self._bar)
         bottom.setStretch(0, 1)
-        layout = column(self.top_row, self.problem, self.world_view, bottom, spacing=4)
+        layout = column(self.top_row, self.problem, self.grid, bottom, spacing=4)
         layout.setStretch(2, 1)
-        layout.setContentsMargins(12, 10, 12, 6)
+        layout.setContentsMargins(10, 8, 10, 6)
         self.setLayout(layout)
 
-    def fit(self) -> None:
-        if canvas := self.world_view.canvas:
-            canvas.fit()
+    @property
+    def world_view(self) -> WorldView:
+        return self.grid.world_view
 
-    def show_run(
-        self, world: World, snapshot: Snapshot | None, analysis: Analysis, marks: Marks, agent: bool = True
-    ) -> None:
-        """`world` is shown bare if there is no snapshot."""
-        options = Options(*(self.toggles[name].isChecked() for name in ("arrows", "numbers", "trail")))
-        if snapshot is None:
-            self.world_view.show_scene(Scene(world))
-            return
-        self._offer_layers(snapshot)
-        overlay = overlay_for(self.layers.choice, snapshot, analysis)
-        if overlay and overlay.ranked is not None and self.toggles["path"].isChecked() and self.world_view.canvas:
-            marks = marks._replace(route=tuple(greedy_route(snapshot.mdp, overlay.ranked, overlay.tolerance)))
-        self.world_view.show_scene(
-            Scene(snapshot.experiment.world, overlay, snapshot if agent else None, options, marks)
-        )
-        for part in (self._fit, self.toggles["path"]):
-            part.setVisible(self.world_view.canvas is not None)
-        self._bar.setVisible(bool(overlay and overlay.palette))
-        if overlay and overlay.palette:
-            self._bar.show_overlay(overlay)
-        self.note.setText(self._note_on(overlay, snapshot, analysis))
-        self.note.setToolTip(f"<p>{escape(self.note.text())}</p>")
+    @property
+    def display(self) -> Display:
+        *options, path = (toggle.isChecked() for toggle in self.toggles.values())
+        return Display(self.layers.choice, Options(*options), path)
 
-    def show_problem(self, problem: str) -> None:
-        self.problem.setText(problem)
-        self.problem.setVisible(bool(problem))
+    @property
+    def view(self) -> dict[str, Any]:
+        """As a file's [view] says it."""
+        return {"layer": self.layers.choice, **{name: toggle.isChecked() for name, toggle in self.toggles.items()}}
 
-    def _offer_layers(self, snapshot: Snapshot) -> None:
+    def show_view(self, view: Mapping[str, Any]) -> None:
+        self.layers.choose(view.get("layer", self.layers.choice))
+        for name, toggle in self.toggles.items():
+            toggle.setChecked(view.get(name, toggle.isChecked()))
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._fit_top_row()
+
+    def offer_layers(self, snapshot: Snapshot) -> None:
         experiment = snapshot.experiment
         offered = {
             "Visits": experiment.abilities.acts,
@@ -97,18 +103,47 @@ class WorldCard(Card):
             self.layers.buttons[name].setVisible(shown)
         if not offered.get(self.layers.choice, True):
             self.layers.choose("Exact" if self.layers.choice == "Q*" else "Q")
+        self._fit_top_row()
 
-    def _note_on(self, overlay: Overlay | None, snapshot: Snapshot, analysis: Analysis) -> str:
-        layer, canvas, answers = self.layers.choice, self.world_view.canvas, analysis.solutions_for(snapshot)
+    def show_legend(self, snapshot: Snapshot | None) -> None:
+        """After the grid has been refreshed."""
+        overlay, problem = self.grid.overlay, self._link.problem
+        self.problem.setText(problem)
+        self.problem.setVisible(bool(problem))
+        if snapshot is None:
+            return
+        for part in (self._fit, self.toggles["path"]):
+            part.setVisible(self.world_view.canvas is not None)
+        self._bar.setVisible(bool(overlay and overlay.palette))
+        if overlay and overlay.palette:
+            self._bar.show_overlay(overlay)
+        note = self._note_on(snapshot)
+        self.note.setText(note if self.note.fontMetrics().horizontalAdvance(note) < 1.5 * self.note.width() else "")
+        self.note.setToolTip(f"<p>{escape(note)}</p>")
+
+    def _fit_top_row(self) -> None:
+        """Where the tick boxes have no room, they are in a menu."""
+        fits = self.layers.sizeHint().width() + self._toggle_row.sizeHint().width() + 100 < self.width()
+        self._toggle_row.setVisible(fits)
+        self._menu_button.setVisible(not fits)
+
+    def _note_on(self, snapshot: Snapshot) -> str:
+        layer, canvas, overlay, analysis = (
+            self.layers.choice,
+            self.world_view.canvas,
+            self.grid.overlay,
+            self._link.analysis,
+        )
         if overlay is None:
             return analysis.failure or "Working out the exact answer…"
         if layer == "Policy":
             return (
-                "Click a side of a cell or drag to draw arrows. The right button rubs out."
+                "Click a side of a cell or drag to draw arrows. The right button erases."
                 if canvas
-                else "Click an action to take it, or a state to leave it to chance."
+                else "Click an action to take it, or a state to make it random."
             )
-        if answers and layer in ("Exact", "Q*", "Error") and (problems := answers[layer == "Q*"].problems):
+        solutions = analysis.solutions_for(snapshot)
+        if solutions and layer in ("Exact", "Q*", "Error") and (problems := solutions[layer == "Q*"].problems):
             return problems[0]
         if overlay.wrong is not None and overlay.wrong.any():
             return "Ringed arrows are not optimal." if canvas else "✕ marks a greedy action that is not optimal."

@@ -6,13 +6,15 @@ from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from tdsim.errors import TdsimError
 from tdsim.gui.panels.agent_fields import AgentFields
 from tdsim.gui.panels.schedule import ScheduleFold
+from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import Card, Fold, column, heading, holder, label, restyle, rule, scrolling
-from tdsim.gui.widgets.fields import ChoiceField, field_for
+from tdsim.gui.widgets.fields import ChoiceField, NumberField, field_for
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.setting import Context
@@ -35,6 +37,9 @@ class MethodPanel(Card):
         self._own.edited.connect(self._edit)
         self._shown: Experiment | None = None
         self._fields = {name: field_for(setting) for name, setting in SETTINGS.items()}
+        tip = "<p>How much a reward counts for each step that it lies ahead. It is a rule of the world.</p>"
+        self._discount = NumberField("learn_discount", "Discount γ", tip, 0, 1)
+        self._discount.edited.connect(lambda _, value: self._edit("discount", value))
         self._folds: dict[str, Fold] = {}  # by the setting or the group that each belongs to
         self._groups: dict[str, QWidget] = {}
         self._summary, self.refusal = label(look="muted", wrap=True), label(look="problem", wrap=True)
@@ -48,6 +53,8 @@ class MethodPanel(Card):
                 if folded := [self._fields[other.name] for other in SETTINGS.values() if other.under == name]:
                     self._folds[name] = ScheduleFold(name, folded)
                     layout.addWidget(self._folds[name])
+            if not self._groups:
+                layout.addWidget(self._discount)
             if group in _FOLDED:
                 self._folds[group] = Fold(group.upper(), "Show or hide these settings.", layout, "heading")
                 self._folds[group].toggle.setObjectName(group)
@@ -56,11 +63,18 @@ class MethodPanel(Card):
         for field in self._fields.values():
             field.edited.connect(self._edit)
         first, *rest = self._groups.values()
-        self._area = scrolling(column(first, self._own, *rest, None, spacing=6))
+        self._contents = column(first, self._own, *rest, None, spacing=6)
+        self._area = scrolling(self._contents)
         self.foot = column(self.refusal, self.verdict, spacing=6)
         self.foot.setContentsMargins(10, 4, 10, 10)
         self.setLayout(column(self._area, self.foot, spacing=0))
         self.verdict.hide()
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        """On a low screen the verdict scrolls with the settings, so that it does not take their room."""
+        layout = self.foot if self.height() > theme.scaled(560) else self._contents
+        if layout.indexOf(self.verdict) < 0:
+            layout.insertWidget(1 if layout is self.foot else layout.count() - 1, self.verdict)
 
     def show_settings(self, experiment: Experiment) -> None:
         if experiment is not self._shown:
@@ -70,7 +84,7 @@ class MethodPanel(Card):
         """While a new one is worked out, the box keeps its place, so that the panel does not jump."""
         if verdict:
             headline = f"✓ {verdict.headline}" if verdict.guaranteed else verdict.headline
-            why = f'<span style="font-size:11px">{escape(verdict.why)}</span>'
+            why = f'<span style="font-size:{theme.pixels(11)}px">{escape(verdict.why)}</span>'
             self.verdict.setText(f"<b>{escape(headline)}</b><br>{why}")
             restyle(self.verdict, "good" if verdict.guaranteed else "box")
         self.verdict.setVisible(bool(self.verdict.text()) and not hidden)
@@ -87,7 +101,11 @@ class MethodPanel(Card):
     def _edit(self, name: str, value: object) -> None:
         try:
             settings = {"agent": self._agent} if (name, value) == ("method", _OWN) else {name: value}
-            self._change(settings, f"Change {name.replace('_', ' ')}", name in SETTINGS and SETTINGS[name].live)
+            self._change(
+                settings,
+                f"Change {name.replace('_', ' ')}",
+                name == "discount" or (name in SETTINGS and SETTINGS[name].live),
+            )
         except TdsimError as error:
             if self._shown:
                 self._show_settings(self._shown)
@@ -112,6 +130,7 @@ class MethodPanel(Card):
             self._offer_agent(experiment.agent)
             settings["method"], shown = _OWN, (shown & {"method", *TAKEN}) - {*TOLD}
         self.refusal.hide()
+        self._discount.show_value(experiment.world.discount)
         self._summary.setVisible(bool(experiment.method.summary))
         self._summary.setText(experiment.method.summary)
         for name, field in self._fields.items():

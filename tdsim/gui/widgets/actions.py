@@ -1,10 +1,12 @@
 """One way to make a command, so that each has a name, its keys and a tooltip that gives them."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QAction, QActionGroup, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
 
 from tdsim.gui.widgets.fields import commit_typing
 
@@ -28,3 +30,21 @@ def action(parent: QObject, name: str, text: str, does: Callable[[], object], *k
 
     made.triggered.connect(trigger)
     return made
+
+
+def choice_menu(
+    parent: QWidget,
+    name: str,
+    title: str,
+    choices: Mapping[Any, str],
+    choose: Callable[[Any], object],
+    chosen: Any = None,
+) -> QMenu:
+    """`choices` has the text of each. One of them is ticked."""
+    menu, group = QMenu(title, parent), QActionGroup(parent)
+    for value, text in choices.items():
+        made = action(parent, f"{name}_{value}", text, partial(choose, value))
+        made.setCheckable(True)
+        made.setChecked(value == chosen)
+        menu.addAction(group.addAction(made))
+    return menu

@@ -1,7 +1,7 @@
 """A splitter whose panels can be dragged and folded, and stay as they were left."""
 
-from PySide6.QtCore import QPointF, QSettings, Qt
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtCore import QEvent, QPointF, QSettings, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSplitter, QSplitterHandle, QWidget
 
 from tdsim.gui.widgets import theme
@@ -24,7 +24,7 @@ class FoldingSplitter(QSplitter):
 
     def usual_size(self, place: int, room: int) -> int:
         """Of a panel that the user has not sized."""
-        return round(0.38 * room)
+        return round(0.33 * room)
 
     def is_folded(self, place: int) -> bool:
         return self._chosen[place] == 0
@@ -44,9 +44,11 @@ class FoldingSplitter(QSplitter):
     def createHandle(self) -> QSplitterHandle:
         return _Handle(self)
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self._arrange()
+    def event(self, event: QEvent) -> bool:
+        handled = super().event(event)
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest):
+            self._arrange()
+        return handled
 
     def _arrange(self) -> None:
         length = self.width() if self.orientation() == Qt.Orientation.Horizontal else self.height()

@@ -99,6 +99,7 @@ _SERIES = (
     ("#2c5fdb", "#d9660b", "#0b8a66", "#b8379b", "#6b4a14", "#2a9bc9", "#c22a2a", "#59627a"),
     ("#7ba2ff", "#ffa04d", "#4fd6a9", "#f58ad9", "#e3d36b", "#7fdcf5", "#ff7b7b", "#b9c0d0"),
 )
+TEXT_PERCENTS = (100, 125, 150, 200)
 CHOICES = ("system", "light", "dark")
 
 
@@ -187,7 +188,7 @@ def dress(widget: QWidget) -> None:
 
 def _style_sheet(theme: Theme) -> str:
     style = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
-    sizes = {f"text_{usual}": f"{pixels(usual)}px" for usual in (11, 12, 14)}
+    sizes = {f"text_{usual}": f"{pixels(usual)}px" for usual in (11, 12, 14, 17)}
     return style.substitute(asdict(theme) | sizes, icons=(ASSETS / "icons").as_posix())
 
 
@@ -258,3 +259,14 @@ def remembered() -> str:
 def remember(choice: str) -> None:
     QSettings("tdsim", "tdsim").setValue("theme", choice)
     apply(choice)
+
+
+def remembered_text_size() -> TextSize:
+    percent = str(QSettings("tdsim", "tdsim").value("text_size", 100))
+    return TextSize(int(percent) / 100 if percent in map(str, TEXT_PERCENTS) else 1.0)
+
+
+def remember_text_size(percent: int) -> None:
+    QSettings("tdsim", "tdsim").setValue("text_size", percent)
+    set_text_size(remembered_text_size())
+    apply(remembered())

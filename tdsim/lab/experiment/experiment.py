@@ -29,6 +29,7 @@ from tdsim.worlds.mdp import Mdp
 from tdsim.worlds.world import World, mdp_of, same_layout, with_policy
 
 Given = Mapping[str, Any]
+MOST_LEARNERS = 4  # side by side in the window
 
 
 class SavedState(Protocol):
@@ -56,6 +57,8 @@ class Experiment:
     notices: tuple[str, ...] = ()  # of what was decided for the user in reading it, such as where it starts
     _read: experiment_file.Contents | None = None  # what the source said
     agent: UserAgent | None = None  # a user's, in place of the method. It is never saved
+    learners: tuple[Given, ...] = ()  # the others that the window shows beside it, by the settings that differ
+    view: Given = field(default_factory=dict)  # the file's [view]: how the window first shows it
 
     def __repr__(self) -> str:
         return f"<Experiment {self.title!r}: {', '.join(f'{k}={v!r}' for k, v in self.adjustable.items())}>"
@@ -184,6 +187,9 @@ class Experiment:
         changed = dataclasses.replace(self, world=world, _source="")  # its problems are no longer the file's
         return changed._with_saved_if_it_fits()
 
+    def without_settings(self) -> "Experiment":
+        return dataclasses.replace(self, _given={}, _by_method={}, saved=None)
+
     def for_every_method(self, names: Iterable[str]) -> "Experiment":
         """A copy in which no method has values of its own for these settings."""
         kept = {
@@ -241,7 +247,9 @@ class Experiment:
             unusable = resolve({**kept, **own, "method": method}, self.world).unusable
             tables["agent"][method] = {name: value for name, value in own.items() if name not in unusable}
         return experiment_file.Contents(
-            self.title, self.notes, self.world, tables["agent"], tables["run"], without_agents(self.comparison)
+            *(self.title, self.notes, self.world, tables["agent"], tables["run"], without_agents(self.comparison)),
+            learners=[dict(each) for each in self.learners],
+            view=dict(self.view),
         )
 
     def _refuse_unusable(self, asked: Given, method: str = "") -> None:

@@ -1,13 +1,15 @@
 """An experiment from the text of a file."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files import experiment_file, sources
 from tdsim.files.places import placed
-from tdsim.lab.experiment.experiment import Experiment, Given
+from tdsim.lab.experiment.experiment import MOST_LEARNERS, Experiment, Given
 from tdsim.lab.experiment.plan import checked_table
+from tdsim.lab.experiment.view import checked_view
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.methods import METHODS
 from tdsim.lab.settings.resolving import find_setting
@@ -54,6 +56,7 @@ def from_contents(contents: experiment_file.Contents, source: str, text: str) ->
         checked_table(contents.compare),
         notices=contents.notices,
         _read=contents,
+        view=checked_view(contents.view or {}),
     )
     for method, own in (*by_method.items(), ("", given)):
         try:
@@ -61,7 +64,23 @@ def from_contents(contents: experiment_file.Contents, source: str, text: str) ->
         except TdsimError as error:
             table = ("agent", method) if method else (SETTINGS[error.key[0]].table,)
             raise TdsimError(str(error), (*table, *error.key)) from None
-    return experiment
+    return replace(experiment, learners=_checked_learners(experiment, contents.learners))
+
+
+def _checked_learners(experiment: Experiment, tables: object) -> tuple[Given, ...]:
+    key = ("learners",)
+    if not isinstance(tables, list | tuple) or not all(isinstance(table, dict) for table in tables):
+        raise checks.wrong(key, "a list of tables, each written as [[learners]] with settings below it", tables)
+    if len(tables) >= MOST_LEARNERS:
+        raise TdsimError(f"At most {MOST_LEARNERS - 1} [[learners]] fit beside the one in [agent]. Remove some.", key)
+    for table in tables:
+        try:
+            if "episodes" in table:
+                raise TdsimError("Learners share their episodes. Put that setting in [run].")
+            experiment.replace(**{find_setting(name).name: value for name, value in table.items()})
+        except TdsimError as error:
+            raise TdsimError(f"In [[learners]]: {error}", key) from None
+    return tuple(tables)
 
 
 def _checked(table: Given, key: checks.Key) -> dict[str, Any]:

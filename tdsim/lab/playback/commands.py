@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from tdsim.engine.agent import NO_LIMIT
-from tdsim.lab.playback.contrast import Terms
 from tdsim.lab.run.breakpoints import Breakpoint
 from tdsim.lab.run.timeline import SavedRun, Timeline
 
@@ -17,14 +16,38 @@ class Playhead(NamedTuple):
     waiting: bool = False  # that step was driven, and its update is not shown until the next action is known
 
 
+class Position(NamedTuple):
+    steps: int
+    episodes: int
+    episode_steps: int  # so far in the episode under way
+
+
 @dataclass(frozen=True)
 class Show:
-    """Be at this step of this timeline. Reports then carry the `revision`."""
+    """Be at this step of this timeline."""
 
     timeline: Timeline
     playhead: Playhead
-    revision: int
     playing: bool = False  # whether to go on playing from there
+
+
+@dataclass(frozen=True)
+class ShowAll:
+    """A `Show` for each learner. Statuses then carry the `revision`."""
+
+    shows: tuple[Show, ...]
+    revision: int
+    selected: int = 0
+    pace_setter: int | None = None  # the learner that the others must then catch up with
+
+
+@dataclass(frozen=True)
+class KeepPace:
+    """Go to where another learner is. By episode, a learner whose episode is over waits at its end."""
+
+    position: Position
+    by_episode: bool
+    explained: bool  # whether the record of the last step is worth a replay
 
 
 @dataclass(frozen=True)
@@ -110,15 +133,13 @@ class TraceCell:
 
 
 @dataclass(frozen=True)
-class ContrastLearners:
-    """Find what several learners make of the latest episode."""
-
-    terms: Terms
+class SetPace:
+    by_episode: bool
 
 
 @dataclass(frozen=True)
 class Capture:
-    """Pause, and give the run as it would be saved. The result is None if the world cannot be run."""
+    """Pause, and give the selected run as it would be saved. The result is None if the world cannot be run."""
 
     result: Future[SavedRun | None]
 
@@ -126,5 +147,6 @@ class Capture:
 Start = Play | FinishEpisode
 Jump = Seek | SeekEpisode | RunTo  # where these end does not depend on where they begin
 Move = Start | Jump | StepForward | StepBack | EpisodeBack | BackToHit
-Command = Show | Move | Pause | Cancel | SetSpeed | SetBudget | SetBreakpoints | TraceCell | ContrastLearners | Capture
-Interrupting = Show | Jump | Pause | Cancel  # these do not wait for a long solve
+Option = SetSpeed | SetBudget | SetPace | SetBreakpoints
+Command = Show | ShowAll | KeepPace | Move | Pause | Cancel | Option | TraceCell | Capture
+Interrupting = ShowAll | Jump | Pause | Cancel  # these do not wait for a long solve

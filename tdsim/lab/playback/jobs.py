@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any, NamedTuple
 
+from tdsim.engine.agent import LAST_LENGTH, LENGTH, NO_LIMIT
+from tdsim.lab.playback.commands import KeepPace
 from tdsim.lab.run.breakpoints import Hit
 from tdsim.lab.run.interventions import Forced
 from tdsim.lab.run.record import Step
@@ -58,3 +60,31 @@ def explained_hit(run: Run) -> Search[Arrival | None]:
     for hit in (yield from hits_before(run.simulation, run.breakpoints, run.steps - 1, 1)):
         return (yield from explained_at(run.simulation, hit.step, hit))
     return None
+
+
+def kept_pace(simulation: Simulation, pace: KeepPace, last_step: Step | None) -> Search[Arrival]:
+    """`last_step` is the record of the step that it is at, if that is known."""
+    (steps, episodes, episode_steps), stop, cursor = pace.position, NO_LIMIT, simulation.driver.cursor
+    if pace.by_episode:
+        waits = simulation.episodes == episodes + 1 and not cursor[LENGTH] and cursor[LAST_LENGTH] <= episode_steps
+        if not waits and (simulation.episodes != episodes or cursor[LENGTH] > episode_steps):
+            yield from _go(simulation, NO_LIMIT if episodes else 0, episodes or NO_LIMIT)
+        to_go = 0 if waits else episode_steps - int(simulation.driver.cursor[LENGTH])
+        steps, stop = simulation.steps + to_go, episodes + 1
+    if steps > simulation.steps:
+        yield from _go(simulation, steps - 1, stop)
+        last_step = simulation.step() if simulation.episodes < stop else None
+    elif steps < simulation.steps:
+        yield from simulation.seek(steps)
+    if last_step and last_step.number == simulation.steps:
+        return Arrival(last_step)
+    return (yield from explained_at(simulation, simulation.steps)) if pace.explained else Arrival()
+
+
+def _go(simulation: Simulation, steps: int, episodes: int) -> Search[None]:
+    """On new ground, without the checkpoints that a seek leaves for going back."""
+    if simulation.steps < simulation.furthest or steps < simulation.steps or episodes <= simulation.episodes:
+        yield from simulation.seek(steps, episodes)
+    else:
+        for _ in simulation.forward(steps, episodes):
+            yield max(simulation.steps / steps, simulation.episodes / episodes)

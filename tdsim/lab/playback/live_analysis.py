@@ -58,9 +58,10 @@ class Subject(NamedTuple):
     shares: tuple[Share, ...]
     by_steps: bool
     budget: int
+    selected: bool = True  # only the selected learner gets a verdict and findings
 
     def is_like(self, other: "Subject | None") -> bool:
-        return other is not None and self.snapshot is other.snapshot and self.budget == other.budget
+        return other is not None and self.snapshot is other.snapshot and self[3:] == other[3:]
 
 
 class LiveAnalysis:
@@ -123,7 +124,8 @@ class LiveAnalysis:
         evaluator = self._evaluator_for(snapshot.experiment)
         if evaluator is not known:
             yield {"evaluator": evaluator, "failure": "", "best_possible": {}, "arrows": None}
-        yield self._assessment(evaluator, subject)
+        if subject.selected:
+            yield self._assessment(evaluator, subject)
         yield from _for_each_batch(shares, self._measure)
         yield {"best_possible": evaluator.best_possible}
         if snapshot.visits.size <= _SMALL or self._values_policies:

@@ -15,6 +15,7 @@ class Pace:
 
     def __init__(self, clock: Callable[[], float]) -> None:
         self._clock = clock
+        self.slowness = 1.0  # slices are made shorter by this factor
         self._speed = math.inf
         self._due_at = 0.0  # when the next step is due
         self._batch = _FIRST_BATCH  # how many steps fit in a slice
@@ -41,7 +42,7 @@ class Pace:
             made = run.steps - steps_before
             self._due_at += made / speed
             if made == self._batch:
-                fits = made * _slice_for(run) / max(self._clock() - began, 1e-6)
+                fits = made * _slice_for(run) / self.slowness / max(self._clock() - began, 1e-6)
                 self._batch = int(min(max(fits, 2), 4 * made))
         if due <= self._batch:
             return max(self._due_at - self._clock(), self.nap)

@@ -13,8 +13,7 @@ from tdsim.engine.agent import NO_LIMIT
 from tdsim.engine.compiling.kernel import Kernel
 from tdsim.errors import TdsimError
 from tdsim.lab.playback import commands, jobs
-from tdsim.lab.playback.commands import Command
-from tdsim.lab.playback.contrast import Contrast, contrast
+from tdsim.lab.playback.commands import Command, Position
 from tdsim.lab.playback.jobs import Job
 from tdsim.lab.playback.pacing import SLICE, Pace
 from tdsim.lab.playback.run_cache import RunCache
@@ -26,6 +25,7 @@ from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
 from tdsim.lab.run.saved import saved_run
 from tdsim.lab.run.searching import CellHistory, Search, cell_history
+from tdsim.lab.run.timeline import Timeline
 from tdsim.lab.user_agent.agent import AgentError
 from tdsim.worlds.world import mdp_of
 
@@ -36,7 +36,6 @@ NOTICEABLE = 0.25  # seconds after which a job's progress is shown
 @dataclass(frozen=True)
 class Status:
     revision: int = -1  # of the timeline that it was last told to show
-    commands_done: int = 0
     snapshot: Snapshot | None = None  # None if the world cannot be run
     shares: tuple[Share, ...] = ()  # the samples of the run, for the analysis
     by_steps: bool = False  # whether those go by steps
@@ -53,7 +52,6 @@ class Status:
     compiled: bool = False
     hit: Hit | None = None
     cell: CellHistory | None = None
-    contrast: Contrast | None = None
 
 
 class Player:
@@ -66,7 +64,6 @@ class Player:
         self._prepare, self._clock = prepare, clock
         self._cache, self._pace = RunCache(self._use_compiled), Pace(clock)
         self._inbox: deque[Command] = deque()
-        self._received = self._done = 0
         self._shown: commands.Show | None = None
         self._following = False  # whether the run has that timeline yet
         self._breakpoints: tuple[Breakpoint, ...] = ()
@@ -77,8 +74,8 @@ class Player:
         self._snapshot: Snapshot | None = None
         self._outdated = True  # whether the run has changed since that was taken
         self._last_step: Step | None = None
-        self.playing = False
-        self._news = Status()  # the parts of the status that commands set: problem, notice, hit, cell and contrast
+        self.playing = self._keeping_pace = False
+        self._news = Status()  # the parts of the status that commands set: problem, notice, hit and cell
 
     @property
     def run(self) -> Run | None:
@@ -88,9 +85,39 @@ class Player:
     def busy(self) -> bool:
         return bool(self._job or self._inbox)
 
+    @property
+    def has_commands(self) -> bool:
+        return bool(self._inbox)
+
+    @property
+    def is_moving(self) -> bool:
+        return bool(self._inbox or (self._job and self._job.moves))
+
+    @property
+    def is_interpreted(self) -> bool:
+        return bool(self.run and self.run.driver.kernel and not self.run.driver.kernel.ready)
+
+    @property
+    def progress(self) -> float:
+        return self._job.progress if self._job else 0.0
+
+    @property
+    def position(self) -> Position | None:
+        return Position(run.steps, run.episodes, run.episode_steps) if (run := self.run) else None
+
+    def knows(self, timeline: Timeline) -> bool:
+        return self._shown is not None and self._shown.timeline.origin is timeline.origin
+
+    def take_over_from(self, other: "Player") -> None:
+        """If it goes on playing, it pauses where that one would have."""
+        self._played_from, self._episode_end = other._played_from, other._episode_end
+
+    def slow_down(self, factor: float) -> None:
+        """Play in shorter slices, since learners that keep pace with it are slower by this factor."""
+        self._pace.slowness = max(factor, 1.0)
+
     def receive(self, command: Command) -> None:
         """Put it in line, and drop what it makes pointless. This is quick: `work` does the rest."""
-        self._received += 1
         inbox = self._inbox
         match command:
             case commands.SetSpeed():
@@ -105,13 +132,17 @@ class Player:
                 return
             case commands.Show():
                 self._drop_job()
-                self._budget = command.timeline.latest.settings["episodes"]
-                kept = (each for each in inbox if not isinstance(each, commands.Move | commands.Show))
+                self._pace.slowness = 1.0
+                kept = (
+                    each for each in inbox if not isinstance(each, commands.Move | commands.Show | commands.KeepPace)
+                )
                 self._inbox = deque([command, *kept])
                 return
             case commands.Cancel():
                 self._drop_job()
-                self._inbox = deque(each for each in inbox if not isinstance(each, commands.Move | commands.Capture))
+                self._inbox = deque(
+                    each for each in inbox if not isinstance(each, commands.Move | commands.Capture | commands.KeepPace)
+                )
             case _ if isinstance(command, commands.Jump):
                 while inbox and isinstance(inbox[-1], commands.Jump):
                     inbox.pop()
@@ -146,14 +177,11 @@ class Player:
     def status(self) -> Status:
         current, job = self._cache.current, self._job
         moving = bool(job and job.moves)
-        self._done = self._done if self._inbox else self._received
         status = replace(
             self._news,
-            revision=self._shown.revision if self._shown else -1,
-            commands_done=self._done,
             playing=self.playing,
             busy=self.busy,
-            moving=moving or bool(self._inbox),
+            moving=self.is_moving,
             job=(job.title, job.progress) if job and self._clock() - job.began > NOTICEABLE else None,
         )
         if current is None or not (self._following or self._snapshot):
@@ -161,7 +189,7 @@ class Player:
         run, series = current
         if self._snapshot is None or (self._outdated and not moving):  # the stages of a seek are not worth seeing
             self._snapshot, self._outdated = self._take_snapshot(run), moving
-            if self.playing:  # an edit will be made at the step on show, which the run has passed by then
+            if self.playing or self._keeping_pace:  # an edit is made at the step on show, which the run then has passed
                 run.simulation.checkpoints.hold(run.simulation.checkpoints.latest(run.steps))
         return replace(
             status,
@@ -172,7 +200,7 @@ class Player:
             seconds=run.simulation.seconds,
             notice=status.notice or run.driver.doubt,
             budget_end=self._budget_end,
-            compiled=run.driver.kernel is None or run.driver.kernel.ready,
+            compiled=not self.is_interpreted,
         )
 
     def _obey(self, command: Command) -> None:
@@ -203,9 +231,11 @@ class Player:
             case commands.TraceCell() if run and command.state < run.experiment.world.size:
                 search = partial(cell_history, run.simulation, command.state)
                 self._job = Job("Tracing the cell", search, lambda found: self._tell(cell=found), False, self._clock())
-            case commands.ContrastLearners() if run:
-                learn = partial(contrast, run.simulation, command.terms)
-                self._job = Job("Learning the path", learn, lambda got: self._tell(contrast=got), False, self._clock())
+            case commands.KeepPace() if run and self._following and (command.explained or not self._news.problem):
+                self._keeping_pace, self._outdated = not command.explained, True
+                self._job = Job(
+                    "Catching up", partial(self._keep_pace, run, command), lambda _: None, True, self._clock()
+                )
             case _ if run and isinstance(command, commands.Move):
                 self._move(run, command)
 
@@ -273,6 +303,12 @@ class Player:
         else:
             self._arrived((yield from jobs.explained_at(run.simulation, step)))
         self._pace.start()
+
+    def _keep_pace(self, run: Run, command: commands.KeepPace) -> Search[None]:
+        try:
+            self._arrived((yield from jobs.kept_pace(run.simulation, command, self._last_step)))
+        except TdsimError as error:
+            self._tell(problem=str(error))
 
     def _seek(self, run: Run, step: int, hit: Hit | None = None) -> None:
         step = max(min(step, self._length(run)), 0)

@@ -11,7 +11,7 @@ from tdsim.engine.compiling.kernel import Kernel
 from tdsim.lab.background import GRACE_SECONDS
 from tdsim.lab.playback import commands
 from tdsim.lab.playback.commands import Command
-from tdsim.lab.playback.player import Player, Status
+from tdsim.lab.playback.group import GroupStatus, PlayerGroup
 from tdsim.lab.user_agent.child import Supervisor
 from tdsim.lab.user_agent.printed import Printed
 
@@ -22,11 +22,11 @@ class Worker:
     def __init__(self, prepare: Callable[[Kernel], None], on_failure: Callable[[Exception], object]) -> None:
         self.printed = Printed()
         self.supervisor = Supervisor(self._why_stop, self.printed.add)
-        self._player, self._on_failure = Player(prepare), on_failure
+        self._player, self._on_failure = PlayerGroup(prepare), on_failure
         self._commands: queue.SimpleQueue[Command] = queue.SimpleQueue()
         self._sent = self._taken = self._last_interrupting = 0  # the numbers of commands
-        self._status: Status | None = None
-        self._read: Status | None = None
+        self._status: GroupStatus | None = None
+        self._read: GroupStatus | None = None
         self._slice_began = math.inf
         self._stopping = False
         self._thread = threading.Thread(target=self._work, name="tdsim-worker", daemon=True)
@@ -43,7 +43,7 @@ class Worker:
         if isinstance(command, commands.Interrupting):
             self._last_interrupting = self._sent
 
-    def read(self) -> Status | None:
+    def read(self) -> GroupStatus | None:
         """The latest status, if it is new. A playing run makes no other until this one has been read."""
         status = self._status
         if status is self._read:
@@ -58,10 +58,10 @@ class Worker:
         self._thread.join(seconds)
 
     def _work(self) -> None:
-        player, wait = self._player, math.inf
+        player, wait, due = self._player, math.inf, False
         with self.supervisor.in_charge():
             while not self._stopping:
-                received = self._receive(wait)
+                due |= self._receive(wait)
                 self._slice_began = time.perf_counter()
                 try:
                     with cancellable(lambda: self._is_interrupted and self.seconds_in_slice > GRACE_SECONDS):
@@ -69,15 +69,19 @@ class Worker:
                 except Exception as error:
                     self._give_up(error)
                     wait = 0
-                if received or self._read is self._status or wait > 0.02:
-                    self._publish()
+                if due or self._read is self._status or wait > 0.02:
+                    due = not self._publish()
                 self._slice_began = math.inf
 
-    def _publish(self) -> None:
+    def _publish(self) -> bool:
+        """Say whether there was a status to publish."""
         try:
-            self._status = self._player.status()
+            status = self._player.status()
         except Exception as error:
             self._give_up(error)
+            return True
+        self._status = status or self._status
+        return status is not None
 
     def _give_up(self, error: Exception) -> None:
         self._on_failure(error)

@@ -44,6 +44,14 @@ class Moved:
 
 
 @dataclass(frozen=True)
+class Reseeded:
+    """The random numbers were started again from a seed, so that several learners meet the same outcome."""
+
+    steps: int
+    seed: int
+
+
+@dataclass(frozen=True)
 class Forced:
     """The step that followed had its action, or the next one, chosen for it."""
 
@@ -52,7 +60,8 @@ class Forced:
     next_action: int | None
 
 
-Intervention = Changed | Edited | Typed | Moved | Forced
+Immediate = Changed | Edited | Typed | Moved | Reseeded  # these are made between two steps
+Intervention = Immediate | Forced
 Done = TypeVar("Done", bound=Intervention)
 
 
@@ -79,6 +88,8 @@ def checked(done: Done, experiment: Experiment) -> Done:
         if not experiment.abilities.acts:
             raise TdsimError(f"The method {experiment.method.name} has no agent to move.")
         return replace(done, state=_standable(experiment, done.state))
+    if isinstance(done, Reseeded):
+        return replace(done, seed=checks.whole(("seed",), done.seed, 0, 2**63))
     if isinstance(done, Typed):
         state, value = _standable(experiment, done.state), checks.number(("value",), done.value, -LARGEST, LARGEST)
         if (experiment.learns_v) != (done.action is None):
@@ -116,6 +127,8 @@ def describe(done: Intervention, world: World) -> str:
             return "the world was edited"
         case Typed():
             return f"{entry_name(world, done.state, done.action)} was set to {number(done.value)}"
+        case Reseeded():
+            return "all learners were given the same random numbers"
         case Moved():
             return f"the agent was moved to {world.name_of(done.state)}"
     return "the agent was driven"

@@ -18,7 +18,7 @@ from tdsim.lab.run import csv_tables, searching
 from tdsim.lab.run.breakpoints import Breakpoint, Hit, checked
 from tdsim.lab.run.drivers.driver import Compiling, Driver
 from tdsim.lab.run.history import History
-from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, refuse_new_run
+from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Reseeded, Typed, refuse_new_run
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.saved import saved_run
 from tdsim.lab.run.simulation import Simulation
@@ -208,6 +208,10 @@ class Run:
     def move_to(self, state: int) -> None:
         """Put the agent in another state. Its episode goes on from there."""
         self.simulation.intervene(Moved(self.steps, state))
+
+    def reseed(self, seed: int) -> None:
+        """Start its random numbers again. Runs that are given one seed in one state get the same next outcome."""
+        self.simulation.intervene(Reseeded(self.steps, seed))
 
     def replay(self, interventions: Iterable[Intervention]) -> None:
         """Advance to each intervention in turn and repeat it."""

@@ -15,7 +15,18 @@ from tdsim.lab.run.checkpoints import Checkpoint, Checkpoints
 from tdsim.lab.run.drivers.driver import Compiling, Driver
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.history import History
-from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked
+from tdsim.lab.run.interventions import (
+    Changed,
+    Edited,
+    Forced,
+    Immediate,
+    Intervention,
+    Moved,
+    Reseeded,
+    Typed,
+    after,
+    checked,
+)
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.samples import NO_SAMPLES, Sampler
 from tdsim.lab.run.timeline import Timeline
@@ -110,7 +121,7 @@ class Simulation:
         self._arrive(figures, *before)
         return step
 
-    def intervene(self, change: Changed | Edited | Typed | Moved) -> None:
+    def intervene(self, change: Immediate) -> None:
         """Begin a new future with this."""
         change = checked(change, self.driver.experiment)
         self._apply(change)
@@ -209,7 +220,7 @@ class Simulation:
             self._apply(change)
             self.applied += 1
 
-    def _apply(self, change: Changed | Edited | Typed | Moved) -> None:
+    def _apply(self, change: Immediate) -> None:
         driver, experiment = self.driver, after(self.driver.experiment, change)
         with _without_cancelling(experiment):
             match change:
@@ -219,6 +230,8 @@ class Simulation:
                     driver.change_world(experiment)
                 case Typed():
                     driver.set_value(change.state, change.action or 0, change.value)
+                case Reseeded():
+                    driver.reseed(change.seed)
                 case Moved():
                     driver.move_agent(change.state)
 

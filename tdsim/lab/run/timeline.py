@@ -11,10 +11,22 @@ from functools import reduce
 from tdsim.lab.experiment.experiment import Experiment, changed_settings, needs_new_run
 from tdsim.lab.run.checkpoints import Checkpoint
 from tdsim.lab.run.history import Stored
-from tdsim.lab.run.interventions import Changed, Edited, Forced, Intervention, Moved, Typed, after, checked, made_by
+from tdsim.lab.run.interventions import (
+    Changed,
+    Edited,
+    Forced,
+    Intervention,
+    Moved,
+    Reseeded,
+    Typed,
+    after,
+    checked,
+    made_by,
+)
 from tdsim.worlds.mdp import Floats
 from tdsim.worlds.world import World
 
+DESCRIPTION = ("title", "notes", "comparison", "view")  # the parts of an experiment that no run depends on
 Edit = Callable[[Experiment], Experiment]
 
 
@@ -61,7 +73,7 @@ class Timeline:
     def described_origin(self) -> Experiment:
         """`origin`, with the latest title, notes, budget and plan."""
         latest = self.latest
-        described = replace(self.origin, title=latest.title, notes=latest.notes, comparison=latest.comparison)
+        described = replace(self.origin, **{name: getattr(latest, name) for name in DESCRIPTION})
         return with_budget(described, latest.settings["episodes"])
 
     def edited(self, edit: Edit, step: int) -> "Timeline":
@@ -76,7 +88,7 @@ class Timeline:
             self, latest=new if before is self.latest else new.replace(**_settings_between(new, self.latest))
         )
 
-    def intervened(self, change: Typed | Moved | Forced) -> "Timeline":
+    def intervened(self, change: Typed | Moved | Reseeded | Forced) -> "Timeline":
         """With a change to the agent itself. It raises a TdsimError if that cannot be made."""
         timeline = self._going_on_with(self.experiment_at(change.steps), change.steps)
         change = checked(change, reduce(after, timeline.interventions, timeline.origin))
@@ -114,6 +126,7 @@ class SavedRun:
     furthest: int
     history: Stored
     measures: Mapping[str, Floats] = field(default_factory=dict)  # the window's curves of sampled measures
+    others: tuple[tuple[Timeline, int], ...] = ()  # the learners beside it in the window, each with its step on show
 
     @property
     def experiment(self) -> Experiment:

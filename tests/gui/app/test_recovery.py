@@ -120,7 +120,7 @@ def test_recovery_brings_the_run_back_with_its_interventions(opened, folder):
     user.keys("E B")
     before = user.snapshot
     user.wait(
-        lambda: any(json.loads(each.read_text())["run"]["step"] == before.steps for each in folder.glob("*.json"))
+        lambda: any(json.loads(each.read_text())["runs"][0]["step"] == before.steps for each in folder.glob("*.json"))
     )
     (folder / "killed.json").write_bytes(next(folder.glob("*.json")).read_bytes())
 

@@ -191,7 +191,8 @@ def test_a_run_is_asked_about_if_it_took_over_ten_seconds(opened, seconds, asks)
     user, texts = opened(), []
     user.keys("E")
     workspace = user.window.document.workspace
-    workspace.timeline = replace(workspace.timeline, seconds=seconds)
+    (learner,) = workspace.learners
+    workspace.learners = (learner._replace(timeline=replace(learner.timeline, seconds=seconds)),)
     user.answering(reading(texts, "Cancel"))
     assert user.window.close() != asks
     assert ["40 seconds to make again" in text for text in texts] == [True] * asks

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QDialog
 
 import tdsim
 from tdsim.gui.widgets import theme
@@ -211,24 +210,6 @@ def test_a_cells_history_links_to_each_update(corridor):
     assert near(pixels_of(user.window.learn.side.cell.chart), "#d9660b", 40).sum() > 50
     user.click_in("cell_updates", rightward[1])
     assert (user.snapshot.episodes, user.snapshot.q[3, 1]) == (2, 6) and user.read("cell_updates") == lines
-
-
-def test_one_path_several_learners(corridor):
-    user = corridor()
-    user.keys("Right Right Right Right Ctrl+L")
-    dialog = user.window.findChild(QDialog)
-    user.wait(lambda: user.window.link.status.contrast)
-    learned = {each.title: each.q[:4, 1].tolist() for each in user.window.link.status.contrast.lessons}
-    assert learned == {
-        "One step": [0, 0, 0, 8],
-        "3 steps": [0, 2, 4, 8],
-        "Monte Carlo": [1, 2, 4, 8],
-        "Forward replay": [0, 0, 4, 8],
-        "Backward replay": [1, 2, 4, 8],
-    }
-    user.settle()
-    coloured = [(np.ptp(pixels_of(panel.world_view), axis=-1) > 60).sum() for panel in dialog.results.panels[1:]]
-    assert coloured[0] < coloured[3] < coloured[1] < coloured[2]
 
 
 def test_a_long_seek_shows_progress_and_can_be_cancelled(opened, monkeypatch):

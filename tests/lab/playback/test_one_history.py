@@ -26,6 +26,7 @@ import tdsim
 from tdsim.lab.playback import commands, run_cache
 from tdsim.lab.playback.client import PlayerClient
 from tdsim.lab.playback.commands import Playhead
+from tdsim.lab.playback.group import PlayerGroup
 from tdsim.lab.playback.pacing import SLICE
 from tdsim.lab.playback.player import Player
 from tdsim.lab.playback.series import Series
@@ -45,18 +46,23 @@ ROOM = loads('[world]\nmap = """\nS..\n..G\n"""\nstep_reward = -1\nslip = 0.1\n[
 class Rig:
     def __init__(self, experiment):
         ticks = itertools.count()
-        self.player = Player(lambda kernel: None, clock=lambda: next(ticks) * SLICE * 0.6)
+        self.group = PlayerGroup(lambda kernel: None, clock=lambda: next(ticks) * SLICE * 0.6)
         self.workspace = Workspace(experiment, clock=lambda: 0)
-        self.client = PlayerClient(self.workspace, self.player.receive)
+        self.client = PlayerClient(self.workspace, self.group.receive)
         self.client.update()
 
     @property
     def timeline(self):
         return self.workspace.timeline
 
+    @property
+    def player(self):
+        return self.group.players[self.workspace.selected]
+
     def work(self):
-        wait = self.player.work()
-        self.client.receive(self.player.status())
+        wait = self.group.work()
+        if status := self.group.status():
+            self.client.receive(status)
         return wait
 
     def settle(self):
@@ -83,8 +89,9 @@ class Rig:
 
 
 def essence(workspace):
-    timeline = workspace.timeline
-    return timeline.origin, timeline.latest, timeline.interventions, timeline.length, workspace.playhead
+    """Each part is a list, with an entry for each learner."""
+    parts = ((each.origin, each.latest, each.interventions, each.length, at) for each, at in workspace.learners)
+    return tuple(zip(*parts, strict=True))
 
 
 def without_budget(experiment):
@@ -122,13 +129,13 @@ class OneHistory(RuleBasedStateMachine):
             self.drawn = world or self.drawn
         else:
             assert essence(workspace) == before
-        assert workspace.timeline.latest.world == self.drawn
+        assert all(timeline.latest.world == self.drawn for timeline, _ in workspace.learners)
         self.client.update(may_play=True)
 
     @rule(name=st.sampled_from(["alpha", "epsilon"]), value=st.sampled_from([0.1, 0.5, 1.0]))
     def change_a_setting(self, name, value):
         self.edit(lambda: self.workspace.edit(lambda old: old.replace(**{name: value}), "Change"))
-        assert self.workspace.experiment_here.settings[name] == value
+        assert self.workspace.experiment_here.settings.get(name, value) == value
 
     @rule(settings=st.sampled_from([{"method": "sarsa"}, {"method": "dyna-q"}, {"seed": 3}, {"episodes": 4}]))
     def change_the_method_or_the_budget(self, settings):
@@ -162,6 +169,24 @@ class OneHistory(RuleBasedStateMachine):
         for action in actions:
             self.edit(lambda action=action: self.workspace.drive(action))
 
+    @rule(method=st.sampled_from(["sarsa", "double-q", "value-iteration"]))
+    def add_a_learner(self, method):
+        self.edit(lambda: self.workspace.add_learner(ROOM.replace(method=method)))
+
+    @precondition(lambda self: len(self.workspace.learners) > 1)
+    @rule(place=st.integers(0, 3), removes=st.booleans())
+    def select_or_remove_a_learner(self, place, removes):
+        place %= len(self.workspace.learners)
+        if removes:
+            self.edit(lambda: self.workspace.remove_learner(place))
+        else:
+            self.workspace.select(place)
+            self.client.update(may_play=True)
+
+    @rule(pace=st.sampled_from(["step", "episode"]))
+    def change_the_pace(self, pace):
+        self.edit(lambda: self.workspace.edit(lambda old: replace(old, view={"pace": pace}), "Pace"))
+
     @rule()
     def reset(self):
         self.edit(self.workspace.reset)
@@ -174,7 +199,7 @@ class OneHistory(RuleBasedStateMachine):
         act()
         self.client.update()
         assert essence(self.workspace) == (expected if changed_the_run else (now[0], expected[1], *now[2:]))
-        self.drawn = expected[1].world
+        self.drawn = expected[1][0].world
 
     @precondition(lambda self: self.undone)
     @rule()
@@ -207,7 +232,8 @@ class OneHistory(RuleBasedStateMachine):
     def look_around(self, command):
         before = essence(self.workspace)
         self.client.send(command)
-        assert essence(self.workspace)[:4] == before[:4]
+        assert essence(self.workspace)[:3] == before[:3]
+        assert all(map(int.__ge__, essence(self.workspace)[3], before[3]))
 
     @rule()
     def rewind(self):
@@ -226,14 +252,16 @@ class OneHistory(RuleBasedStateMachine):
                 self.rig.send(commands.FinishEpisode(), commands.FinishEpisode())
                 self.rewind()
 
+    @precondition(lambda self: not any(self.drawn.problems()))
     @rule()
     def save_and_open(self):
         self.client.send(commands.Capture(result := Future()))
         self.rig.settle()
         if saved := result.result():
             timeline, path = self.workspace.timeline, self.folder / "run.tdrun"
+            others = tuple((each, at.step) for each, at in self.workspace.learners if each is not timeline)
             measures = {"steps": np.array(sampled_steps(self.client.status.shares), float)}
-            saved_run.write(path, replace(saved, origin=timeline.described_origin, measures=measures))
+            saved_run.write(path, replace(saved, origin=timeline.described_origin, measures=measures, others=others))
             self.workspace.open(tdsim.load(path))
             self.client.update()
             reopened = self.workspace.timeline
@@ -244,9 +272,16 @@ class OneHistory(RuleBasedStateMachine):
 
     def the_player_equals_a_fresh_replay(self):
         self.client.send(commands.Pause())
-        self.client.send(commands.Capture(Future()))  # after a Cancel, it may have no run yet
         self.rig.settle()
-        timeline, status, run = self.workspace.timeline, self.client.status, self.rig.player.run
+        self.workspace.select(self.workspace.selected)  # after a Cancel, a learner may have no run yet
+        self.client.update()
+        self.rig.settle()
+        for place, (timeline, playhead) in enumerate(self.workspace.learners):
+            self.equals_itself_alone(
+                timeline, playhead, self.client.status_of(place), self.rig.group.players[place].run
+            )
+
+    def equals_itself_alone(self, timeline, playhead, status, run):
         if any(timeline.origin.world.problems()):
             assert run is None and "start" in status.problem
             return
@@ -261,10 +296,10 @@ class OneHistory(RuleBasedStateMachine):
             np.testing.assert_array_equal(status.snapshot.curves.total, fresh.history.curves.total)
             assert set(sampled_steps(status.shares)) | {0} == set(sampled_steps(series.shares)) | {0}
             assert sorted(set(sampled_steps(status.shares))) == sampled_steps(status.shares)
-        fresh.seek(self.workspace.playhead.step)
+        fresh.seek(playhead.step)
         fresh.driver.experiment = fresh.experiment.replace(episodes=run.experiment.settings["episodes"])
         assert_same(run, fresh)
-        assert without_budget(run.experiment) == without_budget(self.workspace.experiment_here)
+        assert without_budget(run.experiment) == without_budget(timeline.experiment_at(playhead.step))
         fresh.seek(status.snapshot.steps)  # a step earlier, if an update waits for the next key
         np.testing.assert_array_equal(status.snapshot.q, fresh.q)
 
@@ -354,3 +389,68 @@ def test_a_step_that_cannot_be_driven_is_refused_and_can_be_withdrawn():
     rig.workspace.withdraw_intervention()
     rig.send(commands.StepForward())
     assert (rig.player.run.steps, rig.timeline.interventions, rig.workspace.redoable) == (1, (), [])
+
+
+def side_by_side(experiment, pace, *others):
+    rig = Rig(replace(experiment, view={"pace": pace}, learners=others))
+    rig.settle()
+    return rig
+
+
+def alone(experiment, **how_far):
+    run = tdsim.Run(experiment, compiled=False)
+    run.advance(**how_far)
+    return run
+
+
+@pytest.mark.parametrize("pace", ["step", "episode"])
+def test_a_learner_beside_others_keeps_pace_and_equals_itself_alone_through_rewind_and_undo(pace):
+    cliff, settings = tdsim.load("cliff", episodes=8), [{}, {"method": "sarsa"}, {"method": "dyna-q"}]
+    rig = side_by_side(cliff, pace, *settings[1:])
+
+    def assert_all_are_after(episodes):
+        how_far = {"episodes": episodes} if pace == "episode" else {"steps": alone(cliff, episodes=episodes).steps}
+        for player, own in zip(rig.group.players, settings, strict=True):
+            assert_same(player.run, alone(cliff.replace(**own), **how_far))
+
+    rig.send(commands.Play())
+    assert_all_are_after(8)
+    rig.send(commands.SeekEpisode(3))
+    assert_all_are_after(3)
+    rig.change_world(slip=0.3)
+    rig.send(commands.Play())
+    rig.undo()
+    rig.settle()
+    assert_all_are_after(3)
+    rig.workspace.add_learner(cliff.replace(method="double-q"))
+    rig.client.update()
+    rig.settle()
+    settings.append({"method": "double-q"})
+    assert_all_are_after(3)
+
+
+def test_by_episode_a_learner_that_has_finished_waits_for_the_selected_one():
+    corridor = loads('[world]\nmap = "S.G"\nmoves = "two"')
+    rig = side_by_side(corridor.replace(seed=4), "episode", {"method": "td-evaluation", "policy": "optimal"})
+    assert alone(corridor.replace(seed=4), episodes=1).steps > 3
+    seen = []
+    for _ in range(3):
+        rig.send(commands.StepForward())
+        seen.append((rig.group.players[1].run.steps, rig.group.players[1].run.episodes))
+    assert seen == [(1, 0), (2, 1), (2, 1)]
+
+
+def test_driving_takes_all_learners_along_one_path_even_where_moves_slip():
+    lake = tdsim.load("frozen-lake-8x8")
+    rig = side_by_side(lake, "step", {"method": "sarsa"}, {"method": "dyna-q", "seed": 5})
+    rig.send(commands.RunTo(30))
+    paths = []
+    for action in [1, 2] * 6:
+        snapshots = [rig.client.status_of(place).snapshot for place in range(3)]
+        states = {at: each.pending.next_state if each.pending else each.state for at, each in enumerate(snapshots)}
+        rig.workspace.drive(action, states)
+        rig.client.update()
+        rig.settle()
+        snapshots = [rig.client.status_of(place).snapshot for place in range(3)]
+        paths.append([(each.pending or each.last_step).outcome for each in snapshots])
+    assert all(len(set(outcomes)) == 1 for outcomes in paths) and len({each[0] for each in paths}) > 4

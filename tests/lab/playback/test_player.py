@@ -23,7 +23,8 @@ def clock():
 
 def shown(clock, experiment):
     player = Player(prepare=lambda kernel: None, clock=clock)
-    player.receive(Show(Timeline.starting_with(experiment), Playhead(), 1))
+    player.receive(Show(Timeline.starting_with(experiment), Playhead()))
+    player.receive(SetBudget(experiment.settings["episodes"]))
     return player
 
 

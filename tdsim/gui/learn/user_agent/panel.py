@@ -93,7 +93,7 @@ class AgentPanel(Card):
         for dialog in self.findChildren(CheckDialog):
             dialog.close()
         if self._path:
-            agent = self._document.experiment.agent
+            agent = self._document.timeline.latest.agent
             CheckDialog(self, self._path, agent if self._is_of_file(agent) else None, self._link.printed).show()
 
     def shut_down(self) -> None:
@@ -115,7 +115,7 @@ class AgentPanel(Card):
         describe(self.output, "Output", "The latest that the agent has printed.")
         self.output.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
-        self.output.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; font-size: 12px; padding: 0 4px; }}')
+        self.output.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; padding: 0 4px; }}')
         self.output.setFixedHeight(_OUTPUT_LINES * 17 + 6)
         self._open = QCheckBox("Output")
         self._open.setChecked(True)
@@ -164,9 +164,11 @@ class AgentPanel(Card):
 
     def _adopt(self, agent: UserAgent) -> None:
         """The settings that were chosen for the file's last version are kept, where they still fit."""
-        old = self._document.experiment.agent
+        old = self._document.timeline.latest.agent
         kept = agent.keeping(old.chosen if old and self._is_of_file(old) else {})
-        self._document.edit(lambda experiment: with_reloaded(experiment, agent).with_agent(kept), f"Load {agent.title}")
+        self._document.edit_selected(
+            lambda experiment: with_reloaded(experiment, agent).with_agent(kept), f"Load {agent.title}"
+        )
         if not self.parentWidget().isVisible():  # type: ignore[union-attr]
             self.told.emit(f"{agent.title} is loaded, and takes the place of the method in Learn and Compare.")
         self._refresh()
@@ -178,15 +180,15 @@ class AgentPanel(Card):
             tell(self.window(), "The agent could not be loaded.", message)
 
     def _note_save(self) -> None:
-        if agents_in(self._document.experiment):
-            self.told.emit("Saved without your agent and its arms, since opening an experiment never runs code.")
+        if any(agents_in(timeline.latest) for timeline in self._document.timelines):
+            self.told.emit("The file was saved without your agent, since opening an experiment never runs code.")
 
     def _stop_code(self) -> None:
         self._loading.stop()
         self._link.send(Pause())
 
     def _refresh(self) -> None:
-        agent, loading = self._document.experiment.agent, self._loading.busy
+        agent, loading = self._document.timeline.latest.agent, self._loading.busy
         if agent and not (loading or self.refusal.text()) and agent.source.text != self._text:  # by undo or redo
             self._watch(Path(agent.source.path), agent.source.text)
         for command in (self._reload, self._check):

@@ -1,6 +1,8 @@
 """One measure of a run, as it goes."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from html import escape
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import pyqtgraph as pg
@@ -24,6 +26,7 @@ from tdsim.worlds.mdp import Floats
 from tdsim.worlds.world import World, is_bandit
 
 _MARK_SPACING = 5  # pixels
+_SMOOTH_POINTS = 125  # of each line, when there are several
 _OF_SWEEPS = {"return": "Value of the start"} | {
     name: MEASURES[name].title for name in ("distance", "greedy_value", "optimal_arrows")
 }
@@ -37,6 +40,19 @@ class _Line(NamedTuple):
 _NO_LINE = _Line(np.empty(0), np.empty(0))
 
 
+class Plotted(Protocol):
+    """One of several learners."""
+
+    @property
+    def label(self) -> str: ...
+
+    @property
+    def snapshot(self) -> Snapshot | None: ...
+
+    @property
+    def analysis(self) -> Analysis: ...
+
+
 class RunPlot(Card):
     chosen = Signal()  # another measure
     sought = Signal(object)  # a command that goes to where the plot was clicked
@@ -45,6 +61,8 @@ class RunPlot(Card):
         super().__init__()
         self._snapshot: Snapshot | None = None
         self._analysis = Analysis()
+        self._learners: Sequence[Plotted] = ()  # if there are several
+        self._lines: list[pg.PlotCurveItem] = []
         self._drawn: object = None
         self._sweeping: bool | None = None
         self._can_end = True
@@ -53,9 +71,8 @@ class RunPlot(Card):
         self.chooser.view().setMinimumWidth(250)
         self._offer(False)
         self.chooser.currentIndexChanged.connect(self._rechoose)
-        self.legend, self.caption = label(look="muted", rich=True), label(look="muted")
-        for text in (self.legend, self.caption):
-            text.setFont(theme.font(11))
+        theme.signals.changed.connect(self._fit_title)
+        self.legend, self.caption = label(look="small", wrap=True, rich=True), label(look="small")
         self.legend.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.plot = Chart("Plot", "Click to go to that episode. Scroll to zoom, drag to pan, double-click to see all.")
         self.plot.view.setLimits(xMin=0, minXRange=5)
@@ -72,7 +89,11 @@ class RunPlot(Card):
         self.plot.clicked.connect(self._seek)
         bottom = row(self.legend, self.caption)
         bottom.setStretch(0, 1)
-        layout = column(row(self.chooser, None), self.plot, bottom, spacing=2)
+        top = row(self.chooser, None)
+        top.setStretch(0, 1)
+        self.chooser.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        layout = column(top, self.plot, bottom, spacing=2)
+        layout.setStretch(1, 1)
         layout.setContentsMargins(10, 8, 12, 6)
         self.setLayout(layout)
         self.choose(measure)
@@ -85,6 +106,10 @@ class RunPlot(Card):
     def choose(self, measure: str) -> None:
         self.chooser.setCurrentIndex(max(self.chooser.findData(measure), 0))
 
+    def show_runs(self, learners: Sequence[Plotted], selected: int) -> None:
+        self._learners = learners if len(learners) > 1 else ()
+        self.show_run(learners[selected].snapshot, learners[selected].analysis)
+
     def show_run(self, snapshot: Snapshot | None, analysis: Analysis) -> None:
         self._snapshot, self._analysis = snapshot, analysis
         if snapshot is None:
@@ -93,13 +118,15 @@ class RunPlot(Card):
             self._can_end = bool(snapshot.mdp.terminal.any() or snapshot.mdp.ends.any())  # else all are cut off
             self._offer(not snapshot.experiment.abilities.acts)
         extent = snapshot and (snapshot.curves.total.shape, snapshot.episodes, snapshot.steps < snapshot.furthest)
-        if (drawn := (extent, analysis, analysis.by_steps and snapshot)) != self._drawn:
+        others = [(each.label, each.analysis, each.snapshot and each.snapshot.episodes) for each in self._learners]
+        if (drawn := (extent, analysis, analysis.by_steps and snapshot, others)) != self._drawn:
             self._drawn = drawn
             self._redraw()
 
     def for_paper(self, snapshot: Snapshot, analysis: Analysis) -> "RunPlot":
         """Another with the same measure and zoom, and with labelled axes in place of its controls."""
         copy = RunPlot(self.measure)
+        copy._learners = self._learners
         copy.show_run(snapshot, analysis)
         if not self.plot.following:
             copy.plot.following = False
@@ -125,7 +152,7 @@ class RunPlot(Card):
             self._fit_title()
 
     def _fit_title(self) -> None:
-        self.chooser.setFixedWidth(
+        self.chooser.setMaximumWidth(
             QFontMetrics(theme.font(14, bold=True)).horizontalAdvance(self.chooser.currentText()) + 40
         )
 
@@ -144,7 +171,7 @@ class RunPlot(Card):
 
     def _redraw(self) -> None:
         snapshot, colours, plot, measure = self._snapshot, theme.current(), self.plot, self.measure
-        figure, sampled = MEASURES[measure].figure, self._sampled()
+        figure, sampled = MEASURES[measure].figure, self._sampled(self._analysis)
         if measure == "greedy_value" and not (self._sweeping or self._by_steps):
             figure = DISCOUNTED  # what exploring earns, beside what the arrows would
         curves = snapshot.curves if snapshot and snapshot.curves.total.shape[1] else None
@@ -162,46 +189,86 @@ class RunPlot(Card):
             else (snapshot.episodes, snapshot.curves.total.shape[1] * snapshot.curves.width)
         )
         span, columns = plot.span(last), max(int(plot.view.width()), 50)
-        trace = thin(curves, figure, *span, columns) if curves and figure is not None else None
         best = self._analysis.best_possible.get(measure)
-        inside = sampled.y[(sampled.x >= span[0]) & (sampled.x <= span[1])]
-        ends = [*(_range_of(trace, bool(self._sweeping)) if trace else ()), *([best] if best is not None else ())]
-        if len(inside):  # a policy that never ends earns far less than the rest, and must not flatten them
-            ends += [inside.max(), inside[-1]] if trace else [inside.min(), inside.max()]
+        ends = [] if best is None else [best]
         ends += {"distance": [0], "regret": [0], "optimal_arrows": [0, 1], "optimal_actions": [0, 1]}.get(measure, [])
-        plot.show_range(last, min(ends, default=0), max(ends, default=1))
-        low, high = padded(min(ends, default=0), max(ends, default=1))
-        sight = (
-            2 * low - high,
-            2 * high - low,
-        )  # far-off points are drawn just out of it, since Qt is slow to draw very long lines
-        keys = self._draw_trace(trace, sight, high - (high - low) * 0.04, (span[1] - span[0]) / columns)
-        strong = colours.ahead if trace else colours.accent
-        self.exact.setData(sampled.x, sampled.y.clip(*sight), pen=plot.pen(strong, 2))
-        if len(sampled.y):
-            latest = number(sampled.y[max(int(np.searchsorted(sampled.x, now, side="right")) - 1, 0)], 3)
-            keys = (
-                [key("━", strong, f"greedy {latest}"), key("━", colours.accent, "exploring")]
-                if trace
-                else [key("━", strong, f"now {latest}")]
-            )
+        for line in self._lines:
+            line.hide()
+        if self._learners:
+            keys = self._draw_several(span, now, last, ends)
+        else:
+            trace = thin(curves, figure, *span, columns) if curves and figure is not None else None
+            keys = self._draw_one(trace, sampled, span, now, last, ends)
         self.best.setVisible(best is not None)
         if best is not None:
             self.best.setPos(best)
             self.best.setPen(plot.pen(colours.reward, 1.4, Qt.PenStyle.DashLine))
-            keys.insert(1, key("╍", colours.reward, f"best {number(best, 3)}"))
+            keys.insert(len(self._learners) or 1, key("╍", colours.reward, f"best {number(best, 3)}"))
         self.future.setVisible(snapshot.steps < snapshot.furthest)
         self.future.setRegion((now, 3 * max(last, span[1])))
         self.future.setBrush(theme.faded(colours.card, 0.65))
         self.future.lines[0].setPen(plot.pen(colours.muted))
         self.legend.setText(" &nbsp;".join(keys))
-        merged = f" (merged: {curves.width:,} each)" if trace and curves and curves.width > 1 else ""
+        merged = f" (merged: {curves.width:,} each)" if figure is not None and curves and curves.width > 1 else ""
         self.caption.setText(("Step" if self._by_steps else "Sweep" if self._sweeping else "Episode") + merged)
 
-    def _draw_trace(
-        self, trace: PlotLine | None, sight: tuple[float, float], top: float, per_pixel: float
+    def _show_range(self, last: float, ends: list[float]) -> tuple[float, float]:
+        """Give the limits to draw within. Far points are put just off the plot, since long lines are slow."""
+        self.plot.show_range(last, min(ends, default=0), max(ends, default=1))
+        low, high = padded(min(ends, default=0), max(ends, default=1))
+        return 2 * low - high, 2 * high - low
+
+    def _draw_several(self, span: tuple[float, float], now: int, last: int, ends: list[float]) -> list[str]:
+        """A line for each learner. Give their entries in the legend."""
+        for item in (self.raw, self.smooth, self.marks, self.exact):
+            item.hide()
+        lines, figure, window = list[_Line](), MEASURES[self.measure].figure, 0
+        for learner in self._learners:
+            curves = learner.snapshot.curves if learner.snapshot else None
+            if figure is not None and curves and curves.total.shape[1]:
+                trace = thin(curves, figure, *span, _SMOOTH_POINTS)
+                lines.append(line := _Line(trace.episode, trace.smooth))
+                window = trace.window
+            else:
+                lines.append(line := self._sampled(learner.analysis))
+            if len(inside := line.y[(line.x >= span[0]) & (line.x <= span[1])]):
+                settled = inside[len(inside) // 7 :] if figure is not None else inside  # the first episodes are wild
+                ends += [settled.min(), settled.max()]
+        limits, keys = self._show_range(last, ends), []
+        for place, (learner, line) in enumerate(zip(self._learners, lines, strict=True)):
+            if place == len(self._lines):
+                self._lines.append(pg.PlotCurveItem(antialias=True))
+                self.plot.addItem(self._lines[place], ignoreBounds=True)
+            colour = theme.series(place)
+            self._lines[place].setData(
+                line.x, line.y.clip(*limits), pen=self.plot.pen(colour, 2 * theme.text_size().scale)
+            )
+            self._lines[place].show()
+            keys.append(key("━", colour, f"{escape(learner.label)} {_value_at(line, now)}".replace(" ", "&nbsp;")))
+        return [*keys, f"means&nbsp;of&nbsp;{short(window, 2)}"] if window else keys
+
+    def _draw_one(
+        self, trace: PlotLine | None, sampled: _Line, span: tuple[float, float], now: int, last: int, ends: list[float]
     ) -> list[str]:
         """Give its entries in the legend."""
+        colours, inside = theme.current(), sampled.y[(sampled.x >= span[0]) & (sampled.x <= span[1])]
+        ends += _range_of(trace, bool(self._sweeping)) if trace else ()
+        if len(inside):  # a policy that never ends earns far less than the rest, and must not flatten them
+            ends += [inside.max(), inside[-1]] if trace else [inside.min(), inside.max()]
+        limits = self._show_range(last, ends)
+        top = limits[1] - (limits[1] - limits[0]) * 1.04 / 3
+        keys = self._draw_trace(trace, limits, top, (span[1] - span[0]) / max(self.plot.view.width(), 50), now)
+        strong = colours.ahead if trace else colours.accent
+        self.exact.setData(sampled.x, sampled.y.clip(*limits), pen=self.plot.pen(strong, 2))
+        if not len(sampled.y):
+            return keys
+        if trace:
+            return [key("━", strong, f"greedy {_value_at(sampled, now)}"), key("━", colours.accent, "exploring")]
+        return [key("━", strong, f"now {_value_at(sampled, now)}")]
+
+    def _draw_trace(
+        self, trace: PlotLine | None, sight: tuple[float, float], top: float, per_pixel: float, now: int
+    ) -> list[str]:
         colours, plot = theme.current(), self.plot
         for item in (self.raw, self.smooth, self.marks):
             item.setVisible(trace is not None)
@@ -227,11 +294,11 @@ class RunPlot(Card):
         _, apart = np.unique(trace.episode[cut] // (per_pixel * _MARK_SPACING), return_index=True)
         self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), top), brush=colours.updated)
         what = "last" if self._sweeping else f"mean of {short(trace.window, 2)}:"
-        mean = key("━", colours.accent, f"{what} {number(smooth[-1], 3)}")
+        mean = key("━", colours.accent, f"{what} {_value_at(_Line(trace.episode, smooth), now)}")
         return [mean, key("✕", colours.updated, "cut off")] if len(cut) else [mean]
 
-    def _sampled(self) -> _Line:
-        measures = self._analysis.measures
+    def _sampled(self, analysis: Analysis) -> _Line:
+        measures = analysis.measures
         if self.measure not in measures:
             return _NO_LINE
         known = np.isfinite(measures[self.measure])
@@ -243,6 +310,12 @@ class RunPlot(Card):
         if not self._snapshot.curves.total.shape[1] and not self._by_steps:
             return "No episode has stopped yet."
         return "There is no exact answer." if self._analysis.failure else "Nothing to plot yet."
+
+
+def _value_at(line: _Line, now: int) -> str:
+    """At the step on show, which may be before the end of the line."""
+    reached = int(np.searchsorted(line.x, now + 0.2, side="right"))
+    return number(line.y[reached - 1], 3) if reached else "none yet"
 
 
 def _range_of(trace: PlotLine, whole: bool) -> tuple[float, float]:

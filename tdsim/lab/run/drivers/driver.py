@@ -90,6 +90,9 @@ class Driver(ABC):
         self.memory.open_entries(experiment.mdp.available, experiment.settings["initial_value"])
         self.adopt(experiment)
 
+    def reseed(self, seed: int) -> None:
+        self.rng.bit_generator.state = np.random.SFC64([seed, 3]).state  # apart from the stream of a run with this seed
+
     def move_agent(self, state: int) -> None:
         self.cursor[STATE] = state
 

@@ -12,7 +12,7 @@ from tdsim.engine.agent import EPISODES, STEPS
 from tdsim.engine.loop import FIGURES
 from tdsim.errors import TdsimError
 from tdsim.files import run_file
-from tdsim.lab.experiment.experiment import Experiment
+from tdsim.lab.experiment.experiment import MOST_LEARNERS, Experiment
 from tdsim.lab.experiment.reading import from_texts
 from tdsim.lab.run.checkpoints import Checkpoint
 from tdsim.lab.run.drivers.driver import Compiling
@@ -23,6 +23,7 @@ from tdsim.lab.run.interventions import (
     Forced,
     Intervention,
     Moved,
+    Reseeded,
     Typed,
     after,
     checked,
@@ -32,10 +33,10 @@ from tdsim.lab.run.interventions import (
 from tdsim.lab.run.saved.migration import upgraded
 from tdsim.lab.run.saved.validation import MOST_STEPS, restore_if_sound
 from tdsim.lab.run.simulation import Simulation
-from tdsim.lab.run.timeline import SavedRun
+from tdsim.lab.run.timeline import SavedRun, Timeline
 from tdsim.worlds import checks
 
-_KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Changed, Edited, Typed, Moved, Forced)}
+_KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Changed, Edited, Typed, Moved, Reseeded, Forced)}
 
 
 def refuse_user_agent(experiment: Experiment) -> None:
@@ -75,6 +76,8 @@ def write(path: Path, saved: SavedRun) -> None:
     arrays = {f"state/{name}": array for name, array in saved.now.arrays.items()}
     arrays |= {f"measures/{name}": array for name, array in saved.measures.items()}
     facts = {**counts, "random": random_state, "interventions": done}
+    if saved.others:
+        facts["others"] = [pack_timeline(timeline, step) for timeline, step in saved.others]
     run_file.write(path, run_file.Archive(facts, texts, {**arrays, "curves": saved.history.points}))
 
 
@@ -118,6 +121,25 @@ def unpack(
     return origin, tuple(interventions)
 
 
+def pack_timeline(timeline: Timeline, step: int) -> dict[str, Any]:
+    """As data that JSON can hold. Its run is made again when it is opened."""
+    texts, listed = pack(timeline.described_origin, timeline.interventions)
+    return {"texts": texts, "interventions": listed, "length": timeline.length, "step": step}
+
+
+def unpack_timeline(packed: Mapping[str, Any]) -> tuple[Timeline, int]:
+    origin, interventions = unpack(packed["texts"], packed["interventions"])
+    length, step = (checks.whole((name,), packed[name], 0, MOST_STEPS) for name in ("length", "step"))
+    _check_order(interventions, length)
+    return Timeline(origin, reduce(after, interventions, origin), interventions, length), step
+
+
+def _check_order(interventions: Sequence[Intervention], length: int) -> None:
+    moments = [(0, False), *map(moment_of, interventions), (length, True)]
+    if moments != sorted(moments):
+        raise ValueError("the interventions are out of order")
+
+
 def _unpacked(archive: run_file.Archive) -> SavedRun:
     def folder(name: str) -> dict[str, Any]:
         return {key.partition("/")[2]: array for key, array in archive.arrays.items() if key.startswith(name + "/")}
@@ -130,19 +152,22 @@ def _unpacked(archive: run_file.Archive) -> SavedRun:
     random_state = {**facts["random"], "state": {"state": np.array(facts["random"]["state"], np.uint64)}}
     now = Checkpoint(reduce(after, past, origin), state, random_state, steps, episodes, len(past))
     history = Stored(facts["episodes"], facts["width"], archive.arrays["curves"])
-    return SavedRun(origin, interventions, now, facts["furthest"], history, folder("measures"))
+    others = tuple(map(unpack_timeline, facts.get("others", [])[: MOST_LEARNERS - 1]))
+    return SavedRun(origin, interventions, now, facts["furthest"], history, folder("measures"), others)
 
 
 def _check(saved: SavedRun) -> None:
     restore_if_sound(Simulation(saved.now.experiment).driver, saved.now)
     episodes, width, points = saved.history
+    if not all(timeline.latest.world == saved.timeline.latest.world for timeline, _ in saved.others):
+        raise ValueError("its learners are in different worlds")
     if not (
         type(saved.furthest) is type(episodes) is type(width) is int and width in (2**power for power in range(60))
     ):
         raise ValueError("a count is not a whole number, or the curves' width is no power of two")
-    moments = [(0, False), *map(moment_of, saved.interventions), (saved.furthest, True)]
-    if moments != sorted(moments) or not max(saved.now.steps, episodes) <= saved.furthest < MOST_STEPS:
-        raise ValueError("the interventions or the counts of steps are out of order")
+    _check_order(saved.interventions, saved.furthest)
+    if not max(saved.now.steps, episodes) <= saved.furthest < MOST_STEPS:
+        raise ValueError("the counts of steps are out of order")
     shape = 1 if width == 1 else 3, len(FIGURES), -(-episodes // width)
     if points.dtype != np.float64 or points.shape != shape or episodes < saved.now.episodes or np.isnan(points).any():
         raise ValueError("the curves do not fit the count of episodes")

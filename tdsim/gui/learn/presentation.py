@@ -1,0 +1,147 @@
+"""Learn for a projector: the worlds, one plot or the worked update, and a slim transport."""
+
+import time
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtWidgets import QFrame, QSizePolicy
+
+from tdsim.gui.document.document import Document
+from tdsim.gui.document.link import RunLink
+from tdsim.gui.learn.inspector.step import StepPanel
+from tdsim.gui.learn.learner_grid import LearnerGrid
+from tdsim.gui.learn.page import LearnPage
+from tdsim.gui.learn.timeline import Scrubber
+from tdsim.gui.learn.transport import Transport, button_of
+from tdsim.gui.views.charts.run_plot import RunPlot
+from tdsim.gui.views.legend import ColourBar
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.actions import action
+from tdsim.gui.widgets.basic import GAP, Card, IconButton, button, column, label, row
+from tdsim.lab.playback.commands import Seek
+from tdsim.lab.playback.labels import worded
+
+_SIDES = ("plot", "update", "worlds")
+_TO_NEXT_SIDE = {"plot": "Update", "update": "Worlds", "worlds": "Plot"}
+
+
+class Presentation(QFrame):
+    """It shows the layer and the first plot that Learn does."""
+
+    turned = Signal(int)  # by so many slides
+    left = Signal()
+
+    def __init__(self, document: Document, link: RunLink, transport: Transport, learn: LearnPage) -> None:
+        super().__init__()
+        self.setObjectName("presentation")
+        self._document, self._link, self._transport, self._learn = document, link, transport, learn
+        self.side = "plot"
+        self.title, self.facts, self.page_number = label(look="headline"), label(look="muted"), label(look="muted")
+        self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.problem = label(look="problem", wrap=True)
+        self.message = ""  # about a slide that could not be opened
+        self.grid, self.plot = LearnerGrid(document, link, presenting=True), RunPlot(learn.plots[0].measure)
+        self.step, self._step_card = StepPanel(brief=True), Card()
+        self._step_card.setLayout(column(self.step))
+        self.scrubber, self._bar = Scrubber(), ColourBar()
+        self._side_button = button("", "Show a plot, the worked update, or only the worlds. (U)", self._next_side)
+        self._lay_out()
+        self._add_keys()
+        self.scrubber.sought.connect(lambda step: link.send(Seek(step)))
+        self.plot.sought.connect(link.send)
+        self.plot.chosen.connect(lambda: learn.plots[0].choose(self.plot.measure))
+        for signal in (link.reported, theme.signals.changed, learn.world_card.changed):
+            signal.connect(self.refresh)
+        document.opened.connect(self._start_over)
+
+    def showEvent(self, _: QShowEvent) -> None:
+        self._start_over()
+
+    def refresh(self) -> None:
+        if not self.isVisible():
+            return
+        began, link = time.perf_counter(), self._link
+        self.title.setText(self._document.name[:200])
+        self.facts.setText("     ".join(self._facts()))
+        self.problem.setText(self.message or link.problem)
+        self.problem.setVisible(bool(self.problem.text()))
+        self.plot.setVisible(self.side == "plot")
+        self._step_card.setVisible(self.side == "update")
+        self._side_button.setText(_TO_NEXT_SIDE[self.side])
+        cost = self.grid.refresh(self._learn.world_card.display, self._transport.speed)
+        if self.side == "plot":
+            self.plot.show_runs(link.learners, self._document.workspace.selected)
+        elif self.side == "update":
+            self.step.show_run(link.snapshot, link.analysis, "")
+        self.scrubber.show_run(link.snapshot)
+        if (overlay := self.grid.overlay) and overlay.palette:
+            self._bar.show_scale(overlay.name, overlay.scale)
+        link.rest_after(cost + time.perf_counter() - began, self._transport.speed)
+
+    def _facts(self) -> list[str]:
+        """How far it has come, and the settings that all learners share."""
+        snapshot, here = self._link.snapshot, self._document.workspace.experiment_here
+        steps, episodes = (snapshot.steps, snapshot.episodes) if snapshot else (0, 0)
+        count = f"Episode {episodes:,}" if episodes and self.side != "update" else f"Step {steps:,}"
+        learners = [learner.timeline.latest for learner in self._document.workspace.learners]
+        shared = [
+            worded(name, here.settings[name])
+            for name in ("alpha", "epsilon")
+            if name in here.settings and len({each.settings.get(name) for each in learners}) == 1
+        ]
+        return [count if here.abilities.acts else f"Sweep {steps:,}", *shared, worded("discount", here.world.discount)]
+
+    def _start_over(self) -> None:
+        self.side = self._document.experiment.view.get("presenting", self.side)
+        self.plot.choose(self._learn.plots[0].measure)
+        self.refresh()
+        self.grid.fit()
+        self.grid.setFocus()
+
+    def _next_side(self) -> None:
+        self.side = _SIDES[(_SIDES.index(self.side) + 1) % len(_SIDES)]
+        self.refresh()
+
+    def _next_layer(self) -> None:
+        layers = self._learn.world_card.layers
+        layers.choose("V" if layers.choice == "Q" else "Q")
+
+    def _add_keys(self) -> None:
+        """The menu bar is hidden, and its shortcuts with it."""
+        transport, keys = self._transport, list[QAction]()
+        for name, does, key in (
+            ("next_slide", lambda: self.turned.emit(1), "PgDown"),
+            ("previous_slide", lambda: self.turned.emit(-1), "PgUp"),
+            ("leave_presentation", self.left.emit, "Esc"),
+            ("next_side", self._next_side, "U"),
+            ("next_layer", self._next_layer, "V"),
+            ("toggle_path", self._learn.world_card.toggles["path"].toggle, "P"),
+        ):
+            keys.append(action(self, name, name.replace("_", " ").capitalize(), does, key))
+        moves = transport.run, transport.step, transport.back, transport.episode, transport.reset
+        self.addActions([*keys, *moves, transport.faster, transport.slower])
+
+    def _lay_out(self) -> None:
+        top = row(self.title, self.facts)
+        top.setStretch(0, 1)
+        middle = row(self.grid, self.plot, self._step_card, spacing=GAP)
+        for place, share in enumerate((61, 39, 39)):
+            middle.setStretch(place, share)
+        for side in (self.plot, self._step_card):
+            side.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        step = button_of(self._transport.step)
+        step.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextOnly)
+        back = IconButton(
+            "chevron-left", "Previous", "Go to the previous slide. (Page Up)", lambda: self.turned.emit(-1)
+        )
+        on = IconButton("chevron-right", "Next", "Go to the next slide. (Page Down)", lambda: self.turned.emit(1))
+        leave = button("Esc", "Stop presenting.", self.left.emit)
+        for plain in (leave, self._side_button):
+            plain.setProperty("look", "quiet")
+        controls = button_of(self._transport.run, primary=True), step, self.scrubber, self._bar, self._side_button
+        bottom = row(*controls, back, self.page_number, on, leave, spacing=6)
+        bottom.setStretch(2, 1)
+        layout = column(top, self.problem, middle, bottom, spacing=GAP)
+        layout.setStretch(2, 1)
+        layout.setContentsMargins(16, 10, 16, 10)
+        self.setLayout(layout)
