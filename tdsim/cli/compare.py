@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from tdsim.cli.arguments import Parser, experiment_of
 from tdsim.cli.outputs import check_outputs, deliver
 from tdsim.errors import TdsimError
-from tdsim.lab.comparing.arms import applied, plan_for
+from tdsim.lab.comparing.arms import applied, plan_for, without
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import MEASURES
 from tdsim.lab.experiment.plan import STRETCHES, Plan
@@ -65,15 +65,14 @@ def main(argv: Sequence[str]) -> int:
         from tdsim.gui.preflight import check_for_pictures
 
         check_for_pictures(options.plot)
-    from tdsim.lab.comparing.csv_tables import check_size
     from tdsim.lab.comparing.study import Study  # SciPy is slow to import
 
     study = Study(experiment, plan, workers=options.workers)
     result = study.result
     if options.csv:
-        check_size(result)
+        result.check_csv_size()
 
-    _carry_out(study)
+    _run_with_progress(study)
     if study.done < study.total:
         print(f"tdsim: interrupted after {study.done:,} of {counted(study.total, 'run')}.", file=sys.stderr)
     files: dict[Path | None, Callable[[Path], object]]
@@ -118,7 +117,7 @@ def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:
     overridden = {*flags, "method"} if options.agent else flags.keys()
     return experiment, replace(
         plan,
-        settings={name: value for name, value in plan.settings.items() if name not in overridden},
+        settings=without(plan.settings, overridden),
         vary=plan.vary | {name: [flags[name]] for name in refused if name not in plan.vary},
     )
 
@@ -146,15 +145,15 @@ def _arm(text: str) -> dict[str, Any]:
     return {name: value if name in ("label", "agent") else value_from(value.rstrip(",")) for name, value in pairs}
 
 
-def _carry_out(study: "Study") -> None:
-    """With a progress bar. Ctrl+C keeps the runs that have finished."""
+def _run_with_progress(study: "Study") -> None:
+    """Ctrl+C keeps the runs that have finished."""
     from tqdm import tqdm
 
     study.start()
     try:
         with tqdm(total=study.total, unit=" runs", delay=0.5, leave=False, disable=None) as bar:
             while not study.wait(0.1):
-                bar.set_description_str("compiling" * study.compiling, refresh=False)
+                bar.set_description_str("compiling" if study.compiling else "", refresh=False)
                 bar.update(study.done - bar.n)
     except KeyboardInterrupt:
         study.cancel()

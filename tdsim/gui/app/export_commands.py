@@ -1,9 +1,10 @@
 """The commands that export what is on show."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QMenu
@@ -29,8 +30,6 @@ from tdsim.lab.run.history import BoundedHistory
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
 from tdsim.lab.user_agent.child import supervised
-
-_STEPS = "A Stretch of Steps"
 
 
 class ExportCommands(QObject):
@@ -73,15 +72,13 @@ class ExportCommands(QObject):
             figures["The cell's history"] = partial(cell.for_paper, title)
         if (contrast := self._link.status.contrast) and window.learn.findChild(ContrastDialog):
             figures = {"One path, several learners": partial(contrast_figure, contrast), **figures}
-        tables = {
+        tables: dict[str, Callable[[], str]] = {
             "The Table of Values": partial(csv_tables.q_csv, snapshot),
             "Episodes": partial(csv_tables.episodes_csv, snapshot.curves.until(snapshot.episodes)),
         }
-        return Offer(
-            figures,
-            tables | ({_STEPS: self._steps} if snapshot.furthest else {}),
-            *self._recipes(snapshot.steps or None),
-        )
+        if snapshot.furthest:
+            tables["A Stretch of Steps"] = self._steps
+        return Offer(figures, tables, *self._recipes(snapshot.steps or None))
 
     def _recipes(self, steps: int | None) -> tuple[Callable[[], str], Callable[[], str]]:
         document = self._window.document
@@ -90,15 +87,14 @@ class ExportCommands(QObject):
             source, timeline = document.preset or str(document.path or ""), document.timeline
             if self._window.page is not self._window.learn:
                 return write(document.experiment, source=source)
-            return write(
-                timeline.described_origin, steps and document.workspace.playhead.step, timeline.interventions, source
-            )
+            step = steps and document.workspace.playhead.step
+            return write(timeline.described_origin, step, timeline.interventions, source)
 
         return partial(written, recipes.run_as_python), partial(written, recipes.run_as_command)
 
     def _picture(self) -> None:
         self._link.send(Pause())
-        with self._telling():
+        with self._reporting_errors():
             if not (figures := self._offer().figures):
                 raise TdsimError("There is nothing to show until a run has finished.")
             dialog = PictureDialog(self._window, figures, self._save_picture)
@@ -106,9 +102,13 @@ class ExportCommands(QObject):
             dialog.deleteLater()
 
     def _save_picture(self, title: str, make: pictures.Make) -> bool:
-        with self._telling():
-            if path := self._window.file_commands.ask_where("Export a Picture", PICTURE_KINDS, _slug(title)):
-                pictures.save(make, path)
+        return self._save("Export a Picture", PICTURE_KINDS, title, partial(pictures.save, make))
+
+    def _save(self, heading: str, kinds: Mapping[str, str], title: str, write: Callable[[Path], object]) -> bool:
+        """Ask for a file name and write the file. Say whether that was done."""
+        with self._reporting_errors():
+            if path := self._window.file_commands.ask_where(heading, kinds, _slug(title)):
+                write(path)
                 self._window.file_commands.wrote.emit(path)
                 return True
         return False
@@ -118,7 +118,7 @@ class ExportCommands(QObject):
             copy_picture(make)
 
     def _copy_recipe(self, kind: str) -> None:
-        with self._telling():
+        with self._reporting_errors():
             if write := getattr(self._offer(), kind):
                 QApplication.clipboard().setText(write())
 
@@ -130,11 +130,8 @@ class ExportCommands(QObject):
             self._tables.addAction("Press Run first").setEnabled(False)
 
     def _save_table(self, title: str, make: Callable[[], str]) -> None:
-        with self._telling():
-            text = make()
-            if path := self._window.file_commands.ask_where(f"Export {title}", {"csv": "CSV"}, _slug(title)):
-                write_text(path, text)
-                self._window.file_commands.wrote.emit(path)
+        with self._reporting_errors():
+            self._save(f"Export {title}", {"csv": "CSV"}, title, partial(write_text, text=make()))
 
     def _steps(self) -> str:
         run = self._copy_of_run()
@@ -150,39 +147,28 @@ class ExportCommands(QObject):
                 yield 0.5 + len(steps) / (last - first + 1) / 2
             return steps
 
-        return csv_tables.steps_csv(
-            with_progress(self._window, "Going through the steps…", recorded()), run.experiment.world
-        )
+        steps = with_progress(self._window, "Going through the steps…", recorded())
+        return csv_tables.steps_csv(steps, run.experiment.world)
 
     def _animation(self) -> None:
         from tdsim.gui.export.animation import animate  # Pillow would slow the launch
 
-        world_card = self._window.learn.world_card
-        with self._telling():
+        window, card = self._window, self._window.learn.world_card
+        with self._reporting_errors():
             run = self._copy_of_run()
-            if not run.steps or world_card.world_view.shown is None:
+            if not run.steps or card.world_view.shown is None:
                 raise TdsimError("An animation shows the run up to where it is now. Press Run first.")
-            if path := self._window.file_commands.ask_where("Export an Animation", {"gif": "Animated GIF"}):
-                frames = animate(
-                    run,
-                    world_card.world_view.shown,
-                    world_card.layers.choice,
-                    self._link.analysis,
-                    self._window.document.name,
-                )
-                write_bytes(path, with_progress(self._window, "Drawing the frames…", frames))
-                self._window.file_commands.wrote.emit(path)
+            frames = animate(run, card.world_view.shown, card.layers.choice, self._link.analysis, window.document.name)
+            draw = partial(with_progress, window, "Drawing the frames…", frames)
+            self._save("Export an Animation", {"gif": "Animated GIF"}, "", lambda path: write_bytes(path, draw()))
 
     def _copy_of_run(self) -> Run:
         saved = self._link.capture(self._window)
-        return Run(
-            replace(saved.now.experiment, saved=saved),
-            compiled=lambda kernel, _: kernel.ready,
-            history=BoundedHistory(),
-        )
+        experiment = replace(saved.now.experiment, saved=saved)
+        return Run(experiment, compiled=lambda kernel, _: kernel.ready, history=BoundedHistory())
 
     @contextmanager
-    def _telling(self) -> Iterator[None]:
+    def _reporting_errors(self) -> Iterator[None]:
         try:
             with supervised():  # a user's agent is replayed in a child process, which then ends
                 yield

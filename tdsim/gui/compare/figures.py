@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from tdsim.gui.compare.heat import Heat
-from tdsim.gui.compare.lines import Lines
+from tdsim.gui.compare.heat import ScoreHeatmap
+from tdsim.gui.compare.lines import LinePlot
 from tdsim.gui.compare.policies import Policies
-from tdsim.gui.compare.runner import Digest, Question, digest_of
+from tdsim.gui.compare.runner import Digest, Query, digest_of
 from tdsim.gui.compare.table import ROW, SummaryTable
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure
@@ -26,22 +26,26 @@ _MOST_ROWS = 64
 
 
 def figures_of(digest: Digest, name: str, chosen: int = -1) -> dict[str, Callable[[], QWidget]]:
-    offered = {
-        "Curves": partial(_plot, digest, name, False, chosen),
-        "Sensitivity": partial(_plot, digest, name, True, -1),
+    figures: dict[str, Callable[..., QWidget]]
+    figures = {
+        "Curves": partial(_plot, False),
+        "Sensitivity": partial(_plot, True),
+        "Policies": _policies,
+        "Summary": _summary,
     }
-    offered |= {"Policies": partial(_policies, digest, name, chosen), "Summary": partial(_summary, digest, name)}
-    return {title: make for title, make in offered.items() if title != "Sensitivity" or digest.sensitivity}
+    if not digest.sensitivity:
+        del figures["Sensitivity"]
+    return {title: partial(make, digest, name, chosen) for title, make in figures.items()}
 
 
 def save_comparison(result: "Comparison", path: Path) -> None:
-    """Its curves and its table or, with too many arms to tell apart, the scores against the last setting swept."""
+    """Draw the curves and the table. With many arms, draw the scores against the last swept setting instead."""
     pictures.application()
     against = tuple(result.plan.vary)[-1:] if len(result.arms) > 8 else ()
-    digest = digest_of(result, Question(result.plan.measures[0], result.plan.over, against))
+    digest = digest_of(result, Query(result.plan.measures[0], result.plan.over, against))
 
     def make() -> QWidget:
-        lines = Lines()
+        lines = LinePlot()
         lines.show_digest(digest, bool(against))
         lines.setMinimumSize(860, 420)
         return figure(_titled(digest, result.experiment.name), lines, *([] if against else [_table(digest)]))
@@ -53,13 +57,13 @@ def _titled(digest: Digest, name: str) -> str:
     return " ".join(name.split()) + "\n" + caption([arm.experiment for arm in digest.result.arms])
 
 
-def _plot(digest: Digest, name: str, against: bool, chosen: int) -> QWidget:
-    view: Heat | Lines
-    if against and len(digest.question.against) == 2:
-        view = Heat()
+def _plot(against: bool, digest: Digest, name: str, chosen: int) -> QWidget:
+    view: ScoreHeatmap | LinePlot
+    if against and len(digest.query.against) == 2:
+        view = ScoreHeatmap()
         view.show_digest(digest)
     else:
-        view = Lines()
+        view = LinePlot()
         view.show_digest(digest, against, chosen)
     return figure(_titled(digest, name), view, size=(780, 480))
 
@@ -70,16 +74,12 @@ def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
     world, across = digest.result.experiment.world, math.ceil(math.sqrt(len(view.world_views)))
     rows, columns = world.shape if isinstance(world, Grid) else (3, 5)
     each = min(1100 // across * rows // columns, 440)
-    size = (
-        max(across * (each * columns // rows + 40), 640),
-        math.ceil(len(view.world_views) / across) * (max(each, 50) + 50) + 70,
-    )
-    return figure(
-        _titled(digest, f"{name}: the policies that most runs ended with"), view, size=(min(size[0], 1400), size[1])
-    )
+    width = min(max(across * (each * columns // rows + 40), 640), 1400)
+    height = math.ceil(len(view.world_views) / across) * (max(each, 50) + 50) + 70
+    return figure(_titled(digest, f"{name}: the policies that most runs ended with"), view, size=(width, height))
 
 
-def _summary(digest: Digest, name: str) -> QWidget:
+def _summary(digest: Digest, name: str, _: int) -> QWidget:
     return figure(_titled(digest, name), _table(digest))
 
 

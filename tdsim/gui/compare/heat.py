@@ -19,36 +19,44 @@ _MOST, _LEFT, _BELOW, _ABOVE = 6, 92, 40, 20
 _MIDDLE = Qt.AlignmentFlag.AlignCenter
 
 
-class _Maps(QWidget):
-    digest: Digest | None = None
-    scale = Scale()
+class ScoreHeatmap(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.digest: Digest | None = None
+        self.scale, self._bar = Scale(), ColourBar()
+        describe(self, "Heatmap", "The mean score for each pair of values. The table below has the intervals.")
+        self.setLayout(column(None, row(None, self._bar, None)))
+
+    def show_digest(self, digest: Digest) -> None:
+        means = np.concatenate([scores.mean.ravel() for scores in digest.sensitivity])
+        self.digest, self.scale = digest, scale_for(*[means[np.isfinite(means)]] * 2)
+        self._bar.show_scale("", self.scale)
+        self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
         if self.digest is None:
             return
         count = min(len(self.digest.sensitivity), _MOST)
         across = math.ceil(math.sqrt(count))
-        width, height = self.width() / across, self.height() / math.ceil(count / across)
+        width, height = self.width() / across, self._bar.y() / math.ceil(count / across)
         with QPainter(self) as painter:
             for place in range(count):
-                self._draw(
-                    painter, self.digest, place, QRectF(place % across * width, place // across * height, width, height)
-                )
+                room = QRectF(place % across * width, place // across * height, width, height)
+                self._draw(painter, self.digest, place, room)
 
     def _draw(self, painter: QPainter, digest: Digest, place: int, room: QRectF) -> None:
-        overlay, colours = digest.sensitivity[place], theme.current()
-        (down, along), vary = digest.question.against, digest.result.plan.vary
+        scores, colours = digest.sensitivity[place], theme.current()
+        (down, along), vary = digest.query.against, digest.result.plan.vary
         box = room.adjusted(_LEFT, _ABOVE, -8, -_BELOW)
         width, height = box.width() / len(vary[along]), box.height() / len(vary[down])
 
         def write(where: QRectF, text: str, ink: QColor | str = colours.muted, how: Qt.AlignmentFlag = _MIDDLE) -> None:
             painter.setPen(QColor(ink))
-            painter.drawText(
-                where, how, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(where.width()))
-            )
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(where.width()))
+            painter.drawText(where, how, shown)
 
         painter.setFont(theme.font(12 if width > 48 else 9))
-        for (line, at), mean in np.ndenumerate(overlay.mean):
+        for (line, at), mean in np.ndenumerate(scores.mean):
             cell = QRectF(box.left() + at * width, box.top() + line * height, width - 1, height - 1)
             fill, ink = self.scale.colours(mean) if np.isfinite(mean) else (QColor(colours.floor), QColor())
             painter.fillRect(cell, fill)
@@ -61,30 +69,11 @@ class _Maps(QWidget):
             where = QRectF(room.left() + 20, box.top() + line * height, _LEFT - 26, height)
             write(where, as_typed(value), how=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         painter.setFont(theme.font(12))
-        write(
-            QRectF(box.left(), room.top(), box.width(), _ABOVE),
-            f"{overlay.label}: {digest.summary.title}",
-            colours.text,
-        )
+        title = f"{scores.label}: {digest.summary.title}"
+        write(QRectF(box.left(), room.top(), box.width(), _ABOVE), title, colours.text)
         write(QRectF(box.left(), box.bottom() + 18, box.width(), 20), title_of_setting(along), colours.text)
         painter.save()
         painter.translate(room.left(), box.bottom())
         painter.rotate(-90)
         write(QRectF(0, 0, box.height(), 18), title_of_setting(down), colours.text)
         painter.restore()
-
-
-class Heat(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self._maps, self._bar = _Maps(), ColourBar()
-        describe(self._maps, "Heatmap", "The mean score for each pair of values. The table below has the intervals.")
-        layout = column(self._maps, row(None, self._bar, None), spacing=2)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
-
-    def show_digest(self, digest: Digest) -> None:
-        means = np.concatenate([overlay.mean.ravel() for overlay in digest.sensitivity])
-        self._maps.digest, self._maps.scale = digest, scale_for(*[means[np.isfinite(means)]] * 2)
-        self._bar.show_scale("", self._maps.scale)
-        self._maps.update()

@@ -5,7 +5,7 @@ from html import escape
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QPainterPath, QPen
+from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QWidget
 
 from tdsim.gui.compare.plan import title_of_setting
@@ -28,7 +28,7 @@ def look_of_line(place: int) -> tuple[str, str, Qt.PenStyle]:
     return theme.series(place), mark, _DASHES[mark]
 
 
-class Lines(QWidget):
+class LinePlot(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self._digest: Digest | None = None
@@ -55,22 +55,23 @@ class Lines(QWidget):
         self.chart.clear()
         self.chart.view.setMouseEnabled(x=not self._against, y=False)
         names = self._draw_sensitivity(self._digest) if self._against else self._draw_curves(self._digest)
-        keys = [
-            key(look_of_line(place)[1], theme.series(place), escape(name[:70]))
-            for place, name in enumerate(names[:_MOST_KEYS])
-        ]
-        more = [f"and {len(names) - _MOST_KEYS} more"] * (len(names) > _MOST_KEYS)
-        arms, measure = self._digest.result.arms, self._digest.question.measure
+        keys = [(*look_of_line(place)[:2], name[:70]) for place, name in enumerate(names[:_MOST_KEYS])]
+        legend = " &nbsp; ".join(key(mark, colour, escape(name)) for colour, mark, name in keys)
+        if len(names) > _MOST_KEYS:
+            legend += f" &nbsp; and {len(names) - _MOST_KEYS} more"
+        arms, measure = self._digest.result.arms, self._digest.query.measure
         merged = max(arm.task.points(measure) for arm in arms) / max(len(curve.x) for curve in self._digest.curves)
         about = f"Mean and 95% interval of {counted(max(int(arm.finished.sum()) for arm in arms), 'seed')}."
-        about += f" Each point is the mean of {number(merged, 3)} episodes." * (merged > 1 and not self._against)
-        about += " The first points lie off the plot." * (self._cropped and not self._against)
-        self.legend.setText(" &nbsp; ".join([*keys, *more]) + f"<br>{about}")
+        if merged > 1 and not self._against:
+            about += f" Each point is the mean of {number(merged, 3)} episodes."
+        if self._cropped and not self._against:
+            about += " The first points lie off the plot."
+        self.legend.setText(f"{legend}<br>{about}")
 
     def _draw_curves(self, digest: Digest) -> list[str]:
         chart, curves = self.chart, digest.curves[:_MOST_LINES]
         chart.getAxis("bottom").setTicks(None)
-        chart.label_axes(digest.result.axis.capitalize(), MEASURES[digest.question.measure].title)
+        chart.label_axes(digest.result.axis.capitalize(), MEASURES[digest.query.measure].title)
         last = max(float(curve.x[-1]) for curve in curves)
         begin, end = chart.span(last)
         seen = [np.where((curve.x >= begin) & (curve.x <= end), curve.mean, np.nan) for curve in curves]
@@ -78,26 +79,23 @@ class Lines(QWidget):
         chart.show_range(last, low, high)
         bottom, top = padded(low, high)
         self._cropped = any(((mean < bottom) | (mean > top)).any() for mean in seen)
-        sight = 3 * bottom - 2 * high, 3 * top - 2 * low
+        limits = 3 * bottom - 2 * high, 3 * top - 2 * low
         for place, (x, mean, margin, _) in enumerate(curves):
-            strength = 1 if self._chosen in (-1, place) else 0.25
+            opacity = 1 if self._chosen in (-1, place) else 0.25
             known = np.isfinite(mean + margin)
             if known.any() and (len(curves) <= _MOST_BANDS or place == self._chosen):
-                around = (
-                    np.r_[x[known], x[known][::-1]],
-                    np.r_[(mean - margin)[known], (mean + margin)[known][::-1]].clip(*sight),
-                )
-                band: QPainterPath = pg.arrayToQPath(*(side.astype(float) for side in around))
-                item = QGraphicsPathItem(band)
+                outline_x = np.r_[x[known], x[known][::-1]].astype(float)
+                outline_y = np.r_[(mean - margin)[known], (mean + margin)[known][::-1]].clip(*limits)
+                item = QGraphicsPathItem(pg.arrayToQPath(outline_x, outline_y))
                 item.setPen(QPen(Qt.PenStyle.NoPen))
-                item.setBrush(theme.faded(theme.series(place), 0.2 * strength))
+                item.setBrush(theme.faded(theme.series(place), 0.2 * opacity))
                 chart.addItem(item, ignoreBounds=True)
-            self._add_line(x.astype(float), mean.clip(*sight), place, strength, marked=len(x) <= 12)
+            self._add_line(x.astype(float), mean.clip(*limits), place, opacity, marked=len(x) <= 12)
         return [arm.label for arm in digest.result.arms]
 
     def _draw_sensitivity(self, digest: Digest) -> list[str]:
         """The values stand evenly apart, which suits a sweep by factors, and words too."""
-        chart, (name,), lines = self.chart, digest.question.against, digest.sensitivity[:_MOST_LINES]
+        chart, (name,), lines = self.chart, digest.query.against, digest.sensitivity[:_MOST_LINES]
         values = digest.result.plan.vary[name]
         x = np.arange(len(values), dtype=float)
         chart.getAxis("bottom").setTicks([list(zip(x, map(as_typed, values), strict=True))])
@@ -105,28 +103,20 @@ class Lines(QWidget):
         for place, line in enumerate(lines):
             bars = np.column_stack([line.mean - line.margin, line.mean + line.margin]).ravel()
             known = np.repeat(np.isfinite(line.mean + line.margin), 2)
-            chart.addItem(
-                pg.PlotCurveItem(
-                    np.repeat(x, 2)[known], bars[known], connect="pairs", pen=chart.pen(theme.series(place), 1.2)
-                )
-            )
+            pen = chart.pen(theme.series(place), 1.2)
+            chart.addItem(pg.PlotCurveItem(np.repeat(x, 2)[known], bars[known], connect="pairs", pen=pen))
             self._add_line(x, line.mean, place, 1, marked=True)
         ends = np.concatenate([line.mean + sign * np.nan_to_num(line.margin) for line in lines for sign in (1, -1)])
         ends = ends[np.isfinite(ends)] if np.isfinite(ends).any() else np.zeros(1)
         chart.view.setRange(xRange=(-0.4, len(x) - 0.6), yRange=padded(ends.min(), ends.max()), padding=0)
         return [line.label for line in digest.sensitivity]
 
-    def _add_line(self, x: Floats, y: Floats, place: int, strength: float, marked: bool) -> None:
+    def _add_line(self, x: Floats, y: Floats, place: int, opacity: float, marked: bool) -> None:
         colour, _, dashes = look_of_line(place)
-        ink = theme.faded(colour, strength)
-        self.chart.addItem(
-            pg.PlotCurveItem(x, y, pen=self.chart.pen(ink, 1.8, dashes), antialias=True, connect="finite")
-        )
+        chart, ink, known = self.chart, theme.faded(colour, opacity), np.isfinite(y)
+        chart.addItem(pg.PlotCurveItem(x, y, pen=chart.pen(ink, 1.8, dashes), antialias=True, connect="finite"))
         if marked:
-            known = np.isfinite(y)
-            self.chart.addItem(
-                pg.ScatterPlotItem(x[known], y[known], symbol="osdt"[place % 4], size=7, pen=None, brush=ink)
-            )
+            chart.addItem(pg.ScatterPlotItem(x[known], y[known], symbol="osdt"[place % 4], size=7, pen=None, brush=ink))
 
 
 def _range_of(means: list[Floats], margins: list[Floats]) -> tuple[float, float]:

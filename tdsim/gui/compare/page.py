@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QStackedWidget, QToolButton
 
-from tdsim.gui.compare.runner import Question, Runner
+from tdsim.gui.compare.runner import Query, Runner
 from tdsim.gui.document.document import COSTLY_SECONDS, Document
 from tdsim.gui.page import LEFT, RIGHT, Offer, Page
 from tdsim.gui.panels.method import MethodPanel
@@ -15,10 +15,12 @@ from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import action
 from tdsim.gui.widgets.basic import GAP, Card, Segmented, button, by_keyboard, column, describe, holder, label, row
 from tdsim.lab import recipes
+from tdsim.lab.comparing.arms import measures_taken
 from tdsim.lab.playback.commands import RunTo
 from tdsim.lab.wording import duration
 
 _TICK_MS = 50
+_TABLES = {"Every Run": "runs", "Curves": "curves", "Summary": "summary"}
 _OPEN_ONE = "Click a dot in the table to open that run in the debugger."
 _STALE = "The plan, the settings or the world have changed since these runs. Press Run."
 
@@ -34,11 +36,9 @@ class ComparePage(Page):
         self._document = document
         self.runner = Runner(self)
         self._running = False
-        self.run = action(
-            self, "compare_run", "Run", self._toggle, tip="Run every arm with every seed, or cancel. (Space)"
-        )
+        tip = "Run every arm with every seed, or cancel. (Space)"
+        self.run = self.run_action = action(self, "compare_run", "Run", self._toggle, tip=tip)
         self.run.setEnabled(False)
-        self.run_action = self.run
         run = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         run.setDefaultAction(self.run)
         run.setProperty("look", "primary")
@@ -89,27 +89,21 @@ class ComparePage(Page):
         shown = self.runner.shown if self.runner.outdated else None
         experiment, plan = (shown.experiment, shown.plan) if shown else (document.experiment, self.plan.plan)
         source = document.preset or str(document.path or "")
-        written = (
-            partial(write, experiment, plan, source)
-            for write in (recipes.comparison_as_python, recipes.comparison_as_command)
-        )
+        python = partial(recipes.comparison_as_python, experiment, plan, source)
+        command = partial(recipes.comparison_as_command, experiment, plan, source)
         if digest is None or not digest.done:
-            return Offer({}, {}, *written)
+            return Offer({}, {}, python, command)
         figures = figures_of(digest, document.name, self.results.table.arm)
         first = {title: make for title, make in figures.items() if title == self.results.views.choice}
-        tables = {"Every Run": "runs", "Curves": "curves", "Summary": "summary"}
-        return Offer(
-            first | figures,
-            {title: partial(digest.result.to_csv, None, table) for title, table in tables.items()},
-            *written,
-        )
+        tables = {title: partial(digest.result.to_csv, None, table) for title, table in _TABLES.items()}
+        return Offer(first | figures, tables, python, command)
 
     def _lay_out(self) -> None:
         from tdsim.gui.compare.plan import PlanPanel
-        from tdsim.gui.compare.results import Results
+        from tdsim.gui.compare.results import ResultsPanel
 
         document = self._document
-        self.plan, self.results, side = PlanPanel(document), Results(), Card()
+        self.plan, self.results, side = PlanPanel(document), ResultsPanel(), Card()
         self.method_panel = MethodPanel(self.plan.change)
         self._differences = label(look="box", wrap=True)
         agree = partial(self.plan.edit, "Use Learn's settings", settings={})
@@ -139,8 +133,8 @@ class ComparePage(Page):
         self._restyle()
 
     @property
-    def _question(self) -> Question:
-        return Question(self.results.measure.currentData(), self.plan.plan.over, self.results.against)
+    def _query(self) -> Query:
+        return Query(self.results.measure.currentData(), self.plan.plan.over, self.results.against)
 
     def _start_over(self) -> None:
         self.runner.clear()
@@ -153,16 +147,16 @@ class ComparePage(Page):
             self.runner.cancel()
         elif self.plan.commit():
             self.results.offer_for(self.plan.plan)
-            self.runner.run(self._document.experiment, self.plan.plan, self._question)
+            self.runner.run(self._document.experiment, self.plan.plan, self._query)
         else:
             self.tabs.choose("Plan")
 
     def _choose_measure(self) -> None:
-        """One that the runs did not take is added to the plan, and they are made again."""
+        """A measure that the runs did not take is added to the plan, and the runs are made again."""
         measure, plan = self.results.measure.currentData(), self.plan.plan
-        if measure not in ("return", "length", *plan.measures):
+        if measure not in measures_taken(plan):
             self.plan.edit("Add a measure", measures=[*plan.measures, measure])
-        if (shown := self.runner.shown) and measure not in ("return", "length", *shown.plan.measures):
+        if (shown := self.runner.shown) and measure not in measures_taken(shown.plan):
             self.runner.cancel()
             self._toggle()
         self._follow()
@@ -175,10 +169,10 @@ class ComparePage(Page):
         names = ", ".join("method" if name == "agent" else name for name in plan.settings)
         self._differences.setText(f"Changed for the comparison only: {names}. The run in Learn is not affected.")
         self._apart.setVisible(bool(plan.settings))
-        self.runner.follow(self._document.experiment, plan, self._question)
+        self.runner.follow(self._document.experiment, plan, self._query)
         if self.runner.shown is not before:  # Undo has brought back the results of another sweep
             self.results.offer_for(plan)
-            self.runner.follow(self._document.experiment, plan, self._question)
+            self.runner.follow(self._document.experiment, plan, self._query)
 
     def _refresh(self) -> None:
         runner, results = self.runner, self.results
@@ -214,6 +208,5 @@ class ComparePage(Page):
         assert self.results.digest is not None
         arm = self.results.digest.result.arms[place]
         experiment = replace(arm.experiment_of(run), title=f"{arm.label}, seed {arm.seeds[run]}", comparison={})
-        self.run_wanted.emit(
-            experiment, RunTo(steps=arm.task.steps) if arm.task.steps else RunTo(episodes=arm.task.length)
-        )
+        end = RunTo(steps=arm.task.steps) if arm.task.steps else RunTo(episodes=arm.task.length)
+        self.run_wanted.emit(experiment, end)

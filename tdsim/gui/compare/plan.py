@@ -35,6 +35,7 @@ from tdsim.lab.comparing.arms import (
     plan_for,
     with_plan,
     with_settings_applied,
+    without,
 )
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.plan import RULES, Plan
@@ -42,6 +43,7 @@ from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.typed_values import values_from
 
 _AXES = {"episode": "By episode", "step": "By real steps"}
+_SCORES = {"all": "Whole run", "end": "At the end"}
 _USUAL_STEPS = 10_000
 # What a sweep begins with, where a setting's choices do not say.
 _SWEEPS: dict[str, list[Any]] = {
@@ -66,9 +68,8 @@ def title_of_setting(name: str) -> str:
         return name
     if setting.under:
         return f"Schedule of {SETTINGS[setting.under].label.split()[-1]}: {setting.label.lower()}"
-    return (
-        setting.label if " " in setting.label or setting.label.lower() == name else name.replace("_", " ").capitalize()
-    )
+    says_enough = " " in setting.label or setting.label.lower() == name
+    return setting.label if says_enough else name.replace("_", " ").capitalize()
 
 
 class _SweepField(QWidget):
@@ -95,7 +96,7 @@ class _SweepField(QWidget):
         """The settings of users' agents come last."""
         for name in self._own:
             self.setting.removeItem(self.setting.findData(name))
-        self._own = {name: value for name, value in defaults.items() if name not in SETTINGS}
+        self._own = without(defaults, SETTINGS)
         for name in self._own:
             self.setting.addItem(name, name)
 
@@ -107,15 +108,11 @@ class _SweepField(QWidget):
 
     def _suggest(self) -> None:
         name = self.setting.currentData()
-        if name in self._own:
-            self.show_sweep(name, [self._own[name]])
-        elif name and name not in _SWEEPS:
+        values = [self._own[name]] if name in self._own else _SWEEPS.get(name, [])
+        if name and not values:
             usual = SETTINGS[name].default
-            self.show_sweep(
-                name, list(SETTINGS[name].choices) or ([False, True] if isinstance(usual, bool) else [usual])
-            )
-        else:
-            self.show_sweep(name, _SWEEPS.get(name, []))
+            values = list(SETTINGS[name].choices) or ([False, True] if isinstance(usual, bool) else [usual])
+        self.show_sweep(name, values)
         self.edited.emit()
 
 
@@ -135,26 +132,13 @@ class PlanPanel(QWidget):
             ),
             "axis": ChoiceField("axis", "Count", "Real steps are the fair axis for replay and planning.", _AXES),
             "steps": NumberField("compare_steps", "Steps a run", "How long each run is.", 1, 2 * 10**9, whole=True),
-            "over": ChoiceField(
-                "over",
-                "Score",
-                "The stretch that the table judges a run by.",
-                {"all": "Whole run", "end": "At the end"},
-            ),
+            "over": ChoiceField("over", "Score", "The part of a run that its score is taken from.", _SCORES),
         }
         for name, field in self._fields.items():
             field.edited.connect(partial(self._edit_field, name))
-        parts = (
-            heading("Arms"),
-            self._hint,
-            self._arm_list,
-            add,
-            rule(),
-            heading("Sweep"),
-            self._sweep_list,
-            self.refusal,
-        )
-        self.setLayout(column(scrolling(column(*parts, rule(), heading("Runs"), *self._fields.values(), None))))
+        arms = heading("Arms"), self._hint, self._arm_list, add
+        sweep, runs = (heading("Sweep"), self._sweep_list, self.refusal), (heading("Runs"), *self._fields.values())
+        self.setLayout(column(scrolling(column(*arms, rule(), *sweep, rule(), *runs, None))))
         document.changed.connect(self._refresh)
         document.opened.connect(self._refresh)
         self._refresh()
@@ -228,25 +212,20 @@ class PlanPanel(QWidget):
             sweep.offer_own(own)
             sweep.show_sweep(*(swept[place] if place < len(swept) else ("", [])))
             sweep.setVisible(place < max(len(swept), min(len(swept) + 1, 2)))
-        values = {
-            "seeds": plan.seeds,
-            "axis": "step" if plan.steps else "episode",
-            "steps": plan.steps or _USUAL_STEPS,
-            "over": plan.over,
-        }
-        for name, field in self._fields.items():
-            field.show_value(values[name])
+        self._fields["seeds"].show_value(plan.seeds)
+        self._fields["axis"].show_value("step" if plan.steps else "episode")
+        self._fields["steps"].show_value(plan.steps or _USUAL_STEPS)
+        self._fields["over"].show_value(plan.over)
         self._fields["steps"].setVisible(bool(plan.steps))
 
     def _list_arms(self, plan: Plan) -> None:
         clear(self._arm_list)
         self._hint.setVisible(len(plan.arms) < 2)
-        own = [{name: value for name, value in arm.items() if name != "label"} for arm in plan.arms]
+        own = [without(arm, {"label"}) for arm in plan.arms]
         for place, text in enumerate(labels_for(plan.arms, own, replace(plan, vary={}), self.compared) if own else ()):
             name = label(text[:200], wrap=True)
-            name.setToolTip(
-                "<p>" + escape(", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items())) + "</p>"
-            )
+            settings = ", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items())
+            name.setToolTip(f"<p>{escape(settings)}</p>")
             line = row(name, IconButton("close", "Remove", "Remove this arm.", partial(self._remove_arm, place)))
             line.setStretch(0, 1)
             self._arm_list.addWidget(holder(line))

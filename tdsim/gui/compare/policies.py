@@ -45,15 +45,8 @@ class Policies(QWidget):
             world, mdp = arms[place].experiment.world, arms[place].experiment.mdp
             share, on_grid = np.where(mdp.available, arms[place].greedy_share, np.nan), isinstance(world, Grid)
             known = (mdp.choices > 0) & arms[place].finished.any()
-            overlay = Overlay(
-                "Share",
-                best_values(share),
-                known,
-                None if on_grid else share,
-                mdp.available,
-                share,
-                given_scale=_AGREEMENT,
-            )
+            q = None if on_grid else share
+            overlay = Overlay("Share", best_values(share), known, q, mdp.available, share, given_scale=_AGREEMENT)
             marks = Marks(route=tuple(greedy_route(mdp, share, 0)) if on_grid else ())
             world_view.show_scene(Scene(world, overlay, options=Options(numbers=not on_grid), marks=marks))
             for view in world_view.views:

@@ -1,15 +1,14 @@
 """The middle of the Compare mode: a view of the results, and their table."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import combinations
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QSplitter, QStackedWidget
+from PySide6.QtWidgets import QPushButton, QSplitter, QStackedWidget
 
-from tdsim.gui.compare.heat import Heat
-from tdsim.gui.compare.lines import Lines
+from tdsim.gui.compare.heat import ScoreHeatmap
+from tdsim.gui.compare.lines import LinePlot
 from tdsim.gui.compare.plan import title_of_setting
 from tdsim.gui.compare.policies import Policies
 from tdsim.gui.compare.runner import Digest
@@ -26,10 +25,11 @@ _VIEWS = {
     "Sensitivity": "The score against a setting that is swept.",
     "Policies": "The policy that most runs of each arm ended with.",
 }
+_NO_SWEEP = "Sweep a setting on the right, and press Run."
 _BEGIN = "One run proves nothing. Press Run to try the plan on the right with many seeds."
 
 
-class Results(QSplitter):
+class ResultsPanel(QSplitter):
     asked = Signal()  # for another measure or sensitivity
     run_wanted = Signal(int, int)
 
@@ -50,19 +50,12 @@ class Results(QSplitter):
             box.activated.connect(self.asked)
         self.notice, self._hint = label(wrap=True), label(look="muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.lines, self.heat, self.policies, self.table = Lines(), Heat(), Policies(), SummaryTable()
+        self.lines, self.heat, self.policies, self.table = LinePlot(), ScoreHeatmap(), Policies(), SummaryTable()
         self._stack = QStackedWidget()
         for view in (self._hint, self.lines, self.heat, self.policies):
             self._stack.addWidget(view)
         self._title = label("Summary", "title")
-        self._openers = [
-            button(
-                f"Open {which} Run",
-                f"In the debugger: the run with the {which.lower()} score, of the chosen arm or else of all.",
-                partial(self._open_extreme, pick),
-            )
-            for which, pick in (("Lowest", np.nanargmin), ("Highest", np.nanargmax))
-        ]
+        self._openers = [self._opener("Lowest", np.nanargmin), self._opener("Highest", np.nanargmax)]
         above = column(row(self.views, None, self._against, self.measure), self.notice, self._stack)
         for layout in (above, column(row(self._title, None, *self._openers), self.table, spacing=4)):
             layout.setContentsMargins(12, 10, 12, 8)
@@ -110,17 +103,12 @@ class Results(QSplitter):
         for opener in self._openers:
             opener.setEnabled(digest is not None and bool(np.isfinite(self._candidates).any()))
         if digest is None or not digest.done or (view == "Sensitivity" and not digest.sensitivity):
-            waiting = (
-                "No run has finished yet."
-                if digest and not digest.done
-                else "Sweep a setting on the right, and press Run."
-            )
-            self._hint.setText(waiting if digest else _BEGIN)
+            self._hint.setText(_BEGIN if digest is None else _NO_SWEEP if digest.done else "No run has finished yet.")
             self._stack.setCurrentWidget(self._hint)
         elif view == "Policies":
             self.policies.show_digest(digest, arm)
             self._stack.setCurrentWidget(self.policies)
-        elif view == "Sensitivity" and len(digest.question.against) == 2:
+        elif view == "Sensitivity" and len(digest.query.against) == 2:
             self.heat.show_digest(digest)
             self._stack.setCurrentWidget(self.heat)
         else:
@@ -136,6 +124,10 @@ class Results(QSplitter):
             scores[np.arange(len(scores)) != self.table.arm] = np.nan
         return scores
 
-    def _open_extreme(self, pick: Callable[[Floats], np.intp]) -> None:
-        scores = self._candidates
-        self.run_wanted.emit(*divmod(int(pick(scores)), scores.shape[1]))
+    def _opener(self, which: str, pick: Callable[[Floats], np.intp]) -> QPushButton:
+        def open_run() -> None:
+            scores = self._candidates
+            self.run_wanted.emit(*divmod(int(pick(scores)), scores.shape[1]))
+
+        tip = f"In the debugger: the run with the {which.lower()} score, of the chosen arm or else of all."
+        return button(f"Open {which} Run", tip, open_run)

@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, Signal
 from tdsim.cancelling import check_cancelled
 from tdsim.errors import TdsimError
 from tdsim.gui.widgets.task import Task
-from tdsim.lab.comparing.arms import agents_in, essence_of
+from tdsim.lab.comparing.arms import agents_in, cache_key, measures_taken
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.plan import Plan
 from tdsim.worlds.mdp import Floats
@@ -27,7 +27,7 @@ _POINTS, _REST = 100, 0.1
 _MOST_KEPT_BYTES = 1_000_000_000  # of results that are not on show
 
 
-class Question(NamedTuple):
+class Query(NamedTuple):
     measure: str
     over: str
     against: tuple[str, ...] = ()  # the varied settings of a sensitivity plot
@@ -37,7 +37,7 @@ class Digest(NamedTuple):
     """All that is shown of a comparison at one moment."""
 
     result: "Comparison"
-    question: Question
+    query: Query
     done: int
     curves: "list[Curve]"
     scores: list[Floats]
@@ -45,14 +45,14 @@ class Digest(NamedTuple):
     sensitivity: "list[Sensitivity]"
 
 
-def digest_of(result: "Comparison", question: Question) -> Digest:
-    measure, over, against = question
+def digest_of(result: "Comparison", query: Query) -> Digest:
+    measure, over, against = query
     if measure not in result.arms[0].task.measures:
         measure = result.plan.measures[0]
     against = against if set(against) <= result.plan.vary.keys() else ()
     return Digest(
         result,
-        Question(measure, over, against),
+        Query(measure, over, against),
         sum(int(arm.finished.sum()) for arm in result.arms),
         [arm.curve(measure, _POINTS) for arm in result.arms],
         [arm.scores(measure, over) for arm in result.arms],
@@ -62,18 +62,18 @@ def digest_of(result: "Comparison", question: Question) -> Digest:
 
 
 @dataclass(eq=False)
-class Attempt:
+class CachedStudy:
     """One comparison that Run was pressed for, as far as it got."""
 
     experiment: Experiment
     plan: Plan
-    essence: object
+    key: object
     study: "Study | None" = None
     digest: Digest | None = None
     error: str = ""
 
-    def answers(self, essence: object, plan: Plan) -> bool:
-        return self.essence == essence and set(plan.measures) <= {"return", "length", *self.plan.measures}
+    def covers(self, key: object, plan: Plan) -> bool:
+        return self.key == key and set(plan.measures) <= set(measures_taken(self.plan))
 
     @property
     def size(self) -> int:
@@ -86,22 +86,22 @@ class Runner(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.shown: Attempt | None = None
+        self.shown: CachedStudy | None = None
         self.outdated = False  # whether that is of another plan or world
         self.running = False
-        self._attempts: list[Attempt] = []
-        self._question = Question("return", "all")
-        self._task = Task[tuple[Attempt, Digest]](self, "comparison", self._take, self._fail, self._finish)
+        self._cache: list[CachedStudy] = []
+        self._query = Query("return", "all")
+        self._task = Task[tuple[CachedStudy, Digest]](self, "comparison", self._take, self._fail, self._finish)
 
     @property
     def idle(self) -> bool:
         return not self._task.busy
 
-    def follow(self, experiment: Experiment, plan: Plan, question: Question) -> None:
+    def follow(self, experiment: Experiment, plan: Plan, query: Query) -> None:
         """Show the results of this plan if there are any. Otherwise the last results stay, marked as outdated."""
-        self._question = question
-        essence = essence_of(experiment, plan) if self._attempts else None
-        found = next((each for each in reversed(self._attempts) if each.answers(essence, plan)), None)
+        self._query = query
+        key = cache_key(experiment, plan) if self._cache else None
+        found = next((each for each in reversed(self._cache) if each.covers(key, plan)), None)
         self.outdated = found is None
         if found and found is not self.shown:
             self._task.cancel()
@@ -110,19 +110,19 @@ class Runner(QObject):
             self._summarize()
         self.changed.emit()
 
-    def run(self, experiment: Experiment, plan: Plan, question: Question) -> None:
+    def run(self, experiment: Experiment, plan: Plan, query: Query) -> None:
         """Make the runs that this plan lacks. A user's agent may not repeat itself, so its runs are made again."""
-        self.follow(experiment, plan, question)
-        attempt = None if self.outdated else self.shown
-        finished = attempt and attempt.study and attempt.study.done == attempt.study.total
-        if attempt is None or attempt.error or (finished and agents_in(experiment)):
-            self._attempts = [each for each in self._attempts if each is not attempt and each.study]
-            while sum(each.size for each in self._attempts[:-1]) > _MOST_KEPT_BYTES:
-                del self._attempts[0]
-            self._attempts.append(attempt := Attempt(experiment, plan, essence_of(experiment, plan)))
-        self.shown, self.outdated, self.running = attempt, False, True
+        self.follow(experiment, plan, query)
+        cached = None if self.outdated else self.shown
+        finished = cached and cached.study and cached.study.done == cached.study.total
+        if cached is None or cached.error or (finished and agents_in(experiment)):
+            self._cache = [each for each in self._cache if each is not cached and each.study]
+            while sum(each.size for each in self._cache[:-1]) > _MOST_KEPT_BYTES:
+                del self._cache[0]
+            self._cache.append(cached := CachedStudy(experiment, plan, cache_key(experiment, plan)))
+        self.shown, self.outdated, self.running = cached, False, True
         self._task.cancel()
-        self._task.start(partial(self._carry_out, attempt))
+        self._task.start(partial(self._run_study, cached))
         self.changed.emit()
 
     def cancel(self) -> None:
@@ -133,29 +133,29 @@ class Runner(QObject):
 
     def clear(self) -> None:
         self._task.cancel()
-        self.shown, self._attempts, self.running = None, [], False
+        self.shown, self._cache, self.running = None, [], False
 
     def close(self) -> None:
         self._task.close()
 
     def _summarize(self) -> None:
-        attempt, question = self.shown, self._question
-        if attempt and (study := attempt.study):
-            self._task.start(lambda: [(attempt, digest_of(study.result, question))])
+        cached, query = self.shown, self._query
+        if cached and (study := cached.study):
+            self._task.start(lambda: [(cached, digest_of(study.result, query))])
 
-    def _carry_out(self, attempt: Attempt) -> Iterator[tuple[Attempt, Digest]]:
+    def _run_study(self, cached: CachedStudy) -> Iterator[tuple[CachedStudy, Digest]]:
         from tdsim.lab.comparing.study import Study
 
-        attempt.study = study = attempt.study or Study(attempt.experiment, attempt.plan)
+        cached.study = study = cached.study or Study(cached.experiment, cached.plan)
         due = 0.0
         with closing(study.progress()) as progress:
             for _ in progress:
                 check_cancelled()
                 if (began := time.perf_counter()) > due:
-                    yield attempt, digest_of(study.result, self._question)
+                    yield cached, digest_of(study.result, self._query)
                     due = time.perf_counter() + max(_REST, 5 * (time.perf_counter() - began))
 
-    def _take(self, found: tuple[Attempt, Digest]) -> None:
+    def _take(self, found: tuple[CachedStudy, Digest]) -> None:
         found[0].digest = found[1]
         self.changed.emit()
 

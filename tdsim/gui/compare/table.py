@@ -16,7 +16,7 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
+from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
 
 from tdsim.gui.compare.lines import look_of_line
 from tdsim.gui.compare.runner import Digest
@@ -44,20 +44,16 @@ class _SummaryModel(QAbstractTableModel):
         return len(_COLUMNS)
 
     def headerData(self, section: int, way: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        return (
-            list(_COLUMNS)[section]
-            if role == Qt.ItemDataRole.DisplayRole and way == Qt.Orientation.Horizontal
-            else None
-        )
+        is_heading = role == Qt.ItemDataRole.DisplayRole and way == Qt.Orientation.Horizontal
+        return list(_COLUMNS)[section] if is_heading else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if self.digest is None or not 0 < index.column() < DOTS:
             return None
         text = self.digest.summary.rows[index.row()].cells[index.column() - 1]
-        return {
-            Qt.ItemDataRole.DisplayRole: text,
-            Qt.ItemDataRole.ToolTipRole: f"<p>{escape(text)}</p>" * bool(text),
-        }.get(Qt.ItemDataRole(role))
+        if role == Qt.ItemDataRole.ToolTipRole and text:
+            return f"<p>{escape(text)}</p>"
+        return text if role == Qt.ItemDataRole.DisplayRole else None
 
     def dots(self, arm: int, box: QRect) -> tuple[Ints, Floats, Floats]:
         """The runs that are drawn, and where. Of very many, the extremes and an even sample."""
@@ -114,9 +110,7 @@ class SummaryTable(QTableView):
         header.setHighlightSections(False)
         header.setMinimumSectionSize(20)
         for place, width in enumerate(_COLUMNS.values()):
-            header.setSectionResizeMode(
-                place, QHeaderView.ResizeMode.Fixed if width else QHeaderView.ResizeMode.Stretch
-            )
+            header.setSectionResizeMode(place, header.ResizeMode.Fixed if width else header.ResizeMode.Stretch)
             header.resizeSection(place, width or 100)
         self.selectionModel().selectionChanged.connect(self.chosen)
 
@@ -132,11 +126,8 @@ class SummaryTable(QTableView):
         model.digest = digest
         scores = np.concatenate(digest.scores) if digest else np.empty(0)
         if len(scores := scores[np.isfinite(scores)]):
-            model.extent = (
-                (scores.min(), scores.max())
-                if np.ptp(scores) > 1e-12 * abs(scores[0])
-                else (scores[0] - 1 - abs(scores[0]), scores[0] + 1 + abs(scores[0]))
-            )
+            room = 0 if np.ptp(scores) > 1e-12 * abs(scores[0]) else 1 + abs(scores[0])  # equal scores go in the middle
+            model.extent = scores.min() - room, scores.max() + room
         if fresh:
             model.endResetModel()
         self.viewport().update()
@@ -162,9 +153,8 @@ class SummaryTable(QTableView):
         return super().viewportEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self.viewport().setCursor(
-            Qt.CursorShape.PointingHandCursor if self.run_at(event.position().toPoint()) else Qt.CursorShape.ArrowCursor
-        )
+        on_dot = self.run_at(event.position().toPoint())
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if on_dot else Qt.CursorShape.ArrowCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point = event.position().toPoint()

@@ -29,9 +29,8 @@ class PictureDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Export a picture")
         self._figures, self._save = figures, save
-        self._choice = ChoiceField(
-            "figure", "View", "What the picture shows.", {title: title for title in figures}, labelled=False
-        )
+        titles = {title: title for title in figures}
+        self._choice = ChoiceField("figure", "View", "What the picture shows.", titles, labelled=False)
         self._choice.edited.connect(self._preview)
         self._choice.setMinimumWidth(280)
         self.picture = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
@@ -41,9 +40,8 @@ class PictureDialog(QDialog):
         buttons = (
             button("Cancel", "Export nothing.", self.reject),
             button("Copy", "Put it on the clipboard.", self._copy),
-            saving,
         )
-        layout = column(self.picture, row(self._choice, None, *buttons), spacing=12)
+        layout = column(self.picture, row(self._choice, None, *buttons, saving), spacing=12)
         layout.setContentsMargins(14, 14, 14, 14)
         self.setLayout(layout)
         saving.setDefault(True)

@@ -21,7 +21,7 @@ _CELL, _LARGEST_MAP, _MOST_ROWS, _MOST_COLUMNS = 74, 1500, 300, 40
 def figure(title: str, *parts: QWidget | QLayout, size: tuple[int, int] | None = None) -> QWidget:
     """A second line of the title is in small print. Without a `size`, it is as large as its parts need."""
     first, _, note = title.partition("\n")
-    small = f'<br><span style="font-size:11px; font-weight:normal">{escape(note[:300])}</span>' * bool(note)
+    small = f'<br><span style="font-size:11px; font-weight:normal">{escape(note[:300])}</span>' if note else ""
     heading = label(escape(first[:160]) + small, "title", wrap=True, rich=True)
     heading.setVisible(bool(title))
     layout = column(heading, *parts, spacing=6)
@@ -31,14 +31,9 @@ def figure(title: str, *parts: QWidget | QLayout, size: tuple[int, int] | None =
     page = holder(layout)
     theme.dress(page)
     page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    width = size[0] if size else max(layout.minimumSize().width(), 440)
-    page.resize(
-        width,
-        size[1]
-        if size
-        else layout.minimumSize().height()
-        + max(heading.heightForWidth(width - 28) - heading.minimumSizeHint().height(), 0),
-    )
+    width = max(layout.minimumSize().width(), 440)
+    wrapped = max(heading.heightForWidth(width - 28) - heading.minimumSizeHint().height(), 0)
+    page.resize(*(size or (width, layout.minimumSize().height() + wrapped)))
     return page
 
 
@@ -52,11 +47,10 @@ def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
         cell = min(max((width - RULER_LEFT) // max(rows, columns), 14), roomy, _LARGEST_MAP // max(rows, columns))
         world_view.setMinimumSize(columns * cell + RULER_LEFT + 6, max(rows * cell + RULER_TOP + 6, 140))
     elif len(world_view.views) == 1 and isinstance(world_view.views[0], Heatmap):
-        world_view.setMinimumSize(
-            200 + 70 * min(len(world.actions) + 1, _MOST_COLUMNS), 44 + 26 * min(world.size, _MOST_ROWS)
-        )
+        columns, rows = min(len(world.actions) + 1, _MOST_COLUMNS), min(world.size, _MOST_ROWS)
+        world_view.setMinimumSize(200 + 70 * columns, 44 + 26 * rows)
     else:
-        world_view.setMinimumSize(width, 400 + 120 * (len(world_view.views) > 1 and len(world.actions) > 4))
+        world_view.setMinimumSize(width, 520 if len(world_view.views) > 1 and len(world.actions) > 4 else 400)
     layout = column(world_view, spacing=2)
     if scene.overlay and scene.overlay.palette:
         bar = ColourBar()

@@ -18,13 +18,13 @@ from tdsim.gui.widgets import theme
 
 Make = Callable[[], QWidget]
 _SHARPNESS, _MOST_PIXELS = 2, 3e7
-_OFFSCREEN = "This plugin does not support"  # said of what only a real window needs
+_OFFSCREEN = "This plugin does not support"  # how Qt begins its warnings about things that only a real window needs
 
 
 def application() -> QApplication:
     """Only on Linux can there be no display; elsewhere Qt's offscreen platform finds no fonts."""
     if not isinstance(app := QApplication.instance(), QApplication):
-        app = QApplication(["tdsim", *["-platform", "offscreen"] * (sys.platform == "linux")])
+        app = QApplication(["tdsim", "-platform", "offscreen"] if sys.platform == "linux" else ["tdsim"])
         theme.apply("light")
         qInstallMessageHandler(lambda _kind, _where, text: _OFFSCREEN in text or print(text, file=sys.stderr))
     return app
@@ -112,7 +112,7 @@ def _widened(pen: QPen, factor: float) -> QPen:
 def _svg(buffer: QBuffer, page: QWidget) -> QSvgGenerator:
     svg = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the other version cannot clip
     svg.setOutputDevice(buffer)
-    svg.setResolution(page.logicalDpiX())  # at any other, axes and data part company
+    svg.setResolution(page.logicalDpiX())  # at any other, the axes and the data do not line up
     svg.setSize(page.size())
     svg.setViewBox(page.rect())
     svg.setTitle("tdsim")

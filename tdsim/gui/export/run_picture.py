@@ -19,7 +19,7 @@ def save_picture(run: Run, path: Path) -> None:
     pictures.application()
     snapshot, analysis = snapshot_of(run), Analysis()
     scene = Scene(run.experiment.world, overlay_for("V" if snapshot.learns_v else "Q", snapshot, analysis))
-    if is_bandit(scene.world):  # it has no agent to get in the way, and its counts are wanted
+    if is_bandit(scene.world):  # its view shows the counts, and no agent that would cover a number
         scene = replace(scene, snapshot=snapshot)
     plots = [RunPlot(name) for name in ("return", "length")[: 1 if not run.experiment.abilities.acts else 2]]
     title = title_of(snapshot, run.experiment.name)

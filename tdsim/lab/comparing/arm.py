@@ -37,18 +37,19 @@ class Arm:
         self.finished: Flags = np.zeros(seeds, bool)  # and did not fail
         self.failures: dict[int, str] = {}  # by seed
         self._values = {name: np.full((seeds, task.points(name)), np.nan) for name in task.measures}
-        self._votes = np.zeros((self.experiment.world.size, len(self.experiment.world.actions)), np.int64), 0
+        self._greedy_counts = np.zeros((self.experiment.world.size, len(self.experiment.world.actions)), np.int64), 0
 
     def __repr__(self) -> str:
         return f"<Arm {self.label!r}: {counted(int(self.finished.sum()), 'run')}>"
 
-    def take(self, seeds: range, outcome: BlockResult) -> None:
+    def take(self, seeds: range, block: BlockResult) -> None:
         rows = slice(seeds.start - self.seeds.start, seeds.stop - self.seeds.start)
-        for name, values in outcome.values.items():
+        for name, values in block.values.items():
             self._values[name][rows] = values
-        self._votes = self._votes[0] + outcome.votes, self._votes[1] + len(seeds) - len(outcome.failures)
-        self.failures = self.failures | outcome.failures
-        self.finished[rows] = [seed not in outcome.failures for seed in seeds]  # last, since readers go by it
+        counts, runs = self._greedy_counts
+        self._greedy_counts = counts + block.greedy_counts, runs + len(seeds) - len(block.failures)
+        self.failures = self.failures | block.failures
+        self.finished[rows] = [seed not in block.failures for seed in seeds]  # last, since other threads read it first
 
     @property
     def returns(self) -> Floats:
@@ -92,8 +93,8 @@ class Arm:
     @property
     def greedy_share(self) -> Floats:
         """(states, actions): the share of the runs that ended with each action among the greedy ones."""
-        votes, runs = self._votes
-        return votes / max(runs, 1)
+        counts, runs = self._greedy_counts
+        return counts / max(runs, 1)
 
     @property
     def policy(self) -> Flags:
@@ -102,5 +103,5 @@ class Arm:
         return greedy_actions(share) & (share > 0)
 
     def experiment_of(self, row: int) -> Experiment:
-        """That of a single run. A `Run` of it repeats the row exactly."""
+        """The experiment of a single run. A `Run` of it repeats the row exactly."""
         return self.experiment.replace(seed=self.seeds[checks.whole(("row",), row, 0, len(self.seeds) - 1)])

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from types import GeneratorType
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ class Variant(NamedTuple):
 
 
 def plan_for(experiment: Experiment, apart: bool = False, **asked: Any) -> Plan:
-    """What was asked for, other than None, on top of the experiment's own plan unless it brings its own arms.
+    """The experiment's own plan, changed by the arguments that are not None. With `vary` or `arms`, a new plan.
 
     The agents that are asked for are loaded: if `apart`, in child processes.
     """
@@ -41,7 +41,7 @@ def plan_for(experiment: Experiment, apart: bool = False, **asked: Any) -> Plan:
 
 
 def _loaded(asked: Any, apart: bool) -> Any:
-    """Arms, or what is varied."""
+    """Load the agents that are named in a list of arms, or in a table of varied settings."""
     if isinstance(asked, list | tuple | GeneratorType):
         return [_loaded(arm, apart) if isinstance(arm, Mapping) else arm for arm in asked]
     if not isinstance(asked, Mapping) or "agent" not in asked:
@@ -53,10 +53,10 @@ def _loaded(asked: Any, apart: bool) -> Any:
 
 def with_plan(experiment: Experiment, plan: Plan) -> Experiment:
     """A copy that is saved with this comparison, and reruns it identically."""
-    awake = {name: value for name, value in experiment._given.items() if name in experiment.settings}
+    in_use = {name: value for name, value in experiment._given.items() if name in experiment.settings}
     with suppress(TdsimError):  # a plan that cannot be run yet is kept as it is
-        if awake != experiment._given and not experiment.agent:
-            plan = plan_to_repeat(experiment, plan, dataclasses.replace(experiment, _given=awake))
+        if in_use != experiment._given and not experiment.agent:
+            plan = plan_to_repeat(experiment, plan, dataclasses.replace(experiment, _given=in_use))
     return dataclasses.replace(experiment, comparison=plan.as_table())
 
 
@@ -87,7 +87,7 @@ def with_plan_following(old: Experiment, new: Experiment) -> Experiment:
     changed = set(changed_settings(old, new))
     if old.agent != new.agent or old.method.name != new.method.name:
         changed = {"method", "agent"}
-    kept = {name: value for name, value in own.items() if name not in changed}
+    kept = without(own, changed)
     try:
         applied(new, kept)
     except TdsimError:  # they contradict the new settings
@@ -95,13 +95,13 @@ def with_plan_following(old: Experiment, new: Experiment) -> Experiment:
     return dataclasses.replace(new, comparison=dataclasses.replace(plan_for(new), settings=kept).as_table())
 
 
-def plan_to_repeat(experiment: Experiment, plan: Plan, stand_in: Experiment) -> Plan:
-    """A plan that gives the same arms from `stand_in`.
+def plan_to_repeat(experiment: Experiment, plan: Plan, substitute: Experiment) -> Plan:
+    """A plan that gives the same arms from `substitute`.
 
-    An arm can wake settings that lie dormant in the experiment, and that a saved file lacks. Then each arm is
-    written out in full.
+    An arm can use settings that the experiment holds but does not use, and a saved file lacks those. In that case
+    each arm is written out in full.
     """
-    wanted, got = (variants_of(each, plan)[0] for each in (experiment, stand_in))
+    wanted, got = (variants_of(each, plan)[0] for each in (experiment, substitute))
     if [each.experiment.settings for each in wanted] == [each.experiment.settings for each in got]:
         return plan
     arms = [{"label": each.label, **arm_of(each.experiment), **each.settings} for each in wanted]
@@ -110,11 +110,11 @@ def plan_to_repeat(experiment: Experiment, plan: Plan, stand_in: Experiment) -> 
 
 def arm_of(experiment: Experiment) -> dict[str, Any]:
     """An experiment's settings as an arm, which keeps them when they change. It follows the world's rules."""
-    return {name: value for name, value in experiment.adjustable.items() if name not in ("seed", "episodes")}
+    return without(experiment.adjustable, {"seed", "episodes"})
 
 
 def agents_in(experiment: Experiment) -> list[UserAgent]:
-    """Its own, and those of its arms."""
+    """The user's agents in the experiment and in its arms."""
     tables = experiment.comparison.get("settings", {}), *experiment.comparison.get("arms", ())
     return list(filter(None, [experiment.agent, *(table.get("agent") for table in tables)]))
 
@@ -125,8 +125,7 @@ def with_reloaded(experiment: Experiment, agent: UserAgent) -> Experiment:
     def renewed(arm: dict[str, Any]) -> dict[str, Any]:
         if (old := arm.get("agent")) is None or old.source.path != agent.source.path:
             return arm
-        kept = {name: value for name, value in arm.items() if name not in old.defaults.keys() - agent.defaults.keys()}
-        return kept | {"agent": agent.keeping(old.chosen)}
+        return without(arm, old.defaults.keys() - agent.defaults.keys()) | {"agent": agent.keeping(old.chosen)}
 
     if not (arms := experiment.comparison.get("arms")):
         return experiment
@@ -144,18 +143,17 @@ def variants_of(experiment: Experiment, plan: Plan) -> tuple[list[Variant], Ints
     numbers: dict[tuple[int, ...], int] = {}
     refusals: dict[Key, str] = {}
     for place in np.ndindex(plan.shape):
-        own = {name: value for name, value in arms[place[0]].items() if name != "label"}
+        own = without(arms[place[0]], {"label"})
         chosen = {name: values[at] for (name, values), at in zip(plan.vary.items(), place[1:], strict=True)}
         changed, unusable = applied(experiment, own | chosen)
         for name in own | chosen:
             key: Key = ("vary", name) if name in chosen else ("arms", str(place[0]), name)
-            in_vain = name in unusable and (name in chosen or name in applied(experiment, own)[1])
-            refusals[key] = refusals.get(key, unusable[name]) if in_vain else ""
+            unused = name in unusable and (name in chosen or name in applied(experiment, own)[1])
+            refusals[key] = refusals.get(key, unusable[name]) if unused else ""
         same = (place[0], *(-1 if name in unusable else at for name, at in zip(chosen, place[1:], strict=True)))
         places[place] = numbers.setdefault(same, len(made))
         if places[place] == len(made):
-            used = {name: value for name, value in (own | chosen).items() if name not in unusable}
-            made.append((place[0], used, changed))
+            made.append((place[0], without(own | chosen, unusable), changed))
     for at_fault, refusal in refusals.items():
         if refusal:
             raise TdsimError(refusal, (*KEY, *at_fault))
@@ -163,52 +161,52 @@ def variants_of(experiment: Experiment, plan: Plan) -> tuple[list[Variant], Ints
     return [Variant(label, used, changed) for label, (_, used, changed) in zip(labels, made, strict=True)], places
 
 
-def essence_of(experiment: Experiment, plan: Plan) -> object:
+def cache_key(experiment: Experiment, plan: Plan) -> object:
     """All that the runs of a comparison depend on. A setting that every arm has its own value of is left out."""
     unused = {*plan.vary, "episodes"} if plan.steps else set(plan.vary)
     learners = [{name: each} for name in ("method", "agent") for each in plan.vary.get(name, ())] or [{}]
     try:
         base = with_settings_applied(experiment, plan)[0]
-        made = [
-            applied(base, _without(arm, {"label"}) | learner)[0] for arm in plan.arms or [{}] for learner in learners
-        ]
+        made = [applied(base, without(arm, {"label"}) | each)[0] for arm in plan.arms or [{}] for each in learners]
     except TdsimError:  # it cannot be run
         made = [experiment]
-    settings = [_without(each.adjustable, unused) for each in made]
+    settings = [without(each.adjustable, unused) for each in made]
     return experiment.world, plan.seeds, plan.steps, plan.arms, plan.vary, settings
 
 
-def _without(settings: Mapping[str, Any], names: set[str]) -> dict[str, Any]:
+def measures_taken(plan: Plan) -> tuple[str, ...]:
+    """Return and length cost nothing, so they are always taken."""
+    return tuple(dict.fromkeys(["return", "length", *plan.measures]))
+
+
+def without(settings: Mapping[str, Any], names: Container[str]) -> dict[str, Any]:
     return {name: value for name, value in settings.items() if name not in names}
 
 
 def labels_for(
     arms: Sequence[Mapping[str, Any]], settings: Sequence[Mapping[str, Any]], plan: Plan, experiment: Experiment
 ) -> list[str]:
-    """Each names what sets it apart. An arm's own label stands for the arm's own settings."""
+    """Each label names the settings in which its arm differs. A given label replaces those that the arm sets."""
     usual = {name: each.default for name, each in SETTINGS.items()}
     for agent in filter(None, (used.get("agent") for used in settings)):
         usual = {**agent.defaults, **usual}
     settings = [_with_method_titled(used, experiment) for used in settings]
     shared = {name for name, value in settings[0].items() if all(other.get(name) == value for other in settings)}
-    shared |= {name for name in usual.keys() - plan.vary.keys() if all(_at(usual, name, used) for used in settings)}
+    unusual = {name for used in settings for name, value in used.items() if name in usual and value != usual[name]}
+    shared |= usual.keys() - plan.vary.keys() - unusual
     labels, seen = [], Counter[str]()
     for arm, used in zip(arms, settings, strict=True):
-        told = (name for name in used if name not in shared and (name in plan.vary or not arm.get("label")))
-        words = [arm.get("label", ""), *(_worded(name, used[name]) for name in told)]
+        named = (name for name in used if name not in shared and (name in plan.vary or not arm.get("label")))
+        words = [arm.get("label", ""), *(_worded(name, used[name]) for name in named)]
         label = ", ".join(filter(None, words)) or used["method"]
         seen[label] += 1
         labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
     return labels
 
 
-def _at(usual: Mapping[str, Any], name: str, used: Mapping[str, Any]) -> bool:
-    return name not in used or bool(used[name] == usual[name])
-
-
 def _with_method_titled(used: Mapping[str, Any], experiment: Experiment) -> dict[str, Any]:
     method = used.get("agent") or METHODS.get(used.get("method", "")) or experiment.method
-    return {"method": method.title, **{name: value for name, value in used.items() if name not in ("method", "agent")}}
+    return {"method": method.title, **without(used, {"method", "agent"})}
 
 
 def as_typed(value: object) -> str:
@@ -241,7 +239,7 @@ def applied(experiment: Experiment, settings: Mapping[str, Any]) -> tuple[Experi
             experiment = experiment.with_world(dataclasses.replace(world, slip=slip))
     agent = changes.get("agent", None if "method" in changes else experiment.agent)
     for name in changes.keys() - {"agent", "method", "discount"}:
-        unknown = f"{name} is not a setting of any built-in method." * (name not in SETTINGS)
+        unknown = f"{name} is not a setting of any built-in method." if name not in SETTINGS else ""
         if why := agent.why_unusable(name) if agent else unknown:
             del changes[name]
             refused[name] = why

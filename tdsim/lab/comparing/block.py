@@ -1,4 +1,4 @@
-"""The unit of work: some seeds of one arm. It can be sent to another process, and so can its outcome."""
+"""The unit of work: some seeds of one arm. It can be sent to another process, and so can its result."""
 
 import threading
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ class ArmTask(NamedTuple):
 
 class BlockResult(NamedTuple):
     values: dict[str, Floats]  # of each measure: (runs, points), and NaN for a run that failed
-    votes: Ints  # (states, actions): in how many of the runs each action ended as a greedy one
+    greedy_counts: Ints  # (states, actions): in how many of the runs each action ended as a greedy one
     failures: dict[int, str]  # by seed
 
 
@@ -64,8 +64,8 @@ class _BlockRunner:
         self._moments, self._length = task.moments(SAMPLED[0]), task.length
         self._clock = STEPS if task.steps else EPISODES
         self._stops = (task.steps, NO_LIMIT) if task.steps else (NO_LIMIT, task.length)
-        self._pages: list[Samples | Forget] = []
-        self._sampler = Sampler(self._moments, self._pages.append, self._clock) if self._sampled else None
+        self._batches: list[Samples | Forget] = []
+        self._sampler = Sampler(self._moments, self._batches.append, self._clock) if self._sampled else None
         self._evaluators = Evaluators(task.experiment, self._sampled) if self._sampled else None
 
     def run(self) -> BlockResult:
@@ -106,7 +106,7 @@ class _BlockRunner:
 
     def _pieces(self, driver: Driver, row: int) -> Iterator[Floats]:
         """Run to the end, giving the figures of episodes and filling in the sampled measures on the way."""
-        cursor, sampler, judged = driver.cursor, self._sampler, 0
+        cursor, sampler, measured = driver.cursor, self._sampler, 0
         evaluator = self._evaluators and self._evaluators.of(self._seeds[row], driver.mdp)
         if sampler:
             sampler.resume(cursor)
@@ -119,22 +119,22 @@ class _BlockRunner:
             except TdsimError as error:
                 raise _Failed(str(error)) from None
             finally:
-                pages = self._drain(driver)
+                batches = self._drain(driver)
             yield figures
-            for samples in pages:
+            for samples in batches:
                 assert evaluator
                 for name, values in evaluator.measure(samples, self._sampled).items():
-                    self._values[name][row, judged : judged + len(values)] = values
-                judged += len(samples.steps)
+                    self._values[name][row, measured : measured + len(values)] = values
+                measured += len(samples.steps)
 
     def _drain(self, driver: Driver) -> list[Samples]:
         if self._sampler is None:
             return []
-        for _ in range(2):  # a full album has no page for the sample that is due
+        for _ in range(2):  # a full buffer must be emptied before it can take the sample that is due
             self._sampler.drain(driver.experiment, driver.cursor, driver.values, driver.visits)
-        pages = [page for page in self._pages if isinstance(page, Samples)]
-        self._pages.clear()
-        return pages
+        batches = [batch for batch in self._batches if isinstance(batch, Samples)]
+        self._batches.clear()
+        return batches
 
 
 class _Failed(Exception):

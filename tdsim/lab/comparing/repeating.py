@@ -1,4 +1,4 @@
-"""The drivers and judges of one experiment under seed after seed, made as cheaply as gives the same run."""
+"""Reuses one experiment's driver and evaluator for many seeds, wherever that gives the same runs."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence
@@ -22,24 +22,22 @@ class ReusableDriver(StepLoopDriver):
 
     def __init__(self, experiment: Experiment) -> None:
         super().__init__(experiment)
-        self._blank = self.checkpoint().arrays
+        self._initial = self.checkpoint().arrays
         self._redraws = experiment.arms_seed is not None
 
     def restart(self, seed: int) -> None:
         for name, array in self.memory.arrays.items():
-            array[...] = 0 if self.memory.grows(name) else self._blank[name]
+            array[...] = 0 if self.memory.grows(name) else self._initial[name]
         self.rng.bit_generator.state = type(self.rng.bit_generator)(seed).state
         if self._redraws:
             self.mdp = mdp_with_arms(self.experiment.world, seed)
-            self.agent, self._resources = (
-                self.agent._replace(mdp=self.mdp),
-                dataclasses.replace(self._resources, mdp=self.mdp),
-            )
+            self.agent = self.agent._replace(mdp=self.mdp)
+            self._resources = dataclasses.replace(self._resources, mdp=self.mdp)
         self.cursor[STATE], self.cursor[ACTION] = loop.draw_start(self.agent)
 
 
 def drivers_for(experiment: Experiment, seeds: range) -> Iterator[Driver]:
-    """Each is at step 0, and good until the next is asked for."""
+    """Each is at step 0, and is valid until the next is asked for."""
     settings = experiment.settings
     seed_shapes_agent = settings["initial_spread"] or (settings.get("redraw_means") and "policy" in settings)
     if seed_shapes_agent or experiment.abilities is not STEP_LOOP:
@@ -52,7 +50,7 @@ def drivers_for(experiment: Experiment, seeds: range) -> Iterator[Driver]:
 
 
 class Evaluators:
-    """One judge serves all seeds, unless each has a bandit of its own."""
+    """One evaluator serves all seeds, unless each has a bandit of its own."""
 
     def __init__(self, experiment: Experiment, measures: Sequence[str]) -> None:
         self._experiment, self._evaluator = experiment, Evaluator(experiment)

@@ -1,17 +1,17 @@
 """What a comparison has found. It can be read, from any thread, while runs are still coming in."""
 
 import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
 from tdsim.errors import TdsimError
-from tdsim.files.tidy_csv import deliver
+from tdsim.files.tidy_csv import cells_of, csv_text, deliver, safe_text
 from tdsim.lab.comparing.arm import Arm
-from tdsim.lab.comparing.arms import labels_for
-from tdsim.lab.comparing.csv_tables import TABLES
-from tdsim.lab.comparing.statistics import Estimate, estimate
+from tdsim.lab.comparing.arms import labels_for, without
+from tdsim.lab.comparing.statistics import estimate
 from tdsim.lab.comparing.summary import Summary, summarize
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import MEASURES
@@ -20,6 +20,9 @@ from tdsim.lab.wording import counted
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats, Ints
 
+_MOST_CSV_ROWS = 10_000_000
+_Rows = Iterator[Sequence[object]]
+
 
 class Sensitivity(NamedTuple):
     """Scores against one varied setting, or two. Each array has an axis for each, along `plan.vary`'s values."""
@@ -27,11 +30,11 @@ class Sensitivity(NamedTuple):
     label: str
     mean: Floats
     margin: Floats
-    arms: Ints  # places in `Comparison.arms`
+    arms: Ints  # indices into `Comparison.arms`
 
 
 class Comparison:
-    """Wherever a measure or a stretch may be left out, it is the plan's."""
+    """Where `measure` or `over` is left out, the plan's own is used."""
 
     def __init__(self, experiment: Experiment, plan: Plan, arms: Sequence[Arm], places: Ints) -> None:
         self.experiment, self.plan, self.arms, self._places = experiment, plan, list(arms), places
@@ -64,10 +67,6 @@ class Comparison:
         failed = {arm.label: len(arm.failures) for arm in self.arms}
         return summarize(measure, "end" if MEASURES[measure].is_running_total else over, scores, failed)
 
-    def to_csv(self, path: str | os.PathLike[str] | None = None, table: str = "runs") -> str:
-        """The "runs", the mean "curves" or the "summary", as tidy CSV. With a path, it is also written there."""
-        return deliver(TABLES[checks.choice(("table",), table, TABLES)](self), path)
-
     def sensitivity(self, *settings: str, measure: str = "", over: str = "") -> list[Sensitivity]:
         """A line against one varied setting, or a heatmap against two, for each combination of all else."""
         plan, varied = self.plan, list(self.plan.vary)
@@ -75,17 +74,65 @@ class Comparison:
             raise TdsimError(f"Name one or two of the settings that were varied: {', '.join(varied) or 'none were'}.")
         axes = [1 + varied.index(name) for name in settings]
         places = np.moveaxis(self._places, axes, range(-len(axes), 0))
-        sheets = {places[at].tobytes(): (at[0], places[at]) for at in np.ndindex(places.shape[: -len(axes)])}.values()
-        others: list[dict[str, Any]] = [
-            {name: value for name, value in self.arms[sheet.flat[0]].settings.items() if name not in settings}
-            for _, sheet in sheets
-        ]
-        labels = labels_for([(plan.arms or [{}])[arm] for arm, _ in sheets], others, plan, self.experiment)
-        found: list[Estimate] = [
-            estimate(arm.scores(measure or plan.measures[0], over or plan.over)) for arm in self.arms
-        ]
-        mean, margin = np.array(found).T
-        return [
-            Sensitivity(label, mean[sheet], margin[sheet], sheet)
-            for label, (_, sheet) in zip(labels, sheets, strict=True)
-        ]
+        # Each plot is an array of arm indices. Plots that hold the same arms are given once.
+        plots = {places[at].tobytes(): (at[0], places[at]) for at in np.ndindex(places.shape[: -len(axes)])}.values()
+        others = [without(self.arms[indices.flat[0]].settings, settings) for _, indices in plots]
+        labels = labels_for([(plan.arms or [{}])[arm] for arm, _ in plots], others, plan, self.experiment)
+        measure, over = measure or plan.measures[0], over or plan.over
+        mean, margin = np.array([estimate(arm.scores(measure, over)) for arm in self.arms]).T
+        return [Sensitivity(label, mean[at], margin[at], at) for label, (_, at) in zip(labels, plots, strict=True)]
+
+    def to_csv(self, path: str | os.PathLike[str] | None = None, table: str = "runs") -> str:
+        """The "runs", the mean "curves" or the "summary", as tidy CSV. With a path, it is also written there."""
+        figures = "mean", "margin", "difference", "difference_margin"
+        tables = {
+            "runs": (["seed", self.axis, *self.arms[0].task.measures], self._run_rows),
+            "curves": (["measure", "runs", self.axis, "mean", "low", "high"], self._curve_rows),
+            "summary": (["measure", "runs", *figures, "verdict"], self._summary_rows),
+        }
+        headings, rows = tables[checks.choice(("table",), table, tables)]
+        varied = list(dict.fromkeys(name for arm in self.arms for name in arm.settings))
+        return deliver(
+            csv_text(["arm", *varied, *headings], rows([_first_cells(arm, varied) for arm in self.arms])), path
+        )
+
+    def check_csv_size(self) -> None:
+        """Refuse a table of runs that is too long. Its length is known before any run."""
+        if (rows := sum(len(arm.seeds) * arm.task.points("return") for arm in self.arms)) > _MOST_CSV_ROWS:
+            raise TdsimError(
+                f"These runs make {rows:,} rows of CSV, and the limit is {_MOST_CSV_ROWS:,}. Save the curves."
+            )
+
+    def _run_rows(self, first_cells: list[list[object]]) -> _Rows:
+        """A row for each point of each finished run. A measure is blank where it was not taken."""
+        self.check_csv_size()
+        for arm, first in zip(self.arms, first_cells, strict=True):
+            x = arm.task.moments("return")
+            places = {name: x.searchsorted(arm.task.moments(name)) for name in arm.task.measures}
+            for row in np.flatnonzero(arm.finished).tolist():
+                table = np.full((len(places), len(x)), np.nan)
+                for column, name in enumerate(places):
+                    table[column, places[name]] = arm.values(name)[row]
+                yield from zip(*map(repeat, (*first, arm.seeds[row])), x.tolist(), *cells_of(table), strict=False)
+
+    def _curve_rows(self, first_cells: list[list[object]]) -> _Rows:
+        """A row for each point of each mean curve, with its 95% band."""
+        for arm, first in zip(self.arms, first_cells, strict=True):
+            for name in self.plan.measures:
+                x, mean, margin, runs = arm.curve(name)
+                band = cells_of(np.array([mean, mean - margin, mean + margin]))
+                yield from zip(*map(repeat, (*first, name, runs)), x.tolist(), *band, strict=False)
+
+    def _summary_rows(self, first_cells: list[list[object]]) -> _Rows:
+        for name in self.plan.measures:
+            for first, row in zip(first_cells, self.summary(name).rows, strict=True):
+                figures = cells_of(np.array([*row.score, *(row.difference or [np.nan] * 2)]))
+                yield *first, name, row.runs, *figures, row.verdict
+
+
+def _first_cells(arm: Arm, varied: list[str]) -> list[object]:
+    """Each CSV row of an arm begins with its label and its values of the varied settings."""
+    in_force = {**arm.experiment.adjustable, **arm.settings}
+    if agent := arm.experiment.agent:
+        in_force["agent"] = agent.title
+    return [safe_text(arm.label), *(safe_text(in_force.get(name)) for name in varied)]

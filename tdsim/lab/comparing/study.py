@@ -1,4 +1,4 @@
-"""Carries a comparison out: checks it, shares out its runs, and gathers them as they finish."""
+"""Runs a comparison: checks it, gives its runs to the workers, and collects them as they finish."""
 
 import os
 import queue
@@ -21,7 +21,7 @@ from tdsim.exact.optimum import kernel_needed
 from tdsim.files.places import placed
 from tdsim.lab.background import Background
 from tdsim.lab.comparing.arm import Arm
-from tdsim.lab.comparing.arms import plan_for, variants_of, with_settings_applied
+from tdsim.lab.comparing.arms import measures_taken, plan_for, variants_of, with_settings_applied
 from tdsim.lab.comparing.block import ArmTask, BlockResult, run_block
 from tdsim.lab.comparing.result import Comparison
 from tdsim.lab.experiment.experiment import Experiment
@@ -33,7 +33,7 @@ from tdsim.lab.settings.methods import STEP_LOOP
 from tdsim.lab.solutions.ending import refuse_endless_episodes
 from tdsim.worlds import checks
 
-# In updates, as guessed beforehand: a block that is worth handing out, and a study that is worth compiling for.
+# Estimated numbers of updates: the size of a block of runs, and the least that makes compiling worth its time.
 _BLOCK, _WORTH_COMPILING = 2_000_000, 100_000
 _MOST_IN_BLOCK, _MOST_PENDING = 250, 2048
 _TABLES_AT_WORK = 12  # about how many arrays the size of Q a run needs
@@ -65,7 +65,7 @@ def compare(
 
 
 class Study:
-    """Making one refuses whatever cannot be run. Then `run` it, follow its `progress`, or `start` it."""
+    """A plan that cannot be run is refused here. Then `run` it, follow its `progress`, or `start` it."""
 
     def __init__(
         self, experiment: Experiment, plan: Plan, *, executor: Executor | None = None, workers: int | None = None
@@ -82,8 +82,7 @@ class Study:
             variants, places = variants_of(experiment, plan)
         if experiment.settings["seed"] + plan.seeds - 1 > 2**53:
             raise TdsimError("The last of these seeds would be past the largest. Begin with a smaller seed.")
-        measures = tuple(dict.fromkeys(["return", "length", *plan.measures]))
-        tasks = [ArmTask(variant.experiment, plan.steps, measures) for variant in variants]
+        tasks = [ArmTask(variant.experiment, plan.steps, measures_taken(plan)) for variant in variants]
         for variant in variants if not plan.steps else ():
             _refuse_endless(variant.experiment, variant.label)
         _refuse_too_large(tasks, plan.seeds, self._workers)

@@ -43,7 +43,7 @@ class Summary:
 
 
 def summarize(measure: str, over: str, scores: Mapping[str, Floats], failed: Mapping[str, int]) -> Summary:
-    """An arm with failed runs cannot lead, since those that are left flatter it."""
+    """An arm with failed runs cannot lead, since its remaining runs make it look better than it is."""
     found = {label: estimate(own) for label, own in scores.items()}
     fit = [label for label, score in found.items() if not failed[label] and math.isfinite(score.mean)]
     low_leads = MEASURES[measure].lower_is_better
@@ -61,16 +61,9 @@ def summarize(measure: str, over: str, scores: Mapping[str, Floats], failed: Map
             return "within noise" if gaps[label].margin else "the same"
         return "higher" if gaps[label].mean > 0 else "lower"
 
-    rows = [
-        SummaryRow(
-            label,
-            int((~np.isnan(own)).sum()),
-            found[label],
-            gaps.get(label) if label != leader else None,
-            verdict(label),
-        )
-        for label, own in scores.items()
-    ]
+    runs = {label: int((~np.isnan(own)).sum()) for label, own in scores.items()}
+    gaps.pop(leader, None)
+    rows = [SummaryRow(label, runs[label], found[label], gaps.get(label), verdict(label)) for label in scores]
     return Summary(f"{MEASURES[measure].title} {STRETCHES[over]}", rows)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tdsim.lab.comparing.arms import as_typed
+from tdsim.lab.comparing.arms import as_typed, without
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SETTINGS
 
@@ -12,8 +12,8 @@ _ALWAYS = ("method", "alpha", "epsilon", "temperature", "discount")
 
 
 def caption(experiments: Sequence[Experiment]) -> str:
-    """The settings that they all share, less those that are minor and at their defaults."""
-    first, *others = map(_told, experiments)
+    """The settings that they all share, except those that are minor and at their defaults."""
+    first, *others = map(_settings_of, experiments)
     shared = {name: value for name, value in first.items() if all(other.get(name, value) == value for other in others)}
     return ", ".join(
         value if name == "method" else f"{_SYMBOLS.get(name, name)} = {as_typed(value)}"
@@ -22,6 +22,6 @@ def caption(experiments: Sequence[Experiment]) -> str:
     )
 
 
-def _told(experiment: Experiment) -> dict[str, Any]:
-    own = {name: value for name, value in experiment.adjustable.items() if name not in ("agent", "episodes")}
+def _settings_of(experiment: Experiment) -> dict[str, Any]:
+    own = without(experiment.adjustable, {"agent", "episodes"})
     return {"method": ""} | own | {"method": experiment.method.title, "discount": experiment.world.discount}

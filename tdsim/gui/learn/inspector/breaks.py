@@ -22,24 +22,20 @@ class BreaksPanel(QWidget):
         self.hit = label(look="notice", wrap=True)
         self._hint = label("None yet. Add one below, or right-click a cell.", "muted", wrap=True)
         self._list = column(spacing=0)
-        self._back = button(
-            "Run Back to the Previous Hit", "Go to the latest earlier step that hit one.", self._run_back
-        )
+        run_back = partial(link.send, BackToHit())
+        self._back = button("Run Back to the Previous Hit", "Go to the latest earlier step that hit one.", run_back)
         titles = {name: kind.title for name, kind in KINDS.items()}
         self._kind = ChoiceField("break_kind", "Kind", "What to pause on.", titles, labelled=False)
         self._where = ChoiceField("break_where", "Where", "Click a cell to offer it here.", {})
-        self._value = NumberField("break_value", "Value", "A TD error is judged by its size.", -LARGEST, LARGEST)
+        self._value = NumberField(
+            "break_value", "Value", "A TD error is compared by its absolute value.", -LARGEST, LARGEST
+        )
         self._need = label("Click a cell first.", "muted")
         self._add = button("Add", "Run pauses after a step that hits it.", self._add_one)
         self._kind.edited.connect(self.refresh)
         form = heading("Pause on"), self._kind, self._where, self._value, row(self._need, None, self._add)
-        self.setLayout(
-            column(
-                scrolling(
-                    column(self.hit, heading("Breakpoints"), self._hint, self._list, self._back, rule(), *form, None)
-                )
-            )
-        )
+        listing = self.hit, heading("Breakpoints"), self._hint, self._list, self._back
+        self.setLayout(column(scrolling(column(*listing, rule(), *form, None))))
         link.breakpoints_changed.connect(self._relist)
         self._relist()
 
@@ -73,17 +69,12 @@ class BreaksPanel(QWidget):
         value = self._value.box.value() if "value" in KINDS[name].takes else None
         self._link.set_breakpoints([*self._link.breakpoints, Breakpoint(name, state, action, value)])
 
-    def _run_back(self) -> None:
-        self._link.send(BackToHit())
-
     def _relist(self) -> None:
         clear(self._list)
         points, world = self._link.breakpoints, self._link.world
         for point in points:
-            remove = IconButton(
-                "close", "Remove", "Remove this breakpoint.", partial(self._link.toggle_breakpoint, point)
-            )
-            line = row(label(point.describe(world), wrap=True), remove)
+            remove = partial(self._link.toggle_breakpoint, point)
+            line = row(label(point.describe(world), wrap=True), IconButton("close", "Remove", "Remove it.", remove))
             line.setStretch(0, 1)
             self._list.addWidget(holder(line))
         self._hint.setVisible(not points)

@@ -63,16 +63,8 @@ class CellPanel(QWidget):
         self._updates_heading = heading("")
         self._put = button("Put Agent Here", "Its episode goes on from here.", self._put_agent)
         stop = button("Break Here", "Pause whenever the agent enters, or stop doing so.", self._break_here)
-        parts = (
-            self.title,
-            self._grid,
-            heading("By step"),
-            self.chart,
-            self._updates_heading,
-            self.updates,
-            row(self._put, stop),
-        )
-        self._parts = holder(column(*parts, spacing=6))
+        history = heading("By step"), self.chart, self._updates_heading, self.updates
+        self._parts = holder(column(self.title, self._grid, *history, row(self._put, stop), spacing=6))
         self.setLayout(column(scrolling(column(self._hint, self._parts, None))))
 
     def refresh(self) -> None:
@@ -94,12 +86,8 @@ class CellPanel(QWidget):
         history = self._link.status.cell
         history = history if history and history.state == state else None
         wanted = state, self._link.status.revision, None if self._link.playing else snapshot.steps
-        if (
-            (history is None or not (self._link.playing or _covers(history, snapshot.steps)))
-            and wanted != self._asked
-            and self._link.caught_up
-            and not self._link.status.busy
-        ):
+        outdated = history is None or not (self._link.playing or _covers(history, snapshot.steps))
+        if outdated and wanted != self._asked and self._link.caught_up and not self._link.status.busy:
             self._asked = wanted
             self._link.send(TraceCell(state))
         if history is not self._history:
@@ -111,10 +99,10 @@ class CellPanel(QWidget):
         self._now.setPos(snapshot.steps)
 
     def _show_values(self, snapshot: Snapshot, state: int) -> None:
-        world, answers = snapshot.experiment.world, self._link.analysis.solutions_for(snapshot)
+        world, solutions = snapshot.experiment.world, self._link.analysis.solutions_for(snapshot)
         offered = np.flatnonzero(~np.isnan(snapshot.q[state]))[:_MOST_ACTIONS].tolist()
         self._columns = [None] if snapshot.learns_v else offered
-        exact = answers and (answers[0].v[[state]] if snapshot.learns_v else answers[0].q[state, offered])
+        exact = solutions and (solutions[0].v[[state]] if snapshot.learns_v else solutions[0].q[state, offered])
         self._exact = [] if exact is None else exact.tolist()
         self.title.setText(world.name_of(state)[:100])
         while len(self._rows) < len(self._columns):
@@ -141,26 +129,18 @@ class CellPanel(QWidget):
             action = "" if hit.action is None else action_name(world, hit.action)
             return f"{hit.step:,}  {action}", changed(hit.old, hit.new)
 
-        self._updates_heading.setText(
-            f"UPDATES UP TO STEP {self._history.until:,}"
-            if hits and self._history
-            else "NO UPDATE YET"
-            if self._history
-            else ""
-        )
+        title = f"UPDATES UP TO STEP {self._history.until:,}" if hits and self._history else "NO UPDATE YET"
+        self._updates_heading.setText(title if self._history else "")
         self.updates.show_lines(len(hits), line)
 
     def for_paper(self, title: str) -> QWidget:
         chart = Chart("", "")
         self._plot(chart)
         chart.label_axes("Step", f"Value in {self.title.text()}")
-        keys = [
-            key("━", theme.series(place), escape(each.name.text()))
-            for place, each in enumerate(self._rows[: len(self._columns)])
-        ]
-        legend = label(
-            " &nbsp; ".join([*keys, key("╍", theme.current().muted, "exact")]), "muted", wrap=True, rich=True
-        )
+        names = [escape(each.name.text()) for each in self._rows[: len(self._columns)]]
+        keys = [key("━", theme.series(place), name) for place, name in enumerate(names)]
+        keys.append(key("╍", theme.current().muted, "exact"))
+        legend = label(" &nbsp; ".join(keys), "muted", wrap=True, rich=True)
         legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = column(chart, legend)
         layout.setStretch(0, 1)
@@ -179,9 +159,8 @@ class CellPanel(QWidget):
             return
         for place, action in enumerate(self._columns):
             values, colour = history.values[:, action or 0], theme.series(place)
-            chart.addItem(
-                pg.PlotCurveItem(history.steps, values, pen=chart.pen(colour, 1.8), antialias=True, connect="finite")
-            )
+            pen = chart.pen(colour, 1.8)
+            chart.addItem(pg.PlotCurveItem(history.steps, values, pen=pen, antialias=True, connect="finite"))
             exact = self._exact[place] if self._exact else np.nan
             if np.isfinite(exact):
                 chart.addItem(pg.InfiniteLine(exact, angle=0, pen=chart.pen(colour, 1, Qt.PenStyle.DashLine)))
@@ -209,5 +188,5 @@ class CellPanel(QWidget):
 
 
 def _covers(history: CellHistory, steps: int) -> bool:
-    """Following one of its links keeps the list as it is."""
+    """Whether the history reaches this step. If so, the list stays as it is when the user goes there."""
     return (history.updates[-1].step if len(history.updates) == MOST_UPDATES else 0) <= steps <= history.until

@@ -1,4 +1,4 @@
-"""Each action's value as the step began, and its chance as a bar."""
+"""Each action's value as the step began, and its probability as a bar."""
 
 import math
 
@@ -28,12 +28,8 @@ class Choices(QWidget):
         offered = [action for action, value in enumerate(step.values) if not math.isnan(value)]
         offered.sort(key=lambda action: (action != step.action, -step.chances[action], -step.values[action]))
         self._step, self._names = step, {action: action_name(world, action) for action in sorted(offered[:_MOST])}
-        self.setAccessibleDescription(
-            "; ".join(
-                f"{name}: {number(step.values[action])}, {step.chances[action]:.1%}"
-                for action, name in self._names.items()
-            )
-        )
+        lines = (f"{name}: {number(step.values[at])}, {step.chances[at]:.1%}" for at, name in self._names.items())
+        self.setAccessibleDescription("; ".join(lines))
         self.setFixedHeight(_HEAD + _ROW * len(self._names))
         self.update()
 

@@ -15,8 +15,8 @@ class Notation(NamedTuple):
     state: str
     action: str
     policy: str
-    rate: str
-    gain: str
+    step_size: str
+    return_symbol: str
     time: str
     lag: int  # the reward of the step at time t has the index t + lag
     blends: bool = False  # whether the update is written as a mix of the target and the old value
@@ -43,33 +43,35 @@ def term(text: str, role: str) -> str:
     return f'<b style="color:{getattr(theme.current(), role)}">{text}</b>'
 
 
-def equation(update: Update, step: Step, method: Method, way: Notation) -> str:
-    table = _table_of(update)
-    entry = term(way.entry(table), "updated")
+def equation(update: Update, step: Step, method: Method, notation: Notation) -> str:
+    table, alpha = _table_of(update), notation.step_size
+    entry = term(notation.entry(table), "updated")
     if update.kind == "trace":
-        plain = term(f"{table}({way.state}{'' if table == 'V' else ',' + way.action})", "updated")
-        return f"{plain} ← {plain} + {way.rate} e δ<br>e is its trace, and δ this step's error"
+        plain = term(f"{table}({notation.state}{'' if table == 'V' else ',' + notation.action})", "updated")
+        return f"{plain} ← {plain} + {alpha} e δ<br>e is its trace, and δ this step's error"
     if update.kind in ("plan", "sweep"):
-        s, a = way.state, way.action
-        best = method.next_value.format(s=f"{s}′", pi=way.policy)
-        hat = "\u0302" * (update.kind == "plan")
+        s, a = notation.state, notation.action
+        best = method.next_value.format(s=f"{s}′", pi=notation.policy)
+        hat = "\u0302" if update.kind == "plan" else ""
         ahead = term(f"Σ p{hat}({s}′|{s},{a}) {best}", "ahead")
         return f"{term(f'Q({s},{a})', 'updated')} ← {term(f'r{hat}({s},{a})', 'reward')}<br>&nbsp; + γ {ahead}"
     count = len(step.path) - update.place if update.kind == "path" else 1
-    rewards = [f"{_power(later)}{term(way.reward(later), 'reward')}" for later in range(min(count, 2))]
-    rewards += ["…"] * (count > 3) + [f"{_power(count - 1)}{term(way.reward(count - 1), 'reward')}"] * (count > 2)
-    ahead_terms = (
-        [] if update.bootstrap_state is None else [_power(count) + term(_ahead(update, method, way, count), "ahead")]
-    )
-    target, below = " +&nbsp;".join(rewards + ahead_terms), ""
+    terms = [
+        _power(later) + term(notation.reward(later), "reward") for later in sorted({0, min(1, count - 1), count - 1})
+    ]
+    if count > 3:
+        terms.insert(2, "…")
+    if update.bootstrap_state is not None:
+        terms.append(_power(count) + term(_ahead(update, method, notation, count), "ahead"))
+    target, below = " +&nbsp;".join(terms), ""
     if update.kind == "path":
-        target, below = way.at(way.gain), f"<br>{way.at(way.gain)} = {target}"
-    if way.blends:
-        return f"{way.entry(table)} ← {way.rate}&nbsp;[{target}] + (1−{way.rate})&nbsp;{entry}{below}"
-    return f"{way.entry(table)} ← {entry} + {way.rate}&nbsp;[&nbsp;{target} −&nbsp;{entry}&nbsp;]{below}"
+        target, below = notation.at(notation.return_symbol), f"<br>{notation.at(notation.return_symbol)} = {target}"
+    if notation.blends:
+        return f"{notation.entry(table)} ← {alpha}&nbsp;[{target}] + (1−{alpha})&nbsp;{entry}{below}"
+    return f"{notation.entry(table)} ← {entry} + {alpha}&nbsp;[&nbsp;{target} −&nbsp;{entry}&nbsp;]{below}"
 
 
-def sums(update: Update, step: Step, discount: float, way: Notation) -> dict[str, str]:
+def sums(update: Update, step: Step, discount: float, notation: Notation) -> dict[str, str]:
     """The lines of the working, by their names."""
     error, digits = update.target - update.old, digits_for(update.old, update.new, update.target)
 
@@ -80,26 +82,20 @@ def sums(update: Update, step: Step, discount: float, way: Notation) -> dict[str
     alpha, result = number(update.alpha), f"=&nbsp;{shown(update.new, 'accent')}"
     new = f"New&nbsp;{_table_of(update)}"
     if update.kind == "trace":
-        working = (
-            f"{shown(update.old, 'updated')} + {alpha} × {number(update.weight)} × {shown(update.bootstrap, '', True)}"
-        )
-        return {
-            "Trace&nbsp;e": number(update.weight),
-            "Error&nbsp;δ": shown(update.bootstrap),
-            new: f"{working} {result}",
-        }
+        trace, td_error = number(update.weight), update.bootstrap
+        working = f"{shown(update.old, 'updated')} + {alpha} × {trace} × {shown(td_error, '', True)} {result}"
+        return {"Trace&nbsp;e": trace, "Error&nbsp;δ": shown(td_error), new: working}
     lines, target = {}, shown(update.reward, "reward")
     if update.kind == "path" and len(step.path) - update.place > 1:
         rewards = [visit.reward for visit in step.path[update.place : update.place + _MOST_REWARDS + 1]]
-        lines["Rewards"] = (
-            f"{_series(rewards, len(step.path) - update.place, step.path[-1].reward, discount)} =&nbsp;{target}"
-        )
+        series = _series(rewards, len(step.path) - update.place, step.path[-1].reward, discount)
+        lines["Rewards"] = f"{series} =&nbsp;{target}"
     if update.bootstrap_state is not None or update.kind in ("plan", "sweep"):
         target += f" + {number(update.weight)} × {shown(update.bootstrap, 'ahead', True)} =&nbsp;{shown(update.target)}"
     lines["Target"] = target
     if update.kind in ("plan", "sweep"):
         return lines | {new: f"{shown(update.old, 'updated')} → {shown(update.new, 'accent')}"}
-    if way.blends:
+    if notation.blends:
         kept = f"{number(1 - update.alpha)} × {shown(update.old, 'updated', True)}"
         return lines | {new: f"{alpha} × {shown(update.target, '', True)} + {kept} {result}"}
     lines["Error"] = f"{shown(update.target)} − {shown(update.old, 'updated', True)} =&nbsp;{shown(error)}"
@@ -114,10 +110,15 @@ def _power(exponent: int) -> str:
     return ("", "γ&nbsp;")[exponent] if exponent < 2 else f"γ<sup>{exponent}</sup>&nbsp;"
 
 
-def _ahead(update: Update, method: Method, way: Notation, later: int) -> str:
+def _ahead(update: Update, method: Method, notation: Notation, later: int) -> str:
     if update.action is None:
-        return way.entry("V", later)
-    names = {"s": way.at(way.state, later), "a": way.at(way.action, later), "any_a": way.action, "pi": way.policy}
+        return notation.entry("V", later)
+    names = {
+        "s": notation.at(notation.state, later),
+        "a": notation.at(notation.action, later),
+        "any_a": notation.action,
+        "pi": notation.policy,
+    }
     tables = {"Q": _table_of(update), "other": "Q<sup>B</sup>" if update.table == 0 else "Q<sup>A</sup>"}
     return method.next_value.format(**names, **tables).replace(" ", "&nbsp;")
 
@@ -125,7 +126,8 @@ def _ahead(update: Update, method: Method, way: Notation, later: int) -> str:
 def _series(first: Sequence[float], count: int, last: float, discount: float) -> str:
     def part(later: int, reward: float) -> str:
         text = term(number(reward), "reward")
-        factor = "" if discount == 1 or not later else f"{number(discount)}{f'<sup>{later}</sup>' * (later > 1)}×"
+        exponent = f"<sup>{later}</sup>" if later > 1 else ""
+        factor = "" if discount == 1 or not later else f"{number(discount)}{exponent}×"
         return factor + (f"({text})" if later and reward < 0 else text)
 
     parts = [part(later, reward) for later, reward in enumerate(first)]

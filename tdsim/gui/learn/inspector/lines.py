@@ -31,18 +31,15 @@ class _LineDelegate(QStyledItemDelegate):
         colours, box = theme.current(), option.rect.adjusted(5, 0, -5, 0)
         left, _, right = str(index.data()).rpartition("\t")
         painter.save()
-        if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
-            painter.fillRect(
-                option.rect, colours.accent_wash if option.state & QStyle.StateFlag.State_Selected else colours.window
-            )
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, colours.accent_wash)
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            painter.fillRect(option.rect, colours.window)
         painter.setFont(theme.font(12))
         painter.setPen(QColor(colours.text))
         room = box.width() - painter.fontMetrics().horizontalAdvance(right) - 6
-        painter.drawText(
-            box,
-            Qt.AlignmentFlag.AlignVCenter,
-            painter.fontMetrics().elidedText(left, Qt.TextElideMode.ElideRight, room),
-        )
+        left = painter.fontMetrics().elidedText(left, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, left)
         painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right)
         painter.restore()
 

@@ -1,4 +1,4 @@
-"""The tabs of the card."""
+"""The inspector: the card at the right of Learn, with its tabs."""
 
 from PySide6.QtWidgets import QStackedWidget
 

@@ -62,19 +62,8 @@ class StepPanel(QWidget):
         self.held = LineList("Held", "What the learner holds between steps, newest first.", 5)
         self.updates.chosen.connect(self.focused)
         self._updates_heading, self._held_heading = heading(""), heading("")
-        self._acting = holder(
-            column(
-                _numbered(1, "Choose"),
-                self.choice,
-                self._choices,
-                self._row,
-                rule(),
-                _numbered(2, "Move"),
-                self.move_text,
-                rule(),
-                spacing=6,
-            )
-        )
+        choosing = _numbered(1, "Choose"), self.choice, self._choices, self._row
+        self._acting = holder(column(*choosing, rule(), _numbered(2, "Move"), self.move_text, rule(), spacing=6))
         updating = _numbered(3, "Update")
         self._third = updating.itemAt(0).widget()  # type: ignore[union-attr]
         updating.addWidget(self.notation)
@@ -121,7 +110,7 @@ class StepPanel(QWidget):
         snapshot = self._snapshot
         if snapshot is None or snapshot.last_step is None:
             return
-        step, update, way = snapshot.last_step, snapshot.update, NOTATIONS[self.notation.currentText()]
+        step, update, notation = snapshot.last_step, snapshot.update, NOTATIONS[self.notation.currentText()]
         self.remark.setText(_remark(snapshot, step, update))
         self.remark.setVisible(bool(self.remark.text()))
         for part in (self.equation, self.sums):
@@ -138,15 +127,15 @@ class StepPanel(QWidget):
                 "New&nbsp;Q": term(number(update.new, 6), "accent"),
             }
         else:
-            self.equation.setText(equation(update, step, snapshot.experiment.method, way))
-            lines = sums(update, step, snapshot.mdp.discount, way)
-        if answers := self._analysis.solutions_for(snapshot):
-            exact = answers[0].v[update.state] if update.action is None else answers[0].q[update.state, update.action]
+            self.equation.setText(equation(update, step, snapshot.experiment.method, notation))
+            lines = sums(update, step, snapshot.mdp.discount, notation)
+        if solutions := self._analysis.solutions_for(snapshot):
+            exact = (
+                solutions[0].v[update.state] if update.action is None else solutions[0].q[update.state, update.action]
+            )
             lines["Exact"] = number(exact)
-        rows = (
-            f'<tr><td style="color:{theme.current().muted}">{name}</td><td>{text}</td></tr>'
-            for name, text in lines.items()
-        )
+        muted = theme.current().muted
+        rows = (f'<tr><td style="color:{muted}">{name}</td><td>{text}</td></tr>' for name, text in lines.items())
         self.sums.setText(f'<table cellspacing="0" cellpadding="2" style="font-size:12px">{"".join(rows)}</table>')
 
     def _list(self, snapshot: Snapshot, step: Step) -> None:
@@ -161,16 +150,10 @@ class StepPanel(QWidget):
         self._updates_heading.setVisible(len(step.updates) > 0)
         self.updates.show_lines(len(step.updates), line)
         lines = [(entry_name(world, each.state, each.action), f"r {number(each.reward)}") for each in held.waiting]
-        lines += [
-            (
-                f"{entry_name(world, each.state, each.action)} → {world.name_of(each.next_state)}",
-                f"r {number(each.reward)}",
-            )
-            for each in held.stored
-        ]
-        lines += [
-            (entry_name(world, state, action), f"e {number(strength, 3)}") for state, action, strength in held.traces
-        ]
+        for each in held.stored:
+            transition = f"{entry_name(world, each.state, each.action)} → {world.name_of(each.next_state)}"
+            lines.append((transition, f"r {number(each.reward)}"))
+        lines += [(entry_name(world, state, action), f"e {number(trace, 3)}") for state, action, trace in held.traces]
         what = "waiting" if held.waiting else "in the replay store" if held.stored else "with a live trace"
         self._held_heading.setText(f"{held.held:,} {what}".upper())
         self._held_heading.setVisible(bool(lines))
@@ -197,9 +180,9 @@ def _choice_in_words(world: World, step: Step) -> str:
     if step.overridden is not None:
         why += f", in place of {escape(str(world.actions[step.overridden])[:40])}, which it had chosen"
     elif step.bonuses and step.reason in ("greedy", "tie", "explored"):
-        why = "the largest Q + bonus" + ", and not the greedy one" * (step.reason == "explored")
-    when = " (a step ago)" * step.chosen_earlier
-    return f"In {_name(world, step.state)} it chose <b>{action}</b>{when}{': ' * bool(why)}{why}."
+        why = "the largest Q + bonus, and not the greedy one" if step.reason == "explored" else "the largest Q + bonus"
+    when = " (a step ago)" if step.chosen_earlier else ""
+    return f"In {_name(world, step.state)} it chose <b>{action}</b>{when}{f': {why}' if why else ''}."
 
 
 def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
@@ -208,17 +191,20 @@ def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
     if isinstance(world, Grid):
         stride, meant = stride_of(world, step.outcome), world.move_set[step.action]
         reached, tile = stride.reached, world.tile_at(world.cell_of(stride.state))
-        words = f"It slipped: {stride.made.name}, not {meant.name}. " * (stride.made != meant and not tile.on_leave)
-        words += "The wind blew. " * (tile.wind != (0, 0))
+        if stride.made != meant and not tile.on_leave:
+            words = f"It slipped: {stride.made.name}, not {meant.name}. "
+        if tile.wind != (0, 0):
+            words += "The wind blew. "
     words += f"{'Stayed in' if reached == step.state else 'Reached'} {_name(world, reached)}"
-    words += f", sent to {_name(world, step.next_state)}" * (reached != step.next_state)
+    if reached != step.next_state:
+        words += f", sent to {_name(world, step.next_state)}"
     words += " for certain" if step.chance == 1 else f" with chance {number(100 * step.chance, 3)}%"
     words += f", reward {term(number(step.reward), 'reward')}"
     noise = mdp.noise[step.outcome]
     words += f", drawn from {number(mdp.reward[step.outcome])} ± {number(noise)}." if noise else "."
-    return (
-        words + " <b>The episode ended.</b>" * step.terminated + " <b>Cut off by the step limit.</b>" * step.truncated
-    )
+    if step.terminated:
+        words += " <b>The episode ended.</b>"
+    return f"{words} <b>Cut off by the step limit.</b>" if step.truncated else words
 
 
 def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
@@ -227,18 +213,15 @@ def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
         called = (step.state, step.action, number(step.reward), step.next_state, step.terminated, step.truncated)
         names = "state", "action", "reward", "next_state", "terminated", "truncated"
         given = [f"{name}={value}" for name, value in zip(names, called, strict=True)]
-        given += [f"next_action={step.next_action or 0}"] * snapshot.experiment.agent.chooses_first
-        return "No entry changed. " * (update is None) + f"learn was given {', '.join(given)}."
+        if snapshot.experiment.agent.chooses_first:
+            given.append(f"next_action={step.next_action or 0}")
+        return f"{'' if update else 'No entry changed. '}learn was given {', '.join(given)}."
     if update is None and snapshot.contents.waiting:
-        return (
-            "None yet: it waits for the episode to stop."
-            if method.takes("visits")
-            else "None yet: it waits for more rewards."
-        )
+        return f"None yet: it waits for {'the episode to stop' if method.takes('visits') else 'more rewards'}."
+    if update is None and snapshot.learns_v:
+        return "None: a step that is not greedy says nothing of the greedy policy's V."
     if update is None:
-        return (
-            "None: a step that is not greedy says nothing of the greedy policy's V." if snapshot.learns_v else "None."
-        )
+        return "None."
     if update.kind == "path" and step.truncated and method.takes("visits"):
         return "This return is not a complete one. The episode was cut off, so it ends in an estimate."
     if update.other is not None:
@@ -248,4 +231,4 @@ def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
         return f"This is {entry}. All read the table as it was before the sweep."
     if update.kind == "plan":
         return "Planned, with chances and a mean reward estimated from counts."
-    return "A cut-off is no ending, so it still bootstraps." * (step.truncated and update.kind != "replay")
+    return "A cut-off is no ending, so it still bootstraps." if step.truncated and update.kind != "replay" else ""

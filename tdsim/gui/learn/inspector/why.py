@@ -17,7 +17,7 @@ _HEALTHY = "Nothing looks wrong so far. Faults of the world show at once, and th
 
 
 class WhyPanel(QWidget):
-    changed = Signal()  # `flagged` is other states
+    changed = Signal()  # `flagged` has changed
     setting_wanted = Signal(str)
 
     def __init__(self) -> None:
@@ -56,9 +56,7 @@ def _as_html(finding: "Finding") -> str:
     if finding.states:
         links.append(f'<a href="states:{finding.kind}">Show {counted(len(finding.states), "state")}</a>')
     if name := finding.setting:
-        links.append(
-            f'<a href="setting:{name}">Go to {SETTINGS[name].label if name in SETTINGS else name.replace("_", " ")}</a>'
-        )
-    return (
-        f"<p><b>{escape(finding.title)}</b><br>{escape(finding.text)}{'<br>' * bool(links)}{' &nbsp; '.join(links)}</p>"
-    )
+        title = SETTINGS[name].label if name in SETTINGS else name.replace("_", " ")
+        links.append(f'<a href="setting:{name}">Go to {title}</a>')
+    lines = f"<b>{escape(finding.title)}</b>", escape(finding.text), " &nbsp; ".join(links)
+    return f"<p>{'<br>'.join(filter(None, lines))}</p>"

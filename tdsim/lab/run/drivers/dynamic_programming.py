@@ -99,24 +99,22 @@ class DynamicProgrammingDriver(Driver):
         return Step(int(self.cursor[STEPS]), Sweep(self._equations, old, v, new)), figures
 
     def _report(self, old: Floats, new: Floats) -> None:
-        """Tell the watch of the entries that it looks out for."""
-        if (seen := self.watch) is None:
+        """Report the changed entries to the observer of breakpoints."""
+        if (watch := self.watch) is None:
             return
-        turned: Flags = np.zeros(new.shape, bool)
-        differs = greedy_actions(old[seen.near], self.experiment.tie_tolerance) != greedy_actions(
-            new[seen.near], self.experiment.tie_tolerance
-        )
-        turned[seen.near, 0] = differs.any(axis=1)
+        greedy_changed: Flags = np.zeros(new.shape, bool)
+        before, after = (greedy_actions(q[watch.near], self.experiment.tie_tolerance) for q in (old, new))
+        greedy_changed[watch.near, 0] = (before != after).any(axis=1)
         for kind, hits in (
-            (observers.UPDATE, seen.entries & self._equations.available),
-            (observers.ERROR_ABOVE, np.abs(new - old) > seen.error_above),
-            (observers.GREEDY_CHANGE, turned),
+            (observers.UPDATE, watch.entries & self._equations.available),
+            (observers.ERROR_ABOVE, np.abs(new - old) > watch.error_above),
+            (observers.GREEDY_CHANGE, greedy_changed),
         ):
-            for state, action in np.argwhere(hits)[: len(seen.notes)]:
-                seen.note(kind, state, action, old[state, action], new[state, action], new[state, action])
+            for state, action in np.argwhere(hits)[: len(watch.notes)]:
+                watch.note(kind, state, action, old[state, action], new[state, action], new[state, action])
 
     def _count(self, made: int) -> Floats:
-        """With no episodes to earn a return in, each sweep's is what the table then says the start is worth."""
+        """Count sweeps. A sweep has no return, so the value of the start state is recorded in its place."""
         self.cursor[[STEPS, EPISODES]] += made
         figures = np.zeros((len(FIGURES), made))
         figures[[RETURN, DISCOUNTED]] = self.values[self.mdp.starts].max(axis=1).mean()

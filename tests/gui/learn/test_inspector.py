@@ -1,0 +1,135 @@
+"""The Step tab: each method's equation as the book has it, and an update that was calculated by hand."""
+
+import pytest
+from PySide6.QtGui import QTextDocumentFragment
+
+import tdsim
+from tdsim.gui.learn.inspector.step import StepPanel
+from tdsim.lab.playback.live_analysis import Analysis
+from tdsim.lab.playback.snapshot import snapshot_of
+from tests.catalogue import FORMS
+
+# Three moves to the right pay −1, −1 and 8, with γ = 0.5. All values start at 2, and α = 0.25.
+CORRIDOR = """[world]
+map = "S..G"
+moves = "two"
+discount = 0.5
+step_reward = -1
+[world.tiles]
+G = { reward = 8, terminal = true }
+"""
+RIGHT = 1
+USUAL = {"alpha": 0.25, "trajectories": 1, "exploring_starts": False}
+Q, V = "Q(s_t,a_t)", "V(s_t)"
+
+
+def rule(entry, target):
+    return f"{entry} ← {entry} + α [ {target} − {entry} ]"
+
+
+def by_return(entry, terms):
+    return f"{rule(entry, 'G_t')}\nG_t = {terms}"
+
+
+Q_LEARNING = rule(Q, "r_t+1 + γ max Q(s_t+1,·)")
+SARSA = rule(Q, "r_t+1 + γ Q(s_t+1,a_t+1)")
+TD = rule(V, "r_t+1 + γ V(s_t+1)")
+RETURN = "r_t+1 + γ r_t+2 + γ^2 r_t+3"
+TRACE = "Q(s,a) ← Q(s,a) + α e δ\ne is its trace, and δ this step's error"
+ONE_STEP = ["−1 + 0.5 × 2 = 0", "0 − 2 = −2", "2 + 0.25 × (−2) = 1.5"]
+WHOLE_RETURN = ["−1 + 0.5×(−1) + 0.5^2×8 = 0.5", "0.5", "0.5 − 2 = −1.5"]
+BY_ALPHA, AVERAGED = [*WHOLE_RETURN, "2 + 0.25 × (−1.5) = 1.625"], [*WHOLE_RETURN, "2 + 1 × (−1.5) = 0.5"]
+# For each form: how many moves are made, and the equation and the working of the update of the first move.
+EXPECTED = {
+    "q-learning": (1, Q_LEARNING, ONE_STEP),
+    "sarsa": (1, SARSA, ONE_STEP),
+    "expected-sarsa": (1, rule(Q, "r_t+1 + γ Σ π(a|s_t+1) Q(s_t+1,a)"), ONE_STEP),
+    "double-q": (1, rule("Q^A(s_t,a_t)", "r_t+1 + γ Q^B(s_t+1, argmax Q^A(s_t+1,·))"), ONE_STEP),
+    "dyna-q": (1, Q_LEARNING, ONE_STEP),
+    "prioritized-sweeping": (1, Q_LEARNING, ONE_STEP),
+    "mc-policy-iteration": (3, by_return(Q, RETURN), AVERAGED),
+    "optimistic-mc": (3, by_return(Q, RETURN), AVERAGED),
+    "incremental-mc": (3, by_return(Q, RETURN), BY_ALPHA),
+    "mc-evaluation": (3, by_return(V, RETURN), BY_ALPHA),
+    "td-evaluation": (1, TD, ONE_STEP),
+    "value-iteration": (0, "Q(s,a) ← r(s,a)\n  + γ Σ p(s′|s,a) max Q(s′,·)", ["−1 + 0.5 × 2 = 0", "2 → 0"]),
+    # The uniform policy has V(0) = −1 + (V(0) + V(1))/4, V(1) = −1 + (V(0) + V(2))/4 and V(2) = 3.5 + V(1)/4,
+    # so V(1) = −22/41.
+    "policy-iteration": (
+        0,
+        "Q(s,a) ← r(s,a)\n  + γ Σ p(s′|s,a) V^π(s′)",
+        ["−1 + 0.5 × (−0.5366) = −1.268", "2 → −1.268"],
+    ),
+    "sarsa on V": (1, TD, ONE_STEP),
+    "q-learning on V": (1, TD, ONE_STEP),
+    "mc-policy-iteration on V": (3, by_return(V, RETURN), AVERAGED),
+    "td-evaluation on Q": (1, SARSA, ONE_STEP),
+    "first-visit mc-evaluation on Q": (3, by_return(Q, RETURN), BY_ALPHA),
+    "3-step sarsa": (3, by_return(Q, RETURN), BY_ALPHA),
+    # The second step has δ = −1 + 0.5 × 2 − 2, and by then the first move's trace is γλ = 0.3.
+    "sarsa(λ)": (2, TRACE, ["0.3", "−2", "1.5 + 0.25 × 0.3 × (−2) = 1.35"]),
+    "q(λ)": (2, TRACE, ["0.3", "−2", "1.5 + 0.25 × 0.3 × (−2) = 1.35"]),
+    "replay": (1, Q_LEARNING, ONE_STEP),
+    "softmax": (
+        2,
+        by_return(Q, "r_t+1 + γ r_t+2 + γ^2 Σ π(a|s_t+2) Q(s_t+2,a)"),
+        ["−1 + 0.5×(−1) = −1.5", "−1.5 + 0.25 × 2 = −1", "−1 − 2 = −3", "2 + 0.25 × (−3) = 1.25"],
+    ),
+    "ucb": (1, Q_LEARNING, ONE_STEP),
+}
+
+
+def text_of(label):
+    """With _ before a subscript and ^ before a superscript."""
+    html = label.text().replace("<sub>", "_").replace("<sup>", "^")
+    return QTextDocumentFragment.fromHtml(html).toPlainText().replace("\xa0", " ")
+
+
+def working_of(panel):
+    return text_of(panel.sums).strip().split("\n")[1::2]
+
+
+def after(moves, path, **settings):
+    """The run after these moves to the right, or after one sweep."""
+    exp = tdsim.load(path, initial_value=2, **settings)
+    exp = exp.replace(**{name: value for name, value in USUAL.items() if name in exp.settings})
+    run = tdsim.Run(exp)
+    steps = [run.step(RIGHT, RIGHT) for _ in range(moves)] or [run.step()]
+    return snapshot_of(run, steps[-1])
+
+
+def explained(qtbot, snapshot, wanted, **options):
+    """A panel that shows the first update for which `wanted` is true."""
+    panel = StepPanel(**options)
+    qtbot.addWidget(panel)
+    panel.notation.setCurrentIndex(0)
+    index = next(at for at, update in enumerate(snapshot.last_step.updates) if wanted(update))
+    panel.show_run(snapshot.just_after(index), Analysis())
+    return panel
+
+
+def of_first_move(update):
+    return update.state == 0 and update.action in (None, RIGHT)
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_the_equation_is_the_books_and_the_numbers_are_right(qtbot, written, form):
+    moves, equation, working = EXPECTED[form]
+    snapshot = after(moves, written(CORRIDOR), **FORMS[form])
+    panel = explained(qtbot, snapshot, of_first_move)
+    if snapshot.last_step.updates[0].table == 1:  # Double Q draws which table it updates
+        equation = equation.translate(str.maketrans("AB", "BA"))
+    assert text_of(panel.equation) == equation
+    assert working_of(panel) == working
+
+
+def test_a_planned_update_uses_the_estimated_model(qtbot, written):
+    panel = explained(qtbot, after(1, written(CORRIDOR), method="dyna-q"), lambda update: update.kind == "plan")
+    assert text_of(panel.equation) == "Q(s,a) ← r̂(s,a)\n  + γ Σ p̂(s′|s,a) max Q(s′,·)"
+    assert working_of(panel) == ["−1 + 0.5 × 2 = 0", "1.5 → 0"]
+
+
+def test_the_last_step_of_an_episode_does_not_bootstrap(qtbot, written):
+    panel = explained(qtbot, after(3, written(CORRIDOR)), lambda _: True)
+    assert text_of(panel.equation) == rule(Q, "r_t+1")
+    assert working_of(panel) == ["8", "8 − 2 = 6", "2 + 0.25 × 6 = 3.5"]
