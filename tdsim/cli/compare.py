@@ -16,6 +16,7 @@ from tdsim.lab.comparing.arms import applied, plan_for, without
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.measures import MEASURES
 from tdsim.lab.experiment.plan import STRETCHES, Plan
+from tdsim.lab.output.text_tables import format_of, save_table, summary_table
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.typed_values import value_from, values_from
 from tdsim.lab.wording import counted
@@ -42,16 +43,19 @@ def _parser() -> Parser:
         "--arm",
         metavar="'NAME=A NAME=B'",
         action="append",
-        help='An arm with these settings, and perhaps a label="…" or an agent=FILE. Repeat it for each arm.',
+        help='A learner with these settings, and perhaps a label="…" or an agent=FILE. Repeat it for each learner.',
     )
-    parser.add_flag("--seeds", metavar="N", type=value_from, help=f"Runs of each arm. {Plan.seeds} by default.")
-    parser.add_flag("--steps", metavar="N", type=value_from, help="Go by real steps, this many a run, not by episode.")
+    parser.add_flag("--seeds", metavar="N", type=value_from, help=f"Runs of each learner. {Plan.seeds} by default.")
+    parser.add_flag(
+        "--steps", metavar="N", type=value_from, help="Count real steps instead of episodes, and run this many."
+    )
     parser.add_flag("--measures", metavar="A,B", type=values_from, help=f"Any of {', '.join(MEASURES)}.")
     parser.add_flag("--over", choices=list(STRETCHES), help="Score the whole of each run, or its end.")
     parser.add_flag("--workers", metavar="N", type=value_from, help="Threads. One for each core by default.")
     parser.add_flag("--csv", metavar="FILE", type=Path, help="Write every point of every run.")
     parser.add_flag("--curves-csv", metavar="FILE", type=Path, help="Write the mean curves and their 95%% bands.")
     parser.add_flag("--summary-csv", metavar="FILE", type=Path, help="Write the table that is printed.")
+    parser.add_flag("--summary-table", metavar="FILE", type=Path, help="Write the first table as LaTeX or Markdown.")
     parser.add_flag("--plot", metavar="FILE", type=Path, help="Draw the first measure as PNG, SVG or PDF.")
     parser.add_source()
     return parser
@@ -60,7 +64,9 @@ def _parser() -> Parser:
 def main(argv: Sequence[str]) -> int:
     options = _parser().read(argv)
     experiment, plan = _asked(options)
-    check_outputs([getattr(options, name) for name in (*_OUTPUTS, "plot")], options.source, experiment)
+    check_outputs([getattr(options, name) for name in (*_OUTPUTS, "summary_table", "plot")], options.source, experiment)
+    if options.summary_table:
+        format_of(options.summary_table)
     if options.plot:
         from tdsim.gui.preflight import check_for_pictures
 
@@ -77,6 +83,7 @@ def main(argv: Sequence[str]) -> int:
         print(f"tdsim: interrupted after {study.done:,} of {counted(study.total, 'run')}.", file=sys.stderr)
     files: dict[Path | None, Callable[[Path], object]]
     files = {getattr(options, name): partial(result.to_csv, table=table) for name, table in _OUTPUTS.items()}
+    files[options.summary_table] = lambda path: save_table(summary_table(result.summary()), path)
     files[options.plot] = partial(_write_plot, result)
     failures = deliver(files, partial(_report, result)) if study.done else []
     if problems := [*result.problems, *failures]:
@@ -113,7 +120,9 @@ def _asked(options: argparse.Namespace) -> tuple[Experiment, Plan]:
     )
     for name in flags:
         if name in plan.vary or (name not in refused and all(name in arm for arm in plan.arms or [{}])):
-            print(f"tdsim: {SETTINGS[name].flag} has no effect, since each arm sets its own.", file=sys.stderr)
+            print(
+                f"tdsim: {SETTINGS[name].flag} has no effect, because each learner has its own value.", file=sys.stderr
+            )
     overridden = {*flags, "method"} if options.agent else flags.keys()
     return experiment, replace(
         plan,

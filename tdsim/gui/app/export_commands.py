@@ -13,10 +13,13 @@ from tdsim.cancelling import Cancelled
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_bytes, write_text
 from tdsim.gui.app.workbench import Workbench
+from tdsim.gui.compare.page import ComparePage
 from tdsim.gui.export import pictures
 from tdsim.gui.export.dialogs import PictureDialog, ask_for_steps, copy_picture
 from tdsim.gui.export.of_run import plot_figure, title_of, whole_figure, world_figure
+from tdsim.gui.export.rules import rules_figure
 from tdsim.gui.learn.contrast import ContrastDialog, contrast_figure
+from tdsim.gui.learn.inspector.step import worked_update
 from tdsim.gui.page import Offer
 from tdsim.gui.preflight import PICTURE_KINDS
 from tdsim.gui.views.scene import Marks, Scene
@@ -24,12 +27,23 @@ from tdsim.gui.widgets.actions import Commands, action
 from tdsim.gui.widgets.failures import tell
 from tdsim.gui.widgets.progress import with_progress
 from tdsim.lab import recipes
+from tdsim.lab.output.text_tables import (
+    TABLE_KINDS,
+    TextTable,
+    as_latex,
+    as_markdown,
+    save_table,
+    summary_table,
+    values_table,
+)
 from tdsim.lab.playback.commands import Pause
 from tdsim.lab.run import csv_tables
 from tdsim.lab.run.history import BoundedHistory
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
 from tdsim.lab.user_agent.child import supervised
+
+_RULES = "The world with its rules"
 
 
 class ExportCommands(QObject):
@@ -44,9 +58,12 @@ class ExportCommands(QObject):
                 action(self, "export_picture", "&Export a Picture…", self._picture, "Ctrl+E"),
                 action(self, "export_animation", "Export an A&nimation…", self._animation),
                 self._tables,
+                action(self, "export_table", "Export a Table as LaTeX or Markdown…", self._export_table),
             ],
             "Edit": [
                 action(self, "copy_picture", "Copy as P&icture", self._copy_picture, "Ctrl+Shift+C"),
+                action(self, "copy_latex", "Copy Table as LaTeX", partial(self._copy_table, as_latex)),
+                action(self, "copy_markdown", "Copy Table as Markdown", partial(self._copy_table, as_markdown)),
                 action(self, "copy_python", "Copy as P&ython", partial(self._copy_recipe, "python")),
                 action(self, "copy_command", "Copy as Co&mmand", partial(self._copy_recipe, "command")),
             ],
@@ -60,7 +77,8 @@ class ExportCommands(QObject):
         if window.page is not window.learn or snapshot is None or scene is None:
             view = window.page.grid_view
             scene = replace(view.shown, marks=Marks()) if view else Scene(window.document.experiment.world)
-            return Offer({"The world": partial(world_figure, name, scene)}, {}, *self._recipes(None))
+            bare = {"The world": partial(world_figure, name, scene), _RULES: partial(rules_figure, name, scene.world)}
+            return Offer(bare, {}, *self._recipes(None))
         title, plots = title_of(snapshot, name), window.learn.plots
         figures: dict[str, pictures.Make] = {"The world": partial(world_figure, title, scene)}
         if snapshot.episodes:
@@ -68,6 +86,9 @@ class ExportCommands(QObject):
                 plot.chooser.currentText(): partial(plot_figure, title, plot, snapshot, analysis) for plot in plots
             }
             figures["The world and both plots"] = partial(whole_figure, title, scene, plots, snapshot, analysis)
+        figures[_RULES] = partial(rules_figure, name, scene.world)
+        if (explained := window.learn.snapshot) and explained.update:
+            figures["The worked update"] = partial(worked_update, title, explained, analysis)
         if (cell := window.learn.side.cell).chart.isVisible():
             figures["The cell's history"] = partial(cell.for_paper, title)
         if (contrast := self._link.status.contrast) and window.learn.findChild(ContrastDialog):
@@ -77,7 +98,7 @@ class ExportCommands(QObject):
             "Episodes": partial(csv_tables.episodes_csv, snapshot.curves.until(snapshot.episodes)),
         }
         if snapshot.furthest:
-            tables["A Stretch of Steps"] = self._steps
+            tables["A Range of Steps"] = self._steps
         return Offer(figures, tables, *self._recipes(snapshot.steps or None))
 
     def _recipes(self, steps: int | None) -> tuple[Callable[[], str], Callable[[], str]]:
@@ -101,8 +122,8 @@ class ExportCommands(QObject):
             dialog.exec()
             dialog.deleteLater()
 
-    def _save_picture(self, title: str, make: pictures.Make) -> bool:
-        return self._save("Export a Picture", PICTURE_KINDS, title, partial(pictures.save, make))
+    def _save_picture(self, title: str, make: pictures.Make, style: pictures.PictureStyle) -> bool:
+        return self._save("Export a Picture", PICTURE_KINDS, title, partial(pictures.save, make, style=style))
 
     def _save(self, heading: str, kinds: Mapping[str, str], title: str, write: Callable[[Path], object]) -> bool:
         """Ask for a file name and write the file. Say whether that was done."""
@@ -121,6 +142,25 @@ class ExportCommands(QObject):
         with self._reporting_errors():
             if write := getattr(self._offer(), kind):
                 QApplication.clipboard().setText(write())
+
+    def _text_table(self) -> tuple[str, TextTable]:
+        """The summary in Compare, and elsewhere the table of values. It comes with a word for the file's name."""
+        page, snapshot = self._window.page, self._link.snapshot
+        if isinstance(page, ComparePage):
+            if page.summary:
+                return "summary", summary_table(page.summary)
+        elif snapshot:
+            return "values", values_table(snapshot, title_of(snapshot, self._window.document.name).partition("\n")[0])
+        raise TdsimError("There is no table yet. Press Run first.")
+
+    def _copy_table(self, write: Callable[[TextTable], str]) -> None:
+        with self._reporting_errors():
+            QApplication.clipboard().setText(write(self._text_table()[1]))
+
+    def _export_table(self) -> None:
+        with self._reporting_errors():
+            name, table = self._text_table()
+            self._save("Export a Table", TABLE_KINDS, name, partial(save_table, table))
 
     def _list_tables(self) -> None:
         self._tables.clear()
@@ -147,7 +187,7 @@ class ExportCommands(QObject):
                 yield 0.5 + len(steps) / (last - first + 1) / 2
             return steps
 
-        steps = with_progress(self._window, "Going through the steps…", recorded())
+        steps = with_progress(self._window, "Repeating the steps…", recorded())
         return csv_tables.steps_csv(steps, run.experiment.world)
 
     def _animation(self) -> None:
@@ -173,7 +213,7 @@ class ExportCommands(QObject):
             with supervised():  # a user's agent is replayed in a child process, which then ends
                 yield
         except TdsimError as error:
-            tell(QApplication.activeModalWidget() or self._window, "It could not be exported.", str(error))
+            tell(QApplication.activeModalWidget() or self._window, "The export failed.", str(error))
         except Cancelled:
             pass
 

@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from tdsim.gui.compare.heat import ScoreHeatmap
 from tdsim.gui.compare.lines import LinePlot
 from tdsim.gui.compare.policies import Policies
-from tdsim.gui.compare.runner import Digest, Query, digest_of
-from tdsim.gui.compare.table import ROW, SummaryTable
+from tdsim.gui.compare.runner import Digest, Query, digest_of, opens_on_sensitivity, swept_settings
+from tdsim.gui.compare.table import SummaryTable
 from tdsim.gui.export import pictures
 from tdsim.gui.export.figure import figure
 from tdsim.gui.widgets.basic import column, label
@@ -25,23 +25,35 @@ if TYPE_CHECKING:
 _MOST_ROWS = 64
 
 
-def figures_of(digest: Digest, name: str, chosen: int = -1) -> dict[str, Callable[[], QWidget]]:
-    figures: dict[str, Callable[..., QWidget]]
-    figures = {
-        "Curves": partial(_plot, False),
-        "Sensitivity": partial(_plot, True),
-        "Policies": _policies,
-        "Summary": _summary,
-    }
-    if not digest.sensitivity:
-        del figures["Sensitivity"]
-    return {title: partial(make, digest, name, chosen) for title, make in figures.items()}
+def figures_of(
+    digest: Digest, name: str, chosen: int, logarithmic: dict[str, bool]
+) -> dict[str, Callable[[], QWidget]]:
+    """`chosen` is the selected learner or −1, and `logarithmic` has the user's choices of axis."""
+    title = _titled(digest, name)
+
+    def plot(against: bool) -> QWidget:
+        view: ScoreHeatmap | LinePlot
+        if against and len(digest.query.against) == 2:
+            view = ScoreHeatmap()
+            view.show_digest(digest)
+        else:
+            view = LinePlot()
+            view.logarithmic = logarithmic
+            view.show_digest(digest, against, chosen)
+        return figure(title, view, size=(780, 480))
+
+    figures: dict[str, Callable[[], QWidget]] = {"Curves": partial(plot, False)}
+    if digest.sensitivity:
+        figures["Sensitivity"] = partial(plot, True)
+    figures["Policies"] = partial(_policies, digest, name, chosen)
+    figures["Summary"] = lambda: figure(title, _table(digest), size=(900, 0))
+    return figures
 
 
 def save_comparison(result: "Comparison", path: Path) -> None:
-    """Draw the curves and the table. With many arms, draw the scores against the last swept setting instead."""
+    """Draw the curves and the table. For a sweep of many learners, draw the sensitivity plot instead."""
     pictures.application()
-    against = tuple(result.plan.vary)[-1:] if len(result.arms) > 8 else ()
+    against = tuple(swept_settings(result.plan)[:1]) if opens_on_sensitivity(result.plan) else ()
     digest = digest_of(result, Query(result.plan.measures[0], result.plan.over, against))
 
     def make() -> QWidget:
@@ -57,17 +69,6 @@ def _titled(digest: Digest, name: str) -> str:
     return " ".join(name.split()) + "\n" + caption([arm.experiment for arm in digest.result.arms])
 
 
-def _plot(against: bool, digest: Digest, name: str, chosen: int) -> QWidget:
-    view: ScoreHeatmap | LinePlot
-    if against and len(digest.query.against) == 2:
-        view = ScoreHeatmap()
-        view.show_digest(digest)
-    else:
-        view = LinePlot()
-        view.show_digest(digest, against, chosen)
-    return figure(_titled(digest, name), view, size=(780, 480))
-
-
 def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
     view = Policies(most=12)
     view.show_digest(digest, chosen)
@@ -79,13 +80,10 @@ def _policies(digest: Digest, name: str, chosen: int) -> QWidget:
     return figure(_titled(digest, f"{name}: the policies that most runs ended with"), view, size=(width, height))
 
 
-def _summary(digest: Digest, name: str, _: int) -> QWidget:
-    return figure(_titled(digest, name), _table(digest))
-
-
 def _table(digest: Digest) -> QVBoxLayout:
     table = SummaryTable()
     table.show_digest(digest)
-    table.setMinimumWidth(900)
-    table.setFixedHeight(ROW * (min(len(digest.scores), _MOST_ROWS) + 1) + 4)
-    return column(label(digest.summary.title), table, spacing=2)
+    size = table.size_for(min(len(digest.scores), _MOST_ROWS))
+    table.setMinimumWidth(size.width())
+    table.setFixedHeight(size.height())
+    return column(label(digest.summary.title), table, None, spacing=2)

@@ -4,9 +4,10 @@ import math
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
+from tdsim.gui.compare.axis import labelled
 from tdsim.gui.compare.plan import title_of_setting
 from tdsim.gui.compare.runner import Digest
 from tdsim.gui.views.legend import ColourBar
@@ -15,7 +16,7 @@ from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import column, describe, row
 from tdsim.lab.comparing.arms import as_typed
 
-_MOST, _LEFT, _BELOW, _ABOVE = 6, 92, 40, 20
+_MOST = 6
 _MIDDLE = Qt.AlignmentFlag.AlignCenter
 
 
@@ -47,33 +48,40 @@ class ScoreHeatmap(QWidget):
     def _draw(self, painter: QPainter, digest: Digest, place: int, room: QRectF) -> None:
         scores, colours = digest.sensitivity[place], theme.current()
         (down, along), vary = digest.query.against, digest.result.plan.vary
-        box = room.adjusted(_LEFT, _ABOVE, -8, -_BELOW)
-        width, height = box.width() / len(vary[along]), box.height() / len(vary[down])
+        metrics = QFontMetrics(theme.font(11))
+        rows, columns = (list(map(as_typed, vary[name])) for name in (down, along))
+        line = theme.pixels(12) + 7  # the height of a line of text
+        names_width = min(max(map(metrics.horizontalAdvance, rows)), room.width() / 3)
+        box = room.adjusted(line + names_width + 8, line, -8, -2 * line)
+        width, height = box.width() / len(columns), box.height() / len(rows)
 
         def write(where: QRectF, text: str, ink: QColor | str = colours.muted, how: Qt.AlignmentFlag = _MIDDLE) -> None:
             painter.setPen(QColor(ink))
-            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(where.width()))
+            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(where.width()) + 1)
             painter.drawText(where, how, shown)
 
-        painter.setFont(theme.font(12 if width > 48 else 9))
-        for (line, at), mean in np.ndenumerate(scores.mean):
-            cell = QRectF(box.left() + at * width, box.top() + line * height, width - 1, height - 1)
+        painter.setFont(theme.font(12 if width > theme.scaled(48) else 9))
+        for (y, x), mean in np.ndenumerate(scores.mean):
+            cell = QRectF(box.left() + x * width, box.top() + y * height, width - 1, height - 1)
             fill, ink = self.scale.colours(mean) if np.isfinite(mean) else (QColor(colours.floor), QColor())
             painter.fillRect(cell, fill)
-            if np.isfinite(mean) and width > 28 and height > 12:
-                write(cell, self.scale.written(float(mean), 5), ink)
+            text = self.scale.written(float(mean), 5) if np.isfinite(mean) else ""
+            if painter.fontMetrics().horizontalAdvance(text) < cell.width() and height > painter.font().pixelSize():
+                write(cell, text, ink)
         painter.setFont(theme.font(11))
-        for at, value in enumerate(vary[along]):
-            write(QRectF(box.left() + at * width, box.bottom(), width, 18), as_typed(value))
-        for line, value in enumerate(vary[down]):
-            where = QRectF(room.left() + 20, box.top() + line * height, _LEFT - 26, height)
-            write(where, as_typed(value), how=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        widths = [metrics.horizontalAdvance(text) + 6 for text in columns]
+        for x in labelled(width * np.arange(len(columns), dtype=float), widths):
+            write(QRectF(box.left() + (x + 0.5) * width - widths[x] / 2, box.bottom(), widths[x], line), columns[x])
+        for y in labelled(height * np.arange(len(rows), dtype=float), [metrics.ascent()] * len(rows)):
+            where = QRectF(room.left() + line, box.top() + (y + 0.5) * height - line / 2, names_width + 2, line)
+            write(where, rows[y], how=Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         painter.setFont(theme.font(12))
-        title = f"{scores.label}: {digest.summary.title}"
-        write(QRectF(box.left(), room.top(), box.width(), _ABOVE), title, colours.text)
-        write(QRectF(box.left(), box.bottom() + 18, box.width(), 20), title_of_setting(along), colours.text)
+        write(
+            QRectF(box.left(), room.top(), box.width(), line), f"{scores.label}: {digest.summary.title}", colours.text
+        )
+        write(QRectF(box.left(), box.bottom() + line, box.width(), line), title_of_setting(along), colours.text)
         painter.save()
-        painter.translate(room.left(), box.bottom())
+        painter.translate(room.left(), box.bottom() + line)
         painter.rotate(-90)
-        write(QRectF(0, 0, box.height(), 18), title_of_setting(down), colours.text)
+        write(QRectF(0, 0, box.height() + 2 * line, line), title_of_setting(down), colours.text)
         painter.restore()

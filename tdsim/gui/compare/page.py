@@ -2,24 +2,29 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QProgressBar, QStackedWidget, QToolButton
+from PySide6.QtWidgets import QProgressBar, QSplitter, QToolButton
 
+from tdsim.errors import TdsimError
 from tdsim.gui.compare.runner import Query, Runner
 from tdsim.gui.document.document import COSTLY_SECONDS, Document
-from tdsim.gui.page import LEFT, RIGHT, Offer, Page
+from tdsim.gui.page import Offer, Page, Panels
 from tdsim.gui.panels.method import MethodPanel
 from tdsim.gui.panels.notes import Notes
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import action
-from tdsim.gui.widgets.basic import GAP, Card, Segmented, button, by_keyboard, column, describe, holder, label, row
+from tdsim.gui.widgets.basic import GAP, Card, button, by_keyboard, column, describe, holder, keep_width, label, row
 from tdsim.lab import recipes
-from tdsim.lab.comparing.arms import measures_taken
+from tdsim.lab.comparing.arms import measures_taken, variants_of
 from tdsim.lab.playback.commands import RunTo
 from tdsim.lab.wording import duration
 
-_TICK_MS = 50
+if TYPE_CHECKING:
+    from tdsim.lab.comparing.summary import Summary
+
+_TICK_MS, _MOST_WATCHED = 50, 4
 _TABLES = {"Every Run": "runs", "Curves": "curves", "Summary": "summary"}
 _OPEN_ONE = "Click a dot in the table to open that run in the debugger."
 _STALE = "The plan, the settings or the world have changed since these runs. Press Run."
@@ -30,31 +35,38 @@ class ComparePage(Page):
 
     said = Signal(str)  # for the status line, or nothing when the page is left
     run_wanted = Signal(object, object)  # an experiment, and the command that takes its run to the end
+    learners_wanted = Signal(object)  # a list of (label, Experiment), to watch side by side
 
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
         self.runner = Runner(self)
         self._running = False
-        tip = "Run every arm with every seed, or cancel. (Space)"
+        tip = "Run every learner with every seed, or cancel the runs. (Space)"
         self.run = self.run_action = action(self, "compare_run", "Run", self._toggle, tip=tip)
         self.run.setEnabled(False)
         run = QToolButton(toolButtonStyle=Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
         run.setDefaultAction(self.run)
         run.setProperty("look", "primary")
-        run.setFixedWidth(112)
+        keep_width(run, 112)
         by_keyboard(run)
         self.progress, self.state = QProgressBar(maximum=1000, textVisible=False), label(look="muted")
-        self.progress.setFixedWidth(200)
-        self.state.setFixedWidth(230)
-        describe(self.progress, "Progress", "The share of the runs that have finished.")
-        self.bar = holder(row(None, run, self.progress, self.state, None, spacing=14))
+        describe(self.progress, "Progress", "This shows how many of the runs have finished.")
+        progress = holder(column(self.state, self.progress, spacing=2))
+        keep_width(progress, 200)
+        self.bar = holder(row(None, run, progress, None, spacing=14))
         self._timer = QTimer(self, interval=_TICK_MS)  # moves the progress bar between two summaries
         self._timer.timeout.connect(self._show_progress)
 
     @property
     def settled(self) -> bool:
         return self.runner.idle
+
+    @property
+    def summary(self) -> "Summary | None":
+        """The table on show, once a run has finished."""
+        digest = self.runner.shown and self.runner.shown.digest
+        return digest.summary if digest and digest.done else None
 
     @property
     def costly_work(self) -> str:
@@ -93,7 +105,7 @@ class ComparePage(Page):
         command = partial(recipes.comparison_as_command, experiment, plan, source)
         if digest is None or not digest.done:
             return Offer({}, {}, python, command)
-        figures = figures_of(digest, document.name, self.results.table.arm)
+        figures = figures_of(digest, document.name, self.results.table.arm, self.results.lines.logarithmic)
         first = {title: make for title, make in figures.items() if title == self.results.views.choice}
         tables = {title: partial(digest.result.to_csv, None, table) for title, table in _TABLES.items()}
         return Offer(first | figures, tables, python, command)
@@ -103,26 +115,31 @@ class ComparePage(Page):
         from tdsim.gui.compare.results import ResultsPanel
 
         document = self._document
-        self.plan, self.results, side = PlanPanel(document), ResultsPanel(), Card()
+        self.plan, self.results, plan_card = PlanPanel(document), ResultsPanel(), Card()
         self.method_panel = MethodPanel(self.plan.change)
         self._differences = label(look="box", wrap=True)
         agree = partial(self.plan.edit, "Use Learn's settings", settings={})
         self._apart = holder(
-            column(self._differences, button("Use Learn's Settings", "Drop the changes made here.", agree))
+            column(
+                self._differences,
+                button("Use Learn's Settings", "Discard the changes that you made to the settings here.", agree),
+            )
         )
         self.method_panel.foot.addWidget(self._apart)
-        self.tabs = Segmented({"Plan": "What to compare.", "Notes": "What this experiment is about."})
-        pages = QStackedWidget()
-        pages.addWidget(self.plan)
-        pages.addWidget(Notes(document))
-        self.tabs.chosen.connect(lambda name: pages.setCurrentIndex(name == "Notes"))
-        top = row(self.tabs)
-        top.setContentsMargins(10, 10, 10, 0)
-        side.setLayout(column(top, pages, spacing=0))
-        self.method_panel.setFixedWidth(LEFT)
-        side.setFixedWidth(RIGHT)
+        self.notes = Notes(document)
+        self._notes_card = Card()
+        self._notes_card.setLayout(column(self.notes))
+        tip = "Open up to four of these learners together in Learn. Of more than four, the best are opened."
+        foot = row(button("Watch Side by Side", tip, self._watch))
+        foot.setContentsMargins(12, 4, 12, 8)
+        plan_card.setLayout(column(self.plan, foot, spacing=0))
+        side = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP, childrenCollapsible=False)
+        side.addWidget(self._notes_card)
+        side.addWidget(plan_card)
+        side.setSizes([4500, 5500])
+        self.panels = Panels("compare_panels", self.method_panel, self.results, side)
         self.setFocusProxy(self.results.table)
-        self.setLayout(row(self.method_panel, self.results, side, spacing=GAP))
+        self.setLayout(row(self.panels))
         self.results.asked.connect(self._choose_measure)
         self.results.run_wanted.connect(self._open_run)
         self.runner.changed.connect(self._refresh)
@@ -138,8 +155,7 @@ class ComparePage(Page):
 
     def _start_over(self) -> None:
         self.runner.clear()
-        self.results.measure.setCurrentIndex(self.results.measure.findData(self.plan.plan.measures[0]))
-        self.results.offer_for(self.plan.plan)
+        self.results.start_over(self.plan.plan)
         self._follow()
 
     def _toggle(self) -> None:
@@ -149,7 +165,23 @@ class ComparePage(Page):
             self.results.offer_for(self.plan.plan)
             self.runner.run(self._document.experiment, self.plan.plan, self._query)
         else:
-            self.tabs.choose("Plan")
+            self.panels.unfold(self.panels.count() - 1)  # it says what is wrong
+
+    def _watch(self) -> None:
+        if not self.plan.commit():
+            return
+        digest = None if self.runner.outdated else self.results.digest
+        if digest and digest.done and len(digest.result.arms) > _MOST_WATCHED:
+            measure, over, _ = digest.query
+            learners = [(arm.label, arm.experiment) for arm in digest.result.ranked(measure, over)]
+        else:
+            try:
+                variants = variants_of(self._document.experiment.afresh(), self.plan.plan)[0]
+            except TdsimError as error:
+                self.results.show_notice(str(error), "problem")
+                return
+            learners = [(variant.label, variant.experiment) for variant in variants]
+        self.learners_wanted.emit([(name, replace(each, comparison={})) for name, each in learners[:_MOST_WATCHED]])
 
     def _choose_measure(self) -> None:
         """A measure that the runs did not take is added to the plan, and the runs are made again."""
@@ -165,9 +197,10 @@ class ComparePage(Page):
         if not self.run.isEnabled():  # it catches up when it is entered
             return
         plan, before = self.plan.plan, self.runner.shown
+        self._notes_card.setVisible(bool(self._document.experiment.notes))
         self.method_panel.show_settings(self.plan.compared)
         names = ", ".join("method" if name == "agent" else name for name in plan.settings)
-        self._differences.setText(f"Changed for the comparison only: {names}. The run in Learn is not affected.")
+        self._differences.setText(f"These settings differ from those in Learn: {names}.")
         self._apart.setVisible(bool(plan.settings))
         self.runner.follow(self._document.experiment, plan, self._query)
         if self.runner.shown is not before:  # Undo has brought back the results of another sweep
@@ -187,7 +220,7 @@ class ComparePage(Page):
         results.show_digest(shown.digest if shown else None)
         self._show_progress()
         if self.run.isEnabled():  # it is on show
-            self.said.emit(_OPEN_ONE if results.digest and results.digest.done else "No runs yet")
+            self.said.emit(_OPEN_ONE if results.digest and results.digest.done else "There are no runs yet.")
         if shown is None or runner.outdated:
             results.show_notice(_STALE if shown and shown.study else "")
         else:
@@ -198,7 +231,7 @@ class ComparePage(Page):
         study = self.runner.shown and self.runner.shown.study
         self.progress.setValue(1000 * study.done // study.total if study else 0)
         done = f"{study.done:,} of {study.total:,} runs" if study else ""
-        self.state.setText("Getting the fast loop ready…" if study and study.compiling else done)
+        self.state.setText("Compiling the learners…" if study and study.compiling else done)
 
     def _restyle(self) -> None:
         self.run.setText("Cancel" if self._running else "Run")

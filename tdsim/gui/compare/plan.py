@@ -77,7 +77,7 @@ class _SweepField(QWidget):
 
     def __init__(self, place: int) -> None:
         super().__init__()
-        self.setting, self.values = combo_box(), QLineEdit(placeholderText="Values, with commas between")
+        self.setting, self.values = combo_box(), QLineEdit(placeholderText="0.1, 0.5, 0.9")
         self._own: Mapping[str, Any] = {}
         self.setting.addItem("Nothing", "")
         for name in dict.fromkeys([*_SWEEPS, *SETTINGS]):
@@ -85,8 +85,8 @@ class _SweepField(QWidget):
                 self.setting.addItem(title_of_setting(name), name)
         self.setting.setObjectName(f"sweep_{place}")
         self.values.setObjectName(f"sweep_values_{place}")
-        describe(self.setting, "Setting to sweep", "Each arm that can use it is run with each value.")
-        describe(self.values, "Values", "Such as 0.1, 0.5. If you write decimal commas, put semicolons between.")
+        describe(self.setting, "Setting to sweep", "Each learner that has this setting is run with each of the values.")
+        describe(self.values, "Values", "For example, write 0.1, 0.5. If you use decimal commas, write 0,1; 0,5.")
         self.setting.activated.connect(self._suggest)
         self.values.editingFinished.connect(self.edited)
         self.values.returnPressed.connect(partial(hand_back_focus, self.values))  # so that Space then runs
@@ -123,20 +123,27 @@ class PlanPanel(QWidget):
         self._shown: Plan | None = None
         self._sweeps: list[_SweepField] = []
         self._arm_list, self._sweep_list = column(spacing=0), column()
-        self._hint = label("The settings on the left. Add them, change them, and add them again.", "muted", wrap=True)
-        add = button("Add the Current Settings", "An arm keeps them when you change the settings again.", self._add_arm)
+        self._hint = label(
+            "Add the settings on the left as a learner. Then change them, and add another.", "muted", wrap=True
+        )
+        add = button(
+            "Add the Current Settings", "Add a learner that keeps the settings that are now on the left.", self._add_arm
+        )
+        add.setStyleSheet("padding: 6px 2px")  # so that it fits a narrow panel
         self.refusal = label(look="problem", wrap=True)
         self._fields = {
-            "seeds": NumberField(
-                "seeds", "Seeds", "The runs of each arm. Arms share their seeds.", 1, 10**9, whole=True
+            "seeds": NumberField("seeds", "Seeds", "Each learner is run once with each seed.", 1, 10**9, whole=True),
+            "axis": ChoiceField(
+                "axis", "Count", "Count real steps for a fair comparison with replay or planning.", _AXES
             ),
-            "axis": ChoiceField("axis", "Count", "Real steps are the fair axis for replay and planning.", _AXES),
-            "steps": NumberField("compare_steps", "Steps a run", "How long each run is.", 1, 2 * 10**9, whole=True),
-            "over": ChoiceField("over", "Score", "The part of a run that its score is taken from.", _SCORES),
+            "steps": NumberField(
+                "compare_steps", "Steps in a run", "Each run stops after this many steps.", 1, 2 * 10**9, whole=True
+            ),
+            "over": ChoiceField("over", "Score", "Choose the part of a run that its score is taken from.", _SCORES),
         }
         for name, field in self._fields.items():
             field.edited.connect(partial(self._edit_field, name))
-        arms = heading("Arms"), self._hint, self._arm_list, add
+        arms = heading("Learners"), self._hint, self._arm_list, add
         sweep, runs = (heading("Sweep"), self._sweep_list, self.refusal), (heading("Runs"), *self._fields.values())
         self.setLayout(column(scrolling(column(*arms, rule(), *sweep, rule(), *runs, None))))
         document.changed.connect(self._refresh)
@@ -172,10 +179,10 @@ class PlanPanel(QWidget):
 
     def _add_arm(self) -> None:
         commit_typing()
-        self.edit("Add an arm", arms=[*self.plan.arms, arm_of(self.compared)])
+        self.edit("Add a learner", arms=[*self.plan.arms, arm_of(self.compared)])
 
     def _remove_arm(self, place: int) -> None:
-        self.edit("Remove an arm", arms=[arm for at, arm in enumerate(self.plan.arms) if at != place])
+        self.edit("Remove a learner", arms=[arm for at, arm in enumerate(self.plan.arms) if at != place])
 
     def _edit_field(self, name: str, _: str, value: Any) -> None:
         changes: dict[str, Any] = {"steps": _USUAL_STEPS if value == "step" else 0} if name == "axis" else {name: value}
@@ -224,8 +231,9 @@ class PlanPanel(QWidget):
         own = [without(arm, {"label"}) for arm in plan.arms]
         for place, text in enumerate(labels_for(plan.arms, own, replace(plan, vary={}), self.compared) if own else ()):
             name = label(text[:200], wrap=True)
+            name.setMinimumWidth(1)
             settings = ", ".join(f"{key} = {as_typed(value)}" for key, value in own[place].items())
             name.setToolTip(f"<p>{escape(settings)}</p>")
-            line = row(name, IconButton("close", "Remove", "Remove this arm.", partial(self._remove_arm, place)))
+            line = row(name, IconButton("close", "Remove", "Remove this learner.", partial(self._remove_arm, place)))
             line.setStretch(0, 1)
             self._arm_list.addWidget(holder(line))

@@ -30,7 +30,7 @@ class Policies(QWidget):
         self.world_views: list[WorldView] = []
         self._grid, self._note, bar = QGridLayout(), label(look="muted"), ColourBar()
         bar.show_scale("Runs that agree", _AGREEMENT)
-        layout = column(self._grid, row(self._note, None, bar), spacing=2)
+        layout = column(self._grid, row(None, self._note, None), row(None, bar, None), spacing=2)
         layout.setStretch(0, 1)
         self.setLayout(layout)
 
@@ -40,7 +40,8 @@ class Policies(QWidget):
         if (digest.result, places) != self._shown:
             self._shown = digest.result, places
             self._lay_out([arms[place].label for place in places])
-            self._note.setText(f"Arms {first + 1} to {places.stop} of {len(arms)}" if len(places) < len(arms) else "")
+            self._note.setText(f"Learners {first + 1} to {places.stop} of {len(arms)}")
+            self._note.setVisible(len(places) < len(arms))
         for world_view, place in zip(self.world_views, places, strict=True):
             world, mdp = arms[place].experiment.world, arms[place].experiment.mdp
             share, on_grid = np.where(mdp.available, arms[place].greedy_share, np.nan), isinstance(world, Grid)
@@ -50,7 +51,7 @@ class Policies(QWidget):
             marks = Marks(route=tuple(greedy_route(mdp, share, 0)) if on_grid else ())
             world_view.show_scene(Scene(world, overlay, options=Options(numbers=not on_grid), marks=marks))
             for view in world_view.views:
-                view.setMinimumSize(120, 70)
+                view.setMinimumSize(60, 30)
 
     def _lay_out(self, labels: list[str]) -> None:
         clear(self._grid)

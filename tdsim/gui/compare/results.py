@@ -5,13 +5,14 @@ from itertools import combinations
 
 import numpy as np
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QPushButton, QSplitter, QStackedWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QPushButton, QSizePolicy, QSplitter, QStackedWidget
 
 from tdsim.gui.compare.heat import ScoreHeatmap
 from tdsim.gui.compare.lines import LinePlot
 from tdsim.gui.compare.plan import title_of_setting
 from tdsim.gui.compare.policies import Policies
-from tdsim.gui.compare.runner import Digest
+from tdsim.gui.compare.runner import Digest, opens_on_sensitivity, swept_settings
 from tdsim.gui.compare.table import SummaryTable
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import GAP, Card, Segmented, button, column, describe, label, restyle, row
@@ -21,12 +22,12 @@ from tdsim.lab.experiment.plan import Plan
 from tdsim.worlds.mdp import Floats
 
 _VIEWS = {
-    "Curves": "Each arm's mean over the seeds, with its 95% band.",
-    "Sensitivity": "The score against a setting that is swept.",
-    "Policies": "The policy that most runs of each arm ended with.",
+    "Curves": "Show each learner's mean over the seeds, with its 95% interval.",
+    "Sensitivity": "Show how the score depends on a swept setting.",
+    "Policies": "Show the policy that most runs of each learner ended with.",
 }
-_NO_SWEEP = "Sweep a setting on the right, and press Run."
-_BEGIN = "One run proves nothing. Press Run to try the plan on the right with many seeds."
+_NO_SWEEP = "This view needs a sweep. Choose a setting to sweep on the right, and press Run."
+_BEGIN = "A single run can be lucky. Press Run to run the learners on the right with many seeds."
 
 
 class ResultsPanel(QSplitter):
@@ -36,34 +37,46 @@ class ResultsPanel(QSplitter):
     def __init__(self) -> None:
         super().__init__(Qt.Orientation.Vertical, handleWidth=GAP, childrenCollapsible=False)
         self.digest: Digest | None = None
-        self.views = Segmented(_VIEWS)
+        self.views = Segmented(_VIEWS, tight=True)
         self.measure, self._against = combo_box(), combo_box()
         for name, measure in MEASURES.items():
             self.measure.addItem(measure.title, name)
         for box, name, tip in (
-            (self.measure, "measure", "What the runs are judged by."),
-            (self._against, "against", "The setting along the bottom, or two for a heatmap."),
+            (self.measure, "measure", "Choose the measure that the runs are compared by."),
+            (self._against, "against", "Choose the setting on the horizontal axis, or two settings for a heatmap."),
         ):
             box.setObjectName(name)
-            box.setFixedWidth(220)
             describe(box, name.capitalize(), tip)
             box.activated.connect(self.asked)
         self.notice, self._hint = label(wrap=True), label(look="muted", wrap=True)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.lines, self.heat, self.policies, self.table = LinePlot(), ScoreHeatmap(), Policies(), SummaryTable()
+        self.lines, self.heat, self.policies, self.table = (
+            LinePlot(interactive=True),
+            ScoreHeatmap(),
+            Policies(),
+            SummaryTable(),
+        )
         self._stack = QStackedWidget()
+        self._stack.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self._sweep: object = None  # the one that the view was chosen for
         for view in (self._hint, self.lines, self.heat, self.policies):
             self._stack.addWidget(view)
-        self._title = label("Summary", "title")
+        self._title = label("Summary", "title", wrap=True)
         self._openers = [self._opener("Lowest", np.nanargmin), self._opener("Highest", np.nanargmax)]
-        above = column(row(self.views, None, self._against, self.measure), self.notice, self._stack)
-        for layout in (above, column(row(self._title, None, *self._openers), self.table, spacing=4)):
-            layout.setContentsMargins(12, 10, 12, 8)
+        self._controls = row(self.views, None, spacing=6)
+        self._controls.setStretch(1, 1)
+        self._second_line = row(spacing=6)
+        above = column(self._controls, self._second_line, self.notice, self._stack, spacing=4)
+        heading = row(self._title, *self._openers, spacing=6)
+        heading.setStretch(0, 1)
+        for layout in (above, column(heading, self.table, spacing=2)):
+            layout.setContentsMargins(10, 8, 10, 6)
             card = Card()
             card.setLayout(layout)
+            card.setMinimumSize(240, 100)
             self.addWidget(card)
-        above.setStretch(2, 1)
-        self.setSizes([6900, 3100])
+        above.setStretch(3, 1)
+        self.setSizes([6700, 3300])
         self.table.run_clicked.connect(self.run_wanted)
         for signal in (self.views.chosen, self.table.chosen, theme.signals.changed):
             signal.connect(self._redraw)
@@ -74,15 +87,50 @@ class ResultsPanel(QSplitter):
     def against(self) -> tuple[str, ...]:
         return tuple((self._against.currentData() or "").split())
 
+    def start_over(self, plan: Plan) -> None:
+        """For another document: forget the user's choices of view."""
+        self._sweep = None
+        self._against.clear()
+        self.lines.logarithmic.clear()
+        self.measure.setCurrentIndex(self.measure.findData(plan.measures[0]))
+        self.views.choose("Curves")
+        self.offer_for(plan)
+
     def offer_for(self, plan: Plan) -> None:
-        """The sensitivity plots that its sweeps allow."""
+        """List the plan's sensitivity plots. For a new sweep, also turn to the view that suits it."""
+        if (sweep := (list(plan.vary), opens_on_sensitivity(plan))) != self._sweep:
+            self._sweep = sweep
+            if opens_on_sensitivity(plan):
+                self.views.choose("Sensitivity")
+            elif not plan.vary and self.views.choice == "Sensitivity":
+                self.views.choose("Curves")
         before = self._against.currentData()
         self._against.clear()
-        for name in reversed(plan.vary):
+        for name in swept_settings(plan):
             self._against.addItem(title_of_setting(name), name)
         for pair in combinations(plan.vary, 2):
             self._against.addItem(f"Heatmap: {' and '.join(pair).replace('_', ' ')}", " ".join(pair))
         self._against.setCurrentIndex(max(self._against.findData(before), 0))
+        self._arrange()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Where the card is narrow, the lists go on a line of their own and the table's title is left out."""
+        against = self.views.choice == "Sensitivity" and self._against.count() > 0
+        self._against.setVisible(against)
+        boxes = [self._against, self.measure] if against else [self.measure]
+        room = self.width() - 40 - self.views.sizeHint().width()
+        line = self._controls if room >= theme.scaled(150) * len(boxes) else self._second_line
+        for box in (self._against, self.measure):
+            box.setMaximumWidth(theme.scaled(220))
+            if line.indexOf(box) < 0:
+                (self._second_line if line is self._controls else self._controls).removeWidget(box)
+                line.addWidget(box, 100)
+        buttons = sum(opener.sizeHint().width() for opener in self._openers)
+        self._title.setVisible(self.width() - buttons - 40 >= theme.scaled(125))
 
     def show_notice(self, text: str, look: str = "notice") -> None:
         self.notice.setText(text)
@@ -97,7 +145,7 @@ class ResultsPanel(QSplitter):
 
     def _redraw(self) -> None:
         digest, view, arm = self.digest, self.views.choice, self.table.arm
-        self._against.setVisible(view == "Sensitivity" and self._against.count() > 0)
+        self._arrange()
         self.table.set_keyed(view == "Curves")
         self._title.setText(digest.summary.title if digest else "Summary")
         for opener in self._openers:
@@ -129,5 +177,5 @@ class ResultsPanel(QSplitter):
             scores = self._candidates
             self.run_wanted.emit(*divmod(int(pick(scores)), scores.shape[1]))
 
-        tip = f"In the debugger: the run with the {which.lower()} score, of the chosen arm or else of all."
+        tip = f"Open the run with the {which.lower()} score in the debugger. Select a learner to search only its runs."
         return button(f"Open {which} Run", tip, open_run)

@@ -1,5 +1,6 @@
 """Runs comparisons and works out their statistics on a thread, and keeps their results for Undo."""
 
+import math
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -11,6 +12,7 @@ from PySide6.QtCore import QObject, Signal
 
 from tdsim.cancelling import check_cancelled
 from tdsim.errors import TdsimError
+from tdsim.gui.compare.axis import is_numeric
 from tdsim.gui.widgets.task import Task
 from tdsim.lab.comparing.arms import agents_in, cache_key, measures_taken
 from tdsim.lab.experiment.experiment import Experiment
@@ -23,7 +25,7 @@ if TYPE_CHECKING:  # these need SciPy
     from tdsim.lab.comparing.study import Study
     from tdsim.lab.comparing.summary import Summary
 
-_POINTS, _REST = 100, 0.1
+_POINTS, _REST, _MOST_CURVES = 100, 0.1, 8
 _MOST_KEPT_BYTES = 1_000_000_000  # of results that are not on show
 
 
@@ -43,6 +45,17 @@ class Digest(NamedTuple):
     scores: list[Floats]
     summary: "Summary"
     sensitivity: "list[Sensitivity]"
+
+
+def opens_on_sensitivity(plan: Plan) -> bool:
+    """Whether it is a sweep with too many learners to tell their curves apart."""
+    return bool(plan.vary) and math.prod(plan.shape) > _MOST_CURVES
+
+
+def swept_settings(plan: Plan) -> list[str]:
+    """The best one for the axis of a sensitivity plot comes first: the last that has numbers for values."""
+    last_first = reversed(plan.vary)
+    return sorted(last_first, key=lambda name: not is_numeric(plan.vary[name]))
 
 
 def digest_of(result: "Comparison", query: Query) -> Digest:

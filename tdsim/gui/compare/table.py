@@ -12,10 +12,11 @@ from PySide6.QtCore import (
     QPoint,
     QPointF,
     QRect,
+    QSize,
     Qt,
     Signal,
 )
-from PySide6.QtGui import QColor, QHelpEvent, QMouseEvent, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QHelpEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QStyledItemDelegate, QStyleOptionViewItem, QTableView, QToolTip
 
 from tdsim.gui.compare.lines import look_of_line
@@ -27,9 +28,16 @@ from tdsim.worlds.mdp import Floats, Ints
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_COLUMNS = {"": 34, "Arm": 0, "Runs": 50, "Mean ± 95%": 118, "Difference": 118, "Verdict": 104, "Each run": 0}
-DOTS, ROW = len(_COLUMNS) - 1, 24
-_MOST_DOTS, _REACH = 300, 8
+_COLUMNS = "", "Learner", "Runs", "Mean ± 95%", "Difference", "Verdict", "Each run"
+_KEY, _LABEL, _RUNS, _MEAN, _DIFFERENCE, _VERDICT, DOTS = range(len(_COLUMNS))
+_TIPS = {
+    _RUNS: "The number of runs that have a score.",
+    _MEAN: "The mean score over the seeds, and its 95% confidence interval.",
+    _DIFFERENCE: "This learner's score minus the best learner's score, seed by seed.",
+    _VERDICT: "“Within noise” means that these runs cannot tell this learner from the best one.",
+    DOTS: "Each dot is the score of one run. Click a dot to open that run.",
+}
+_MOST_DOTS, _REACH, _TEXT = 300, 8, 12
 
 
 class _SummaryModel(QAbstractTableModel):
@@ -44,16 +52,18 @@ class _SummaryModel(QAbstractTableModel):
         return len(_COLUMNS)
 
     def headerData(self, section: int, way: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
-        is_heading = role == Qt.ItemDataRole.DisplayRole and way == Qt.Orientation.Horizontal
-        return list(_COLUMNS)[section] if is_heading else None
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return _TIPS.get(section)
+        return _COLUMNS[section] if role == Qt.ItemDataRole.DisplayRole and way == Qt.Orientation.Horizontal else None
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if self.digest is None or not 0 < index.column() < DOTS:
             return None
-        text = self.digest.summary.rows[index.row()].cells[index.column() - 1]
-        if role == Qt.ItemDataRole.ToolTipRole and text:
-            return f"<p>{escape(text)}</p>"
-        return text if role == Qt.ItemDataRole.DisplayRole else None
+        cells = self.digest.summary.rows[index.row()].cells
+        if role == Qt.ItemDataRole.ToolTipRole:  # the whole row, since a narrow table hides some columns
+            lines = (f"{name}: {escape(text)}" for name, text in zip(_COLUMNS[1:], cells, strict=False) if text)
+            return f"<p>{'<br>'.join(lines)}</p>"
+        return cells[index.column() - 1] if role == Qt.ItemDataRole.DisplayRole else None
 
     def dots(self, arm: int, box: QRect) -> tuple[Ints, Floats, Floats]:
         """The runs that are drawn, and where. Of very many, the extremes and an even sample."""
@@ -75,7 +85,7 @@ class _SummaryDelegate(QStyledItemDelegate):
         colour = colour if model.keyed else theme.current().muted
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        if index.column() == 0 and model.keyed:
+        if index.column() == _KEY and model.keyed:
             painter.setPen(QPen(QColor(colour), 2, dashes))
             painter.drawLine(box.left() + 5, box.center().y() + 1, box.right() - 3, box.center().y() + 1)
         elif index.column() == DOTS:
@@ -93,8 +103,9 @@ class SummaryTable(QTableView):
     def __init__(self) -> None:
         super().__init__()
         self._model = _SummaryModel()
+        self._needed: list[int] = []  # the width of each column's text
         self.setObjectName("summary")
-        describe(self, "Summary", "Pick an arm to bring its line out. Click a dot to open that run.")
+        describe(self, "Summary", "Select a learner to highlight its curve. Click a dot to open that run.")
         self.setModel(self._model)
         self.setItemDelegate(_SummaryDelegate(self))
         self.setShowGrid(False)
@@ -104,15 +115,54 @@ class SummaryTable(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.verticalHeader().hide()
-        self.verticalHeader().setDefaultSectionSize(ROW)
         header = self.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         header.setHighlightSections(False)
         header.setMinimumSectionSize(20)
-        for place, width in enumerate(_COLUMNS.values()):
-            header.setSectionResizeMode(place, header.ResizeMode.Fixed if width else header.ResizeMode.Stretch)
-            header.resizeSection(place, width or 100)
+        header.setSectionResizeMode(header.ResizeMode.Fixed)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         self.selectionModel().selectionChanged.connect(self.chosen)
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
+
+    def size_for(self, rows: int) -> QSize:
+        """The size that shows every column and this many rows."""
+        return QSize(sum(self._needed) + 4, self.verticalHeader().defaultSectionSize() * (rows + 1) + 4)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _restyle(self) -> None:
+        self.setStyleSheet(f"QTableView, QHeaderView {{ font-size: {theme.pixels(_TEXT)}px }}")
+        self._measure()
+
+    def _measure(self) -> None:
+        metrics, digest = QFontMetrics(theme.font(_TEXT)), self._model.digest
+        self.verticalHeader().setDefaultSectionSize(metrics.height() + 7)
+        texts = zip(_COLUMNS[_LABEL:DOTS], *(row.cells for row in (digest.summary.rows if digest else ())), strict=True)
+        widths = [max(map(metrics.horizontalAdvance, set(column))) + 14 for column in texts]
+        self._needed = [34, min(widths[0], theme.scaled(420)), *widths[1:], theme.scaled(72)]
+        self._fit_columns()
+
+    def _fit_columns(self) -> None:
+        """No number is cut short. A narrow table hides two columns, then shortens the labels, and then scrolls."""
+        widths, room = dict(enumerate(self._needed)), self.viewport().width()
+        if not widths:
+            return
+        if not self._model.keyed:
+            del widths[_KEY]
+        for column in (_RUNS, _DIFFERENCE):
+            if sum(widths.values()) - max(widths[_LABEL] - theme.scaled(170), 0) > room:
+                del widths[column]
+        if (spare := room - sum(widths.values())) > 0:
+            widths[DOTS] += spare
+        else:
+            widths[_LABEL] = max(widths[_LABEL] + spare, min(widths[_LABEL], theme.scaled(110)))
+        for column in range(len(_COLUMNS)):
+            self.setColumnHidden(column, column not in widths)
+            if column in widths:
+                self.setColumnWidth(column, widths[column])
 
     @property
     def arm(self) -> int:
@@ -130,11 +180,13 @@ class SummaryTable(QTableView):
             model.extent = scores.min() - room, scores.max() + room
         if fresh:
             model.endResetModel()
+        self._measure()
         self.viewport().update()
 
     def set_keyed(self, keyed: bool) -> None:
         """Whether the arms have the colours of their curves. Other views give those colours other meanings."""
         self._model.keyed = keyed
+        self._fit_columns()
         self.viewport().update()
 
     def run_at(self, point: QPoint) -> tuple[int, int] | None:
@@ -148,7 +200,7 @@ class SummaryTable(QTableView):
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (found := self.run_at(event.pos())) and (digest := self._model.digest):
             seed, score = digest.result.arms[found[0]].seeds[found[1]], digest.scores[found[0]][found[1]]
-            QToolTip.showText(event.globalPos(), f"Seed {seed}: {number(score)}. Click to open this run.", self)
+            QToolTip.showText(event.globalPos(), f"Seed {seed} scored {number(score)}. Click to open this run.", self)
             return True
         return super().viewportEvent(event)
 

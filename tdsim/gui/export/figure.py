@@ -15,26 +15,53 @@ from tdsim.gui.widgets.basic import column, holder, label, row
 from tdsim.worlds.grid import Grid
 
 WIDTH = 900
+_FLEXIBLE = "flexible"
 _CELL, _LARGEST_MAP, _MOST_ROWS, _MOST_COLUMNS = 74, 1500, 300, 40
 
 
-def figure(title: str, *parts: QWidget | QLayout, size: tuple[int, int] | None = None) -> QWidget:
-    """A second line of the title is in small print. Without a `size`, it is as large as its parts need."""
-    first, _, note = title.partition("\n")
-    small = f'<br><span style="font-size:11px; font-weight:normal">{escape(note[:300])}</span>' if note else ""
-    heading = label(escape(first[:160]) + small, "title", wrap=True, rich=True)
-    heading.setVisible(bool(title))
-    layout = column(heading, *parts, spacing=6)
-    layout.setContentsMargins(14, 10, 14, 10)
-    for place in range(1, layout.count()):
-        layout.setStretch(place, 1)
-    page = holder(layout)
-    theme.dress(page)
-    page.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
-    width = max(layout.minimumSize().width(), 440)
-    wrapped = max(heading.heightForWidth(width - 28) - heading.minimumSizeHint().height(), 0)
-    page.resize(*(size or (width, layout.minimumSize().height() + wrapped)))
-    return page
+class FigurePage(QWidget):
+    def __init__(self, title: str, parts: tuple[QWidget | QLayout, ...], size: tuple[int, int]) -> None:
+        super().__init__()
+        self.title, self._usual_size = title, size
+        self._heading = label(look="title", wrap=True, rich=True)
+        self._layout = column(self._heading, *parts, spacing=6)
+        self._layout.setContentsMargins(14, 10, 14, 10)
+        self.setLayout(self._layout)
+        theme.dress(self)
+        for child in self.findChildren(QWidget):  # under a style sheet, a widget does not inherit its parent's font
+            if not child.testAttribute(Qt.WidgetAttribute.WA_SetFont):
+                child.setFont(self.font())
+        self.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+
+    def arrange(self, title: str | None, size: tuple[int, int] | None) -> None:
+        """None keeps the usual title or size. The page is never made too small for its text."""
+        title, layout = self.title if title is None else title, self._layout
+        first, _, note = title.partition("\n")
+        small = f'<span style="font-size:{theme.pixels(11)}px; font-weight:normal">{escape(note[:300])}</span>'
+        self._heading.setText("<br>".join(filter(None, [escape(first[:160]), note and small])))
+        self._heading.setVisible(bool(first or note))
+        self.ensurePolished()
+        for place in range(1, layout.count()):  # the parts keep their proportions at any size
+            layout.setStretch(place, max(item.minimumSize().height(), 1) if (item := layout.itemAt(place)) else 1)
+        for child in self.findChildren(QWidget) if size else ():
+            if child.property(_FLEXIBLE):
+                child.setMinimumSize(60, 40)
+        for inner in self.findChildren(QLayout):
+            inner.invalidate()
+        width, height = size or map(theme.scaled, self._usual_size)
+        width = max(width, layout.minimumSize().width())
+        self.resize(width, max(height, layout.minimumHeightForWidth(width), layout.minimumSize().height()))
+
+
+def figure(title: str, *parts: QWidget | QLayout, size: tuple[int, int] = (440, 0)) -> FigurePage:
+    """A second line of the title is in small print. The page grows beyond `size` if its parts need more room."""
+    return FigurePage(title, parts, size)
+
+
+def prefer_size(widget: QWidget, width: int, height: int) -> None:
+    """Give a part of a figure the room that it should have, unless the user sets the figure's size."""
+    widget.setMinimumSize(width, height)
+    widget.setProperty(_FLEXIBLE, True)
 
 
 def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
@@ -43,15 +70,16 @@ def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
     world_view.show_scene(scene)
     if isinstance(world, Grid):
         rows, columns = world.shape
-        roomy = _CELL if len(world.actions) <= 4 else 96
+        width, roomy = theme.scaled(width), theme.scaled(_CELL if len(world.actions) <= 4 else 96)
         cell = min(max((width - RULER_LEFT) // max(rows, columns), 14), roomy, _LARGEST_MAP // max(rows, columns))
-        world_view.setMinimumSize(columns * cell + RULER_LEFT + 6, max(rows * cell + RULER_TOP + 6, 140))
+        prefer_size(world_view, columns * cell + RULER_LEFT + 6, max(rows * cell + RULER_TOP + 6, 140))
     elif len(world_view.views) == 1 and isinstance(world_view.views[0], Heatmap):
         columns, rows = min(len(world.actions) + 1, _MOST_COLUMNS), min(world.size, _MOST_ROWS)
-        world_view.setMinimumSize(200 + 70 * columns, 44 + 26 * rows)
+        prefer_size(world_view, theme.scaled(200 + 70 * columns), theme.scaled(44 + 26 * rows))
     else:
-        world_view.setMinimumSize(width, 520 if len(world_view.views) > 1 and len(world.actions) > 4 else 400)
+        prefer_size(world_view, width, 520 if len(world_view.views) > 1 and len(world.actions) > 4 else 400)
     layout = column(world_view, spacing=2)
+    layout.setStretch(0, 1)
     if scene.overlay and scene.overlay.palette:
         bar = ColourBar()
         bar.show_overlay(scene.overlay)

@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QEvent, QMarginsF, QPoint, QRectF, QSizeF, qInstallMessageHandler
@@ -12,6 +13,7 @@ from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QScrollBar, QWidget
 
 from tdsim.files.disk import write_bytes
+from tdsim.gui.export.figure import FigurePage
 from tdsim.gui.export.svg import portable
 from tdsim.gui.preflight import check_picture_name
 from tdsim.gui.widgets import theme
@@ -19,6 +21,17 @@ from tdsim.gui.widgets import theme
 Make = Callable[[], QWidget]
 _SHARPNESS, _MOST_PIXELS = 2, 3e7
 _OFFSCREEN = "This plugin does not support"  # how Qt begins its warnings about things that only a real window needs
+
+
+class PictureStyle(NamedTuple):
+    """What the user may choose. None leaves the title or the size to the figure."""
+
+    title: str | None = None  # a second line is in small print
+    size: tuple[int, int] | None = None
+    text_scale: float = 1.0
+
+
+USUAL_STYLE = PictureStyle()
 
 
 def application() -> QApplication:
@@ -30,24 +43,24 @@ def application() -> QApplication:
     return app
 
 
-def save(make: Make, path: Path) -> None:
-    write_bytes(path, encoded(make, check_picture_name(path)))
+def save(make: Make, path: Path, style: PictureStyle = USUAL_STYLE) -> None:
+    write_bytes(path, encoded(make, check_picture_name(path), style))
 
 
-def encoded(make: Make, kind: str) -> bytes:
+def encoded(make: Make, kind: str, style: PictureStyle = USUAL_STYLE) -> bytes:
     buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if kind == "png":
-        image_of(make).save(buffer, "PNG")  # type: ignore[call-overload]
+        image_of(make, style=style).save(buffer, "PNG")  # type: ignore[call-overload]
     else:
-        with _laid_out(make) as page:
+        with _laid_out(make, style) as page:
             _draw(page, _svg(buffer, page) if kind == "svg" else _pdf(buffer, page))
     content = bytes(buffer.data().data())
     return portable(content, QFontInfo(QApplication.font()).family()) if kind == "svg" else content
 
 
-def image_of(make: Make, sharpness: float = _SHARPNESS) -> QImage:
-    with _laid_out(make) as page:
+def image_of(make: Make, sharpness: float = _SHARPNESS, style: PictureStyle = USUAL_STYLE) -> QImage:
+    with _laid_out(make, style) as page:
         sharpness = min(sharpness, (_MOST_PIXELS / page.width() / page.height()) ** 0.5)
         image = QImage(page.size() * sharpness, QImage.Format.Format_RGB32)
         image.setDevicePixelRatio(sharpness)
@@ -55,11 +68,20 @@ def image_of(make: Make, sharpness: float = _SHARPNESS) -> QImage:
     return image
 
 
-@contextmanager
-def _laid_out(make: Make) -> Iterator[QWidget]:
+def default_title(make: Make) -> str:
     with theme.on_paper():
         page = make()
+    page.deleteLater()
+    return page.title if isinstance(page, FigurePage) else ""
+
+
+@contextmanager
+def _laid_out(make: Make, style: PictureStyle) -> Iterator[FigurePage]:
+    with theme.on_paper(style.text_scale):
+        page = make()
         try:
+            assert isinstance(page, FigurePage)
+            page.arrange(style.title, style.size)
             page.show()
             for _ in range(3):  # a plot learns its size, then its axes' sizes, and then draws to fit
                 QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)

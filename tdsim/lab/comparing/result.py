@@ -55,11 +55,21 @@ class Comparison:
     def problems(self) -> list[str]:
         """A sentence for each arm with runs that failed."""
         return [
-            f"{arm.label}: {len(arm.failures):,} of {counted(len(arm.seeds), 'run')} failed, which its figures "
-            f"leave out. Seed {min(arm.failures)}: {arm.failures[min(arm.failures)]}"
+            f"{arm.label}: {len(arm.failures):,} of {counted(len(arm.seeds), 'run')} failed, and the statistics "
+            f"leave them out. Seed {min(arm.failures)}: {arm.failures[min(arm.failures)]}"
             for arm in self.arms
             if arm.failures
         ]
+
+    def ranked(self, measure: str, over: str) -> list[Arm]:
+        """The best score first. Arms with failed runs follow the others, and arms with no score come last."""
+        sign = 1 if MEASURES[measure].lower_is_better else -1
+
+        def rank(arm: Arm) -> tuple[bool, bool, float]:
+            mean = estimate(arm.scores(measure, over)).mean
+            return bool(np.isnan(mean)), bool(arm.failures), sign * float(np.nan_to_num(mean))
+
+        return sorted(self.arms, key=rank)
 
     def summary(self, measure: str = "", over: str = "") -> Summary:
         measure, over = measure or self.plan.measures[0], over or self.plan.over
@@ -100,7 +110,7 @@ class Comparison:
         """Refuse a table of runs that is too long. Its length is known before any run."""
         if (rows := sum(len(arm.seeds) * arm.task.points("return") for arm in self.arms)) > _MOST_CSV_ROWS:
             raise TdsimError(
-                f"These runs make {rows:,} rows of CSV, and the limit is {_MOST_CSV_ROWS:,}. Save the curves."
+                f"These runs make {rows:,} rows of CSV, and the limit is {_MOST_CSV_ROWS:,}. Save the curves instead."
             )
 
     def _run_rows(self, first_cells: list[list[object]]) -> _Rows:

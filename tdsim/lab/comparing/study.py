@@ -81,7 +81,7 @@ class Study:
             experiment, plan = with_settings_applied(experiment, plan)
             variants, places = variants_of(experiment, plan)
         if experiment.settings["seed"] + plan.seeds - 1 > 2**53:
-            raise TdsimError("The last of these seeds would be past the largest. Begin with a smaller seed.")
+            raise TdsimError("The last of these seeds would be too large. Begin with a smaller seed.")
         tasks = [ArmTask(variant.experiment, plan.steps, measures_taken(plan)) for variant in variants]
         for variant in variants if not plan.steps else ():
             _refuse_endless(variant.experiment, variant.label)
@@ -213,5 +213,5 @@ def _refuse_too_large(tasks: list[ArmTask], seeds: int, workers: int) -> None:
     if needed > room:
         raise TdsimError(
             f"This comparison needs {needed / 1e9:,.1f} GB of memory, and there is room for {room / 1e9:,.1f} GB. "
-            "Use fewer seeds, arms or episodes, or go by steps, which keeps 100 points of a run."
+            "Use fewer seeds, learners or episodes. Or count by steps, which keeps only 100 points of each run."
         )

@@ -13,7 +13,7 @@ from tdsim.lab.experiment.plan import STRETCHES
 from tdsim.lab.wording import counted, number
 from tdsim.worlds.mdp import Floats
 
-HEADINGS = ("Arm", "Runs", "Mean ± 95%", "Difference", "Verdict")
+HEADINGS = ("Learner", "Runs", "Mean ± 95%", "Difference", "Verdict")
 
 
 class SummaryRow(NamedTuple):
@@ -26,7 +26,13 @@ class SummaryRow(NamedTuple):
     @property
     def cells(self) -> tuple[str, ...]:
         """As they stand under HEADINGS."""
-        return self.label, f"{self.runs:,}", _worded(self.score), _worded(self.difference), self.verdict
+        return (
+            self.label,
+            f"{self.runs:,}",
+            with_uncertainty(self.score),
+            with_uncertainty(self.difference),
+            self.verdict,
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -67,10 +73,20 @@ def summarize(measure: str, over: str, scores: Mapping[str, Floats], failed: Map
     return Summary(f"{MEASURES[measure].title} {STRETCHES[over]}", rows)
 
 
-def _worded(found: Estimate | None) -> str:
+def with_uncertainty(found: Estimate | None) -> str:
+    """The margin has two significant digits, and the mean is rounded to the same decimal place."""
     if found is None or math.isnan(found.mean):
         return ""
-    if 1e-4 <= found.margin < 1e5 and abs(found.mean) < 1e9:  # the mean to the margin's second digit
-        places = max(1 - math.floor(math.log10(found.margin)), 0)
-        return f"{found.mean + 0:.{places}f} ± {found.margin:.{places}f}".replace("-", "−")
-    return number(found.mean) + ("" if math.isnan(found.margin) else f" ± {number(found.margin, 2)}")
+    if not (0 < found.margin < math.inf and math.isfinite(found.mean)):
+        return number(found.mean) + ("" if math.isnan(found.margin) else f" ± {number(found.margin, 2)}")
+    places = 1 - _exponent(float(f"{found.margin:.2g}"))
+    mean, margin = (round(each, places) + 0.0 for each in found)  # adding 0 turns −0 into 0
+    if -3 <= places <= 5 and abs(mean) < 1e9:
+        return f"{mean:.{max(places, 0)}f} ± {margin:.{max(places, 0)}f}".replace("-", "−")
+    power = _exponent(max(abs(mean), margin))
+    mean_text, margin_text = (f"{each / 10.0**power:.{places + power}f}" for each in (mean, margin))
+    return f"({mean_text} ± {margin_text})e{power}".replace("-", "−")
+
+
+def _exponent(value: float) -> int:
+    return math.floor(math.log10(value))

@@ -20,18 +20,19 @@ class BreaksPanel(QWidget):
         self._link = link
         self._places: dict[str, tuple[int | None, int | None]] = {}
         self.hit = label(look="notice", wrap=True)
-        self._hint = label("None yet. Add one below, or right-click a cell.", "muted", wrap=True)
+        self._hint = label("There are no breakpoints yet. Add one below, or right-click a cell.", "muted", wrap=True)
         self._list = column(spacing=0)
         run_back = partial(link.send, BackToHit())
-        self._back = button("Run Back to the Previous Hit", "Go to the latest earlier step that hit one.", run_back)
+        self._back = button("Go to the Previous Hit", "Go back to the last step that hit a breakpoint.", run_back)
+        self._back.setStyleSheet("padding: 6px 2px")  # so that it fits a narrow panel
         titles = {name: kind.title for name, kind in KINDS.items()}
-        self._kind = ChoiceField("break_kind", "Kind", "What to pause on.", titles, labelled=False)
-        self._where = ChoiceField("break_where", "Where", "Click a cell to offer it here.", {})
+        self._kind = ChoiceField("break_kind", "Kind", "Choose what makes the run pause.", titles, labelled=False)
+        self._where = ChoiceField("break_where", "Where", "Click a cell to add it to this list.", {})
         self._value = NumberField(
             "break_value", "Value", "A TD error is compared by its absolute value.", -LARGEST, LARGEST
         )
-        self._need = label("Click a cell first.", "muted")
-        self._add = button("Add", "Run pauses after a step that hits it.", self._add_one)
+        self._need = label("Click a cell first.", "muted", wrap=True)
+        self._add = button("Add", "Add this breakpoint. The run pauses after each step that hits it.", self._add_one)
         self._kind.edited.connect(self.refresh)
         form = heading("Pause on"), self._kind, self._where, self._value, row(self._need, None, self._add)
         listing = self.hit, heading("Breakpoints"), self._hint, self._list, self._back
@@ -74,7 +75,10 @@ class BreaksPanel(QWidget):
         points, world = self._link.breakpoints, self._link.world
         for point in points:
             remove = partial(self._link.toggle_breakpoint, point)
-            line = row(label(point.describe(world), wrap=True), IconButton("close", "Remove", "Remove it.", remove))
+            line = row(
+                label(point.describe(world), wrap=True),
+                IconButton("close", "Remove", "Remove this breakpoint.", remove),
+            )
             line.setStretch(0, 1)
             self._list.addWidget(holder(line))
         self._hint.setVisible(not points)

@@ -5,7 +5,8 @@ from html import escape
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.gui.document.link import RunLink
@@ -13,7 +14,7 @@ from tdsim.gui.export.figure import figure
 from tdsim.gui.learn.inspector.lines import LineList
 from tdsim.gui.views.charts.chart import Chart, key
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import button, column, heading, holder, label, row, scrolling
+from tdsim.gui.widgets.basic import button, column, heading, holder, keep_width, label, row, scrolling
 from tdsim.gui.widgets.fields import NumberField
 from tdsim.lab.playback.commands import Seek, TraceCell
 from tdsim.lab.playback.snapshot import Snapshot
@@ -29,12 +30,20 @@ class _ValueRow:
         self.field = NumberField(
             f"value_{place}", "Value", "Type another value to put it in the table.", -LARGEST, LARGEST
         )
-        self.name, self.exact, self.tried = label(), label(look="muted"), label(look="muted")
-        self.name.setMaximumWidth(84)
-        self.field.box.setFixedWidth(94)
-        self.parts = self.name, self.field.box, self.exact, self.tried
-        for at, part in enumerate(self.parts):
-            grid.addWidget(part, place + 1, at, Qt.AlignmentFlag.AlignRight if at else Qt.AlignmentFlag.AlignLeft)
+        self.name, self.exact, self.visits = label(), label(look="muted"), label(look="muted")
+        self.details = label(look="muted", wrap=True)  # in a narrow panel, in place of the last two columns
+        keep_width(self.field.box, 94)
+        self.name.setMinimumWidth(1)
+        for at, part in enumerate((self.name, self.field.box, self.exact, self.visits)):
+            grid.addWidget(part, 2 * place + 1, at, Qt.AlignmentFlag.AlignRight if at else Qt.AlignmentFlag(0))
+        grid.addWidget(self.details, 2 * place + 2, 0, 1, 4)
+
+    def set_visible(self, visible: bool, narrow: bool) -> None:
+        for part in (self.name, self.field.box):
+            part.setVisible(visible)
+        for part in (self.exact, self.visits):
+            part.setVisible(visible and not narrow)
+        self.details.setVisible(visible and narrow)
 
 
 class CellPanel(QWidget):
@@ -50,22 +59,43 @@ class CellPanel(QWidget):
         self._hint, self.title = label(look="muted", wrap=True), label(look="title", wrap=True)
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(2)
-        for at, head in enumerate(("value", "exact", "tried"), 1):
-            self._grid.addWidget(label(head, "muted"), 0, at, Qt.AlignmentFlag.AlignRight)
-        self.chart = Chart("Values over time", "By step. Dashed lines are the exact values. Click to go to that step.")
-        self.chart.setFixedHeight(150)
+        self._grid.setColumnStretch(0, 1)
+        self._heads = [label(head, "muted") for head in ("value", "exact", "visits")]
+        for at, head in enumerate(self._heads, 1):
+            self._grid.addWidget(head, 0, at, Qt.AlignmentFlag.AlignRight)
+        self.chart = Chart("Values over time", "The dashed lines are the exact values. Click to go to that step.")
         self.chart.view.setLimits(xMin=0)
         self.chart.outdated.connect(self._replot)
         self.chart.clicked.connect(self._seek_to)
         self._now = pg.InfiniteLine()
-        self.updates = LineList("Cell updates", "Pick one to go to that moment.", 7)
+        self.updates = LineList("Cell updates", "Select an update to go to its step.", 7)
         self.updates.chosen.connect(self._go_to_update)
-        self._updates_heading = heading("")
-        self._put = button("Put Agent Here", "Its episode goes on from here.", self._put_agent)
-        stop = button("Break Here", "Pause whenever the agent enters, or stop doing so.", self._break_here)
-        history = heading("By step"), self.chart, self._updates_heading, self.updates
-        self._parts = holder(column(self.title, self._grid, *history, row(self._put, stop), spacing=6))
+        self._updates_heading = label(look="heading", wrap=True)
+        self._put = button(
+            "Put Agent Here", "Move the agent to this state. Its episode continues from here.", self._put_agent
+        )
+        stop = button(
+            "Break Here",
+            "Add or remove a breakpoint that pauses the run when the agent enters this state.",
+            self._break_here,
+        )
+        self._buttons = row(self._put, stop)
+        history = heading("Values by step"), self.chart, self._updates_heading, self.updates
+        self._parts = holder(column(self.title, self._grid, *history, self._buttons, spacing=6))
         self.setLayout(column(scrolling(column(self._hint, self._parts, None))))
+        theme.signals.changed.connect(self._arrange)
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        narrow = self.width() < theme.scaled(290)
+        for place, each in enumerate(self._rows):
+            each.set_visible(place < len(self._columns), narrow)
+        for head in self._heads:
+            head.setVisible(not narrow)
+        self._buttons.setDirection(QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight)
+        self.chart.setFixedHeight(theme.scaled(150))
 
     def refresh(self) -> None:
         snapshot, state = self._link.snapshot, self.state
@@ -73,7 +103,7 @@ class CellPanel(QWidget):
         self._hint.setText(
             "Click a cell to see its values over time, and the updates that made them."
             if state is None
-            else "No agent acts here, so it has no values. Click another cell."
+            else "The agent cannot act in this cell, so the cell has no values. Click another cell."
         )
         self._hint.setVisible(not usable)
         self._parts.setVisible(usable)
@@ -108,9 +138,7 @@ class CellPanel(QWidget):
         while len(self._rows) < len(self._columns):
             self._rows.append(_ValueRow(self._grid, len(self._rows)))
             self._rows[-1].field.edited.connect(self._type)
-        for place, each in enumerate(self._rows):
-            for part in each.parts:
-                part.setVisible(place < len(self._columns))
+        self._arrange()
         for place, (each, action) in enumerate(zip(self._rows, self._columns, strict=False)):
             at = (state,) if action is None else (state, action)
             each.name.setText("V" if action is None else action_name(world, action))
@@ -119,7 +147,8 @@ class CellPanel(QWidget):
             if not each.field.box.hasFocus():
                 each.field.show_value(float(snapshot.table[at]))
             each.exact.setText(number(self._exact[place]) if self._exact else "")
-            each.tried.setText(short(float(np.sum(snapshot.visits[at])), 4))
+            each.visits.setText(short(float(np.sum(snapshot.visits[at])), 4))
+            each.details.setText(f"exact: {each.exact.text() or 'unknown'}, visits: {each.visits.text()}")
 
     def _list(self, snapshot: Snapshot) -> None:
         hits, world = self._history.updates if self._history else [], snapshot.experiment.world
@@ -154,7 +183,7 @@ class CellPanel(QWidget):
     def _plot(self, chart: Chart) -> None:
         history, shown = self._history, []
         chart.clear()
-        chart.show_hint("" if history and history.until else "Nothing yet.")
+        chart.show_hint("" if history and history.until else "There are no steps yet.")
         if not (history and history.until and self._columns):
             return
         for place, action in enumerate(self._columns):

@@ -1,9 +1,10 @@
 """Each action's value as the step began, and its probability as a bar."""
 
 import math
+from itertools import accumulate
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tdsim.gui.widgets import theme
@@ -11,7 +12,7 @@ from tdsim.lab.run.record import Step
 from tdsim.lab.wording import action_name, number, short
 from tdsim.worlds.world import World
 
-_ROW, _HEAD, _MOST = 18, 15, 12
+_MOST, _GAP = 12, 8
 _LEFT = Qt.AlignmentFlag.AlignVCenter
 _RIGHT = _LEFT | Qt.AlignmentFlag.AlignRight
 
@@ -21,7 +22,7 @@ class Choices(QWidget):
         super().__init__()
         self._step: Step | None = None
         self._names: dict[int, str] = {}
-        self.setAccessibleName("Each action's value and chance")
+        self.setAccessibleName("Each action's value and probability")
 
     def show_step(self, step: Step, world: World) -> None:
         """Of many actions, the one taken and the likeliest others."""
@@ -30,36 +31,59 @@ class Choices(QWidget):
         self._step, self._names = step, {action: action_name(world, action) for action in sorted(offered[:_MOST])}
         lines = (f"{name}: {number(step.values[at])}, {step.chances[at]:.1%}" for at, name in self._names.items())
         self.setAccessibleDescription("; ".join(lines))
-        self.setFixedHeight(_HEAD + _ROW * len(self._names))
+        self.setFixedHeight(_row_height() * (len(self._names) + 1))
         self.update()
 
     def paintEvent(self, _: QPaintEvent) -> None:
         if self._step is None:
             return
-        colours, step, width = theme.current(), self._step, self.width()
-        ends = {"Q": 124, "tried": 170, "bonus": 220} if step.bonuses else {"Q": 146}
+        colours, step, height = theme.current(), self._step, _row_height()
+        columns = {"Q": [number(step.values[action]) for action in self._names]}
+        if step.bonuses:
+            columns["visits"] = [short(step.counts[action], 3) for action in self._names]
+            columns["bonus"] = [number(step.bonuses[action], 3).replace("inf", "∞") for action in self._names]
+        columns["probability"] = [f"{step.chances[action]:.1%}" for action in self._names]
+        name_width, ends = self._arranged(columns)
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setFont(theme.font(11))
             painter.setPen(QColor(colours.muted))
-            for head, end in (ends | {"chance": width}).items():
-                painter.drawText(QRectF(0, 0, end, _HEAD), _RIGHT, head)
+            for head, end in ends.items():
+                painter.drawText(QRectF(0, 0, end, height), _RIGHT, head)
             for place, (action, name) in enumerate(self._names.items()):
-                top, taken = _HEAD + place * _ROW, action == step.action
-                texts = [number(step.values[action])]
-                if step.bonuses:
-                    texts += [short(step.counts[action], 3), number(step.bonuses[action], 3).replace("inf", "∞")]
-                painter.setFont(theme.font(11))
-                painter.setPen(QColor(colours.muted))
-                painter.drawText(QRectF(0, top, width, _ROW), _RIGHT, f"{step.chances[action]:.1%}")
+                top, taken = (place + 1) * height, action == step.action
                 painter.setFont(theme.font(12, bold=taken))
                 painter.setPen(QColor(colours.text))
-                shown = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, ends["Q"] - 54)
-                painter.drawText(QRectF(0, top, width, _ROW), _LEFT, shown)
-                for text, end in zip(texts, ends.values(), strict=True):
-                    painter.drawText(QRectF(0, top, end, _ROW), _RIGHT, text)
+                shown = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, name_width)
+                painter.drawText(QRectF(0, top, name_width + _GAP, height), _LEFT, shown)
+                for head, end in ends.items():
+                    painter.drawText(QRectF(0, top, end, height), _RIGHT, columns[head][place])
                 if not step.bonuses:
+                    room = max(self.width() - ends["Q"] - 2 * _GAP - _text_width(["100.0%"]), 0)
                     painter.setPen(Qt.PenStyle.NoPen)
                     painter.setBrush(theme.faded(colours.accent, 1 if taken else 0.35))
-                    bar = QRectF(ends["Q"] + 10, top + 4, (width - ends["Q"] - 58) * step.chances[action], 10)
+                    bar = QRectF(ends["Q"] + _GAP, top + height / 4, room * step.chances[action], height / 2)
                     painter.drawRoundedRect(bar, 2, 2)
+
+    def _arranged(self, columns: dict[str, list[str]]) -> tuple[int, dict[str, int]]:
+        """The width of the names, and where each column ends. A column with no room for its numbers is left out."""
+        heads = QFontMetrics(theme.font(11))
+        widths = {
+            head: max(_text_width(texts), heads.horizontalAdvance(head)) + _GAP for head, texts in columns.items()
+        }
+        widths["Q"] = max(widths["Q"], _text_width(["−00.00"]) + _GAP)  # so that it seldom moves from step to step
+        names = _text_width(list(self._names.values()))
+        for head in ("probability", "visits") if "bonus" in widths else ():
+            if sum(widths.values()) + min(names, theme.scaled(56)) > self.width():
+                del widths[head]
+        names = max(min(names, self.width() - sum(widths.values())), 0)
+        ends = dict(zip(widths, (names + total for total in accumulate(widths.values())), strict=True))
+        return names, ends | {list(ends)[-1]: self.width()}
+
+
+def _row_height() -> int:
+    return theme.pixels(12) * 3 // 2
+
+
+def _text_width(texts: list[str]) -> int:
+    return max(map(QFontMetrics(theme.font(12, bold=True)).horizontalAdvance, texts), default=0) + 1

@@ -1,14 +1,19 @@
 """An update as its equation, and then with the numbers filled in. Each term has its colour on the grid."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import re
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from tdsim.gui.widgets import theme
 from tdsim.lab.run.record import Step, Update
 from tdsim.lab.settings.methods import Method
 from tdsim.lab.wording import digits_for, number
 
-_MOST_REWARDS = 6
+if TYPE_CHECKING:  # it needs SciPy
+    from tdsim.lab.run.drivers.dynamic_programming import Successor
+
+_MOST_REWARDS, _MOST_TERMS = 6, 8
 
 
 class Notation(NamedTuple):
@@ -48,7 +53,7 @@ def equation(update: Update, step: Step, method: Method, notation: Notation) -> 
     entry = term(notation.entry(table), "updated")
     if update.kind == "trace":
         plain = term(f"{table}({notation.state}{'' if table == 'V' else ',' + notation.action})", "updated")
-        return f"{plain} ← {plain} + {alpha} e δ<br>e is its trace, and δ this step's error"
+        return f"{plain} ← {plain} + {alpha} e δ<br>e is the trace, and δ is the TD error."
     if update.kind in ("plan", "sweep"):
         s, a = notation.state, notation.action
         best = method.next_value.format(s=f"{s}′", pi=notation.policy)
@@ -84,7 +89,7 @@ def sums(update: Update, step: Step, discount: float, notation: Notation) -> dic
     if update.kind == "trace":
         trace, td_error = number(update.weight), update.bootstrap
         working = f"{shown(update.old, 'updated')} + {alpha} × {trace} × {shown(td_error, '', True)} {result}"
-        return {"Trace&nbsp;e": trace, "Error&nbsp;δ": shown(td_error), new: working}
+        return {"Trace&nbsp;e": trace, "TD&nbsp;error&nbsp;δ": shown(td_error), new: working}
     lines, target = {}, shown(update.reward, "reward")
     if update.kind == "path" and len(step.path) - update.place > 1:
         rewards = [visit.reward for visit in step.path[update.place : update.place + _MOST_REWARDS + 1]]
@@ -98,8 +103,39 @@ def sums(update: Update, step: Step, discount: float, notation: Notation) -> dic
     if notation.blends:
         kept = f"{number(1 - update.alpha)} × {shown(update.old, 'updated', True)}"
         return lines | {new: f"{alpha} × {shown(update.target, '', True)} + {kept} {result}"}
-    lines["Error"] = f"{shown(update.target)} − {shown(update.old, 'updated', True)} =&nbsp;{shown(error)}"
+    lines["TD&nbsp;error"] = f"{shown(update.target)} − {shown(update.old, 'updated', True)} =&nbsp;{shown(error)}"
     return lines | {new: f"{shown(update.old, 'updated')} + {alpha} × {shown(error, '', True)} {result}"}
+
+
+def successor_sums(
+    update: Update, successors: "Sequence[Successor]", name_of: Callable[[int], str]
+) -> list[tuple[str, str]]:
+    """The lines that work out an expected update's two sums: of the rewards, and of the next states' values."""
+    digits = digits_for(update.old, update.new, update.target)
+    rewards, states = defaultdict[float, float](float), defaultdict[tuple[int, bool, float], float](float)
+    for each in successors:  # outcomes with the same reward, or the same next state, make one term
+        rewards[each.reward] += each.probability
+        states[each.state, each.ends, each.value] += each.probability
+
+    def product(probability: float, value: float, role: str) -> str:
+        factor = term(number(value, digits), role)
+        return f"{number(probability)}&nbsp;×&nbsp;{f'({factor})' if value < 0 else factor}"
+
+    lines = []
+    if len(rewards) > 1:
+        terms = [product(probability, reward, "reward") for reward, probability in rewards.items()]
+        if len(terms) > _MOST_REWARDS:
+            terms[_MOST_REWARDS - 1 :] = [f"… ({len(terms) - _MOST_REWARDS + 1:,} more)"]
+        lines.append(("Reward", f"{' + '.join(terms)} =&nbsp;{term(number(update.reward, digits), 'reward')}"))
+    likeliest = sorted(states.items(), key=lambda item: -item[1])
+    count = len(likeliest) if len(likeliest) <= _MOST_TERMS else _MOST_TERMS - 1
+    for (state, ends, value), probability in likeliest[:count]:
+        working = f"{product(probability, value, 'ahead')} =&nbsp;{number(probability * value, digits)}"
+        lines.append((f"To&nbsp;{name_of(state)}", f"{working} (the episode ends)" if ends else working))
+    if rest := likeliest[count:]:
+        total = sum(probability * value for (_, _, value), probability in rest)
+        lines.append((f"To&nbsp;{len(rest):,} others", f"together {number(total, digits)}"))
+    return [*lines, ("Sum&nbsp;Σ", term(number(update.bootstrap, digits), "ahead"))]
 
 
 def _table_of(update: Update) -> str:
@@ -120,7 +156,8 @@ def _ahead(update: Update, method: Method, notation: Notation, later: int) -> st
         "pi": notation.policy,
     }
     tables = {"Q": _table_of(update), "other": "Q<sup>B</sup>" if update.table == 0 else "Q<sup>A</sup>"}
-    return method.next_value.format(**names, **tables).replace(" ", "&nbsp;")
+    # A narrow panel may break the line only after a bracket or a comma.
+    return re.sub(r"(?<![),]) ", "&nbsp;", method.next_value.format(**names, **tables))
 
 
 def _series(first: Sequence[float], count: int, last: float, discount: float) -> str:

@@ -1,6 +1,7 @@
 """A short list whose lines have a left and a right side, and are made only when they come into view."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
@@ -12,7 +13,6 @@ from tdsim.gui.widgets.basic import describe
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_ROW = 21
 
 
 class _LineModel(QAbstractListModel):
@@ -23,6 +23,8 @@ class _LineModel(QAbstractListModel):
         return self.count
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.ToolTipRole:  # a narrow list shortens the left side
+            return f"<p>{escape(': '.join(self.line(index.row())))}</p>"
         return "\t".join(self.line(index.row())) if role == Qt.ItemDataRole.DisplayRole else None
 
 
@@ -61,21 +63,26 @@ class LineList(QTableView):
         self.setMouseTracking(True)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().setMinimumSectionSize(_ROW)
-        self.verticalHeader().setDefaultSectionSize(_ROW)
+        self.verticalHeader().setMinimumSectionSize(1)
         self.horizontalHeader().hide()
         self.verticalHeader().hide()
         self.selectionModel().selectionChanged.connect(self._select)
+        theme.signals.changed.connect(self._fit)
 
     def show_lines(self, count: int, line: Callable[[int], tuple[str, str]]) -> None:
         self._model.beginResetModel()
         self._model.count, self._model.line = count, line
         self._model.endResetModel()
-        self.setFixedHeight(_ROW * min(count, self._most_rows) + 2)
+        self._fit()
         self.setVisible(count > 0)
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.height())
+
+    def _fit(self) -> None:
+        height = theme.pixels(12) + 9
+        self.verticalHeader().setDefaultSectionSize(height)
+        self.setFixedHeight(height * min(self._model.count, self._most_rows) + 2)
 
     def _select(self) -> None:
         for index in self.selectedIndexes():

@@ -1,17 +1,21 @@
 """The last step in three parts: choose, move, update. It shows the loop's record and works out nothing."""
 
 import math
+from functools import partial
 from html import escape
+from typing import TYPE_CHECKING, cast
 
 from PySide6.QtCore import QSettings, Qt, Signal
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtGui import QFontMetrics, QShowEvent
+from PySide6.QtWidgets import QHBoxLayout, QLabel, QWidget
 
+from tdsim.gui.export.figure import figure
 from tdsim.gui.learn.inspector.choices import Choices
-from tdsim.gui.learn.inspector.equation import NOTATIONS, equation, sums, term
+from tdsim.gui.learn.inspector.equation import NOTATIONS, equation, successor_sums, sums, term
 from tdsim.gui.learn.inspector.lines import LineList
 from tdsim.gui.views.grid.actor import stride_of
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import column, describe, heading, holder, label, row, rule, scrolling
+from tdsim.gui.widgets.basic import column, describe, holder, label, row, rule, scrolling
 from tdsim.gui.widgets.fields import combo_box
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import Snapshot
@@ -21,97 +25,137 @@ from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Mdp
 from tdsim.worlds.world import World
 
+if TYPE_CHECKING:  # it needs SciPy
+    from tdsim.lab.run.drivers.dynamic_programming import Sweep
+
 _REASONS = {
-    "greedy": "the greedy action",
-    "tie": "drawn from those tied for best",
-    "explored": "to explore",
-    "forced": "as it was told to",
-    "start": "drawn for an exploring start",
-    "policy": "as its policy says",
+    "greedy": "This is the greedy action.",
+    "tie": "It drew this from the actions that tie for best.",
+    "explored": "It was exploring.",
+    "forced": "You chose this action.",
+    "start": "This is an exploring start.",
+    "policy": "It followed the given policy.",
 }
 _KINDS = {"replay": "replay ", "trace": "trace ", "plan": "plan "}
-_HINT = "Press Step to see one update explained: the choice, the move and the sum. The arrow keys drive the agent."
+_HINT = "Press Step to see the choice, the move and the update of one step. The arrow keys drive the agent."
 
 
 class StepPanel(QWidget):
+    """A `brief` one is for an audience. It has only the sentence of the move, the equation and the working."""
+
     focused = Signal(int)  # on this one of the step's updates
 
-    def __init__(self) -> None:
+    def __init__(self, brief: bool = False) -> None:
         super().__init__()
+        self._brief = brief
         self._snapshot: Snapshot | None = None
         self._analysis = Analysis()
         self._listed: object = None
         self._hint, self.notice = label(_HINT, "muted", wrap=True), label(look="notice", wrap=True)
         self._choices = Choices()
-        self._row = LineList(
-            "Action values", "As the step began. The agent's chances of taking each cannot be seen.", 4
-        )
+        self._row = LineList("Action values", "These are the values at the start of the step.", 4)
         self.choice, self.move_text, self.sums = (label(wrap=True, rich=True) for _ in range(3))
         self.equation, self.remark = label(look="box", wrap=True, rich=True), label(look="muted", wrap=True)
-        for text in (self.choice, self.move_text):  # always two lines tall, so nothing below jumps about
+        for text in (self.choice, self.move_text):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
-            text.setMinimumHeight(2 * text.fontMetrics().lineSpacing() + 2)
         self.notation = combo_box()
         self.notation.setObjectName("notation")
         self.notation.setProperty("look", "small")
-        describe(self.notation, "Notation", "The symbols of your course.")
+        self.notation.setMinimumWidth(1)
+        describe(self.notation, "Notation", "Choose the symbols that your course uses.")
         self.notation.addItems(list(NOTATIONS))
-        self.notation.setCurrentText(str(QSettings("tdsim", "tdsim").value("notation", "")))
-        self.notation.currentTextChanged.connect(self._renotate)
-        self.updates = LineList("Updates", "Pick one to see the table just after it. The arrow keys walk through them.")
-        self.held = LineList("Held", "What the learner holds between steps, newest first.", 5)
+        self._recall_notation()
+        self.notation.currentTextChanged.connect(self._choose_notation)
+        self.updates = LineList("Updates", "Select an update to see the table just after it.")
+        self.held = LineList("Held", "The learner keeps these between steps. The newest is first.", 5)
         self.updates.chosen.connect(self.focused)
-        self._updates_heading, self._held_heading = heading(""), heading("")
-        choosing = _numbered(1, "Choose"), self.choice, self._choices, self._row
-        self._acting = holder(column(*choosing, rule(), _numbered(2, "Move"), self.move_text, rule(), spacing=6))
-        updating = _numbered(3, "Update")
-        self._third = updating.itemAt(0).widget()  # type: ignore[union-attr]
-        updating.addWidget(self.notation)
-        lists = self._updates_heading, self.updates, self._held_heading, self.held
-        self._parts = holder(column(self._acting, updating, self.equation, self.sums, self.remark, *lists, spacing=6))
-        self.setLayout(column(scrolling(column(self.notice, self._hint, self._parts, None))))
-        self.show_run(None, self._analysis)
+        self._updates_heading, self._held_heading = (label(look="heading", wrap=True) for _ in range(2))
+        self._badges = [label(str(count), "badge") for count in (1, 2, 3)]
+        self._lay_out()
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
 
     def show_run(self, snapshot: Snapshot | None, analysis: Analysis, notice: str = "") -> None:
         self._snapshot, self._analysis = snapshot, analysis
         step = snapshot.last_step if snapshot else None
         if snapshot and (pending := snapshot.pending):
             there = snapshot.experiment.world.name_of(pending.next_state or 0)
-            notice = f"It has gone on to {there}. That update waits for your next key, which is its a′."
+            notice = (
+                f"The agent has moved to {there}. The update needs the next action a′, so it waits for your next key."
+            )
         self.notice.setText(notice)
         self.notice.setVisible(bool(notice))
         self._hint.setVisible(step is None)
-        self._parts.setVisible(step is not None)
-        if snapshot is not None and step is not None:
-            for part in filter(None, (self._acting, self._third)):
-                part.setVisible(step.state is not None)
-            if step.state is not None:
-                self.choice.setText(_choice_in_words(snapshot.experiment.world, step))
-                self._show_choices(snapshot.experiment.world, step)
-                self.move_text.setText(_move_in_words(snapshot.experiment.world, snapshot.mdp, step))
-            self._show_update()
-            if self._listed is not step:
-                self._listed = step
-                self._list(snapshot, step)
+        self.explanation.setVisible(step is not None)
+        if snapshot is None or step is None:
+            return
+        self._acting.setVisible(step.state is not None)
+        self._badges[2].setVisible(step.state is not None and not self._brief)
+        if step.state is not None:
+            self._show_move(snapshot, step)
+        self._show_update(snapshot, step)
+        if self._listed is not step and not self._brief:
+            self._listed = step
+            self._list(snapshot, step)
 
-    def _show_choices(self, world: World, step: Step) -> None:
-        """Of a user's agent there are only the values."""
+    def showEvent(self, _: QShowEvent) -> None:
+        self._recall_notation()  # another panel may have changed it
+
+    def _lay_out(self) -> None:
+        choose, move, update = map(_numbered, self._badges, ("Choose", "Move", "Update"))
+        update.addWidget(self.notation)
+        choosing = choose, self.choice, self._choices, self._row, rule(), move
+        lists = self._updates_heading, self.updates, self._held_heading, self.held
+        if self._brief:
+            self._acting = holder(column(self.move_text))
+            self.explanation = holder(column(self._acting, self.equation, self.sums, self.remark, spacing=10))
+            self._unused = holder(column(*choosing, update, *lists))  # it is never shown
+        else:
+            self._acting = holder(column(*choosing, self.move_text, rule(), spacing=6))
+            working = self.equation, self.sums, self.remark
+            self.explanation = holder(column(self._acting, update, *working, *lists, spacing=6))
+        self.setLayout(column(scrolling(column(self.notice, self._hint, self.explanation, None))))
+
+    def _restyle(self) -> None:
+        font = theme.font(14 if self._brief else 13)
+        for text in (self._hint, self.notice, self.choice, self.move_text, self.remark):
+            text.setFont(font)
+        for text in (self.choice, self.move_text):  # at least two lines tall, so that what is below seldom moves
+            text.setMinimumHeight(2 * QFontMetrics(font).lineSpacing() + 2)
+        self.equation.setFont(theme.exact_font(max(theme.pixels(16 if self._brief else 13), _smallest_with_indices())))
+        self.sums.setFont(theme.font(14 if self._brief else 12))
+        for badge in self._badges:
+            badge.setFixedSize(theme.pixels(11) + 9, theme.pixels(11) + 9)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self.show_run(self._snapshot, self._analysis, self.notice.text())
+
+    def _recall_notation(self) -> None:
+        self.notation.setCurrentText(str(QSettings("tdsim", "tdsim").value("notation", "")))
+
+    def _choose_notation(self, name: str) -> None:
+        QSettings("tdsim", "tdsim").setValue("notation", name)
+        self._refresh()
+
+    def _show_move(self, snapshot: Snapshot, step: Step) -> None:
+        world = snapshot.experiment.world
+        choice, move = _choice_in_words(world, step), _move_in_words(world, snapshot.mdp, step)
+        if self._brief:
+            self.move_text.setText(f"{choice} {move}")
+            return
+        self.choice.setText(f"{choice} {_reason_in_words(world, step)}")
+        self.move_text.setText(move)
         self._choices.setVisible(bool(step.chances))
         if step.chances:
             self._choices.show_step(step, world)
+        # A user's agent does not give its probabilities, so only its values are listed.
         offered = [] if step.chances else [pair for pair in enumerate(step.values) if not math.isnan(pair[1])]
         self._row.show_lines(len(offered), lambda at: (action_name(world, offered[at][0]), number(offered[at][1])))
 
-    def _renotate(self, name: str) -> None:
-        QSettings("tdsim", "tdsim").setValue("notation", name)
-        self._show_update()
-
-    def _show_update(self) -> None:
-        snapshot = self._snapshot
-        if snapshot is None or snapshot.last_step is None:
-            return
-        step, update, notation = snapshot.last_step, snapshot.update, NOTATIONS[self.notation.currentText()]
-        self.remark.setText(_remark(snapshot, step, update))
+    def _show_update(self, snapshot: Snapshot, step: Step) -> None:
+        update, notation, world = snapshot.update, NOTATIONS[self.notation.currentText()], snapshot.experiment.world
+        self.remark.setText(" ".join(filter(None, [_subject(world, step, update), _remark(snapshot, step, update)])))
         self.remark.setVisible(bool(self.remark.text()))
         for part in (self.equation, self.sums):
             part.setVisible(update is not None)
@@ -119,24 +163,28 @@ class StepPanel(QWidget):
         if update is None:
             return
         if snapshot.experiment.agent:
-            name = term(escape(entry_name(snapshot.experiment.world, update.state, update.action)[:80]), "updated")
+            name = term(escape(entry_name(world, update.state, update.action)[:80]), "updated")
             self.equation.setText(f"{name} is q[{update.state}, {update.action}]")
-            lines = {
-                "Old&nbsp;Q": term(number(update.old, 6), "updated"),
-                "Change": signed(update.new - update.old, 6),
-                "New&nbsp;Q": term(number(update.new, 6), "accent"),
-            }
+            lines = [
+                ("Old&nbsp;Q", term(number(update.old, 6), "updated")),
+                ("Change", signed(update.new - update.old, 6)),
+                ("New&nbsp;Q", term(number(update.new, 6), "accent")),
+            ]
         else:
             self.equation.setText(equation(update, step, snapshot.experiment.method, notation))
-            lines = sums(update, step, snapshot.mdp.discount, notation)
+            lines = list(sums(update, step, snapshot.mdp.discount, notation).items())
+        if update.kind == "sweep":
+            lines[:0] = successor_sums(update, cast("Sweep", step.updates).successors_of(update), partial(_name, world))
         if solutions := self._analysis.solutions_for(snapshot):
             exact = (
                 solutions[0].v[update.state] if update.action is None else solutions[0].q[update.state, update.action]
             )
-            lines["Exact"] = number(exact)
+            lines.append(("Exact", number(exact)))
         muted = theme.current().muted
-        rows = (f'<tr><td style="color:{muted}">{name}</td><td>{text}</td></tr>' for name, text in lines.items())
-        self.sums.setText(f'<table cellspacing="0" cellpadding="2" style="font-size:12px">{"".join(rows)}</table>')
+        rows = "".join(f'<tr><td style="color:{muted}">{name}</td><td>{text}</td></tr>' for name, text in lines)
+        if _smallest_with_indices() > self.sums.font().pixelSize():
+            rows = rows.replace("<sup>", f'<sup style="font-size:{_smallest_with_indices()}px">')
+        self.sums.setText(f'<table cellspacing="0" cellpadding="2">{rows}</table>')
 
     def _list(self, snapshot: Snapshot, step: Step) -> None:
         world, held = snapshot.experiment.world, snapshot.contents
@@ -154,35 +202,57 @@ class StepPanel(QWidget):
             transition = f"{entry_name(world, each.state, each.action)} → {world.name_of(each.next_state)}"
             lines.append((transition, f"r {number(each.reward)}"))
         lines += [(entry_name(world, state, action), f"e {number(trace, 3)}") for state, action, trace in held.traces]
-        what = "waiting" if held.waiting else "in the replay store" if held.stored else "with a live trace"
+        what = "waiting for an update" if held.waiting else "in the replay buffer" if held.stored else "with a trace"
         self._held_heading.setText(f"{held.held:,} {what}".upper())
         self._held_heading.setVisible(bool(lines))
         self.held.show_lines(len(lines), lines.__getitem__)
 
 
-def _numbered(count: int, title: str) -> QHBoxLayout:
-    badge = label(str(count), "badge")
-    badge.setFixedSize(20, 20)
+def worked_update(title: str, snapshot: Snapshot, analysis: Analysis) -> QWidget:
+    """The update that is being explained, as a figure."""
+    panel = StepPanel(brief=True)
+    panel.show_run(snapshot, analysis)
+    panel.move_text.setMinimumHeight(0)
+    page = figure(title, column(panel.explanation, None), size=(620, 0))
+    panel.deleteLater()
+    return page
+
+
+def _smallest_with_indices() -> int:
+    """The smallest size of text whose subscripts are large enough. Qt draws those at two thirds of the size."""
+    return math.ceil(1.5 * theme.text_size().smallest)
+
+
+def _numbered(badge: QLabel, title: str) -> QHBoxLayout:
     badge.setAlignment(Qt.AlignmentFlag.AlignCenter)
-    return row(badge, label(title, "title"), None)
+    return row(badge, label(title, "title"), None, spacing=5)
 
 
 def _name(world: World, state: int | None) -> str:
     name = escape(world.name_of(state or 0)[:40])
-    return name if isinstance(world, Grid) else f"“{name}”"
+    return name.replace(" ", "&nbsp;") if isinstance(world, Grid) else f"“{name}”"
+
+
+def _action(world: World, action: int | None) -> str:
+    return escape(str(world.actions[action or 0])[:40])
 
 
 def _choice_in_words(world: World, step: Step) -> str:
-    action, why = escape(str(world.actions[step.action or 0])[:40]), _REASONS.get(step.reason, "")
-    if step.reason == "own":
-        greedy = step.values[step.action or 0] == max(value for value in step.values if not math.isnan(value))
-        why = "" if step.chosen_earlier else "a greedy action" if greedy else "not a greedy action"
+    when = ", one step earlier" if step.chosen_earlier else ""
+    return f"In {_name(world, step.state)} the agent chose <b>{_action(world, step.action)}</b>{when}."
+
+
+def _reason_in_words(world: World, step: Step) -> str:
     if step.overridden is not None:
-        why += f", in place of {escape(str(world.actions[step.overridden])[:40])}, which it had chosen"
-    elif step.bonuses and step.reason in ("greedy", "tie", "explored"):
-        why = "the largest Q + bonus, and not the greedy one" if step.reason == "explored" else "the largest Q + bonus"
-    when = " (a step ago)" if step.chosen_earlier else ""
-    return f"In {_name(world, step.state)} it chose <b>{action}</b>{when}{f': {why}' if why else ''}."
+        return f"You chose this action in place of {_action(world, step.overridden)}."
+    if step.reason == "own" and not step.chosen_earlier:
+        greedy = step.values[step.action or 0] == max(value for value in step.values if not math.isnan(value))
+        return "This is a greedy action." if greedy else "This is not a greedy action."
+    if step.bonuses and step.reason == "explored":
+        return "This action is not greedy, but it has the largest Q + bonus."
+    if step.bonuses and step.reason in ("greedy", "tie"):
+        return "This action has the largest Q + bonus."
+    return _REASONS.get(step.reason, "")
 
 
 def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
@@ -192,19 +262,26 @@ def _move_in_words(world: World, mdp: Mdp, step: Step) -> str:
         stride, meant = stride_of(world, step.outcome), world.move_set[step.action]
         reached, tile = stride.reached, world.tile_at(world.cell_of(stride.state))
         if stride.made != meant and not tile.on_leave:
-            words = f"It slipped: {stride.made.name}, not {meant.name}. "
+            words = f"It slipped, and the move was {stride.made.name} instead of {meant.name}. "
         if tile.wind != (0, 0):
             words += "The wind blew. "
-    words += f"{'Stayed in' if reached == step.state else 'Reached'} {_name(world, reached)}"
+    words += f"It {'stayed in' if reached == step.state else 'reached'} {_name(world, reached)}"
     if reached != step.next_state:
-        words += f", sent to {_name(world, step.next_state)}"
-    words += " for certain" if step.chance == 1 else f" with chance {number(100 * step.chance, 3)}%"
-    words += f", reward {term(number(step.reward), 'reward')}"
+        words += f" and was sent to {_name(world, step.next_state)}"
+    words += "." if step.chance == 1 else f", with probability {number(100 * step.chance, 3)}%."
+    words += f" The reward was {term(number(step.reward), 'reward')}"
     noise = mdp.noise[step.outcome]
     words += f", drawn from {number(mdp.reward[step.outcome])} ± {number(noise)}." if noise else "."
     if step.terminated:
         words += " <b>The episode ended.</b>"
-    return f"{words} <b>Cut off by the step limit.</b>" if step.truncated else words
+    return f"{words} <b>The step limit cut off the episode.</b>" if step.truncated else words
+
+
+def _subject(world: World, step: Step, update: Update | None) -> str:
+    """Say which value is updated, unless it is that of the move."""
+    if update is None or (update.state == step.state and update.action in (None, step.action)):
+        return ""
+    return f"This update is for {entry_name(world, update.state, update.action)[:80]}."
 
 
 def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
@@ -215,20 +292,24 @@ def _remark(snapshot: Snapshot, step: Step, update: Update | None) -> str:
         given = [f"{name}={value}" for name, value in zip(names, called, strict=True)]
         if snapshot.experiment.agent.chooses_first:
             given.append(f"next_action={step.next_action or 0}")
-        return f"{'' if update else 'No entry changed. '}learn was given {', '.join(given)}."
+        return f"{'' if update else 'No value changed. '}Your learn method was given {', '.join(given)}."
     if update is None and snapshot.contents.waiting:
-        return f"None yet: it waits for {'the episode to stop' if method.takes('visits') else 'more rewards'}."
+        awaited = "the episode to stop" if method.takes("visits") else "more rewards"
+        return f"There is no update yet. The learner waits for {awaited}."
     if update is None and snapshot.learns_v:
-        return "None: a step that is not greedy says nothing of the greedy policy's V."
+        return "There is no update, because a step that is not greedy tells nothing about the greedy policy's V."
     if update is None:
-        return "None."
+        return "There is no update in this step."
     if update.kind == "path" and step.truncated and method.takes("visits"):
-        return "This return is not a complete one. The episode was cut off, so it ends in an estimate."
+        return "The episode was cut off, so this return is not complete. Its last term is an estimate."
     if update.other is not None:
-        return f"The grid shows the mean of the two tables: {number(update.as_shown(update.new))}."
+        return f"The picture shows the mean of the two tables, which is {number(update.as_shown(update.new))}."
     if update.kind == "sweep":
-        entry = entry_name(snapshot.experiment.world, update.state, update.action)
-        return f"This is {entry}. All read the table as it was before the sweep."
+        return "Each term is a probability times the value of a next state. All use the table from before the sweep."
     if update.kind == "plan":
-        return "Planned, with chances and a mean reward estimated from counts."
-    return "A cut-off is no ending, so it still bootstraps." if step.truncated and update.kind != "replay" else ""
+        return "This is a planning update. Its probabilities and its mean reward are estimated from the steps so far."
+    return (
+        "A cut-off does not make the next state terminal, so its value is still used."
+        if step.truncated and update.kind != "replay"
+        else ""
+    )

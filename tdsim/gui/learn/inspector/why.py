@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui.widgets.basic import column, heading, label, scrolling
+from tdsim.gui.widgets.basic import column, label, scrolling
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.wording import counted
 
 if TYPE_CHECKING:
     from tdsim.lab.analysis.diagnosis import Finding
 
-_HEALTHY = "Nothing looks wrong so far. Faults of the world show at once, and those of learning as the run goes on."
+_HEALTHY = (
+    "Nothing looks wrong so far. Problems of the world appear here at once. Problems of learning appear during the run."
+)
 
 
 class WhyPanel(QWidget):
@@ -30,7 +32,9 @@ class WhyPanel(QWidget):
         )
         self.text.setAccessibleName("Findings")
         self.text.linkActivated.connect(self._follow)
-        self.setLayout(column(scrolling(column(heading("Why isn't it learning?"), self.text, None))))
+        self.setLayout(
+            column(scrolling(column(label("WHY ISN'T IT LEARNING?", "heading", wrap=True), self.text, None)))
+        )
 
     @property
     def flagged(self) -> tuple[int, ...]:

@@ -1,7 +1,7 @@
 """Drives dynamic programming. One sweep counts as a step, and as an episode."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,16 @@ from tdsim.lab.run.record import Step, Update
 from tdsim.worlds.mdp import Flags, Floats
 
 
+class Successor(NamedTuple):
+    """One outcome in an expected update."""
+
+    state: int
+    ends: bool
+    probability: float
+    reward: float
+    value: float  # of that state as the sweep read it, or 0 if the episode ends
+
+
 class Sweep(Sequence[Update]):
     """The updates of a sweep, made only when asked for, since there may be a million."""
 
@@ -36,12 +46,25 @@ class Sweep(Sequence[Update]):
         table.flat[self._pairs[:count]] = self._new.flat[self._pairs[:count]]
         return self._equations.mdp.as_shown(table)
 
+    def successors_of(self, update: Update) -> list[Successor]:
+        """The terms of its sums: Σ probability × reward is its `reward`, and Σ probability × value its `bootstrap`."""
+        mdp = self._equations.mdp
+        outcomes, values = self._outcomes(update.state * mdp.offered.shape[1] + (update.action or 0))
+        columns = [array[outcomes].tolist() for array in (mdp.next_state, mdp.ends, mdp.probability, mdp.reward)]
+        return list(map(Successor._make, zip(*columns, values.tolist(), strict=True)))
+
+    def _outcomes(self, pair: int) -> tuple[slice, Floats]:
+        """A pair's outcomes, and the value of the next state in each."""
+        mdp = self._equations.mdp
+        outcomes = slice(mdp.first[pair], mdp.first[pair + 1])
+        return outcomes, np.where(mdp.ends[outcomes], 0.0, self._v[mdp.next_state[outcomes]])
+
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
         mdp, pair = self._equations.mdp, int(self._pairs[index])
-        outcomes = slice(mdp.first[pair], mdp.first[pair + 1])
-        ahead = float(mdp.probability[outcomes] @ np.where(mdp.ends[outcomes], 0, self._v[mdp.next_state[outcomes]]))
+        outcomes, values = self._outcomes(pair)
+        ahead = float(mdp.probability[outcomes] @ values)
         old, new, reward = (float(table.flat[pair]) for table in (self._old, self._new, self._equations.reward))
         state, action = divmod(pair, mdp.offered.shape[1])
         return Update(state, action, old, new, 1.0, new, reward, mdp.discount, ahead, "sweep")

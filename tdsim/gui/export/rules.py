@@ -1,0 +1,106 @@
+"""A world beside its rules, as an exercise would state them."""
+
+from html import escape
+from itertools import islice
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtWidgets import QLayout, QWidget
+
+from tdsim.gui.export.figure import figure, whole_world
+from tdsim.gui.views.grid.hover import effects
+from tdsim.gui.views.grid.tile_art import draw_face, look_of
+from tdsim.gui.views.scene import Scene
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import column, label, row
+from tdsim.lab.wording import counted, number
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.outcomes import outcomes
+from tdsim.worlds.table import Table
+from tdsim.worlds.tiles import FLOOR, Tile
+from tdsim.worlds.world import World
+
+_MOST_TILES, _MOST_TRANSITIONS = 12, 40
+_SLIPS = {
+    "sideways": "goes 90° to the left or to the right instead, each equally often",
+    "stay": "fails, and the agent stays where it is",
+    "other": "is replaced by one of the other moves, each equally often",
+}
+_WAYS = {"forward": "goes as intended", "back": "goes backward", "stay": "fails"}
+
+
+def rules_figure(title: str, world: World) -> QWidget:
+    rules = _grid_rules(world) if isinstance(world, Grid) else _table_rules(world)
+    return figure(title, whole_world(Scene(world)), rules, size=(620, 0))
+
+
+def rules_in_words(grid: Grid) -> list[str]:
+    """The rules that hold all over the map."""
+    *first, last = grid.actions
+    blocked = grid.step_reward if grid.bump_reward is None else grid.bump_reward
+    rules = [
+        f"The actions are {', '.join(first)} and {last}.",
+        f"A move gives a reward of {number(grid.step_reward, 8)}, unless a tile below gives another.",
+        f"A move into a wall or off the map leaves the agent where it is, with a reward of {number(blocked, 8)}.",
+    ]
+    if grid.slip_weights:
+        ways = (f"{_WAYS.get(way, f'turns {way}')} with probability {number(p)}" for way, p in grid.slip_weights if p)
+        rules.append(f"A move {', '.join(ways)}.")
+    elif grid.slip:
+        rules.append(f"With probability {number(grid.slip)}, a move {_SLIPS[grid.slip_mode]}.")
+    if not grid.slip and any(tile.slip for tile in grid.tiles_in_use()):
+        rules.append(f"A move that slips {_SLIPS[grid.slip_mode]}.")
+    return [*rules, _discount(grid)]
+
+
+def _discount(world: World) -> str:
+    return f"The discount is γ = {number(world.discount, 8)}."
+
+
+def _grid_rules(grid: Grid) -> QLayout:
+    layout = column(label(" ".join(rules_in_words(grid)), wrap=True), spacing=4)
+    tiles = [tile for tile in grid.tiles_in_use() if tile != FLOOR]
+    for tile in tiles[:_MOST_TILES]:
+        does = "The agent cannot enter it." if tile.wall else " ".join(effects(tile))
+        line = row(_TileKey(tile), label(f"<b>{escape(look_of(tile).name[:60])}.</b> {does}", wrap=True, rich=True))
+        line.setStretch(1, 1)
+        layout.addLayout(line)
+    if len(tiles) > _MOST_TILES:
+        layout.addWidget(label(f"This list leaves out {counted(len(tiles) - _MOST_TILES, 'other tile')}.", "muted"))
+    return layout
+
+
+def _table_rules(table: Table) -> QLayout:
+    transitions = (
+        (state, action, outcome)
+        for state in table.states
+        for action, each in outcomes(table, state).items()
+        for outcome in each
+    )
+    listed = list(islice(transitions, _MOST_TRANSITIONS + 1))
+    rows = [["<b>State</b>", "<b>Action</b>", "<b>Next state</b>", "<b>Probability</b>", "<b>Reward</b>", ""]]
+    for state, action, outcome in listed[:_MOST_TRANSITIONS]:
+        names = (escape(str(name)[:40]) for name in (state, action, outcome.next))
+        reward = number(outcome.reward, 8) + (f" ± {number(outcome.noise)}" if outcome.noise else "")
+        rows.append([*names, number(outcome.chance), reward, "The episode ends." if outcome.ends else ""])
+    html = "".join(f"<tr>{''.join(f'<td>{cell}&nbsp;&nbsp;</td>' for cell in cells)}</tr>" for cells in rows)
+    note = f" Only the first {_MOST_TRANSITIONS} transitions are listed." if len(listed) > _MOST_TRANSITIONS else ""
+    return column(label(f'<table cellpadding="1">{html}</table>', rich=True), label(_discount(table) + note, wrap=True))
+
+
+class _TileKey(QWidget):
+    """A tile as the map draws it."""
+
+    def __init__(self, tile: Tile) -> None:
+        super().__init__()
+        self._tile = tile
+        self.setFixedSize(theme.scaled(40), theme.scaled(40))
+
+    def paintEvent(self, _: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(look_of(self._tile).fill))
+            painter.drawRoundedRect(QRectF(self.rect()), 4, 4)
+            painter.translate(self.width() / 2, self.height() / 2)
+            draw_face(painter, self.width(), self._tile)
