@@ -21,11 +21,12 @@ def pixels(path):
     return image.convert("RGB")
 
 
-def export(user, view, name):
+def export(user, view, name, adjust=lambda dialog: None):
     def choose_and_save(dialog):
         box = dialog.findChild(type(user.control("presets")), "figure")
         box.setCurrentIndex(box.findText(view))
         assert box.currentText() == view
+        adjust(dialog)
         user.click("Save…", dialog)
 
     user.answering(choose_and_save, user.naming(name))

@@ -125,7 +125,7 @@ class ResultsPanel(QSplitter):
         room = self.width() - 40 - self.views.sizeHint().width()
         line = self._controls if room >= theme.scaled(150) * len(boxes) else self._second_line
         for box in (self._against, self.measure):
-            box.setMaximumWidth(theme.scaled(220))
+            box.setMaximumWidth(theme.scaled(220) if line is self._controls else self.width())
             if line.indexOf(box) < 0:
                 (self._second_line if line is self._controls else self._controls).removeWidget(box)
                 line.addWidget(box, 100)

@@ -146,19 +146,20 @@ class SummaryTable(QTableView):
         self._fit_columns()
 
     def _fit_columns(self) -> None:
-        """No number is cut short. A narrow table hides two columns, then shortens the labels, and then scrolls."""
+        """No number is cut short. A narrow table hides two columns, then shortens long labels, and then scrolls."""
         widths, room = dict(enumerate(self._needed)), self.viewport().width()
         if not widths:
             return
+        long_label = theme.scaled(200)
         if not self._model.keyed:
             del widths[_KEY]
         for column in (_RUNS, _DIFFERENCE):
-            if sum(widths.values()) - max(widths[_LABEL] - theme.scaled(170), 0) > room:
+            if sum(widths.values()) - max(widths[_LABEL] - long_label, 0) > room:
                 del widths[column]
         if (spare := room - sum(widths.values())) > 0:
             widths[DOTS] += spare
         else:
-            widths[_LABEL] = max(widths[_LABEL] + spare, min(widths[_LABEL], theme.scaled(110)))
+            widths[_LABEL] = max(widths[_LABEL] + spare, min(widths[_LABEL], long_label))
         for column in range(len(_COLUMNS)):
             self.setColumnHidden(column, column not in widths)
             if column in widths:

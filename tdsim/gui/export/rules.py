@@ -7,10 +7,13 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLayout, QWidget
 
-from tdsim.gui.export.figure import figure, whole_world
+from tdsim.gui.export.figure import WIDTH, figure, prefer_size, whole_world
 from tdsim.gui.views.grid.hover import effects
 from tdsim.gui.views.grid.tile_art import draw_face, look_of
 from tdsim.gui.views.scene import Scene
+from tdsim.gui.views.tables.graph import MOST_STATES
+from tdsim.gui.views.tables.heatmap import Heatmap
+from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import column, label, row
 from tdsim.lab.wording import counted, number
@@ -30,11 +33,31 @@ _WAYS = {"forward": "goes as intended", "back": "goes backward", "stay": "fails"
 
 
 def rules_figure(title: str, world: World) -> QWidget:
-    rules = _grid_rules(world) if isinstance(world, Grid) else _table_rules(world)
-    return figure(title, whole_world(Scene(world)), rules, size=(620, 0))
+    picture: QWidget
+    if isinstance(world, Grid):
+        picture, rules = whole_world(Scene(world), 480 if _is_compact(world) else WIDTH), _grid_rules(world)
+        if not _is_compact(world):
+            return figure(title, picture, rules, size=(620, 0))
+    elif 1 < world.size <= MOST_STATES and not world.is_bandit:
+        picture, rules = WorldView(), _table_rules(world)
+        picture.show_scene(Scene(world))
+        for empty_table in picture.findChildren(Heatmap):
+            empty_table.hide()
+        prefer_size(picture, theme.scaled(420), theme.scaled(360))
+    else:
+        return figure(title, _table_rules(world))
+    both = row(picture, rules, spacing=18)
+    both.setStretch(0, 1)
+    both.setStretch(1, 1)
+    return figure(title, both, size=(860, 0))
 
 
-def rules_in_words(grid: Grid) -> list[str]:
+def _is_compact(grid: Grid) -> bool:
+    """Whether the rules can stand beside the map."""
+    return grid.shape[1] <= min(2 * grid.shape[0], 14)
+
+
+def _rules_in_words(grid: Grid) -> list[str]:
     """The rules that hold all over the map."""
     *first, last = grid.actions
     blocked = grid.step_reward if grid.bump_reward is None else grid.bump_reward
@@ -58,7 +81,7 @@ def _discount(world: World) -> str:
 
 
 def _grid_rules(grid: Grid) -> QLayout:
-    layout = column(label(" ".join(rules_in_words(grid)), wrap=True), spacing=4)
+    layout = column(label(" ".join(_rules_in_words(grid)), wrap=True), spacing=4)
     tiles = [tile for tile in grid.tiles_in_use() if tile != FLOOR]
     for tile in tiles[:_MOST_TILES]:
         does = "The agent cannot enter it." if tile.wall else " ".join(effects(tile))
@@ -67,6 +90,7 @@ def _grid_rules(grid: Grid) -> QLayout:
         layout.addLayout(line)
     if len(tiles) > _MOST_TILES:
         layout.addWidget(label(f"This list leaves out {counted(len(tiles) - _MOST_TILES, 'other tile')}.", "muted"))
+    layout.addStretch()
     return layout
 
 
@@ -85,7 +109,9 @@ def _table_rules(table: Table) -> QLayout:
         rows.append([*names, number(outcome.chance), reward, "The episode ends." if outcome.ends else ""])
     html = "".join(f"<tr>{''.join(f'<td>{cell}&nbsp;&nbsp;</td>' for cell in cells)}</tr>" for cells in rows)
     note = f" Only the first {_MOST_TRANSITIONS} transitions are listed." if len(listed) > _MOST_TRANSITIONS else ""
-    return column(label(f'<table cellpadding="1">{html}</table>', rich=True), label(_discount(table) + note, wrap=True))
+    return column(
+        label(f'<table cellpadding="1">{html}</table>', rich=True), label(_discount(table) + note, wrap=True), None
+    )
 
 
 class _TileKey(QWidget):

@@ -11,6 +11,7 @@ import tdsim
 from tdsim.cli import main
 from tdsim.files.assets import ASSETS
 from tdsim.gui.app.window import MainWindow
+from tdsim.gui.compare import axis
 from tdsim.gui.compare.table import DOTS
 from tdsim.gui.widgets import theme
 from tests.gui.exporting import export, pixels, table
@@ -183,3 +184,81 @@ def test_a_refusal_goes_when_its_cause_does(user):
     assert "n cannot be used" in results.notice.text() and "dot" not in user.window.statusBar().state.text()
     user.choose("method", "SARSA")
     assert not results.notice.isVisible()
+
+
+# The way to the goal takes two steps, and value iteration finds γ × 1 for the start after two sweeps.
+SWEEP = """notes = "Read me."
+[world]
+map = "S.G"
+moves = "two"
+[run]
+episodes = 3
+[agent]
+method = "value-iteration"
+[compare]
+seeds = 2
+over = "end"
+vary = { discount = [0.5, 0.1, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9] }
+"""
+
+
+def test_a_large_sweep_opens_on_a_sensitivity_plot_that_is_to_scale(opened, written):
+    def height_in_the_middle():
+        """As a share of the line's whole rise."""
+        ys, xs = np.nonzero(near(pixels_of(results.lines.chart), theme.series(0), 40))
+        return (ys.max() - ys[xs == (xs.min() + xs.max()) // 2].mean()) / np.ptp(ys)
+
+    user = opened(written(SWEEP))
+    user.click("Compare")
+    results = run(user)
+    assert results.views.choice == "Sensitivity" and height_in_the_middle() == pytest.approx(0.5, abs=0.03)
+    user.click("Log scale")
+    assert height_in_the_middle() == pytest.approx((0.3 - 0.1) / 0.8, abs=0.03)  # 0.3 = √(0.1 × 0.9)
+    user.click("Curves")
+    user.type("seeds", 3)
+    assert run(user).views.choice == "Curves"
+
+
+@pytest.mark.parametrize(
+    ("values", "logarithmic", "expected"),
+    [
+        ([1, 4, 16, 256], True, [0, 0.25, 0.5, 1]),
+        ([0.1, 0.001, 0.01], True, [1, 0, 0.5]),
+        ([0.1, 0.3, 0.5, 0.9], False, [0, 0.25, 0.5, 1]),
+        ([0, 5, 50], False, [0, 0.1, 1]),
+        ([0.1, 0.9, "average"], False, [0, 0.5, 1]),
+        ([0.5], False, [0.5]),
+    ],
+)
+def test_the_axis_suits_the_values(values, logarithmic, expected):
+    assert axis.suits_logarithmic(values) == logarithmic
+    assert axis.positions(values, logarithmic) == pytest.approx(expected)
+
+
+def test_side_by_side_takes_the_first_four_and_then_the_best_four(opened, written):
+    user, wanted = opened(written(SWEEP)), []
+    page = user.window.compare
+    page.learners_wanted.connect(wanted.append)
+
+    def watched():
+        user.click("Compare")
+        user.click("Watch Side by Side")
+        assert all(label == f"discount = {each.world.discount}" for label, each in wanted[-1])
+        return [each.world.discount for _, each in wanted[-1]]
+
+    assert watched() == [0.5, 0.1, 0.2, 0.3]
+    user.click("Compare")
+    run(user)
+    assert watched() == [0.9, 0.8, 0.7, 0.6]
+
+
+def test_the_notes_the_plan_and_the_results_fit_a_small_screen(opened, written):
+    user = opened(written(SWEEP))
+    user.click("Compare")
+    page, results = user.window.compare, run(user)
+    page.setFixedSize(940, 450)
+    pixels_of(page)
+    parts = page.notes, page.plan, page.method_panel, results.lines.chart, results.table
+    assert all(part.isVisible() and page.rect().contains(part.mapTo(page, part.rect().bottomRight())) for part in parts)
+    assert page.notes.toPlainText() == "Read me." and page.bar.minimumSizeHint().width() <= 420 / 1.25
+    assert results.lines.chart.height() > 140 and results.table.horizontalScrollBar().maximum() == 0

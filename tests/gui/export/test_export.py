@@ -7,10 +7,13 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtWidgets import QApplication, QSpinBox
+from PySide6.QtWidgets import QApplication, QComboBox, QLineEdit, QSpinBox
 
+import tdsim
 from tdsim.cli import main
+from tdsim.gui.export.of_run import title_of
 from tdsim.gui.widgets.theme import LIGHT
+from tdsim.lab.playback.snapshot import snapshot_of
 from tests.gui.exporting import export, pixels, table, trigger
 from tests.gui.user import near
 from tests.helpers import trained
@@ -25,6 +28,11 @@ transitions = [
 max_steps = 5
 episodes = 20
 """
+CORRIDOR = '[world]\nmap = "S.G"\nmoves = "two"\ndiscount = 0.5\n[world.tiles]\nG = { reward = 8, terminal = true }'
+
+
+def text_in(path):
+    return " ".join(" ".join(ElementTree.parse(path).getroot().itertext()).split())
 
 
 @pytest.mark.parametrize("kind", ["svg", "pdf"])
@@ -116,3 +124,62 @@ def test_the_command_line_draws_a_picture(qapp, tmp_path, source, kind):
         near(picture, LIGHT.accent, 30).sum() > 300
         and (np.ptp(picture[: len(picture) // 2], axis=-1) > 60).mean() > 0.03
     )
+
+
+def test_the_usual_title_says_how_far_the_run_has_come(written):
+    run, titles = tdsim.Run(tdsim.load(written(CORRIDOR))), []
+    for _ in range(4):
+        titles.append(title_of(snapshot_of(run), "Hall").partition("\n")[0])
+        run.step(1)
+    ends = "before the first step", "after 1 step", "after 1 episode", "after 1 episode and 1 step"
+    assert titles == [f"Hall: Q-learning {end}" for end in ends]
+
+
+def test_the_worked_update_takes_a_title_a_size_and_a_text_size(opened, written, tmp_path):
+    def for_a_slide(dialog):
+        assert dialog.width() <= 940 and dialog.height() <= 500
+        user.type(dialog.findChild(QLineEdit, "picture_title"), "<i>Mine")
+        for name, value in (("picture_width", 800), ("picture_height", 450), ("picture_text", 200)):
+            user.type(dialog.findChild(QSpinBox, name), value)
+        assert dialog.findChild(QComboBox, "picture_size").currentText() == "Custom"
+
+    user = opened(written(CORRIDOR), alpha=0.25)
+    user.keys("Right Right")
+    export(user, "The worked update", "usual.png")
+    export(user, "The worked update", "slide.svg", for_a_slide)
+    export(user, "The worked update", "slide.png")  # the sizes are remembered
+    text = text_in(tmp_path / "slide.svg")
+    assert "<i>Mine" in text and "Q-learning" not in text and "0 + 0.25 × 8 = 2" in text
+    usual, slide = (np.array(pixels(tmp_path / f"{name}.png"), int) for name in ("usual", "slide"))
+    heights = [near(picture, LIGHT.accent, 20).any(axis=1).sum() for picture in (usual, slide)]
+    assert slide.shape[:2] == (900, 1600) and heights[1] == pytest.approx(2 * heights[0], rel=0.15)
+
+
+def test_a_world_is_exported_with_its_rules(opened, written, tmp_path):
+    user = opened("four-by-three")
+    export(user, "The world with its rules", "a.svg")
+    text = text_in(tmp_path / "a.svg")
+    assert all(part in text for part in ("reward of −0.04", "probability 0.2", "γ = 1", "Wall.", "Goal.", "Pit."))
+    assert near(np.array(pixels(tmp_path / "a.svg"), int), LIGHT.goal).sum() > 3000
+    user = opened(written(NAMED))
+    export(user, "The world with its rules", "b.svg")
+    assert "=1+1 <b> <i> 1 1 <i> <b> =1+1 1 2" in text_in(tmp_path / "b.svg")
+
+
+def test_the_table_of_values_is_copied_and_saved(opened, written, tmp_path):
+    user = opened(written(CORRIDOR), alpha=0.25)
+    user.keys("Right Right")
+    trigger(user, "copy_markdown")
+    assert QApplication.clipboard().text().splitlines()[2:] == [
+        "| State | Q(left) | Q(right) | V |",
+        "| :--- | ---: | ---: | ---: |",
+        "| (0, 0) | 0.000 | 0.000 | 0.000 |",
+        "| (0, 1) | 0.000 | 2.000 | 2.000 |",
+    ]
+    QApplication.clipboard().clear()
+    user.answering(user.naming("values.tex"))
+    trigger(user, "export_table")
+    assert r"(0, 1) & $0.000$ & $2.000$ & $2.000$ \\" in (tmp_path / "values.tex").read_text().splitlines()
+    user.click("Compare")
+    trigger(user, "copy_latex")
+    assert "no table yet" in user.message()

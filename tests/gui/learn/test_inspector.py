@@ -1,13 +1,17 @@
 """The Step tab: each method's equation as the book has it, and an update that was calculated by hand."""
 
+import numpy as np
 import pytest
 from PySide6.QtGui import QTextDocumentFragment
+from PySide6.QtWidgets import QLabel, QScrollArea
 
 import tdsim
 from tdsim.gui.learn.inspector.step import StepPanel
+from tdsim.gui.widgets import theme
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import snapshot_of
 from tests.catalogue import FORMS
+from tests.gui.user import near, pixels_of
 
 # Three moves to the right pay −1, −1 and 8, with γ = 0.5. All values start at 2, and α = 0.25.
 CORRIDOR = """[world]
@@ -35,7 +39,7 @@ Q_LEARNING = rule(Q, "r_t+1 + γ max Q(s_t+1,·)")
 SARSA = rule(Q, "r_t+1 + γ Q(s_t+1,a_t+1)")
 TD = rule(V, "r_t+1 + γ V(s_t+1)")
 RETURN = "r_t+1 + γ r_t+2 + γ^2 r_t+3"
-TRACE = "Q(s,a) ← Q(s,a) + α e δ\ne is its trace, and δ this step's error"
+TRACE = "Q(s,a) ← Q(s,a) + α e δ\ne is the trace, and δ is the TD error."
 ONE_STEP = ["−1 + 0.5 × 2 = 0", "0 − 2 = −2", "2 + 0.25 × (−2) = 1.5"]
 WHOLE_RETURN = ["−1 + 0.5×(−1) + 0.5^2×8 = 0.5", "0.5", "0.5 − 2 = −1.5"]
 BY_ALPHA, AVERAGED = [*WHOLE_RETURN, "2 + 0.25 × (−1.5) = 1.625"], [*WHOLE_RETURN, "2 + 1 × (−1.5) = 0.5"]
@@ -52,13 +56,17 @@ EXPECTED = {
     "incremental-mc": (3, by_return(Q, RETURN), BY_ALPHA),
     "mc-evaluation": (3, by_return(V, RETURN), BY_ALPHA),
     "td-evaluation": (1, TD, ONE_STEP),
-    "value-iteration": (0, "Q(s,a) ← r(s,a)\n  + γ Σ p(s′|s,a) max Q(s′,·)", ["−1 + 0.5 × 2 = 0", "2 → 0"]),
+    "value-iteration": (
+        0,
+        "Q(s,a) ← r(s,a)\n  + γ Σ p(s′|s,a) max Q(s′,·)",
+        ["1 × 2 = 2", "2", "−1 + 0.5 × 2 = 0", "2 → 0"],
+    ),
     # The uniform policy has V(0) = −1 + (V(0) + V(1))/4, V(1) = −1 + (V(0) + V(2))/4 and V(2) = 3.5 + V(1)/4,
     # so V(1) = −22/41.
     "policy-iteration": (
         0,
         "Q(s,a) ← r(s,a)\n  + γ Σ p(s′|s,a) V^π(s′)",
-        ["−1 + 0.5 × (−0.5366) = −1.268", "2 → −1.268"],
+        ["1 × (−0.5366) = −0.5366", "−0.5366", "−1 + 0.5 × (−0.5366) = −1.268", "2 → −1.268"],
     ),
     "sarsa on V": (1, TD, ONE_STEP),
     "q-learning on V": (1, TD, ONE_STEP),
@@ -133,3 +141,93 @@ def test_the_last_step_of_an_episode_does_not_bootstrap(qtbot, written):
     panel = explained(qtbot, after(3, written(CORRIDOR)), lambda _: True)
     assert text_of(panel.equation) == rule(Q, "r_t+1")
     assert working_of(panel) == ["8", "8 − 2 = 6", "2 + 0.25 × 6 = 3.5"]
+
+
+def table_world(*rows):
+    return "[world]\ndiscount = 0.5\ntransitions = [\n" + "".join(f"{{ {row} }},\n" for row in rows) + "]"
+
+
+def test_a_sweep_shows_its_sum_term_by_term(qtbot, written):
+    go = 'state = "a", action = "go"'
+    world = table_world(
+        f'{go}, next = "<b>", probability = 0.25, reward = -4',
+        f'{go}, next = "<b>", probability = 0.25, reward = 4',
+        f'{go}, next = "a", probability = 0.375, reward = 4',
+        f'{go}, next = "out", probability = 0.125, reward = 4, terminal = true',
+        'state = "<b>", action = "go", next = "<b>", reward = -6',
+    )
+    run = tdsim.Run(tdsim.load(written(world), method="value-iteration"))
+    run.step()  # gives Q(a) = 2 and Q(<b>) = −6
+    panel = explained(qtbot, snapshot_of(run, run.step()), lambda update: update.state == 0)
+    lines = text_of(panel.sums).strip().split("\n")
+    assert dict(zip(lines[::2], lines[1::2], strict=True)) == {
+        "Reward": "0.25 × (−4) + 0.75 × 4 = 2",
+        "To “<b>”": "0.5 × (−6) = −3",
+        "To “a”": "0.375 × 2 = 0.75",
+        "To “out”": "0.125 × 0 = 0 (the episode ends)",
+        "Sum Σ": "−2.25",
+        "Target": "2 + 0.5 × (−2.25) = 0.875",
+        "New Q": "2 → 0.875",
+    }
+    assert panel.subject.text() == "This update is for a: go."
+
+
+def test_many_successors_are_summed_in_one_last_term(qtbot, written):
+    fan = [f'state = "a", action = "go", next = "s{at}", probability = 0.1' for at in range(10)]
+    loops = [f'state = "s{at}", action = "go", next = "s{at}"' for at in range(10)]
+    snapshot = after(0, written(table_world(*fan, *loops)), method="value-iteration")
+    panel = explained(qtbot, snapshot, lambda update: update.state == 0)
+    assert working_of(panel)[:9] == [*["0.1 × 2 = 0.2"] * 7, "together 0.6", "2"]
+
+
+@pytest.fixture
+def text_size(qapp):
+    def change(*size):
+        theme.set_text_size(theme.TextSize(*size))
+        theme.apply("light")
+
+    yield change
+    change()
+
+
+def fits(panel):
+    (area,) = panel.findChildren(QScrollArea)
+    pixels_of(panel)
+    return area.horizontalScrollBar().maximum() == 0, area.verticalScrollBar().maximum() == 0
+
+
+@pytest.mark.parametrize("form", ["double-q", "softmax", "value-iteration"])
+def test_a_brief_panel_follows_the_text_size_and_fits_a_column(qtbot, written, text_size, form):
+    def height_of_a_digit():
+        rows = np.flatnonzero(near(pixels_of(panel.sums), theme.current().accent, 60).any(axis=1))
+        return len(rows)
+
+    text_size(1)
+    snapshot = after(EXPECTED[form][0], written(CORRIDOR), **FORMS[form])
+    panel = explained(qtbot, snapshot, of_first_move, brief=True)
+    panel.setFixedSize(480, 590)
+    panel.show()
+    before = height_of_a_digit()
+    text_size(1.5, 18)
+    shown = [each for each in panel.findChildren(QLabel) if each.isVisible()]
+    assert fits(panel) == (True, True) and height_of_a_digit() >= 1.35 * before
+    assert min(each.font().pixelSize() for each in shown) >= 18
+    assert set(shown) <= {panel.move_text, panel.subject, panel.equation, panel.sums, panel.remark}
+    if form == "double-q":
+        assert text_of(panel.move_text) == "In (0, 0) the agent chose right. It reached (0, 1). The reward was −1."
+
+
+def test_every_tab_fits_the_narrowest_panel_with_large_text(opened, text_size):
+    user = opened(method="double-q", exploration="ucb", max_steps=60)
+    user.keys("E")
+    user.keys("S")
+    user.right_click(user.at((3, 0)), "entering")
+    user.drag((3, 0))
+    side = user.window.learn.side
+    side.setFixedWidth(230)
+    text_size(1.25)
+    for name, panel in (("Step", side.step), ("Cell", side.cell), ("Breaks", side.breaks), ("Why", side.why)):
+        box = user.control("inspector_tab")
+        user.choose(box, box.itemText(box.findData(name)))
+        user.settle()
+        assert panel.isVisible() and fits(panel)[0], name

@@ -5,7 +5,7 @@ from html import escape
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from tdsim.gui.widgets import theme
@@ -39,10 +39,14 @@ class _LineDelegate(QStyledItemDelegate):
             painter.fillRect(option.rect, colours.window)
         painter.setFont(theme.font(12))
         painter.setPen(QColor(colours.text))
-        room = box.width() - painter.fontMetrics().horizontalAdvance(right) - 6
-        left = painter.fontMetrics().elidedText(left, Qt.TextElideMode.ElideRight, room)
-        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, left)
-        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right)
+        metrics, stacked = painter.fontMetrics(), box.height() >= 2 * theme.pixels(12) + 8
+        room = box.width() if stacked else box.width() - metrics.horizontalAdvance(right) - 6
+        half = box.height() // 2 - 2 if stacked else 0
+        left = metrics.elidedText(left, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(box.adjusted(0, 0, 0, -half), Qt.AlignmentFlag.AlignVCenter, left)
+        painter.drawText(
+            box.adjusted(0, half, 0, 0), Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right
+        )
         painter.restore()
 
 
@@ -79,8 +83,14 @@ class LineList(QTableView):
     def sizeHint(self) -> QSize:
         return QSize(200, self.height())
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
     def _fit(self) -> None:
-        height = theme.pixels(12) + 9
+        """In a narrow list the right side goes under the left, so that no number is cut short."""
+        size = theme.pixels(12)
+        height = size + 9 if self.width() >= 18 * size else 2 * size + 12
         self.verticalHeader().setDefaultSectionSize(height)
         self.setFixedHeight(height * min(self._model.count, self._most_rows) + 2)
 

@@ -58,6 +58,7 @@ class StepPanel(QWidget):
         self.equation, self.remark = label(look="box", wrap=True, rich=True), label(look="muted", wrap=True)
         for text in (self.choice, self.move_text):
             text.setAlignment(Qt.AlignmentFlag.AlignTop)
+        self.subject = label(wrap=True)
         self.notation = combo_box()
         self.notation.setObjectName("notation")
         self.notation.setProperty("look", "small")
@@ -106,24 +107,24 @@ class StepPanel(QWidget):
         update.addWidget(self.notation)
         choosing = choose, self.choice, self._choices, self._row, rule(), move
         lists = self._updates_heading, self.updates, self._held_heading, self.held
+        working = self.subject, self.equation, self.sums, self.remark
         if self._brief:
             self._acting = holder(column(self.move_text))
-            self.explanation = holder(column(self._acting, self.equation, self.sums, self.remark, spacing=10))
+            self.explanation = holder(column(self._acting, *working, spacing=10))
             self._unused = holder(column(*choosing, update, *lists))  # it is never shown
         else:
             self._acting = holder(column(*choosing, self.move_text, rule(), spacing=6))
-            working = self.equation, self.sums, self.remark
             self.explanation = holder(column(self._acting, update, *working, *lists, spacing=6))
         self.setLayout(column(scrolling(column(self.notice, self._hint, self.explanation, None))))
 
     def _restyle(self) -> None:
-        font = theme.font(14 if self._brief else 13)
-        for text in (self._hint, self.notice, self.choice, self.move_text, self.remark):
-            text.setFont(font)
+        size = theme.pixels(14 if self._brief else 12)
+        for text in (self._hint, self.notice, self.choice, self.move_text, self.subject, self.sums, self.remark):
+            text.setStyleSheet(f"font-size: {size}px")  # Qt would drop a plain font when the label gets a new parent
         for text in (self.choice, self.move_text):  # at least two lines tall, so that what is below seldom moves
-            text.setMinimumHeight(2 * QFontMetrics(font).lineSpacing() + 2)
-        self.equation.setFont(theme.exact_font(max(theme.pixels(16 if self._brief else 13), _smallest_with_indices())))
-        self.sums.setFont(theme.font(14 if self._brief else 12))
+            text.setMinimumHeight(2 * QFontMetrics(theme.exact_font(size)).lineSpacing() + 2)
+        size = max(theme.pixels(16) if self._brief else size, _smallest_with_indices())
+        self.equation.setStyleSheet(f"font-size: {size}px")
         for badge in self._badges:
             badge.setFixedSize(theme.pixels(11) + 9, theme.pixels(11) + 9)
         self._refresh()
@@ -155,8 +156,12 @@ class StepPanel(QWidget):
 
     def _show_update(self, snapshot: Snapshot, step: Step) -> None:
         update, notation, world = snapshot.update, NOTATIONS[self.notation.currentText()], snapshot.experiment.world
-        self.remark.setText(" ".join(filter(None, [_subject(world, step, update), _remark(snapshot, step, update)])))
-        self.remark.setVisible(bool(self.remark.text()))
+        for part, text in (
+            (self.subject, _subject(world, step, update)),
+            (self.remark, _remark(snapshot, step, update)),
+        ):
+            part.setText(text)
+            part.setVisible(bool(text))
         for part in (self.equation, self.sums):
             part.setVisible(update is not None)
         self.notation.setVisible(not snapshot.experiment.agent)
@@ -181,8 +186,10 @@ class StepPanel(QWidget):
             )
             lines.append(("Exact", number(exact)))
         muted = theme.current().muted
-        rows = "".join(f'<tr><td style="color:{muted}">{name}</td><td>{text}</td></tr>' for name, text in lines)
-        if _smallest_with_indices() > self.sums.font().pixelSize():
+        rows = "".join(
+            f'<tr><td style="color:{muted}; padding-right:8px">{name}</td><td>{text}</td></tr>' for name, text in lines
+        )
+        if _smallest_with_indices() > theme.pixels(14):
             rows = rows.replace("<sup>", f'<sup style="font-size:{_smallest_with_indices()}px">')
         self.sums.setText(f'<table cellspacing="0" cellpadding="2">{rows}</table>')
 
