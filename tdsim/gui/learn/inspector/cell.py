@@ -5,7 +5,8 @@ from html import escape
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QGridLayout, QWidget
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QGridLayout, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.gui.document.link import RunLink
@@ -13,7 +14,7 @@ from tdsim.gui.export.figure import figure
 from tdsim.gui.learn.inspector.lines import LineList
 from tdsim.gui.views.charts.chart import Chart, key
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import button, column, heading, holder, label, row, scrolling
+from tdsim.gui.widgets.basic import button, column, heading, holder, keep_width, label, row, scrolling
 from tdsim.gui.widgets.fields import NumberField
 from tdsim.lab.playback.commands import Seek, TraceCell
 from tdsim.lab.playback.snapshot import Snapshot
@@ -29,12 +30,20 @@ class _ValueRow:
         self.field = NumberField(
             f"value_{place}", "Value", "Type another value to put it in the table.", -LARGEST, LARGEST
         )
-        self.name, self.exact, self.tried = label(), label(look="muted"), label(look="muted")
-        self.name.setMaximumWidth(84)
-        self.field.box.setFixedWidth(94)
-        self.parts = self.name, self.field.box, self.exact, self.tried
-        for at, part in enumerate(self.parts):
-            grid.addWidget(part, place + 1, at, Qt.AlignmentFlag.AlignRight if at else Qt.AlignmentFlag.AlignLeft)
+        self.name, self.exact, self.visits = label(), label(look="muted"), label(look="muted")
+        self.details = label(look="muted", wrap=True)  # in a narrow panel, in place of the last two columns
+        keep_width(self.field.box, 94)
+        self.name.setMinimumWidth(1)
+        for at, part in enumerate((self.name, self.field.box, self.exact, self.visits)):
+            grid.addWidget(part, 2 * place + 1, at, Qt.AlignmentFlag.AlignRight if at else Qt.AlignmentFlag(0))
+        grid.addWidget(self.details, 2 * place + 2, 0, 1, 4)
+
+    def set_visible(self, visible: bool, narrow: bool) -> None:
+        for part in (self.name, self.field.box):
+            part.setVisible(visible)
+        for part in (self.exact, self.visits):
+            part.setVisible(visible and not narrow)
+        self.details.setVisible(visible and narrow)
 
 
 class CellPanel(QWidget):
@@ -50,30 +59,43 @@ class CellPanel(QWidget):
         self._hint, self.title = label(look="muted", wrap=True), label(look="title", wrap=True)
         self._grid = QGridLayout()
         self._grid.setVerticalSpacing(2)
-        for at, head in enumerate(("value", "exact", "tried"), 1):
-            self._grid.addWidget(label(head, "muted"), 0, at, Qt.AlignmentFlag.AlignRight)
-        self.chart = Chart("Values over time", "By step. Dashed lines are the exact values. Click to go to that step.")
-        self.chart.setFixedHeight(150)
+        self._grid.setColumnStretch(0, 1)
+        self._heads = [label(head, "muted") for head in ("value", "exact", "visits")]
+        for at, head in enumerate(self._heads, 1):
+            self._grid.addWidget(head, 0, at, Qt.AlignmentFlag.AlignRight)
+        self.chart = Chart("Values over time", "The dashed lines are the exact values. Click to go to that step.")
         self.chart.view.setLimits(xMin=0)
         self.chart.outdated.connect(self._replot)
         self.chart.clicked.connect(self._seek_to)
         self._now = pg.InfiniteLine()
-        self.updates = LineList("Cell updates", "Pick one to go to that moment.", 7)
+        self.updates = LineList("Cell updates", "Select an update to go to its step.", 7)
         self.updates.chosen.connect(self._go_to_update)
-        self._updates_heading = heading("")
-        self._put = button("Put Agent Here", "Its episode goes on from here.", self._put_agent)
-        stop = button("Break Here", "Pause whenever the agent enters, or stop doing so.", self._break_here)
-        parts = (
-            self.title,
-            self._grid,
-            heading("By step"),
-            self.chart,
-            self._updates_heading,
-            self.updates,
-            row(self._put, stop),
+        self._updates_heading = label(look="heading", wrap=True)
+        self._put = button(
+            "Put Agent Here", "Move the agent to this state. Its episode continues from here.", self._put_agent
         )
-        self._parts = holder(column(*parts, spacing=6))
+        stop = button(
+            "Break Here",
+            "Add or remove a breakpoint that pauses the run when the agent enters this state.",
+            self._break_here,
+        )
+        self._buttons = row(self._put, stop)
+        history = heading("Values by step"), self.chart, self._updates_heading, self.updates
+        self._parts = holder(column(self.title, self._grid, *history, self._buttons, spacing=6))
         self.setLayout(column(scrolling(column(self._hint, self._parts, None))))
+        theme.signals.changed.connect(self._arrange)
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        narrow = self.width() < theme.scaled(290)
+        for place, each in enumerate(self._rows):
+            each.set_visible(place < len(self._columns), narrow)
+        for head in self._heads:
+            head.setVisible(not narrow)
+        self._buttons.setDirection(QBoxLayout.Direction.TopToBottom if narrow else QBoxLayout.Direction.LeftToRight)
+        self.chart.setFixedHeight(theme.scaled(150))
 
     def refresh(self) -> None:
         snapshot, state = self._link.snapshot, self.state
@@ -81,7 +103,7 @@ class CellPanel(QWidget):
         self._hint.setText(
             "Click a cell to see its values over time, and the updates that made them."
             if state is None
-            else "No agent acts here, so it has no values. Click another cell."
+            else "The agent cannot act in this cell, so the cell has no values. Click another cell."
         )
         self._hint.setVisible(not usable)
         self._parts.setVisible(usable)
@@ -94,12 +116,8 @@ class CellPanel(QWidget):
         history = self._link.status.cell
         history = history if history and history.state == state else None
         wanted = state, self._link.status.revision, None if self._link.playing else snapshot.steps
-        if (
-            (history is None or not (self._link.playing or _covers(history, snapshot.steps)))
-            and wanted != self._asked
-            and self._link.caught_up
-            and not self._link.status.busy
-        ):
+        outdated = history is None or not (self._link.playing or _covers(history, snapshot.steps))
+        if outdated and wanted != self._asked and self._link.caught_up and not self._link.status.busy:
             self._asked = wanted
             self._link.send(TraceCell(state))
         if history is not self._history:
@@ -111,18 +129,16 @@ class CellPanel(QWidget):
         self._now.setPos(snapshot.steps)
 
     def _show_values(self, snapshot: Snapshot, state: int) -> None:
-        world, answers = snapshot.experiment.world, self._link.analysis.solutions_for(snapshot)
+        world, solutions = snapshot.experiment.world, self._link.analysis.solutions_for(snapshot)
         offered = np.flatnonzero(~np.isnan(snapshot.q[state]))[:_MOST_ACTIONS].tolist()
         self._columns = [None] if snapshot.learns_v else offered
-        exact = answers and (answers[0].v[[state]] if snapshot.learns_v else answers[0].q[state, offered])
+        exact = solutions and (solutions[0].v[[state]] if snapshot.learns_v else solutions[0].q[state, offered])
         self._exact = [] if exact is None else exact.tolist()
         self.title.setText(world.name_of(state)[:100])
         while len(self._rows) < len(self._columns):
             self._rows.append(_ValueRow(self._grid, len(self._rows)))
             self._rows[-1].field.edited.connect(self._type)
-        for place, each in enumerate(self._rows):
-            for part in each.parts:
-                part.setVisible(place < len(self._columns))
+        self._arrange()
         for place, (each, action) in enumerate(zip(self._rows, self._columns, strict=False)):
             at = (state,) if action is None else (state, action)
             each.name.setText("V" if action is None else action_name(world, action))
@@ -131,7 +147,8 @@ class CellPanel(QWidget):
             if not each.field.box.hasFocus():
                 each.field.show_value(float(snapshot.table[at]))
             each.exact.setText(number(self._exact[place]) if self._exact else "")
-            each.tried.setText(short(float(np.sum(snapshot.visits[at])), 4))
+            each.visits.setText(short(float(np.sum(snapshot.visits[at])), 4))
+            each.details.setText(f"exact: {each.exact.text() or 'unknown'}, visits: {each.visits.text()}")
 
     def _list(self, snapshot: Snapshot) -> None:
         hits, world = self._history.updates if self._history else [], snapshot.experiment.world
@@ -141,26 +158,18 @@ class CellPanel(QWidget):
             action = "" if hit.action is None else action_name(world, hit.action)
             return f"{hit.step:,}  {action}", changed(hit.old, hit.new)
 
-        self._updates_heading.setText(
-            f"UPDATES UP TO STEP {self._history.until:,}"
-            if hits and self._history
-            else "NO UPDATE YET"
-            if self._history
-            else ""
-        )
+        title = f"UPDATES UP TO STEP {self._history.until:,}" if hits and self._history else "NO UPDATE YET"
+        self._updates_heading.setText(title if self._history else "")
         self.updates.show_lines(len(hits), line)
 
     def for_paper(self, title: str) -> QWidget:
         chart = Chart("", "")
         self._plot(chart)
         chart.label_axes("Step", f"Value in {self.title.text()}")
-        keys = [
-            key("━", theme.series(place), escape(each.name.text()))
-            for place, each in enumerate(self._rows[: len(self._columns)])
-        ]
-        legend = label(
-            " &nbsp; ".join([*keys, key("╍", theme.current().muted, "exact")]), "muted", wrap=True, rich=True
-        )
+        names = [escape(each.name.text()) for each in self._rows[: len(self._columns)]]
+        keys = [key("━", theme.series(place), name) for place, name in enumerate(names)]
+        keys.append(key("╍", theme.current().muted, "exact"))
+        legend = label(" &nbsp; ".join(keys), "muted", wrap=True, rich=True)
         legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = column(chart, legend)
         layout.setStretch(0, 1)
@@ -174,14 +183,13 @@ class CellPanel(QWidget):
     def _plot(self, chart: Chart) -> None:
         history, shown = self._history, []
         chart.clear()
-        chart.show_hint("" if history and history.until else "Nothing yet.")
+        chart.show_hint("" if history and history.until else "There are no steps yet.")
         if not (history and history.until and self._columns):
             return
         for place, action in enumerate(self._columns):
             values, colour = history.values[:, action or 0], theme.series(place)
-            chart.addItem(
-                pg.PlotCurveItem(history.steps, values, pen=chart.pen(colour, 1.8), antialias=True, connect="finite")
-            )
+            pen = chart.pen(colour, 1.8)
+            chart.addItem(pg.PlotCurveItem(history.steps, values, pen=pen, antialias=True, connect="finite"))
             exact = self._exact[place] if self._exact else np.nan
             if np.isfinite(exact):
                 chart.addItem(pg.InfiniteLine(exact, angle=0, pen=chart.pen(colour, 1, Qt.PenStyle.DashLine)))
@@ -209,5 +217,5 @@ class CellPanel(QWidget):
 
 
 def _covers(history: CellHistory, steps: int) -> bool:
-    """Following one of its links keeps the list as it is."""
+    """Whether the history reaches this step. If so, the list stays as it is when the user goes there."""
     return (history.updates[-1].step if len(history.updates) == MOST_UPDATES else 0) <= steps <= history.until

@@ -1,10 +1,11 @@
 """A short list whose lines have a left and a right side, and are made only when they come into view."""
 
 from collections.abc import Callable
+from html import escape
 from typing import Any
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from tdsim.gui.widgets import theme
@@ -12,7 +13,6 @@ from tdsim.gui.widgets.basic import describe
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
-_ROW = 21
 
 
 class _LineModel(QAbstractListModel):
@@ -23,6 +23,8 @@ class _LineModel(QAbstractListModel):
         return self.count
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role == Qt.ItemDataRole.ToolTipRole:  # a narrow list shortens the left side
+            return f"<p>{escape(': '.join(self.line(index.row())))}</p>"
         return "\t".join(self.line(index.row())) if role == Qt.ItemDataRole.DisplayRole else None
 
 
@@ -31,19 +33,20 @@ class _LineDelegate(QStyledItemDelegate):
         colours, box = theme.current(), option.rect.adjusted(5, 0, -5, 0)
         left, _, right = str(index.data()).rpartition("\t")
         painter.save()
-        if option.state & (QStyle.StateFlag.State_Selected | QStyle.StateFlag.State_MouseOver):
-            painter.fillRect(
-                option.rect, colours.accent_wash if option.state & QStyle.StateFlag.State_Selected else colours.window
-            )
+        if option.state & QStyle.StateFlag.State_Selected:
+            painter.fillRect(option.rect, colours.accent_wash)
+        elif option.state & QStyle.StateFlag.State_MouseOver:
+            painter.fillRect(option.rect, colours.window)
         painter.setFont(theme.font(12))
         painter.setPen(QColor(colours.text))
-        room = box.width() - painter.fontMetrics().horizontalAdvance(right) - 6
+        metrics, stacked = painter.fontMetrics(), box.height() >= 2 * theme.pixels(12) + 8
+        room = box.width() if stacked else box.width() - metrics.horizontalAdvance(right) - 6
+        half = box.height() // 2 - 2 if stacked else 0
+        left = metrics.elidedText(left, Qt.TextElideMode.ElideRight, room)
+        painter.drawText(box.adjusted(0, 0, 0, -half), Qt.AlignmentFlag.AlignVCenter, left)
         painter.drawText(
-            box,
-            Qt.AlignmentFlag.AlignVCenter,
-            painter.fontMetrics().elidedText(left, Qt.TextElideMode.ElideRight, room),
+            box.adjusted(0, half, 0, 0), Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right
         )
-        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right)
         painter.restore()
 
 
@@ -64,21 +67,32 @@ class LineList(QTableView):
         self.setMouseTracking(True)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        self.verticalHeader().setMinimumSectionSize(_ROW)
-        self.verticalHeader().setDefaultSectionSize(_ROW)
+        self.verticalHeader().setMinimumSectionSize(1)
         self.horizontalHeader().hide()
         self.verticalHeader().hide()
         self.selectionModel().selectionChanged.connect(self._select)
+        theme.signals.changed.connect(self._fit)
 
     def show_lines(self, count: int, line: Callable[[int], tuple[str, str]]) -> None:
         self._model.beginResetModel()
         self._model.count, self._model.line = count, line
         self._model.endResetModel()
-        self.setFixedHeight(_ROW * min(count, self._most_rows) + 2)
+        self._fit()
         self.setVisible(count > 0)
 
     def sizeHint(self) -> QSize:
         return QSize(200, self.height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit()
+
+    def _fit(self) -> None:
+        """In a narrow list the right side goes under the left, so that no number is cut short."""
+        size = theme.pixels(12)
+        height = size + 9 if self.width() >= 18 * size else 2 * size + 12
+        self.verticalHeader().setDefaultSectionSize(height)
+        self.setFixedHeight(height * min(self._model.count, self._most_rows) + 2)
 
     def _select(self) -> None:
         for index in self.selectedIndexes():

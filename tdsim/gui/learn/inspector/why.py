@@ -6,18 +6,20 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from tdsim.gui.widgets.basic import column, heading, label, scrolling
+from tdsim.gui.widgets.basic import column, label, scrolling
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.wording import counted
 
 if TYPE_CHECKING:
     from tdsim.lab.analysis.diagnosis import Finding
 
-_HEALTHY = "Nothing looks wrong so far. Faults of the world show at once, and those of learning as the run goes on."
+_HEALTHY = (
+    "Nothing looks wrong so far. Problems of the world appear here at once. Problems of learning appear during the run."
+)
 
 
 class WhyPanel(QWidget):
-    changed = Signal()  # `flagged` is other states
+    changed = Signal()  # `flagged` has changed
     setting_wanted = Signal(str)
 
     def __init__(self) -> None:
@@ -30,7 +32,9 @@ class WhyPanel(QWidget):
         )
         self.text.setAccessibleName("Findings")
         self.text.linkActivated.connect(self._follow)
-        self.setLayout(column(scrolling(column(heading("Why isn't it learning?"), self.text, None))))
+        self.setLayout(
+            column(scrolling(column(label("WHY ISN'T IT LEARNING?", "heading", wrap=True), self.text, None)))
+        )
 
     @property
     def flagged(self) -> tuple[int, ...]:
@@ -56,9 +60,7 @@ def _as_html(finding: "Finding") -> str:
     if finding.states:
         links.append(f'<a href="states:{finding.kind}">Show {counted(len(finding.states), "state")}</a>')
     if name := finding.setting:
-        links.append(
-            f'<a href="setting:{name}">Go to {SETTINGS[name].label if name in SETTINGS else name.replace("_", " ")}</a>'
-        )
-    return (
-        f"<p><b>{escape(finding.title)}</b><br>{escape(finding.text)}{'<br>' * bool(links)}{' &nbsp; '.join(links)}</p>"
-    )
+        title = SETTINGS[name].label if name in SETTINGS else name.replace("_", " ")
+        links.append(f'<a href="setting:{name}">Go to {title}</a>')
+    lines = f"<b>{escape(finding.title)}</b>", escape(finding.text), " &nbsp; ".join(links)
+    return f"<p>{'<br>'.join(filter(None, lines))}</p>"

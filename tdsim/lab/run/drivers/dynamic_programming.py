@@ -1,7 +1,7 @@
 """Drives dynamic programming. One sweep counts as a step, and as an episode."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,16 @@ from tdsim.lab.run.record import Step, Update
 from tdsim.worlds.mdp import Flags, Floats
 
 
+class Successor(NamedTuple):
+    """One outcome in an expected update."""
+
+    state: int
+    ends: bool
+    probability: float
+    reward: float
+    value: float  # of that state as the sweep read it, or 0 if the episode ends
+
+
 class Sweep(Sequence[Update]):
     """The updates of a sweep, made only when asked for, since there may be a million."""
 
@@ -36,12 +46,25 @@ class Sweep(Sequence[Update]):
         table.flat[self._pairs[:count]] = self._new.flat[self._pairs[:count]]
         return self._equations.mdp.as_shown(table)
 
+    def successors_of(self, update: Update) -> list[Successor]:
+        """The terms of its sums: Σ probability × reward is its `reward`, and Σ probability × value its `bootstrap`."""
+        mdp = self._equations.mdp
+        outcomes, values = self._outcomes(update.state * mdp.offered.shape[1] + (update.action or 0))
+        columns = [array[outcomes].tolist() for array in (mdp.next_state, mdp.ends, mdp.probability, mdp.reward)]
+        return list(map(Successor._make, zip(*columns, values.tolist(), strict=True)))
+
+    def _outcomes(self, pair: int) -> tuple[slice, Floats]:
+        """A pair's outcomes, and the value of the next state in each."""
+        mdp = self._equations.mdp
+        outcomes = slice(mdp.first[pair], mdp.first[pair + 1])
+        return outcomes, np.where(mdp.ends[outcomes], 0.0, self._v[mdp.next_state[outcomes]])
+
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
             return [self[each] for each in range(len(self))[index]]
         mdp, pair = self._equations.mdp, int(self._pairs[index])
-        outcomes = slice(mdp.first[pair], mdp.first[pair + 1])
-        ahead = float(mdp.probability[outcomes] @ np.where(mdp.ends[outcomes], 0, self._v[mdp.next_state[outcomes]]))
+        outcomes, values = self._outcomes(pair)
+        ahead = float(mdp.probability[outcomes] @ values)
         old, new, reward = (float(table.flat[pair]) for table in (self._old, self._new, self._equations.reward))
         state, action = divmod(pair, mdp.offered.shape[1])
         return Update(state, action, old, new, 1.0, new, reward, mdp.discount, ahead, "sweep")
@@ -99,24 +122,22 @@ class DynamicProgrammingDriver(Driver):
         return Step(int(self.cursor[STEPS]), Sweep(self._equations, old, v, new)), figures
 
     def _report(self, old: Floats, new: Floats) -> None:
-        """Tell the watch of the entries that it looks out for."""
-        if (seen := self.watch) is None:
+        """Report the changed entries to the observer of breakpoints."""
+        if (watch := self.watch) is None:
             return
-        turned: Flags = np.zeros(new.shape, bool)
-        differs = greedy_actions(old[seen.near], self.experiment.tie_tolerance) != greedy_actions(
-            new[seen.near], self.experiment.tie_tolerance
-        )
-        turned[seen.near, 0] = differs.any(axis=1)
+        greedy_changed: Flags = np.zeros(new.shape, bool)
+        before, after = (greedy_actions(q[watch.near], self.experiment.tie_tolerance) for q in (old, new))
+        greedy_changed[watch.near, 0] = (before != after).any(axis=1)
         for kind, hits in (
-            (observers.UPDATE, seen.entries & self._equations.available),
-            (observers.ERROR_ABOVE, np.abs(new - old) > seen.error_above),
-            (observers.GREEDY_CHANGE, turned),
+            (observers.UPDATE, watch.entries & self._equations.available),
+            (observers.ERROR_ABOVE, np.abs(new - old) > watch.error_above),
+            (observers.GREEDY_CHANGE, greedy_changed),
         ):
-            for state, action in np.argwhere(hits)[: len(seen.notes)]:
-                seen.note(kind, state, action, old[state, action], new[state, action], new[state, action])
+            for state, action in np.argwhere(hits)[: len(watch.notes)]:
+                watch.note(kind, state, action, old[state, action], new[state, action], new[state, action])
 
     def _count(self, made: int) -> Floats:
-        """With no episodes to earn a return in, each sweep's is what the table then says the start is worth."""
+        """Count sweeps. A sweep has no return, so the value of the start state is recorded in its place."""
         self.cursor[[STEPS, EPISODES]] += made
         figures = np.zeros((len(FIGURES), made))
         figures[[RETURN, DISCOUNTED]] = self.values[self.mdp.starts].max(axis=1).mean()
