@@ -1,4 +1,4 @@
-"""Finds out whether Qt can start, since Qt's own way of saying no is to abort with a misleading hint.
+"""Finds out whether Qt can start, because Qt itself would abort with a misleading message.
 
 Run as a program, it prints the Debian packages that are missing.
 """
@@ -61,7 +61,7 @@ def check_for_window() -> None:
 
 
 def check_picture_name(path: Path) -> str:
-    """Give its kind."""
+    """Return the kind of picture that the name asks for."""
     if (kind := path.suffix.lower()[1:]) not in PICTURE_KINDS:
         raise TdsimError(f"{path}: pictures are written as PNG, SVG or PDF. End the name with .png, .svg or .pdf.")
     return kind
@@ -103,7 +103,7 @@ def _failure_to_load(library: str) -> str:
 def _display_answers() -> bool:
     xcb = ctypes.CDLL("libxcb.so.1")
     xcb.xcb_connect.restype = ctypes.c_void_p
-    # The connection stays open: a server that loses its only client resets, and would turn Qt away meanwhile.
+    # The connection stays open: a server that loses its only client resets, and would refuse Qt meanwhile.
     return not xcb.xcb_connection_has_error(ctypes.c_void_p(xcb.xcb_connect(None, None)))
 
 

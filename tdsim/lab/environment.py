@@ -51,9 +51,8 @@ class WorldEnv(gym.Env):  # type: ignore[name-defined]
         mdp, outcomes = self._mdp, self._outcomes(self._state, int(action))
         reward, ends = 0.0, True
         if outcomes:
-            k = outcomes[
-                int(mdp.probability[outcomes][:-1].cumsum().searchsorted(self.np_random.random(), side="right"))
-            ]
+            bounds = mdp.probability[outcomes][:-1].cumsum()
+            k = outcomes[int(bounds.searchsorted(self.np_random.random(), side="right"))]
             reward = float(self.np_random.normal(mdp.reward[k], mdp.noise[k]))
             self._state, ends = int(mdp.next_state[k]), bool(mdp.ends[k])
         self._steps += 1

@@ -1,7 +1,7 @@
 """Python, and commands for a POSIX shell, that make again what is on screen.
 
 `source` is where the experiment came from, if anywhere. It is named if it still leads to the same experiment;
-otherwise the recipe carries the experiment's text.
+otherwise the recipe includes the experiment's text.
 """
 
 import shlex
@@ -25,7 +25,7 @@ _STEM, _END = "experiment", "END_OF_EXPERIMENT"
 
 
 class _Origin(NamedTuple):
-    source: str  # or none, if the text is carried
+    source: str  # empty if the recipe includes the experiment's text
     changes: dict[str, Any]
     experiment: Experiment  # as the recipe will have it
 
@@ -41,9 +41,12 @@ def run_as_python(
     """The run that began as `origin`, at a step. Without a step, it trains for the budget."""
     lines, at, world = ["run = tdsim.Run(experiment)"], 0, origin.world
     for done in _made_by(interventions, steps):
-        lines += [f"run.seek({done.steps})"] * (done.steps > at) + [_repeated(done, world)]
+        if done.steps > at:
+            lines.append(f"run.seek({done.steps})")
+        lines.append(_repeated(done, world))
         at, world = done.steps + isinstance(done, Forced), done.world if isinstance(done, Edited) else world
-    lines += ["run.advance()"] if steps is None else [f"run.seek({steps})"] * (steps > at)
+    if steps is None or steps > at:
+        lines.append("run.advance()" if steps is None else f"run.seek({steps})")
     return _script(_origin(origin, source), [*lines, "print(run.q)"])
 
 
@@ -71,11 +74,10 @@ def comparison_as_command(experiment: Experiment, plan: Plan, source: str = "") 
     experiment, plan = with_settings_applied(experiment, plan)
     origin = _origin(experiment, source)
     plan, words = plan_to_repeat(experiment, plan, origin.experiment), []
-    for arm in plan.arms or [{}] * bool(origin.experiment.comparison and not plan.vary):
-        pairs = (
-            f"{name}={(_label if name in ('label', 'agent') else str)(as_typed(value))}" for name, value in arm.items()
-        )
-        words += ["--arm", " ".join(pairs)]
+    for arm in plan.arms:
+        words += ["--arm", " ".join(f"{name}={_arm_value(name, value)}" for name, value in arm.items())]
+    if origin.experiment.comparison and not plan.arms and not plan.vary:
+        words += ["--arm", ""]  # or the file's own comparison would be run
     for name, values in plan.vary.items():
         words += ["--vary", f"{name}={','.join(map(as_typed, values))}"]
     for name, value in plan.as_table().items():
@@ -93,8 +95,9 @@ def _plain(value: Any) -> Any:
     return as_typed(value) if isinstance(value, UserAgent) else value
 
 
-def _label(text: str) -> str:
-    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
+def _arm_value(name: str, value: Any) -> str:
+    text = as_typed(value)
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"' if name in ("label", "agent") else text
 
 
 def _origin(experiment: Experiment, source: str, left_out: str = "") -> _Origin:
@@ -135,7 +138,7 @@ def _repeated(done: Intervention, world: World) -> str:
         case Edited() if replace(world, discount=done.world.discount) == done.world:
             return f"run.change(discount={done.world.discount!r})"
         case Edited():
-            return f"run.edit({_carried(Experiment(done.world))}.world)"
+            return f"run.edit({_as_loads_call(Experiment(done.world))}.world)"
         case Typed():
             return f"run.set_value({done.state}, {done.action}, {done.value!r})"
         case Moved():
@@ -147,7 +150,7 @@ def _keywords(settings: Mapping[str, Any]) -> list[str]:
     return [f"{name}={value!r}" for name, value in settings.items()]
 
 
-def _carried(experiment: Experiment) -> str:
+def _as_loads_call(experiment: Experiment) -> str:
     texts = experiment.as_texts(_STEM)
     text = texts.pop(f"{_STEM}.toml")
     legible = text.replace("\n", "").isprintable() and "'''" not in text and text.endswith("\n")
@@ -158,22 +161,19 @@ def _carried(experiment: Experiment) -> str:
 def _script(origin: _Origin, lines: Sequence[str]) -> str:
     agent, changes = origin.experiment.agent, origin.changes
     named = f"tdsim.load({', '.join([repr(origin.source), *_keywords({} if agent else changes)])})"
-    loading = f"experiment = {named if origin.source else _carried(origin.experiment)}"
+    loading = f"experiment = {named if origin.source else _as_loads_call(origin.experiment)}"
     if agent:
         loading += f"\nexperiment = experiment.with_agent({as_typed(agent)!r})"
-        changes = {**changes, **agent.chosen}
-        loading += f".replace({', '.join(_keywords(changes))})" * bool(changes)
+        if changes := {**changes, **agent.chosen}:
+            loading += f".replace({', '.join(_keywords(changes))})"
     return "\n".join(["import tdsim", "", loading, *lines, ""])
 
 
 def _command(name: str, origin: _Origin, words: Sequence[str]) -> str:
     flags = [word for key, value in origin.changes.items() for word in _flag(key, as_typed(value))]
     if agent := origin.experiment.agent:
-        flags += [
-            "--agent",
-            as_typed(agent),
-            *(f"--set={key}={as_typed(value)}" for key, value in agent.chosen.items()),
-        ]
+        flags += ["--agent", as_typed(agent)]
+        flags += [f"--set={key}={as_typed(value)}" for key, value in agent.chosen.items()]
     command = shlex.join(["tdsim", name, origin.source or "/dev/stdin", *flags, *words])
     if origin.source:
         return command

@@ -1,6 +1,7 @@
 """Numbers and names, as the window and the command line write them."""
 
 import math
+from collections.abc import Sequence
 
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.world import World
@@ -54,6 +55,12 @@ def entry_name(world: World, state: int, action: int | None) -> str:
     return world.name_of(state) + ("" if action is None else f"{joint}{world.actions[action]}")
 
 
+def state_names(world: World, states: Sequence[int]) -> str:
+    """The first three, and how many more there are."""
+    names = ", ".join(map(world.name_of, states[:3]))
+    return f"{names} and {len(states) - 3:,} more" if len(states) > 3 else names
+
+
 def action_name(world: World, action: int) -> str:
     """With its arrow, on a grid."""
     name = str(world.actions[action])
@@ -61,7 +68,7 @@ def action_name(world: World, action: int) -> str:
 
 
 def digits_for(old: float, new: float, size: float = 0.0) -> int:
-    """Enough that a change shows, beside numbers of this size too."""
+    """How many digits are needed to see the change, also when it stands beside a number of this `size`."""
     change, size = abs(new - old), max(abs(old), abs(size))
     return min(max(4, math.ceil(math.log10(size / change)) + 2), 9) if size > 0 and change > 1e-9 * size else 4
 

@@ -13,7 +13,8 @@ from tdsim.lab.analysis.evaluator import Evaluator
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SPEEDUPS
 from tdsim.lab.settings.methods import Proof
-from tdsim.lab.solutions.policies import followed, given_policy, lasting_exploration, limit_of
+from tdsim.lab.solutions.policies import lasting_exploration, limit_of
+from tdsim.lab.solutions.reachability import Reachability
 from tdsim.lab.wording import counted
 from tdsim.worlds.mdp import Flags
 
@@ -29,15 +30,15 @@ class Verdict(NamedTuple):
 
 
 def verdict(experiment: Experiment) -> Verdict:
-    """It speaks of the limit of endless episodes, and of the pairs that the agent can come to take."""
-    if experiment.agent:
+    """Whether the values of the pairs that the agent can take converge, if the run goes on for ever."""
+    if not experiment.abilities.shows_targets:
         return Verdict(False, "No verdict", "No proof covers your own code. Check it against a built-in method.")
     try:
         evaluator = Evaluator(experiment)
-        doubt = next(_doubts(evaluator), "")
+        unmet = next(_unmet_conditions(evaluator), "")
     except TdsimError:
-        doubt = "The world has a problem to mend first."
-    return Verdict(False, "Not guaranteed", doubt) if doubt else _limit(evaluator)
+        unmet = "The world has a problem to mend first."
+    return Verdict(False, "Not guaranteed", unmet) if unmet else _limit(evaluator)
 
 
 def is_constant(settings: Settings, name: str) -> bool:
@@ -48,15 +49,15 @@ def is_constant(settings: Settings, name: str) -> bool:
 def why_random(evaluator: Evaluator) -> str:
     """What makes the target of an update differ from one time to the next, if anything does."""
     experiment, mdp = evaluator.experiment, evaluator.mdp
-    pairs = reach.pairs_of(mdp)
+    pairs, followed = reach.pairs_of(mdp), evaluator.reachable.actions
     taken, first = evaluator.counted.ravel()[pairs], mdp.first[pairs]
     onward = np.where(mdp.ends, -1, mdp.next_state.astype(np.int64))
     if (taken & (onward != onward[first])).any():
         return "Moves are random"
     if (taken & ((mdp.noise > 0) | (mdp.reward != mdp.reward[first]))).any():
         return "Rewards are random"
-    if (policy := given_policy(experiment)) is not None:
-        mixed = (followed(experiment, policy) > 0).sum(axis=1) > 1
+    if followed is not None:
+        mixed = followed.sum(axis=1) > 1
         return "The policy is random" if (mixed & reach.some(evaluator.counted)).any() else ""
     settings = experiment.settings
     if mdp.ends.all() or settings.get("epsilon") == 0:
@@ -66,17 +67,17 @@ def why_random(evaluator: Evaluator) -> str:
     return "The next action a′ is random" if experiment.method.rule.chooses_first() else ""
 
 
-def _doubts(evaluator: Evaluator) -> Iterator[str]:
-    """The conditions of the proof that are not met, the weightiest first."""
+def _unmet_conditions(evaluator: Evaluator) -> Iterator[str]:
+    """The conditions of the proof that are not met, with the most important first."""
     method = evaluator.experiment.method
     if method.proof is None:
         yield method.why_no_proof
     if not method.abilities.acts:
-        yield from _of_ending(evaluator, evaluator.mdp.available)
+        yield from _of_ending(evaluator.experiment, Reachability(evaluator.mdp, anywhere=True))
         yield from _of_reference(evaluator, evaluator.mdp.available)
         return
     yield from _of_method(evaluator.experiment)
-    yield from _of_ending(evaluator, evaluator.counted)
+    yield from _of_ending(evaluator.experiment, evaluator.reachable)
     if method.aim == "evaluation":  # no setting can make up for a policy that has no values
         yield from _of_reference(evaluator, evaluator.counted)
     yield from _of_step_size(evaluator)
@@ -100,20 +101,18 @@ def _of_method(experiment: Experiment) -> Iterator[str]:
         yield "The policy changes as ε decays, and the proof is for a fixed one."
 
 
-def _of_ending(evaluator: Evaluator, pairs: Flags) -> Iterator[str]:
-    """At γ = 1, an end must be in reach from everywhere, and never ending must cost without bound."""
-    experiment, mdp = evaluator.experiment, evaluator.mdp
+def _of_ending(experiment: Experiment, reachable: Reachability) -> Iterator[str]:
+    """At γ = 1 the episode must be able to end from every state, and never ending must cost without bound."""
+    mdp, pairs, evaluating = reachable.mdp, reachable.pairs, reachable.actions is not None
     if mdp.discount < 1:
         return
-    policy = given_policy(experiment)
-    actions = pairs if policy is None else followed(experiment, policy) > 0
-    if (trapped := reach.some(pairs) & ~reach.can_end(mdp, actions)).any():
-        way, state = "no way" if policy is None else "this policy never", int(trapped.argmax())
+    if reachable.trapped.any():
+        way, state = "this policy never" if evaluating else "no way", int(reachable.trapped.argmax())
         yield f"γ is 1, and {way} ends the episode from {experiment.world.name_of(state)}. Lower γ."
-    if policy is not None:
+    if evaluating:
         return
     loops = loops_of(Equations(mdp))
-    if (reach.some(pairs) & loops.unbounded).any():
+    if (reachable.states & loops.unbounded).any():
         yield "γ is 1, and a loop pays for ever, so some states have no value. Lower γ, or make the loop cost."
     if (pairs & loops.staying).any():
         yield "γ is 1, and the agent can go round for ever at no cost. Lower γ, or make each step cost."
@@ -130,20 +129,20 @@ def _of_reference(evaluator: Evaluator, pairs: Flags) -> Iterator[str]:
 
 
 def _of_step_size(evaluator: Evaluator) -> Iterator[str]:
-    settings, cure = evaluator.experiment.settings, "Give α a power decay from 1."
+    settings, advice = evaluator.experiment.settings, "Give α a power decay from 1."
     if settings["alpha"] == "average":
         return
     if settings["alpha"] == 0:
         yield "With α = 0 no value ever changes."
     elif is_constant(settings, "alpha"):
         if cause := why_random(evaluator):
-            yield f"{cause}, so a constant α keeps the values jittering. {cure}"
+            yield f"{cause}, so a constant α keeps the values jittering. {advice}"
         if evaluator.experiment.method.proof is Proof.TWO_TABLES:
-            yield f"The proof for two tables needs a falling α. {cure}"
+            yield f"The proof for two tables needs a falling α. {advice}"
     elif settings["alpha_min"]:
         yield "With a floor under α, Σα² is infinite, and the proof needs it finite. Set the floor to 0."
     elif settings["alpha_decay"] != "power":
-        yield f"With {settings['alpha_decay']} decay Σα is finite, so the values can stop short. {cure}"
+        yield f"With {settings['alpha_decay']} decay Σα is finite, so the values can stop short. {advice}"
     elif settings["alpha_per"] != "visit":
         yield f"α falls each {settings['alpha_per']}, so an entry that is seldom updated can stall. Tick per visit."
     elif settings["alpha_rate"] > 1:
@@ -177,27 +176,26 @@ def _of_exploration(evaluator: Evaluator) -> Iterator[str]:
 
 def _of_returning(evaluator: Evaluator) -> Iterator[str]:
     """Trying every action is not enough: the agent must keep coming back to every state."""
-    experiment, mdp, states = evaluator.experiment, evaluator.mdp, reach.some(evaluator.counted)
-    limit, policy = experiment.settings["max_steps"], given_policy(experiment)
-    actions = evaluator.counted if policy is None else (followed(experiment, policy) > 0) & states[:, None]
+    experiment, mdp, reachable = evaluator.experiment, evaluator.mdp, evaluator.reachable
+    limit, states = experiment.settings["max_steps"], reachable.states
     if not limit:
-        if reach.can_end(mdp, actions)[states].all():
+        if not reachable.trapped.any():
             return
-        if not reach.on_a_loop(mdp, actions)[evaluator.counted.ravel()[reach.pairs_of(mdp)]].all():
+        if not reachable.loops[evaluator.counted.ravel()[reach.pairs_of(mdp)]].all():
             yield "With no step limit, the agent can leave some states for good. Set a step limit."
-        if np.ptp(reach.components(mdp, actions)[states]):
+        if np.ptp(reach.components(mdp, reachable.actions)[states]):
             yield "With no step limit the first episode never ends, and it cannot reach every state. Set a step limit."
     elif not experiment.settings["exploring_starts"]:
-        depth = reach.steps_from_start(mdp, actions)[states]
+        depth = reachable.depth[states]
         if beyond := np.count_nonzero(depth > limit):
-            cure = f"Raise it to {depth.max():,.0f} or more."
-            yield f"The step limit keeps the agent from {counted(int(beyond), 'state')}. {cure}"
+            advice = f"Raise it to {depth.max():,.0f} or more."
+            yield f"The step limit keeps the agent from {counted(int(beyond), 'state')}. {advice}"
         # If the greedy path to a state is too long to go on from there, the next state takes two random actions to
         # reach. With ε = 1 / visits, that happens only finitely often.
-        turns_greedy = policy is None and not any(lasting_exploration(experiment.settings)) and (mdp.choices > 1).any()
-        if turns_greedy and limit < len(depth) and depth.max() > 1:
-            cure = f"Give ε a floor, or raise the limit to {len(depth):,}."
-            yield f"As ε falls to 0, the step limit may keep the agent from some states. {cure}"
+        turns_greedy = reachable.actions is None and not any(lasting_exploration(experiment.settings))
+        if turns_greedy and (mdp.choices > 1).any() and limit < len(depth) and depth.max() > 1:
+            advice = f"Give ε a floor, or raise the limit to {len(depth):,}."
+            yield f"As ε falls to 0, the step limit may keep the agent from some states. {advice}"
 
 
 def _learns_own_policy(evaluator: Evaluator) -> bool:
@@ -212,21 +210,17 @@ def _limit(evaluator: Evaluator) -> Verdict:
         return Verdict(True, _TO_Q, "Each policy is better than the last, and there are only so many.")
     if method.proof is Proof.VALUE_ITERATION:
         shrinks = "Each sweep shrinks the largest error to γ times its size, or less."
-        return Verdict(
-            True, _TO_Q, shrinks if evaluator.mdp.discount < 1 else "An end is in reach, and any loop costs."
-        )
+        ends = "An end is in reach, and any loop costs."
+        return Verdict(True, _TO_Q, shrinks if evaluator.mdp.discount < 1 else ends)
     fixed = is_constant(settings, "alpha")
     alpha = "No target is random, so a constant α will do" if fixed else "Σα is infinite, Σα² is finite"
     if method.aim == "evaluation":
         return Verdict(True, "Guaranteed to reach the policy's values", f"{alpha}, and the policy is fixed.")
     epsilon, temperature = lasting_exploration(settings)
     if _learns_own_policy(evaluator) and epsilon:
-        limit = (
-            "the uniform policy's values" if epsilon == 1 else "the ε-soft values, which count the cost of exploring"
-        )
-        return Verdict(
-            False, "Not guaranteed to reach Q*", f"It converges to {limit}. For Q*, let ε fall as 1 / visits."
-        )
-    rarely = ", though softmax may all but never try a bad one" * bool(temperature)
-    greedy = " The policy turns greedy." * _learns_own_policy(evaluator)
+        limit = "the uniform policy's values" if epsilon == 1 else "the ε-soft values, which count exploring"
+        why = f"It converges to {limit}. For Q*, let ε fall as 1 / visits."
+        return Verdict(False, "Not guaranteed to reach Q*", why)
+    rarely = ", though softmax may all but never try a bad one" if temperature else ""
+    greedy = " The policy turns greedy." if _learns_own_policy(evaluator) else ""
     return Verdict(True, _TO_Q, f"{alpha}, and every pair goes on being tried{rarely}.{greedy}")

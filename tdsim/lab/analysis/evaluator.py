@@ -1,4 +1,4 @@
-"""Holds what a run has learned against the exact answer."""
+"""Compares what a run has learned with the exact answer."""
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -17,7 +17,8 @@ from tdsim.lab.run.run import Run
 from tdsim.lab.run.samples import Samples
 from tdsim.lab.run.tables import action_values
 from tdsim.lab.solutions.optimal import Answer, solve
-from tdsim.lab.solutions.policies import aims_at_optimum, followed, given_policy
+from tdsim.lab.solutions.policies import aims_at_optimum
+from tdsim.lab.solutions.reachability import Reachability
 from tdsim.lab.solutions.reference import reference
 from tdsim.worlds.mdp import Flags, Floats
 
@@ -25,12 +26,12 @@ _MOST_REMEMBERED = 4096
 
 
 class Evaluator:
-    """Each part is worked out when first asked for. Tables may have further axes in front, one entry a sample."""
+    """Each part is computed when it is first needed. A table may have one more axis in front, for the samples."""
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.mdp = experiment, experiment.mdp
         self.learns_v, self.tolerance = experiment.learns_v, experiment.tie_tolerance
-        self._max_steps: int = experiment.settings["max_steps"] if experiment.abilities.acts else 0
+        self.max_steps: int = experiment.settings["max_steps"] if experiment.abilities.acts else 0
         self._equations = Equations(self.mdp)
         self._earned: dict[bytes, float] = {}
 
@@ -43,19 +44,17 @@ class Evaluator:
         return self.best if aims_at_optimum(self.experiment) else reference(self.experiment)
 
     @cached_property
+    def reachable(self) -> Reachability:
+        return Reachability.of(self.experiment)
+
+    @property
     def counted(self) -> Flags:
-        """The pairs that the agent can come to take: when evaluating, under the policy that it follows."""
-        experiment, available = self.experiment, self._equations.available
-        if experiment.settings.get("exploring_starts"):
-            return available
-        policy = given_policy(experiment)
-        taken = available if policy is None else followed(experiment, policy) > 0
-        counted: Flags = taken & reach.reachable(self.mdp, taken)[:, None]
-        return counted
+        """The pairs that measures count: those that the agent can take."""
+        return self._equations.available if self.experiment.settings.get("exploring_starts") else self.reachable.pairs
 
     @cached_property
     def ranked(self) -> Flags:
-        """The states whose arrows are judged."""
+        """The states whose greedy actions are compared with the optimal ones."""
         ranked: Flags = reach.some(self.counted) & ~np.isnan(self.best.v)
         return ranked
 
@@ -65,7 +64,7 @@ class Evaluator:
 
     @cached_property
     def best_possible(self) -> dict[str, float]:
-        """For each measure that has one, what no policy beats on average. It may take a second."""
+        """The best mean that any policy can get, for each measure that has one. It may take a second."""
         if not self.experiment.abilities.acts:
             lines = dict.fromkeys(("return", "discounted_return", "greedy_value"), self.best.start_value)
         else:
@@ -80,8 +79,8 @@ class Evaluator:
         return wrong
 
     def measure(self, samples: Samples, names: Iterable[str] = SAMPLED) -> dict[str, Floats]:
-        """Measures, with an entry for each sample. One that says nothing here is NaN."""
-        ways: dict[str, Callable[[Samples], Floats]] = {
+        """Measures, with an entry for each sample. A measure that has no meaning here is NaN."""
+        measures: dict[str, Callable[[Samples], Floats]] = {
             "distance": self._distance,
             "greedy_value": lambda samples: self.earned_by(self.greedy(samples)),
             "optimal_arrows": self._optimal_arrows,
@@ -89,7 +88,7 @@ class Evaluator:
             "optimal_actions": self._optimal_actions,
         }
         with np.errstate(all="ignore"):
-            return {name: ways[name](samples) for name in names}
+            return {name: measures[name](samples) for name in names}
 
     def greedy(self, samples: Samples) -> Flags:
         """(samples, states, actions): whether each action is a greedy one."""
@@ -101,7 +100,7 @@ class Evaluator:
         known = self._earned if len(self._earned) * (1 + greedy[0].size // 8000) < _MOST_REMEMBERED else {}
         new = {key: place for place, key in enumerate(keys) if key not in known}
         with np.errstate(all="ignore"):
-            known.update(zip(new, self._horizon.earned_by(evenly(greedy[list(new.values())])).tolist(), strict=True))
+            known.update(zip(new, self.horizon.earned_by(evenly(greedy[list(new.values())])).tolist(), strict=True))
         self._earned = known
         return np.array([known[key] for key in keys])
 
@@ -131,28 +130,26 @@ class Evaluator:
         return share
 
     @cached_property
-    def _horizon(self) -> Horizon:
-        return Horizon(self._equations, self._max_steps)
+    def horizon(self) -> Horizon:
+        return Horizon(self._equations, self.max_steps)
 
     def _best_within_limit(self, discount: float) -> tuple[float, float]:
-        """From where episodes begin, and from the start. They differ with exploring starts."""
+        """The best return of an episode, and the best return from the start. They differ with exploring starts."""
         mdp = self.mdp._replace(discount=discount)
-        if self._max_steps and discount**self._max_steps > 1e-12:
-            q = within_steps(Equations(mdp), self._max_steps)
+        if self.max_steps and discount**self.max_steps > 1e-12:
+            q = within_steps(Equations(mdp), self.max_steps)
         else:
             q = (self.best if discount == self.mdp.discount else solve(self.experiment.replace(discount=discount))).q
         if q is None:
             return np.nan, np.nan
         best = best_values(q)
         from_start = float(best[mdp.starts].mean())
-        opened = np.repeat(best, mdp.choices) if self.learns_v else q[mdp.available]
-        return float(opened.mean()) if self.experiment.settings["exploring_starts"] else from_start, from_start
+        from_anywhere = np.repeat(best, mdp.choices) if self.learns_v else q[mdp.available]
+        return float(from_anywhere.mean()) if self.experiment.settings["exploring_starts"] else from_start, from_start
 
 
 def measure(run: Run) -> dict[str, float]:
-    """How a run stands against the exact answer now."""
-    driver = run.driver
-    now = Samples(
-        run.experiment, np.array([run.steps]), np.array([run.episodes]), driver.values[None], driver.visits[None]
-    )
+    """Compare the run, as it is now, with the exact answer."""
+    tables = run.driver.values[None], run.driver.visits[None]
+    now = Samples(run.experiment, np.array([run.steps]), np.array([run.episodes]), *tables)
     return {name: float(values[0]) for name, values in Evaluator(run.experiment).measure(now).items()}

@@ -1,4 +1,4 @@
-"""Runs the trials in turn, and stops at the first that shows a difference."""
+"""Runs the agent in each test world in turn, and stops at the first that shows a difference."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,10 +9,10 @@ import numpy as np
 
 from tdsim.errors import TdsimError, suggestion
 from tdsim.lab.checking import choices
-from tdsim.lab.checking.mistakes import mistake_behind
+from tdsim.lab.checking.mistakes import likeliest_mistake
+from tdsim.lab.checking.recording import Recording, check_world, record_run
 from tdsim.lab.checking.report import Difference, EntryDifference, Mistake, Report
-from tdsim.lab.checking.trace import Trace, traced, trial
-from tdsim.lab.checking.updates import Slip, differing, slips_in
+from tdsim.lab.checking.updates import Mismatch, differing, mismatches_in
 from tdsim.lab.settings.methods import METHODS, Method
 from tdsim.lab.user_agent.agent import AgentError, UserAgent
 from tdsim.lab.user_agent.child import SECONDS, Supervisor, time_limit
@@ -24,11 +24,11 @@ CHECKABLE = ("q-learning", "sarsa", "expected-sarsa", "incremental-mc", "optimis
 
 _SHARED = ("n", "visits")  # the settings that an agent may have in common with a built-in method
 _OF_UPDATES = {"walk": 200, "cut-short": 100}  # each world, and how many steps are made in it
-_OF_CHOICES = {"levers": (300, choices.of_exploring), "equal-levers": (100, choices.of_ties)}
+_OF_CHOICES = {"bandit": (300, choices.of_exploring), "equal-bandit": (100, choices.of_ties)}
 
 
 def check(agent: GivenAgent, method: str | None = None, *, seconds: float = SECONDS, **settings: Any) -> Report:
-    """Hold an agent against a built-in method: by default, the one that it says it is.
+    """Compare an agent with a built-in method. By default that is the one that its `method` names.
 
     `settings` are the agent's own, or the method's `n` or `visits`. A file is run in a child process, which is stopped
     if one call takes more than `seconds`.
@@ -42,11 +42,11 @@ def check(agent: GivenAgent, method: str | None = None, *, seconds: float = SECO
 
 
 def check_loaded(agent: UserAgent, method: str | None, settings: dict[str, Any]) -> Report:
-    agent, reference = _terms(agent, method or agent.meant, settings)
+    agent, reference = _with_settings(agent, method or agent.meant, settings)
     title = METHODS[reference["method"]].title
     title = f"{reference['n']}-step {title}" if reference.get("n", 1) > 1 else title
     try:
-        return _tried(agent, reference, Report(agent.title, title))
+        return _compared(agent, reference, Report(agent.title, title))
     except AgentError as error:
         return _failed(agent.title, title, error)
 
@@ -55,7 +55,7 @@ def _failed(agent: str, method: str, error: AgentError) -> Report:
     return Report(agent, method, mistake=Mistake("error", "It failed to run", str(error)))
 
 
-def _terms(agent: UserAgent, method: str, settings: dict[str, Any]) -> tuple[UserAgent, dict[str, Any]]:
+def _with_settings(agent: UserAgent, method: str, settings: dict[str, Any]) -> tuple[UserAgent, dict[str, Any]]:
     """The agent with its settings, and those of the built-in method."""
     if not method:
         raise TdsimError(f"Say which method to check {agent.title} against: {', '.join(CHECKABLE)}.")
@@ -70,58 +70,60 @@ def _terms(agent: UserAgent, method: str, settings: dict[str, Any]) -> tuple[Use
     reference = {"method": method, **{name: value for name, value in settings.items() if name not in own}}
     reference |= {"n": agent.settings["n"]} if takes("n") and "n" in agent.defaults else {}
     reference |= {"visits": own["visits"]} if takes("visits") and "visits" in own else {}
-    trial("walk", **reference)  # which refuses what the method cannot use
+    check_world("walk", **reference)  # which refuses what the method cannot use
     return agent, reference
 
 
-def _tried(agent: UserAgent, reference: dict[str, Any], report: Report) -> Report:
+def _compared(agent: UserAgent, reference: dict[str, Any], report: Report) -> Report:
     method = METHODS[reference["method"]]
     for name, length in _OF_UPDATES.items():
         if name == "cut-short" and method.takes("visits"):
             continue
-        trace = traced(name, agent, length, bait=True)
-        if first := _first_slip(trace, reference):
-            slip, mistake = first
-            steps = report.steps + slip.step.number
-            return replace(report, steps=steps, mistake=mistake, difference=_difference(trace, slip, method))
+        recording = record_run(name, agent, length, fill_terminals=True)
+        if first := _first_mismatch(recording, reference):
+            mismatch, mistake = first
+            steps = report.steps + mismatch.step.number
+            return replace(report, steps=steps, mistake=mistake, difference=_difference(recording, mismatch, method))
         report = replace(report, steps=report.steps + length)
-    for name, (length, evaluator) in _OF_CHOICES.items():
-        trace = traced(name, agent, length)
-        if found := evaluator(trace):
-            table = trace.experiment.mdp.as_shown(trace.tables[-1])
-            last = Difference(trace.experiment, trace.steps[-1], table, table, table)
+    for name, (length, test_choices) in _OF_CHOICES.items():
+        recording = record_run(name, agent, length)
+        if found := test_choices(recording):
+            table = recording.experiment.mdp.as_shown(recording.tables[-1])
+            last = Difference(recording.experiment, recording.steps[-1], table, table, table)
             return replace(report, mistake=found, difference=last)
     return report
 
 
-def _first_slip(trace: Trace, reference: dict[str, Any]) -> tuple[Slip, Mistake] | None:
-    """None if the agent is right by any reading of it."""
+def _first_mismatch(recording: Recording, reference: dict[str, Any]) -> tuple[Mismatch, Mistake] | None:
+    """None if the agent agrees with any allowed variant of the method."""
     method, found = METHODS[reference["method"]], []
-    stays_empty = trace.lacking[-1].sum() > trace.experiment.mdp.available.sum() / 2
-    for settings, late in _readings(reference):
-        found.append([slip for slip in slips_in(trace, settings, late) if slip.is_certain or stays_empty])
+    stays_empty = recording.lacking[-1].sum() > recording.experiment.mdp.available.sum() / 2
+    for settings, late in _allowed_variants(reference):
+        found.append([each for each in mismatches_in(recording, settings, late) if each.is_certain or stays_empty])
         if not found[-1]:
             return None
-    # The kindest reading is taken. Between the two kinds of visit, so is the one that a known mistake explains best.
-    found.sort(key=lambda slips: sum(int(differing(slip.yours, slip.expected).sum()) for slip in slips))
-    discount = trace.experiment.world.discount
-    named = [(slips[0], *mistake_behind(slips, method, discount)) for slips in found[: 1 + method.takes("visits")]]
+    # Take the variant with the fewest differences. For Monte Carlo, take the one that a known mistake explains best.
+    found.sort(key=lambda variant: sum(int(differing(each.yours, each.expected).sum()) for each in variant))
+    discount = recording.experiment.world.discount
+    variants = found if method.takes("visits") else found[:1]
+    named = [(variant[0], *likeliest_mistake(variant, method, discount)) for variant in variants]
     return max(named, key=lambda each: each[2])[:2]
 
 
-def _readings(reference: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
+def _allowed_variants(reference: dict[str, Any]) -> Iterator[tuple[dict[str, Any], bool]]:
     """The ways in which a correct agent may differ: when it updates, and whether Monte Carlo counts every visit."""
     if METHODS[reference["method"]].takes("visits"):
         return product(({"visits": visits} | reference for visits in ("first", "every")), [False])
     return product([reference], [False, True])
 
 
-def _difference(trace: Trace, slip: Slip, method: Method) -> Difference:
-    step = slip.step if method.rule.chooses_first() else replace(slip.step, next_action=None)
-    tables = slip.before, slip.yours, slip.expected
-    due = [(update.state, update.action) for update, _ in slip.due]
-    wrong = [(state, action) for state, action in np.argwhere(differing(slip.yours, slip.expected)).tolist()]
+def _difference(recording: Recording, mismatch: Mismatch, method: Method) -> Difference:
+    step = mismatch.step if method.rule.chooses_first() else replace(mismatch.step, next_action=None)
+    tables = mismatch.before, mismatch.yours, mismatch.expected
+    due = [(update.state, update.action) for update, _ in mismatch.due]
+    wrong = [(state, action) for state, action in np.argwhere(differing(mismatch.yours, mismatch.expected)).tolist()]
     wrong.sort(key=lambda entry: due.index(entry) if entry in due else len(due))
     entries = tuple(EntryDifference(*entry, *(float(table[entry]) for table in tables)) for entry in wrong)
-    before, yours, expected = map(trace.experiment.mdp.as_shown, tables)
-    return Difference(trace.experiment, step, before, yours, expected, entries, tuple(each.update for each in slip.due))
+    before, yours, expected = map(recording.experiment.mdp.as_shown, tables)
+    updates = tuple(each.update for each in mismatch.due)
+    return Difference(recording.experiment, step, before, yours, expected, entries, updates)

@@ -1,42 +1,40 @@
-"""Judges an agent's choices by how often each is made, so that any valid way to draw them passes."""
+"""Tests an agent's choices by how often each is made, so that any valid way to draw them passes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
+from tdsim.lab.checking.recording import Recording, record_run
 from tdsim.lab.checking.report import Mistake
-from tdsim.lab.checking.trace import Trace, traced
 
 # Each is many standard deviations from what a correct agent does.
 _LEAST_GREEDY, _ENOUGH_EXPLORED = 0.6, 40
 _ENOUGH_TIES, _ONE_WAY = 60, 0.85
-
-
 _FRESH_STARTS, _FRESH_STEPS = 5, 30
 
 
-def of_exploring(trace: Trace) -> Mistake | None:
-    choices, epsilon = list(_choices(trace)), trace.experiment.settings["epsilon"]
-    explored = _explored(trace)
+def of_exploring(recording: Recording) -> Mistake | None:
+    choices, epsilon = list(_choices(recording)), recording.experiment.settings["epsilon"]
+    explored = _explored(recording)
     told = f"With ε = {epsilon:g}, {explored:,} of its {len(choices):,} choices were not greedy, where about "
-    actions = len(trace.experiment.world.actions)
+    actions = len(recording.experiment.world.actions)
     told += f"{epsilon * len(choices) * (1 - 1 / actions):.0f} should be."
-    if not explored and not _explores_at_first(trace):
-        cure = "It needs two draws: whether to explore, by rng.random() < settings.epsilon, and then which action."
-        return Mistake("no-exploring", "It never explores", f"{told} {cure}")
+    if not explored and not _explores_at_first(recording):
+        advice = "It needs two draws: whether to explore, by rng.random() < settings.epsilon, and then which action."
+        return Mistake("no-exploring", "It never explores", f"{told} {advice}")
     if explored > (1 - _LEAST_GREEDY) * len(choices):
-        cure = "Is the test against settings.epsilon the wrong way round, or does it pick the worst for the best?"
-        return Mistake("not-greedy", "It seldom takes the greedy action", f"{told} {cure}")
+        advice = "Is the test against settings.epsilon the wrong way round, or does it pick the worst for the best?"
+        return Mistake("not-greedy", "It seldom takes the greedy action", f"{told} {advice}")
     if explored >= _ENOUGH_EXPLORED and (never := set(range(actions)) - {action for action, _ in choices}):
         text = f"It never took action {min(never)}. rng.integers(n) gives 0 to n − 1."
         return Mistake("left-out", "Exploring leaves an action out", text)
     return None
 
 
-def of_ties(trace: Trace) -> Mistake | None:
+def of_ties(recording: Recording) -> Mistake | None:
     taken: dict[tuple[int, ...], Counter[int]] = defaultdict(Counter)
-    for action, best in _choices(trace):
+    for action, best in _choices(recording):
         if len(best) > 1:
             taken[best][action] += 1
     ties, usual = sum(counts.total() for counts in taken.values()), sum(max(each.values()) for each in taken.values())
@@ -49,20 +47,21 @@ def of_ties(trace: Trace) -> Mistake | None:
     return Mistake("ties", "Ties always go one way", text)
 
 
-def _explored(trace: Trace) -> int:
-    return sum(action not in best for action, best in _choices(trace))
+def _explored(recording: Recording) -> int:
+    return sum(action not in best for action, best in _choices(recording))
 
 
-def _explores_at_first(trace: Trace) -> bool:
-    """One that lets ε fall fast may well not have explored by chance, so it gets fresh starts from ε = 1."""
-    agent = trace.experiment.agent
+def _explores_at_first(recording: Recording) -> bool:
+    """An agent whose ε decays fast may have had no time to explore. So it is started again a few times with ε = 1."""
+    agent = recording.experiment.agent
     assert agent is not None
-    return any(_explored(traced("levers", agent, _FRESH_STEPS, epsilon=1, seed=seed)) for seed in range(_FRESH_STARTS))
+    runs = (record_run("bandit", agent, _FRESH_STEPS, epsilon=1, seed=seed) for seed in range(_FRESH_STARTS))
+    return any(map(_explored, runs))
 
 
-def _choices(trace: Trace) -> Iterator[tuple[int, tuple[int, ...]]]:
+def _choices(recording: Recording) -> Iterator[tuple[int, tuple[int, ...]]]:
     """Each action taken, and those that were greedy. An episode here is one step, so no update is still to come."""
-    for step, table in zip(trace.steps, trace.tables, strict=False):
+    for step, table in zip(recording.steps, recording.tables, strict=False):
         assert step.action is not None
         row = table[step.state]
         yield step.action, tuple(np.flatnonzero(row == row.max()).tolist())

@@ -11,13 +11,13 @@ from tdsim.lab.wording import counted, entry_name, number
 from tdsim.worlds.mdp import Floats
 
 _MOST_ENTRIES, _WIDTH = 8, 100
-_SLIP = 0.5  # in the worlds of a check, an outcome that is less likely than this is one
+_SLIP = 0.5  # in the worlds of a check, an outcome that is less likely than this is a slip
 
 
 class Mistake(NamedTuple):
     kind: str
     title: str
-    text: str  # with the cure
+    text: str  # what is wrong, and what to do about it
 
 
 class EntryDifference(NamedTuple):
@@ -30,7 +30,7 @@ class EntryDifference(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Difference:
-    """Where the two first part. Tables are as `Run.q` gives them."""
+    """The first step at which the agent and the built-in method differ. Tables are as `Run.q` gives them."""
 
     experiment: Experiment
     step: Step  # as the user's agent made it
@@ -45,14 +45,9 @@ class Difference:
         world, step = self.experiment.world, self.step
         assert step.state is not None and step.action is not None and step.next_state is not None
         then = "" if step.next_action is None else f" The next action was {world.actions[step.next_action]}."
-        then = (
-            " The episode ended."
-            if step.terminated
-            else " The step limit cut the episode off."
-            if step.truncated
-            else then
-        )
-        slip = ", slipped" * (step.chance < _SLIP)
+        if step.terminated or step.truncated:
+            then = " The episode ended." if step.terminated else " The step limit cut the episode off."
+        slip = ", slipped" if step.chance < _SLIP else ""
         return (
             f"In {world.name_of(step.state)} it took {world.actions[step.action]}{slip}, got {number(step.reward)} and "
             f"reached {world.name_of(step.next_state)}.{then}"
@@ -62,7 +57,7 @@ class Difference:
         return f"{entry_name(self.experiment.world, entry.state, entry.action)}, q[{entry.state}, {entry.action}]"
 
     def workings(self, entry: EntryDifference) -> tuple[str, str]:
-        """How the user's agent and the built-in method came by this entry. Of the first, only the result is known."""
+        """How the user's agent and the built-in method computed this entry. For the agent, only the result is known."""
         made = [update for update in self.updates if (update.state, update.action) == entry[:2]]
         yours = "left as it was" if entry.yours == entry.before else "changed"
         if len(made) != 1:
@@ -91,9 +86,6 @@ class Report:
         return self.passed
 
     def __repr__(self) -> str:
-        return str(self)
-
-    def __str__(self) -> str:
         return "\n\n".join(self._paragraphs()).replace("−", "-")
 
     @property
@@ -131,8 +123,8 @@ class Report:
 
 def changes_of(entry: EntryDifference) -> tuple[str, str]:
     """The user's, and the built-in method's."""
-    yours, expected = (f"{_figure(entry.before)} → {_figure(new)}" for new in (entry.yours, entry.expected))
-    return yours, expected
+    before = _figure(entry.before)
+    return f"{before} → {_figure(entry.yours)}", f"{before} → {_figure(entry.expected)}"
 
 
 def _figure(value: float) -> str:

@@ -1,19 +1,19 @@
-"""Has a built-in method learn from an agent's trace, and finds the steps after which their tables differ.
+"""Lets a built-in method learn from an agent's recorded steps, and finds those after which their tables differ.
 
 After each step the built-in method is given the agent's table, so rounding does not add up, and every later step
-can still be judged by itself.
+can still be checked by itself.
 """
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import permutations
+from itertools import pairwise, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tdsim.engine.agent import NO_ACTION, Transition
-from tdsim.lab.checking.trace import Trace
+from tdsim.lab.checking.recording import Recording
 from tdsim.lab.run.drivers.step_loop import StepLoopDriver
 from tdsim.lab.run.record import Step, Update
 from tdsim.worlds.mdp import Flags, Floats
@@ -22,7 +22,7 @@ _TOLERANCE = 2e-5  # enough for 32-bit floats
 _MOST_PERMUTED = 6
 
 
-class Due(NamedTuple):
+class DueUpdate(NamedTuple):
     """An update of the built-in method, and its record of the step that brought it about."""
 
     update: Update
@@ -30,17 +30,17 @@ class Due(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Slip:
+class Mismatch:
     step: Step
     before: Floats
     yours: Floats
     expected: Floats
-    due: Sequence[Due]
+    due: Sequence[DueUpdate]
     lacking: Flags
 
     @property
     def is_certain(self) -> bool:
-        """Not if it may rest on entries that a dict lacked, since those need not be taken for 0."""
+        """False if the update used entries that the agent's dict lacked. The agent need not treat those as 0."""
         used = [update.state for update, _ in self.due] + [update.bootstrap_state for update, _ in self.due]
         wrong = differing(self.yours, self.expected) & ~self.lacking
         return bool(wrong.any()) and not any(self.lacking[state].any() for state in used if state is not None)
@@ -52,30 +52,31 @@ def differing(one: Floats, other: Floats) -> Flags:
     return apart
 
 
-def slips_in(trace: Trace, settings: Mapping[str, Any], late: bool) -> Iterator[Slip]:
+def mismatches_in(recording: Recording, settings: Mapping[str, Any], late: bool) -> Iterator[Mismatch]:
     """If `late`, each step's updates are looked for in the next, as where SARSA waits to see its next action."""
-    reference = StepLoopDriver(trace.experiment.replace(**settings))
+    reference = StepLoopDriver(recording.experiment.replace(**settings))
     waiting: list[Step] = []
-    for step, before, yours, lacking in zip(trace.steps, trace.tables, trace.tables[1:], trace.lacking, strict=False):
+    tables = pairwise(recording.tables)
+    for step, (before, yours), lacking in zip(recording.steps, tables, recording.lacking, strict=False):
         if step.truncated and reference.experiment.method.takes("visits"):
             return
         stops = step.terminated or step.truncated
         now, waiting = ([*waiting, step], []) if stops or not late else (waiting, [step])
         reference.values[:] = before
         start = reference.checkpoint() if step.truncated else None
-        slips = []
+        mismatches = []
         for last in _next_actions(reference, step):
             if start:
                 reference.restore(start)
             made = [reference.learn_from(_transition(each, last)) for each in now]
-            due = [Due(update, record) for record in made for update in record.updates]
-            slips.append(Slip(step, before, yours, reference.values.copy(), due, lacking))
-        if not any(map(_is_right, slips)):
-            yield slips[0]
+            due = [DueUpdate(update, record) for record in made for update in record.updates]
+            mismatches.append(Mismatch(step, before, yours, reference.values.copy(), due, lacking))
+        if not any(map(_is_right, mismatches)):
+            yield mismatches[0]
 
 
 def _next_actions(reference: StepLoopDriver, step: Step) -> list[int]:
-    """None is taken after a cut-off, so any may be in the target, unless the agent was given one. Best first."""
+    """The a′ that may be in the target, best first. After a cut-off no action is taken, so any is allowed."""
     if not step.truncated or step.next_action is not None or not reference.experiment.chooses_first:
         return [NO_ACTION]
     ranked: list[int] = np.argsort(-reference.values[step.next_state], kind="stable").tolist()
@@ -88,19 +89,19 @@ def _transition(step: Step, otherwise: int) -> Transition:
     return Transition(step.state, step.action, step.reward, step.next_state, following, step.terminated, step.truncated)
 
 
-def _is_right(slip: Slip) -> bool:
-    if not (apart := differing(slip.yours, slip.expected)).any():
+def _is_right(mismatch: Mismatch) -> bool:
+    if not (apart := differing(mismatch.yours, mismatch.expected)).any():
         return True
     wrong = {(state, action) for state, action in np.argwhere(apart).tolist()}
     by_entry: dict[tuple[int, int | None], list[Update]] = defaultdict(list)
-    for update, _ in slip.due:
+    for update, _ in mismatch.due:
         by_entry[update.state, update.action].append(update)
     if not wrong <= by_entry.keys():
         return False
-    read = {(update.bootstrap_state, action) for update, _ in slip.due for action in range(slip.yours.shape[1])}
-    if slip.step.truncated and len(slip.due) > 1 and read & by_entry.keys():
+    read, updated = {update.bootstrap_state for update, _ in mismatch.due}, {state for state, _ in by_entry}
+    if mismatch.step.truncated and len(mismatch.due) > 1 and read & updated:
         return True  # the bootstrap is itself updated here, and may rightly be read before that or after
-    return all(_in_some_order(by_entry[entry], slip.yours[entry]) for entry in wrong)
+    return all(_in_some_order(by_entry[entry], mismatch.yours[entry]) for entry in wrong)
 
 
 def _in_some_order(updates: list[Update], value: float) -> bool:

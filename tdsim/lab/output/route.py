@@ -19,12 +19,13 @@ def greedy_route(mdp: Mdp, q: Floats, tolerance: float) -> list[int]:
             if not len(pairs) or len(pairs) == mdp.choices[state] > 1:
                 break
 
-            def merit(outcome: int) -> tuple[float, bool, float]:
+            def preference(outcome: int) -> tuple[float, bool, float]:
                 ends, to = mdp.ends[outcome], int(mdp.next_state[outcome])
                 ahead = 0 if ends else mdp.discount * np.fmax.reduce(q[to])
                 return round(mdp.probability[outcome], 9), ends or to not in passed, mdp.reward[outcome] + ahead
 
-            route.append(max((k for pair in pairs for k in range(mdp.first[pair], mdp.first[pair + 1])), key=merit))
+            outcomes = (k for pair in pairs for k in range(mdp.first[pair], mdp.first[pair + 1]))
+            route.append(max(outcomes, key=preference))
             if mdp.ends[route[-1]]:
                 break
             state = int(mdp.next_state[route[-1]])

@@ -26,7 +26,7 @@ def thin(curves: Curves, figure: int, first: float, last: float, columns: int) -
     points = curves.total.shape[1]
     begin = min(max(math.floor((first - 1) / curves.width), 0), points - 1)
     end = min(max(math.ceil(last / curves.width), begin + 1), points)
-    # Groups are powers of two on a fixed lattice, so the picture holds still as episodes are added.
+    # A group's size is a power of two and its edges are fixed, so the plot does not flicker as episodes are added.
     size = 2 ** max(0, math.ceil(math.log2((end - begin) / columns)))
     span = max(10, round((end - begin) / size / 250) * 10)
     begins = np.arange(max(begin // size - span, 0) * size, end, size)

@@ -40,7 +40,7 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Breakpoint:
-    """`state` and `action` are indices. Where they may be left out, that means any."""
+    """`state` and `action` are indices. If one is left out, any state or any action counts."""
 
     kind: str
     state: int | None = None
@@ -114,20 +114,20 @@ def watch_for(
 ) -> BreakpointObserver:
     """`greedy` is the actions that are greedy now; it is needed only if a change in them is watched."""
     states, actions = mdp.offered.shape
-    entered, turning, entries = np.zeros(states, bool), np.zeros(states, bool), np.zeros(values.shape, bool)
+    entered, greedy_watched, entries = np.zeros(states, bool), np.zeros(states, bool), np.zeros(values.shape, bool)
     learns_v = values.shape[1] < actions
     for point in points:
         where = slice(None) if point.state is None else point.state
         if point.kind == "update":
             entries[where, slice(None) if point.action is None or learns_v else point.action] = True
         elif point.kind in ("enter", "greedy"):
-            (entered if point.kind == "enter" else turning)[where] = True
+            (entered if point.kind == "enter" else greedy_watched)[where] = True
     outcomes = np.zeros(len(mdp.ends), bool)
     if entered.any():
         outcomes = np.any([entered[to] & (to != mdp.origins) for to in (reached_by(world), mdp.next_state)], axis=0)
-    changed = near = np.flatnonzero(turning & (mdp.choices > 0))
+    changed = near = np.flatnonzero(greedy_watched & (mdp.choices > 0))
     if learns_v and len(near):  # a state's greedy action depends on V where its actions lead
-        links = np.unique((mdp.next_state.astype(np.int64) * states + mdp.origins)[turning[mdp.origins]])
+        links = np.unique((mdp.next_state.astype(np.int64) * states + mdp.origins)[greedy_watched[mdp.origins]])
         changed, near = np.divmod(links, states)
     tokens = np.random.default_rng(0).integers(2**39, size=(actions,))
 
@@ -154,18 +154,18 @@ def watch_for(
     )
 
 
-def take_hits(seen: BreakpointObserver, world: World, mdp: Mdp, points: Sequence[Breakpoint]) -> list[Hit]:
-    """The latest notes, oldest first. They are then forgotten."""
-    count, hits = int(seen.noted[0]), []
-    for row in seen.notes[np.arange(max(count - NOTES_KEPT, 0), count) % NOTES_KEPT].tolist():
+def take_hits(observer: BreakpointObserver, world: World, mdp: Mdp, points: Sequence[Breakpoint]) -> list[Hit]:
+    """The latest hits that the observer has noted, oldest first. They are then removed from it."""
+    count, hits = int(observer.noted[0]), []
+    for row in observer.notes[np.arange(max(count - NOTES_KEPT, 0), count) % NOTES_KEPT].tolist():
         step, kind, state, column = map(int, row[: observers.OLD])
         old, target, new = row[observers.OLD :]
         of_a_state = kind == observers.GREEDY_CHANGE or (
-            kind in (observers.UPDATE, observers.ERROR_ABOVE) and seen.entries.shape != mdp.offered.shape
+            kind in (observers.UPDATE, observers.ERROR_ABOVE) and observer.entries.shape != mdp.offered.shape
         )
         if kind == observers.ENTER:
             state, of_a_state = int(reached_by(world)[int(old)]), True
             state = state if Breakpoint("enter", state) in points else int(mdp.next_state[int(old)])
         hits.append(Hit(step, list(KINDS)[kind], state, None if of_a_state else column, old, target, new))
-    seen.noted[0] = 0
+    observer.noted[0] = 0
     return hits

@@ -51,7 +51,7 @@ def q_csv(run: Learned) -> str:
 
 
 def episodes_csv(curves: Curves) -> str:
-    """A row for each episode. Where a long run's have been merged, the headings say so."""
+    """A row for each episode. If a long run's episodes have been merged, the headings say so."""
     first = np.arange(curves.total.shape[1]) * curves.width + 1
     cut_off = curves.total[CUT_OFF].round().astype(int)
     if curves.width == 1:
@@ -102,5 +102,5 @@ def steps_csv(steps: Iterable[Step], world: World) -> str:
 
 
 def _terms(update: Update) -> tuple[float | None, float | None]:
-    """Those of a user's agent are not known."""
+    """The target and α. Those of a user's agent are not known."""
     return (None, None) if np.isnan(update.alpha) else (update.target, update.alpha)

@@ -57,17 +57,18 @@ class History:
             self.episodes, figures = self.episodes + count, figures[:, count:]
 
     def truncate(self, episodes: int) -> None:
-        """Keep no more than this many. Merged points go whole, so fewer may be left."""
+        """Keep no more than this many episodes. A merged point cannot be split, so fewer may be left."""
         self.episodes = min(self.episodes, episodes)
         del self._chunks[self.episodes // _CHUNK + 1 :]
 
     def figure(self, figure: int, episodes: int) -> Floats:
-        """Of each of the first episodes; if they are merged, the mean of each point."""
+        """One figure of each of the first episodes. If episodes are merged, it is the mean of each point."""
         return np.concatenate([np.empty(0), *(chunk[figure] for chunk in self._chunks)])[:episodes]
 
     @property
     def curves(self) -> Curves:
-        figures = _frozen(np.hstack([np.empty((len(FIGURES), 0)), *self._chunks])[:, : self.episodes])
+        figures = np.hstack([np.empty((len(FIGURES), 0)), *self._chunks])[:, : self.episodes]
+        figures.flags.writeable = False
         return Curves(1, figures, figures, figures)
 
     def copy(self) -> "History":
@@ -79,7 +80,7 @@ class History:
         return Stored(self.episodes, 1, self.curves.total[None])
 
     def taking(self, stored: Stored) -> "History":
-        """This empty history with the stored episodes in it or, if it cannot hold them, one that can."""
+        """Fill this empty history with the stored episodes. If they are merged, return a history that can hold them."""
         if stored.width > 1:
             return BoundedHistory().taking(stored)
         self.extend(stored.points[0])
@@ -135,7 +136,7 @@ class BoundedHistory(History):
         return self
 
     def _start_from(self, stored: Stored) -> None:
-        """In a new array, since readers may hold views of the old."""
+        """This makes a new array, since other threads may hold views of the old one."""
         planes, room = (1, self._room) if stored.width == 1 else (len(self._MERGES), self._merged_room)
         self._points = np.empty((planes, len(FIGURES), room))
         self._points[:, :, : stored.points.shape[2]] = stored.points
@@ -164,13 +165,8 @@ class BoundedHistory(History):
 
 
 def _merged(merge: np.ufunc, figures: Floats, count: int) -> Floats:
-    """Each `count` neighbours as one."""
+    """Merge each group of `count` neighbouring points into one."""
     stretches = figures.reshape(len(figures), -1, count)
-    # Reducing has a cost for each stretch, so short ones are folded across instead.
+    # `merge.reduce` has a fixed cost for each group, so small groups are merged element by element.
     merged: Floats = merge.reduce(stretches, axis=2) if count > 32 else reduce(merge, np.moveaxis(stretches, 2, 0))
     return merged
-
-
-def _frozen(view: Floats) -> Floats:
-    view.flags.writeable = False
-    return view

@@ -1,4 +1,4 @@
-"""A run's tables at moments that depend on the run alone, for whoever measures its progress."""
+"""Copies of a run's tables, for measuring its progress. When they are taken does not depend on the run's speed."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from tdsim.lab.experiment.experiment import Experiment
 from tdsim.worlds.mdp import Floats, Ints
 
 _NEVER = 2**63 - 1
-_PAGE_ENTRIES = 2**17
+_BUFFER_ENTRIES = 2**17
 
 NO_SAMPLES = SampleBuffer(
     EPISODES,
@@ -34,7 +34,7 @@ class Samples(NamedTuple):
 
 
 class Forget(NamedTuple):
-    """The run has taken a new course, and samples of later steps no longer hold."""
+    """The run's future has changed, so the samples of later steps are no longer valid."""
 
     after_steps: int
 
@@ -47,44 +47,37 @@ def thinning_episodes(pairs: int) -> Ints:
 
 
 class Sampler:
-    """Hands a run's album to `receive` whenever it has pages."""
+    """Passes a run's samples to `receive` whenever its buffer holds some."""
 
     def __init__(self, moments: Ints, receive: Callable[[Samples | Forget], object], clock: int = EPISODES) -> None:
         self._receive = receive
-        self.sample_buffer = NO_SAMPLES._replace(
-            clock=clock, moments=np.append(moments, _NEVER), extent=np.zeros(2, np.int64)
-        )
+        moments = np.append(moments, _NEVER)
+        self.sample_buffer = NO_SAMPLES._replace(clock=clock, moments=moments, extent=np.zeros(2, np.int64))
 
     def buffer_for(self, values: Floats, visits: Ints) -> SampleBuffer:
         if not len(self.sample_buffer.counts):
-            pages = min(1 + _PAGE_ENTRIES // visits.size, len(self.sample_buffer.moments))
+            room = min(1 + _BUFFER_ENTRIES // visits.size, len(self.sample_buffer.moments))
             self.sample_buffer = self.sample_buffer._replace(
-                counts=np.empty((pages, 2), np.int64),
-                values=np.empty((pages, values.size)),
-                visits=np.empty((pages, visits.size), np.int64),
+                counts=np.empty((room, 2), np.int64),
+                values=np.empty((room, values.size)),
+                visits=np.empty((room, visits.size), np.int64),
             )
         return self.sample_buffer
 
     def drain(self, experiment: Experiment, cursor: Ints, values: Floats, visits: Ints) -> None:
         """Take a sample now if one is due, and pass on all that there are."""
-        sample_buffer, states = self.buffer_for(values, visits), len(values)
-        while (
-            sample_buffer.take_if_due(cursor, values, visits) or sample_buffer.extent[FILLED]
-        ):  # twice, if the album was full
-            filled, sample_buffer.extent[FILLED] = int(sample_buffer.extent[FILLED]), 0
-            steps, episodes = sample_buffer.counts[:filled].T.copy()
-            shape = filled, states, -1
-            tables = (
-                sample_buffer.values[:filled].reshape(shape).copy(),
-                sample_buffer.visits[:filled].reshape(shape).copy(),
-            )
+        buffer = self.buffer_for(values, visits)
+        while buffer.take_if_due(cursor, values, visits) or buffer.extent[FILLED]:  # twice, if the buffer was full
+            filled, buffer.extent[FILLED] = int(buffer.extent[FILLED]), 0
+            steps, episodes = buffer.counts[:filled].T.copy()
+            shape = filled, len(values), -1
+            tables = buffer.values[:filled].reshape(shape).copy(), buffer.visits[:filled].reshape(shape).copy()
             self._receive(Samples(experiment, steps, episodes, *tables))
 
     def resume(self, cursor: Ints) -> None:
         """Go on with the moments after this one."""
-        self.sample_buffer.extent[NEXT] = np.searchsorted(
-            self.sample_buffer.moments, cursor[self.sample_buffer.clock], side="right"
-        )
+        buffer = self.sample_buffer
+        buffer.extent[NEXT] = np.searchsorted(buffer.moments, cursor[buffer.clock], side="right")
 
     def branch(self, cursor: Ints) -> None:
         self.resume(cursor)

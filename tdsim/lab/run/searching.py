@@ -1,4 +1,4 @@
-"""Questions about a run's past. Each is answered by replaying a twin, and gives its progress on the way."""
+"""Questions about a run's past. Each is answered by replaying a fork, and yields its progress meanwhile."""
 
 from collections.abc import Generator
 from typing import NamedTuple, TypeVar
@@ -17,7 +17,7 @@ Search = Generator[float, None, Result]
 
 MOST_UPDATES = 100
 _POINTS, _ENOUGH_CHECKPOINTS = 150, 40
-_LONG = 5_000_000  # steps that take too long to go through again for a mere curve
+_LONG = 5_000_000  # a run with more steps is not replayed just to draw a curve
 
 
 class CellHistory(NamedTuple):
@@ -65,7 +65,7 @@ def cell_history(simulation: Simulation, state: int) -> Search[CellHistory]:
     updates = yield from hits_before(simulation, (Breakpoint("update", state),), now, MOST_UPDATES, state)
     yield from simulation.prove_past()
     kept = {each.steps: each.arrays["values"][state] for each in simulation.checkpoints.all() if each.steps < now}
-    # Values move most at first, so the moments that are sought out crowd there.
+    # Values change most at the beginning, so more points are taken there.
     until = min(kept) if kept and (now > _LONG or len(kept) >= _ENOUGH_CHECKPOINTS) else now
     fork = simulation.fork()
     fork.return_to(None)
@@ -80,7 +80,7 @@ def cell_history(simulation: Simulation, state: int) -> Search[CellHistory]:
 
 
 def latest_episode(simulation: Simulation, most: int) -> Search[tuple[Floats, list[Step], int]]:
-    """Of the episode under way or just finished: the table before its last steps, those, and its length."""
+    """The latest episode's last `most` steps. It gives the table before them, the steps, and the episode's length."""
     length = int(simulation.driver.cursor[LENGTH] or simulation.driver.cursor[LAST_LENGTH])
     fork = simulation.fork()
     yield from fork.seek(simulation.steps - min(length, most))

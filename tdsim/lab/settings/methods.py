@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from tdsim.engine.agent import Learner, Rule
@@ -63,6 +64,9 @@ class Method:
         return setting in self.settings.split()
 
 
+# If an episode is cut off, Monte Carlo completes its return with the policy's mean value of the last state.
+_monte_carlo = partial(Method, rule=ExpectedSarsa(), next_value=_MEAN, build=MonteCarlo.build)
+
 METHODS = {
     method.name: method
     for method in (
@@ -122,51 +126,40 @@ METHODS = {
             build=PrioritizedSweeping.build,
             proof=Proof.ONE_STEP,
         ),
-        Method(
+        _monte_carlo(
             "mc-policy-iteration",
             "MC policy iteration",
             "Holds a policy for a round of episodes, averages their returns, then turns greedy.",
             "on-policy",
             "table trajectories visits",
-            ExpectedSarsa(),
-            _MEAN,
-            MonteCarloPolicyIteration.build,
+            build=MonteCarloPolicyIteration.build,
             defaults={"epsilon": 0.0, "exploring_starts": True},
             why_no_proof="A round's few returns can rank two actions wrongly, however long it runs.",
         ),
-        Method(
+        _monte_carlo(
             "optimistic-mc",
             "Optimistic MC",
             "Averages all returns so far, and turns greedy after every episode.",
             "on-policy",
             "table visits",
-            ExpectedSarsa(),
-            _MEAN,
-            MonteCarlo.build,
             why_no_proof="It never forgets its first returns. Where those are very bad, as on the cliff, they hide "
             "good actions for a very long time.",
         ),
-        Method(
+        _monte_carlo(
             "incremental-mc",
             "Incremental MC",
             "After every episode, moves each value toward its return by α.",
             "on-policy",
             "table alpha visits",
-            ExpectedSarsa(),
-            _MEAN,
-            MonteCarlo.build,
             why_no_proof="Whole returns are very noisy. Where episodes are long and a slip costs much, as on the "
             "cliff, one bad return can undo the policy.",
         ),
-        Method(
+        _monte_carlo(
             "mc-evaluation",
             "MC evaluation",
             "The values of a given policy, from complete returns.",
             "evaluation",
             "policy table alpha visits",
-            ExpectedSarsa(),
-            _MEAN,
-            MonteCarlo.build,
             defaults={"table": "v", "alpha": "average", "epsilon": 0.0},
             why_no_proof="The proof is for one-step methods. Averages of complete returns do approach the true "
             "values, but a cut-off return is not complete.",

@@ -24,10 +24,9 @@ def page() -> str:
         lines += [f"## {group}", "", "| key | values | default | methods | meaning |", "|---|---|---|---|---|"]
         for setting in SETTINGS.values():
             if setting.group == group:
-                meaning = setting.help + " *Live.*" * setting.live
-                lines.append(
-                    f"| `{setting.name}` | {setting.values} | {_defaults(setting)} | {_takers(setting)} | {meaning} |"
-                )
+                meaning = f"{setting.help} *Live.*" if setting.live else setting.help
+                cells = f"`{setting.name}`", setting.values, _defaults(setting), _takers(setting), meaning
+                lines.append(f"| {' | '.join(cells)} |")
         lines.append("")
     return "\n".join(lines)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
-from tdsim.lab.settings.declarations import SETTINGS, SPEEDUPS
+from tdsim.lab.settings.declarations import SCHEDULED, SETTINGS, SPEEDUPS
 from tdsim.lab.settings.setting import Context, Setting
 from tdsim.worlds import checks
 from tdsim.worlds.world import World
@@ -22,8 +22,8 @@ RATE_RANGES = {"power": (0, 10), "exponential": (0, 1), "linear": (1, 1e18)}
 
 
 class Resolved(NamedTuple):
-    values: dict[str, Any]  # of each setting that can be used
-    unusable: dict[str, str]  # each that was given and cannot be, with a message
+    values: dict[str, Any]  # of each setting that the method can use
+    unusable: dict[str, str]  # a message for each setting that was given, but cannot be used
 
 
 def find_setting(name: str, table: checks.Key = ()) -> Setting:
@@ -51,16 +51,15 @@ def resolve(given: Mapping[str, Any], world: World | None) -> Resolved:
 
 
 def check_together(values: Mapping[str, Any]) -> None:
-    """Refuse settings that are each in order, and contradict each other."""
+    """Refuse settings that are each valid, but contradict each other."""
     if len(both := [name for name, off in SPEEDUPS.items() if values.get(name, off) != off]) > 1:
-        cure = f"Set {both[0]} to {SPEEDUPS[both[0]]} or {both[1]} to {SPEEDUPS[both[1]]}."
-        raise TdsimError(f"{both[0]} and {both[1]} cannot be combined. {cure}", (both[1],))
-    for name in ("alpha", "epsilon", "temperature"):
+        advice = f"Set {both[0]} to {SPEEDUPS[both[0]]} or {both[1]} to {SPEEDUPS[both[1]]}."
+        raise TdsimError(f"{both[0]} and {both[1]} cannot be combined. {advice}", (both[1],))
+    for name in SCHEDULED:
         if (decay := values.get(f"{name}_decay", "none")) != "none":
             (low, high), rate = RATE_RANGES[decay], f"{name}_rate"
             if not low <= values[rate] <= high:
                 raise checks.wrong((rate,), f"from {low:g} to {high:g} when the decay is {decay}", values[rate])
             if values[f"{name}_min"] > values[name]:
-                raise TdsimError(
-                    f"{name}_min is above {name}, so there is nothing to decay. Lower it.", (f"{name}_min",)
-                )
+                message = f"{name}_min is greater than {name}, so {name} cannot decay. Lower {name}_min."
+                raise TdsimError(message, (f"{name}_min",))

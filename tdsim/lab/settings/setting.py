@@ -27,11 +27,11 @@ class Setting:
     label: str
     help: str
     default: Any  # its type is the setting's type
-    group: str  # the heading that it stands under in the panel
+    group: str = ""  # the heading that it stands under in the panel
     low: float = 0
     high: float = 1
     choices: Mapping[str, str] = field(default_factory=dict)  # each value's label
-    word: str = ""  # one that it takes in place of a number
+    word: str = ""  # a word that it accepts in place of a number
     zero: str = ""  # what 0 means, if something special
     live: bool = False  # whether a run can take a new value and go on
     why_unusable: Callable[[Context], str] = lambda _: ""
@@ -39,6 +39,7 @@ class Setting:
     usual_in_words: str = ""
     matters: Callable[[Context], object] = lambda _: True  # if not, the panel hides it
     under: str = ""  # the setting whose schedule it is part of
+    detail_of: str = ""  # the setting that must be on for this one to have any effect
 
     @property
     def table(self) -> str:
@@ -55,7 +56,9 @@ class Setting:
         if self.choices or isinstance(self.default, bool):
             return ", ".join(self.choices or ("true", "false"))
         low, high = (f"{end:,}" if isinstance(end, int) else f"{end:g}" for end in (self.low, self.high))
-        return f"{low} to {high}" + f", or {self.word}" * bool(self.word) + f" (0: {self.zero})" * bool(self.zero)
+        if self.word:
+            return f"{low} to {high}, or {self.word}"
+        return f"{low} to {high} (0: {self.zero})" if self.zero else f"{low} to {high}"
 
     def check(self, value: object, table: checks.Key = ()) -> Any:
         key = (*table, self.name)

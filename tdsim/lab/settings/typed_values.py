@@ -4,7 +4,7 @@ from contextlib import suppress
 
 
 def value_from(word: str) -> object:
-    """A number or a yes or no, if it reads as one. Whoever takes it checks it."""
+    """A number or a truth value, if the word is one. The caller checks the result."""
     for kind in (int, float):
         with suppress(ValueError):
             return kind(word.replace("−", "-"))
@@ -12,6 +12,6 @@ def value_from(word: str) -> object:
 
 
 def values_from(text: str) -> list[object]:
-    """With commas or spaces between, or with semicolons if the commas are decimal."""
+    """Values are separated by commas or spaces. If there is a semicolon, commas are decimal marks."""
     parts = text.replace(",", ".").replace(";", " ") if ";" in text else text.replace(",", " ")
     return [value_from(word) for word in parts.split()]

@@ -1,19 +1,22 @@
-"""What is wrong with a world, or likely not meant, and where."""
+"""What is wrong with a world, or is probably not what its author meant, and where."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from tdsim.engine.agent import TIE_TOLERANCE
 from tdsim.errors import TdsimError
 from tdsim.exact import reach
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.solutions.optimal import solve
-from tdsim.lab.wording import counted, number
+from tdsim.lab.solutions.reachability import Reachability
+from tdsim.lab.wording import number, state_names
 from tdsim.worlds.grid import Grid
-from tdsim.worlds.mdp import Flags, Ints, Mdp
+from tdsim.worlds.mdp import Flags, Ints
 from tdsim.worlds.regions import cells_with
 from tdsim.worlds.table import TRANSITIONS, Table
+from tdsim.worlds.tiles import Tiles
 from tdsim.worlds.world import World, mdp_of, reached_by
 
 Kind = Literal[
@@ -30,20 +33,19 @@ class Flaw(NamedTuple):
 
 
 def flaws(world: World, solving: bool = True) -> list[Flaw]:
-    """The gravest first.
+    """The most serious come first.
 
-    The world is solved, as `solve` would and sharing its cache, only where a reward lies on a loop or nothing ends
-    an episode at γ = 1. Without `solving`, missing values and farming are not looked for.
+    The world is solved only if a reward lies on a loop, or if nothing ends an episode at γ = 1. That shares the cache
+    of `solve`. Without `solving`, missing values and reward loops are not looked for.
     """
     found = list(_unfinished_grid(world) if isinstance(world, Grid) else _unfinished_table(world))
     if found:
         return found
     try:
-        mdp = mdp_of(world)
-        reachable = reach.reachable(mdp)
+        reachable = Reachability(mdp_of(world))
         if solving:
-            found += _paying_loops(world, mdp, reachable)
-        of_ends = list(_ends(world, mdp, reachable, solving))
+            found += _paying_loops(world, reachable)
+        of_ends = list(_ends(world, reachable, solving))
     except TdsimError as error:
         return [Flaw("limit", "error", str(error))]
     try:
@@ -72,83 +74,67 @@ def _unfinished_table(table: Table) -> Iterator[Flaw]:
         yield Flaw("table", "error", str(problem), _listed(table.rows.state[rows]), _listed(rows))
 
 
-def _ends(world: World, mdp: Mdp, reachable: Flags, solving: bool) -> Iterator[Flaw]:
-    possible = mdp.ends & reachable[mdp.origins]
+def _ends(world: World, reachable: Reachability, solving: bool) -> Iterator[Flaw]:
+    mdp = reachable.mdp
     ends = np.flatnonzero(mdp.terminal)
-    if isinstance(world, Grid):
-        tiles = world.legend.values()
-        exits = np.array([tile.terminal for tile in tiles])[world.kinds.ravel()]
-        # A pit that nobody can fall into is no loss.
-        goals = np.array([tile.goal for tile in tiles])[world.kinds.ravel()]
-        ends = np.flatnonzero(exits & goals if possible.any() else exits)
-    missed = np.setdiff1d(ends[~reachable[ends]], mdp.next_state[possible])
-    if len(missed):
-        message = f"No way leads from a start to {_named(world, missed)}. Open one, or move the goal."
-        yield Flaw("out of reach", "warning", message, _listed(missed))
-    elif not possible.any() and mdp.discount == 1 and solving and np.isnan(solve(Experiment(world)).start_value):
+    if isinstance(world, Grid):  # if an episode can end, then a pit that cannot be reached is no flaw
+        ends = np.flatnonzero(_of_each_cell(world, "goal" if reachable.can_end else "terminal"))
+    missed = np.setdiff1d(ends[~reachable.states[ends]], mdp.next_state[reachable.outcomes & mdp.ends])
+    if states := _listed(missed):
+        message = f"No way leads from a start to {state_names(world, states)}. Open one, or move the goal."
+        yield Flaw("out of reach", "warning", message, states)
+    elif not reachable.can_end and mdp.discount == 1 and solving and np.isnan(solve(Experiment(world)).start_value):
         message = "Nothing ends an episode, and at γ = 1 reward or cost adds up without end. Add a goal or lower γ."
         yield Flaw("no end", "warning", message)
-    elif not possible.any():
-        yield Flaw(
-            "no end",
-            "note",
-            "Nothing ends an episode, so each runs to the step limit. Add a goal or another end, unless that is meant.",
-        )
-    if possible.any() and len(trapped := np.flatnonzero(reachable & ~reach.can_end(mdp))):
-        message = f"An agent can get to {_named(world, trapped)}, from where no way leads to an end."
-        yield Flaw("trap", "warning", message, _listed(trapped))
+    elif not reachable.can_end:
+        message = "Nothing ends an episode, so each one runs to the step limit. If you want it to end, add a goal."
+        yield Flaw("no end", "note", message)
+    if reachable.can_end and (states := _listed(np.flatnonzero(reachable.trapped))):
+        message = f"An agent can get to {state_names(world, states)}, from where no way leads to an end."
+        yield Flaw("trap", "warning", message, states)
 
 
-def _paying_loops(world: World, mdp: Mdp, reachable: Flags) -> Iterator[Flaw]:
-    paying = (mdp.reward > 0) & ~mdp.ends & reachable[mdp.origins]
-    if not paying.any() or not (paying := paying & reach.on_a_loop(mdp)).any():
+def _paying_loops(world: World, reachable: Reachability) -> Iterator[Flaw]:
+    mdp, paying = reachable.mdp, reachable.paying_loops
+    if not paying.any():
         return
-    endings = mdp.reward[mdp.ends & reachable[mdp.origins]]
+    endings = mdp.reward[mdp.ends & reachable.outcomes]
     if mdp.discount < 1 and not (isinstance(world, Grid) and len(endings)):
-        return  # a task that goes on for ever is meant to be farmed
+        return  # in a continuing task, rewards are meant to be collected again and again
     answer = solve(Experiment(world))
-    if mdp.discount == 1:
-        endless = np.zeros(len(reachable), bool)
-        for problem in answer.problems:
-            endless[list(problem.states)] |= problem.startswith("A loop that pays")
-        if len(payers := _payers(world, mdp, paying & endless[mdp.origins])):
-            message = (
-                f"The reward at {_named(world, payers)} can be collected for ever, so at γ = 1 there are no values."
-            )
-            yield Flaw("endless reward", "warning", f"{message} Lower γ, or make it an exit.", _listed(payers))
-            return
-    # The best policy farms if it means to come round again, as opposed to slipping back by chance.
+    if answer.unbounded is not None and (states := _rewarding(world, paying & answer.unbounded[mdp.origins])):
+        message = (
+            f"The reward at {state_names(world, states)} can be collected for ever, so at γ = 1 there are no values."
+        )
+        yield Flaw("endless reward", "warning", f"{message} Lower γ, or make it an exit.", states)
+        return
+    # Only each action's likeliest outcomes count, since slipping back to a reward is not the policy's choice.
     pairs = reach.pairs_of(mdp)
     likeliest = np.zeros(mdp.offered.size)
     np.maximum.at(likeliest, pairs, mdp.probability)
     meant = mdp._replace(ends=mdp.ends | (mdp.probability < likeliest[pairs]))
     best = endings.max(initial=0) if len(endings) else np.inf
-    farmed = (
-        paying & reach.on_a_loop(meant, answer.greedy & mdp.available) & (answer.v[mdp.origins] > best * (1 + 1e-9))
-    )
-    if len(payers := _payers(world, mdp, farmed)):
-        yield Flaw(
-            "farming",
-            "warning",
-            f"Collecting the reward at {_named(world, payers)} again and again is worth "
-            f"{number(answer.v[mdp.origins[farmed]].max(), 3)}, and the best end pays {number(endings.max(), 3)}, so "
-            "the best policy goes round in circles. Lower that reward, or make it an exit.",
-            _listed(payers),
+    better_than_ending = answer.v[mdp.origins] > best * (1 + TIE_TOLERANCE)
+    repeated = paying & reach.on_a_loop(meant, answer.greedy & mdp.available) & better_than_ending
+    if states := _rewarding(world, repeated):
+        message = (
+            f"Collecting the reward at {state_names(world, states)} again and again is worth "
+            f"{number(answer.v[mdp.origins[repeated]].max(), 3)}, and the best end pays {number(endings.max(), 3)}, so "
+            "the best policy goes round in circles. Lower that reward, or make it an exit."
         )
+        yield Flaw("farming", "warning", message, states)
 
 
-def _payers(world: World, mdp: Mdp, outcomes: Flags) -> Ints:
-    """The states that these outcomes' rewards are shown in."""
-    origins = mdp.origins[outcomes]
+def _rewarding(world: World, outcomes: Flags) -> tuple[int, ...]:
+    """The states in which the rewards of these outcomes are shown."""
+    origins = mdp_of(world).origins[outcomes]
     if not isinstance(world, Grid):
-        return np.unique(origins)
-    on_leave = np.array([tile.on_leave for tile in world.legend.values()])[world.kinds.ravel()]
-    return np.unique(np.where(on_leave[origins], origins, reached_by(world)[outcomes]))
+        return _listed(origins)
+    return _listed(np.where(_of_each_cell(world, "on_leave")[origins], origins, reached_by(world)[outcomes]))
 
 
-def _named(world: World, states: Ints) -> str:
-    named = ", ".join(world.name_of(state) for state in states[:3].tolist())
-    return named + f" and {counted(len(states) - 3, 'other')}" * (len(states) > 3)
+def _of_each_cell(grid: Grid, attribute: str) -> Flags:
+    return Tiles(grid.tiles).each(attribute)[grid.kinds.ravel()]
 
 
 def _listed(numbers: Ints) -> tuple[int, ...]:

@@ -12,27 +12,28 @@ from tdsim.exact.evaluation import ROUNDING, Equations
 from tdsim.exact.greedy import best_values, greedy_actions
 from tdsim.exact.optimum import optimum
 from tdsim.lab.experiment.experiment import Experiment, mdp_with_arms, required
-from tdsim.lab.wording import counted
+from tdsim.lab.wording import counted, state_names
 from tdsim.worlds.mdp import Flags, Floats, Mdp
 from tdsim.worlds.world import World
 
 
 class Problem(str):
-    """Why some states have no value, in words. `states` are their numbers."""
+    """A sentence that says why some states have no value. `states` are their indices."""
 
     states: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """`q` and `v` are shaped and filled like a run's."""
+    """Exact values. `q` and `v` have the shape of a run's, with 0 and NaN in the same places."""
 
     q: Floats
     v: Floats
     start_value: float  # the mean over the start states
     problems: list[Problem]
-    finer: Floats | None = field(default=None, repr=False)  # `q` less a constant, where `q` is too coarse to rank by
+    finer: Floats | None = field(default=None, repr=False)  # `q` minus a constant, if rounding hides the best action
     staying: Flags | None = field(default=None, repr=False)  # at γ = 1, best actions on loops that pay exactly 0
+    unbounded: Flags | None = field(default=None, repr=False)  # at γ = 1, states that can reach a loop that pays
 
     @property
     def ranked(self) -> Floats:
@@ -81,23 +82,23 @@ def best_with_exploring(world: World, arms_seed: int | None, epsilon: float) -> 
     answer = answer_from(world, equations, v, causes)
     best = np.where(np.isnan(v), np.nan, best_values(answer.q))
     answer = replace(answer, v=equations.mdp.as_shown(best), start_value=float(best[equations.mdp.starts].mean()))
-    return replace(answer, finer=_without_the_toll(equations, v, epsilon), staying=staying), v
+    return replace(answer, finer=_shifted_q(equations, v, epsilon), staying=staying, unbounded=unbounded), v
 
 
-def _without_the_toll(equations: Equations, v: Floats, epsilon: float) -> Floats | None:
-    """Far from any end, values crowd toward that of paying the usual reward for ever, and rounding ties them.
+def _shifted_q(equations: Equations, v: Floats, epsilon: float) -> Floats | None:
+    """Far from any end, all values are close to that of getting the usual reward for ever, and rounding ties them.
 
-    Less that value they are tiny, and keep all their digits. Every policy changes alike, so the best is the same.
+    With that value subtracted they are tiny, and keep all their digits. The best policy stays the same.
     """
     mdp = equations.mdp
-    toll = float(np.median(mdp.reward[:: len(mdp.reward) // 1001 + 1]))
-    if mdp.discount == 1 or not toll:
+    usual_reward = float(np.median(mdp.reward[:: len(mdp.reward) // 1001 + 1]))
+    if mdp.discount == 1 or not usual_reward:
         return None
-    for_ever = toll / (1 - mdp.discount)
+    for_ever = usual_reward / (1 - mdp.discount)
     gaps = np.abs(v[reach.can_end(mdp)] - for_ever) if (np.abs(v - for_ever) < 1e-5 * abs(for_ever)).any() else v[:0]
     if not (gaps < 1e-5 * abs(for_ever)).any():
         return None
-    reward = mdp.reward - np.where(mdp.ends, for_ever, toll)
+    reward = mdp.reward - np.where(mdp.ends, for_ever, usual_reward)
     reward.flags.writeable = False
     shifted = Equations(mdp._replace(reward=reward))
     return mdp.as_shown(shifted.q_from(optimum(shifted, epsilon).v))
@@ -110,12 +111,10 @@ def answer_from(world: World, equations: Equations, v: Floats, causes: dict[str,
     causes["An end is too unlikely to work out from"] = np.isnan(v) & ~np.any(list(causes.values()), axis=0)
     problems = []
     for cause, chosen in causes.items():
-        if len(states := np.flatnonzero(chosen & (mdp.choices > 0))):
-            named = ", ".join(world.name_of(state) for state in states[:4].tolist())
-            if len(states) > 4:
-                named += ", …"
-            problems.append(Problem(f"{cause} {counted(len(states), 'state')}: {named}. At γ = 1 they have no value."))
-            problems[-1].states = tuple(states.tolist())
+        if states := tuple(np.flatnonzero(chosen & (mdp.choices > 0)).tolist()):
+            named = f"{counted(len(states), 'state')}: {state_names(world, states)}"
+            problems.append(Problem(f"{cause} {named}. At γ = 1 they have no value."))
+            problems[-1].states = states
     q = np.where(np.isnan(v)[:, None], np.nan, equations.q_from(v))
     if mdp.reward.min() < 0 < mdp.reward.max():  # rewards that cancel must tie with none at all
         small = np.abs(q) < ROUNDING * (np.abs(mdp.reward).max() + np.nanmax(np.abs(v), initial=0))

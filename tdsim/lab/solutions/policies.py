@@ -28,7 +28,7 @@ def given_policy(experiment: Experiment) -> Flags | None:
 
 
 def followed(experiment: Experiment, policy: Flags) -> Floats:
-    """The chances of a given policy, with the ε that remains in the long run."""
+    """The action probabilities of a given policy, with the ε that remains in the long run."""
     return softened(evenly(policy), experiment.mdp.available, limit_of(experiment.settings, "epsilon"))
 
 
@@ -43,10 +43,8 @@ def lasting_exploration(settings: Mapping[str, Any]) -> tuple[float, float]:
     """The ε and the temperature in the limit. Both are 0 if the policy turns greedy."""
     if settings.get("exploration") == "uniform":
         return 1.0, 0.0
-    epsilon, temperature = (
-        limit_of(settings, name) if name in settings else 0.0 for name in ("epsilon", "temperature")
-    )
-    return epsilon, temperature
+    epsilon = limit_of(settings, "epsilon") if "epsilon" in settings else 0.0
+    return epsilon, limit_of(settings, "temperature") if "temperature" in settings else 0.0
 
 
 def aims_at_optimum(experiment: Experiment) -> bool:
@@ -55,8 +53,8 @@ def aims_at_optimum(experiment: Experiment) -> bool:
 
 
 def standard_of(experiment: Experiment) -> tuple[object, ...]:
-    """All that a judge depends on: experiments that agree in this can share one."""
+    """All that an `Evaluator` depends on. Experiments that agree in this can share one."""
     settings, method = experiment.settings, experiment.method
     exploring = None if method.aim == "optimal" else lasting_exploration(settings)
     named = map(settings.get, ("policy", "table", "max_steps", "exploring_starts"))
-    return experiment.world, experiment.arms_seed, method.aim, (not method.abilities.acts), exploring, *named
+    return experiment.world, experiment.arms_seed, method.aim, method.abilities.acts, exploring, *named

@@ -37,21 +37,19 @@ def reference(experiment: Experiment) -> Answer:
 def _softmax_limit(experiment: Experiment, temperature: float) -> tuple[Answer, Floats]:
     """A Q that is the value of its own softmax policy. There may be several; this is the one nearest Q*."""
     equations = Equations(experiment.mdp)
-    answer, v = best_with_exploring(
-        experiment.world, experiment.arms_seed, 1e-9
-    )  # a little ε finds all that exploring risks
-    known, q, change, pace = ~np.isnan(v), answer.q, np.inf, 1.0
+    # With a tiny ε, the states that have no value are the same as under any policy that explores.
+    answer, v = best_with_exploring(experiment.world, experiment.arms_seed, 1e-9)
+    known, q, change, step_size = ~np.isnan(v), answer.q, np.inf, 1.0
     for _ in range(_SOFTMAX_ROUNDS):
         v = np.where(known, equations.values_of(softmax(np.where(equations.available, q, np.nan), temperature)), np.nan)
         target = equations.mdp.as_shown(equations.q_from(v))
         change, before = np.nanmax(np.abs(target - q), initial=0), change
         if change <= 1e-11 * np.nanmax(np.abs(target), initial=0):
             break
-        pace = max(pace / 2, 0.05) if change > 0.9 * before else min(pace * 1.2, 1)
-        q = q + pace * (np.where(np.isnan(target), q, target) - q)
+        step_size = max(step_size / 2, 0.05) if change > 0.9 * before else min(step_size * 1.2, 1)
+        q = q + step_size * (np.where(np.isnan(target), q, target) - q)
     else:
-        answer = replace(
-            answer, problems=[*answer.problems, Problem("Softmax did not settle, so this is approximate.")]
-        )
+        problem = Problem("The values of the softmax policy did not converge, so they are approximate.")
+        answer = replace(answer, problems=[*answer.problems, problem])
     best = best_values(target)
     return Answer(target, best, float(best[equations.mdp.starts].mean()), answer.problems), v

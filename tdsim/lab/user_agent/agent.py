@@ -15,7 +15,7 @@ from tdsim.worlds import checks
 
 GROUP = "Its settings"
 # Those of tdsim's settings that mean something with a user's agent.
-TOLD = ("alpha", "epsilon")  # once, as it is made
+TOLD = ("alpha", "epsilon")  # the agent is given these once, when it is made
 TAKEN = (*TOLD, "exploring_starts", "episodes", "max_steps", "seed", "redraw_means")
 _LARGEST_WHOLE, _HUGE = 2 * 10**9, 1e100
 
@@ -36,7 +36,7 @@ class Source:
     text: str = field(default="", repr=False)
     given: type | None = None
     apart: bool = False  # whether it runs in a child process
-    loading: int = 0  # tells one loading from the next, between which a module that it imports may have changed
+    loading: int = 0  # counts the loadings, since a module that it imports may have changed between two
 
     @property
     def name(self) -> str:
@@ -65,12 +65,11 @@ class UserAgent:
 
     @cached_property
     def method(self) -> Method:
-        return Method(
-            "own", self.title, self.summary, METHODS[self.meant or "q-learning"].aim, "alpha", abilities=USER_CODE
-        )
+        aim = METHODS[self.meant or "q-learning"].aim
+        return Method("own", self.title, self.summary, aim, "alpha", abilities=USER_CODE)
 
     def why_unusable(self, name: str) -> str:
-        """Of a setting, or of the discount."""
+        """Why this setting cannot be given to the agent. It is empty if it can."""
         if name in (*TAKEN, "discount", *self.defaults):
             return ""
         hint = suggestion(name, [*self.defaults, *TAKEN, "discount"])
@@ -89,7 +88,7 @@ class UserAgent:
         return dataclasses.replace(self, chosen=chosen)
 
     def keeping(self, chosen: Mapping[str, Any]) -> "UserAgent":
-        """With those of an earlier version's settings that still fit."""
+        """A copy with the settings that were chosen for an earlier version of the file, if they are still valid."""
         agent = self
         for name, value in chosen.items():
             with suppress(TdsimError, KeyError):

@@ -1,4 +1,4 @@
-"""Keeps a user's code in a child process, where it can be stopped and where its failures cost nothing else."""
+"""Keeps a user's code in a child process, where it can be stopped and where a crash does no other harm."""
 
 import codecs
 import os
@@ -19,12 +19,12 @@ from tdsim.lab.user_agent.agent import AgentError, Source
 from tdsim.lab.user_agent.requests import Reply, Request, Stop
 
 _POLL, _GRACE = 0.05, 1.0  # seconds
-SECONDS = 10.0  # that one call may take, where nobody is there to stop it
+SECONDS = 10.0  # how long one call may take, if no user is there to stop it
 _MOST_CHILDREN = 3  # of one thread
 
 
 class Supervisor:
-    """Stands for one thread that runs agents.
+    """Owns the child processes of one thread that runs agents.
 
     `why_stop` is told how many seconds the agent has taken over one call, and gives a sentence if it must stop.
     """
@@ -73,12 +73,12 @@ def supervisor() -> Supervisor:
 
 
 def supervised() -> AbstractContextManager[None]:
-    """Where nobody is in charge, the children that are started within end with it."""
+    """If the thread has no supervisor, the children that are started in this block end when the block does."""
     return nullcontext() if getattr(_thread, "supervisor", None) else Supervisor(time_limit(SECONDS)).in_charge()
 
 
 def time_limit(seconds: float) -> Callable[[float], str]:
-    """The wait can be cancelled too."""
+    """A `why_stop` for a `Supervisor`. It also lets the wait be cancelled."""
 
     def why_stop(waited: float) -> str:
         check_cancelled()
@@ -123,7 +123,7 @@ class Child:
 
     def _send(self, message: Request | Stop) -> None:
         assert self._process.stdin is not None
-        with suppress(OSError, ValueError):  # it has gone, as the reader is about to say
+        with suppress(OSError, ValueError):  # the child has ended, and the reading thread will report that
             self._process.stdin.write(pickle.dumps(message, protocol=5))
             self._process.stdin.flush()
 

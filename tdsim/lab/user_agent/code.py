@@ -18,7 +18,7 @@ import numpy as np
 from tdsim.errors import TdsimError, suggestion
 from tdsim.lab.settings.methods import METHODS
 from tdsim.lab.user_agent.agent import TAKEN, AgentError, Source, UserAgent
-from tdsim.lab.user_agent.tracebacks import blamed
+from tdsim.lab.user_agent.tracebacks import agent_error
 from tdsim.worlds import checks
 
 MODULE = "tdsim_agent"
@@ -31,7 +31,7 @@ _CALLS = {
 _RESERVED = (*TAKEN, "discount", "gamma", "offered", "method", "agent", "label", "slip", "numbers")
 _CONTROLLING = [name for name, method in METHODS.items() if method.abilities.acts and method.aim != "evaluation"]
 
-_turn = threading.RLock()  # the global generators and `sys.modules` serve one agent at a time
+_lock_of_globals = threading.RLock()  # only one agent at a time may use the global generators and `sys.modules`
 
 
 class Settings:
@@ -54,30 +54,28 @@ class Settings:
 
 
 class Code:
-    """Each has a module of its own, and its own state of `random` and `np.random`."""
+    """A user's code. Each has its own module, and its own state of `random` and `np.random`."""
 
     def __init__(self, source: Source, seed: int) -> None:
         self.source, self.module = source, ModuleType(MODULE)
-        self.random_state: tuple[Any, Any] = (
-            random.Random(seed).getstate(),
-            np.random.RandomState(divmod(seed, 2**32)).get_state(),
-        )
-        self.steps_made = lambda: -1  # by which to say when it failed
+        numpy_state = np.random.RandomState(divmod(seed, 2**32)).get_state()
+        self.random_state: tuple[Any, Any] = random.Random(seed).getstate(), numpy_state
+        self.steps_made = lambda: -1  # an error message names the step after these
 
     @contextmanager
     def running(self) -> Iterator[None]:
-        """Whatever goes wrong within is the user's to mend."""
-        with _turn:
-            outer = _exchange_dice(self.random_state)
+        """Any exception in this block is reported as an error in the user's code."""
+        with _lock_of_globals:
+            outer = _swap_random_state(self.random_state)
             sys.modules[MODULE] = self.module
             try:
                 yield
             except (AgentError, KeyboardInterrupt):
                 raise
             except BaseException as error:
-                raise blamed(self.source, error, self.steps_made() + 1) from error
+                raise agent_error(self.source, error, self.steps_made() + 1) from error
             finally:
-                self.random_state = _exchange_dice(outer)
+                self.random_state = _swap_random_state(outer)
 
     def agent_class(self) -> type:
         source = self.source
@@ -92,7 +90,7 @@ class Code:
         return _chosen(source, vars(self.module))
 
 
-def _exchange_dice(random_state: tuple[Any, Any]) -> tuple[Any, Any]:
+def _swap_random_state(random_state: tuple[Any, Any]) -> tuple[Any, Any]:
     before = random.getstate(), np.random.get_state()
     random.setstate(random_state[0])
     name, key, *rest = random_state[1]
@@ -130,7 +128,7 @@ def described(source: Source) -> UserAgent:
 
 @lru_cache(maxsize=8)
 def arguments_of(learn: Callable[..., object]) -> tuple[str, ...]:
-    """What it is passed, in order. It may call them what it likes, but the next action is asked for by name."""
+    """The arguments that `learn` is passed, in order. It may give them any names, except for `next_action`."""
     names, usual = list(inspect.signature(learn).parameters)[1:], _CALLS["learn"]
     if NEXT_ACTION not in names:
         return usual
@@ -146,10 +144,9 @@ def _check_call(kind: type, name: str) -> None:
     try:
         inspect.signature(method).bind(*range(len(wanted) + more))
     except TypeError:
-        also = f" It may take {NEXT_ACTION} too." * (name == "learn")
-        raise TdsimError(
-            f"{name}{inspect.signature(method)} takes the wrong arguments. Write {written}.{also}"
-        ) from None
+        also = f" It may take {NEXT_ACTION} too." if name == "learn" else ""
+        found = f"{name}{inspect.signature(method)}"
+        raise TdsimError(f"{found} takes the wrong arguments. Write {written}.{also}") from None
 
 
 def _defaults(table: object) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The one way in for a user's code. Nothing that reads an experiment or a saved run calls it."""
+"""The only place where a user's code is loaded. Nothing that reads an experiment or a saved run calls it."""
 
 import os
 from itertools import count
@@ -14,7 +14,7 @@ _loadings = count()
 
 
 def load_agent(given: GivenAgent, apart: bool = False) -> UserAgent:
-    """The agent of a class, or of a file, which is run to find it: if `apart`, then and always in a child process."""
+    """The agent of a class or of a file. The file is run. With `apart`, it only ever runs in a child process."""
     if isinstance(given, UserAgent):
         return given
     source = source_of(given, apart)

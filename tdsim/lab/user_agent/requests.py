@@ -27,7 +27,7 @@ class Reply(NamedTuple):
 
 
 class Stop(NamedTuple):
-    """Say where the agent is, and end."""
+    """Tells the child process to report which line the agent is running, and then to end."""
 
     source: Source
     why: str

@@ -1,4 +1,4 @@
-"""Says where in the user's code something went wrong, and nothing of tdsim's."""
+"""Says where in the user's code something went wrong. Calls inside tdsim are left out."""
 
 import inspect
 import linecache
@@ -17,10 +17,10 @@ _MOST_CALLS, _MOST_VALUES, _LONGEST = 4, 10, 500
 _PACKAGE = Path(__file__).parents[2]
 
 
-def blamed(source: Source, error: BaseException, step: int) -> AgentError:
+def agent_error(source: Source, error: BaseException, step: int) -> AgentError:
     """`step` is 0 if the run has not begun."""
     if isinstance(error, SyntaxError) and error.filename == source.path:
-        where = f", line {error.lineno}" * bool(error.lineno)
+        where = f", line {error.lineno}" if error.lineno else ""
         line = f"\n    {error.text.strip()[:_LONGEST]}" if error.text else ""
         return AgentError(f"{source.name}{where}: {type(error).__name__}: {error.msg}{line}")
     what = traceback.format_exception_only(error)[-1].strip()[:_LONGEST]
@@ -30,13 +30,14 @@ def blamed(source: Source, error: BaseException, step: int) -> AgentError:
 
 
 def halted(source: Source, what: str, frame: FrameType, step: int) -> AgentError:
-    """Of code that is running."""
+    """The error for code that is stopped while it runs."""
     return located(source, what, reversed(list(traceback.walk_stack(frame))), step)
 
 
 def located(source: Source, what: str, places: Iterable[Place], step: int) -> AgentError:
     """`places` are outermost first."""
-    when, theirs = f", at step {step:,}" * bool(step), [place for place in places if _is_theirs(source, place[0])]
+    when = f", at step {step:,}" if step else ""
+    theirs = [place for place in places if _is_user_code(source, place[0])]
     if not theirs:
         return AgentError(f"{source.name}{when}: {what}", step or None)
     *callers, last = theirs[-_MOST_CALLS:]
@@ -47,11 +48,11 @@ def located(source: Source, what: str, places: Iterable[Place], step: int) -> Ag
 
 def is_within(source: Source, frame: FrameType) -> bool:
     """Whether their code is running, or something that it called."""
-    return any(_is_theirs(source, each) for each, _ in traceback.walk_stack(frame))
+    return any(_is_user_code(source, each) for each, _ in traceback.walk_stack(frame))
 
 
-def _is_theirs(source: Source, frame: FrameType) -> bool:
-    """Whether it is of their file or one beside it or, for a class, of a module that it or a parent is from."""
+def _is_user_code(source: Source, frame: FrameType) -> bool:
+    """Whether the frame is in the agent's folder. For a class, whether it is in the module of it or of a base class."""
     if source.given:
         return frame.f_globals.get("__name__") in {kind.__module__ for kind in inspect.getmro(source.given)}
     path = Path(frame.f_code.co_filename)
@@ -60,7 +61,8 @@ def _is_theirs(source: Source, frame: FrameType) -> bool:
 
 def _name_of(place: Place) -> str:
     code = place[0].f_code
-    return f"{Path(code.co_filename).name}, line {place[1]}" + f", in {code.co_name}" * (code.co_name != "<module>")
+    line = f"{Path(code.co_filename).name}, line {place[1]}"
+    return line if code.co_name == "<module>" else f"{line}, in {code.co_name}"
 
 
 def _text_of(place: Place) -> str:

@@ -139,7 +139,7 @@ def test_untried_pairs_that_cost_nothing_are_no_finding(experiment):
     assert not run.visits[0].any() and tdsim.diagnose(run) == []
 
 
-def test_the_settings_in_force_count_and_not_the_judge_s(experiment):
+def test_the_current_settings_count_and_not_the_evaluator_s(experiment):
     exp = experiment(ROOM, SLIPPERY_PITS, alpha=0.5)
     run = tdsim.Run(exp)
     run.advance()

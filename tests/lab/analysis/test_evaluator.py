@@ -88,10 +88,10 @@ def sampled(exp, moments, clock, compiled):
 
 
 @pytest.mark.parametrize("clock", [STEPS, EPISODES])
-@pytest.mark.parametrize("pages", [1, 3, 1000])
-def test_samples_depend_on_the_run_alone(monkeypatch, clock, pages):
+@pytest.mark.parametrize("room", [1, 3, 1000])
+def test_samples_depend_on_the_run_alone(monkeypatch, clock, room):
     exp, moments = tdsim.load("four-by-three"), thinning_episodes(50_001) // 3
-    monkeypatch.setattr(samples, "_PAGE_ENTRIES", 48 * (pages - 1))
+    monkeypatch.setattr(samples, "_BUFFER_ENTRIES", 48 * (room - 1))
     plain, expected = tdsim.Run(exp), {}
     for _ in range(301):
         moment = plain.steps if clock == STEPS else plain.episodes

@@ -31,11 +31,8 @@ class _Side(Card):
     def __init__(self, theirs: bool) -> None:
         super().__init__()
         self._theirs = theirs
-        self.title, self.sums, self.world_view = (
-            label(look="title"),
-            label(wrap=True, rich=True),
-            WorldView(graph=False),
-        )
+        self.title, self.sums = label(look="title"), label(wrap=True, rich=True)
+        self.world_view = WorldView(graph=False)
         layout = column(self.title, self.world_view, self.sums, spacing=6)
         layout.setStretch(1, 1)
         layout.setContentsMargins(12, 10, 12, 10)
@@ -49,11 +46,12 @@ class _Side(Card):
             f'<span style="color:{colours.muted}">{found.workings(entry)[side]}</span>'
             for entry in found.entries[:_MOST_ENTRIES]
         ]
-        lines += [f"and {len(found.entries) - _MOST_ENTRIES} more"] * (len(found.entries) > _MOST_ENTRIES)
+        if len(found.entries) > _MOST_ENTRIES:
+            lines.append(f"and {len(found.entries) - _MOST_ENTRIES} more")
         self.sums.setText("<br>".join(lines))
         read = [
             Entry(update.bootstrap_state, action, "ahead")
-            for update in found.updates[-1:] * side
+            for update in (() if self._theirs else found.updates[-1:])
             if update.bootstrap_state is not None
             for action in update.bootstrap_actions
         ]

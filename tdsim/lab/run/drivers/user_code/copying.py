@@ -1,4 +1,4 @@
-"""A user's agent as bytes, which outlive the process that it runs in. They never go to a file."""
+"""Copies a user's agent to bytes, which are kept even if its process ends. They are never written to a file."""
 
 import io
 import pickle
@@ -13,7 +13,7 @@ import numpy as np
 from tdsim.lab.user_agent.agent import AgentError
 from tdsim.lab.user_agent.code import MODULE, Code
 
-# What an agent may keep outside itself, in its module or its class, and have rewound with it.
+# Variables of these types in the agent's module or class are rewound along with the agent.
 _DATA = (int, float, list, dict, set, deque, np.ndarray, np.generic, np.random.Generator, random.Random, type(None))
 
 _classes: WeakValueDictionary[int, type] = WeakValueDictionary()

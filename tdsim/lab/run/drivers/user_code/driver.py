@@ -1,4 +1,4 @@
-"""Drives a user's agent. It mirrors a host, and can make that again whenever a failure has cost it."""
+"""Drives a user's agent. A `Host` runs the code, and the driver keeps enough to rebuild the host after a failure."""
 
 import weakref
 import zlib
@@ -40,14 +40,14 @@ class UserCodeDriver(StepLoopDriver):
     def __init__(self, experiment: Experiment, quiet: bool = False) -> None:
         assert experiment.agent is not None
         self.experiment = self._origin = experiment
-        self.quiet = quiet  # whether what the agent prints is dropped
-        self._own, self._number, self._here = experiment.agent, next(_numbers), Server()
-        self._place: Server | Child | None = None  # where its host is, unless that is lost
+        self.quiet = quiet
+        self._user_agent, self._number, self._local_server = experiment.agent, next(_numbers), Server()
+        self._place: Server | Child | None = None  # where its host runs. It is None after a failure
         self._watching: object = _UNWATCHED  # what the host looks out for
-        self._base: Checkpoint | None = None  # or the beginning
+        self._base: Checkpoint | None = None  # the latest checkpoint. None means step 0
         self._since: list[tuple[str, tuple[Any, ...]]] = []  # the calls that lead from there to here
         self._behind = False  # whether the host has yet to return to the base
-        self._coming: AgentError | None = None  # a failure that lies ahead
+        self._next_failure: AgentError | None = None  # it is known to happen at a later step
         self._hits: list[Hit] = []
         self._seen: dict[tuple[int, int], int] = {}  # a digest of the table, by the interventions and the step
         super().__init__(experiment)
@@ -60,22 +60,20 @@ class UserCodeDriver(StepLoopDriver):
     def advance(
         self, stop_steps: int, stop_episodes: int, sample_buffer: SampleBuffer, compiled: Compiling, to_go: int
     ) -> Floats:
-        """A bad value is noticed only after the step that made it, so a failure is closed in on by halves."""
-        stop_steps, stop_episodes = (
-            sample_buffer.stop_for(STEPS, stop_steps),
-            sample_buffer.stop_for(EPISODES, stop_episodes),
-        )
+        """A bad value is noticed only at the end of a batch, so bisection finds the step that made it."""
+        stop_steps = sample_buffer.stop_for(STEPS, stop_steps)
+        stop_episodes = sample_buffer.stop_for(EPISODES, stop_episodes)
         self._refuse_if_failing()
         steps = int(self.cursor[STEPS])
-        if self._coming and self._coming.step:
-            stop_steps = min(stop_steps, (steps + self._coming.step) // 2)
+        if self._next_failure and self._next_failure.step:
+            stop_steps = min(stop_steps, (steps + self._next_failure.step) // 2)
         try:
             figures: Floats = self._call("go", stop_steps, stop_episodes)
         except AgentError as error:
             if error.step is None or error.step <= steps + 1:
-                self._coming = None
+                self._next_failure = None
                 raise
-            self._coming = error
+            self._next_failure = error
             return np.empty((len(FIGURES), 0))
         if self._since and self._since[-1][0] == "go":
             self._since.pop()
@@ -113,10 +111,11 @@ class UserCodeDriver(StepLoopDriver):
     def set_value(self, state: int, column: int, value: float) -> None:
         before = self.values[state, column]
         if not self.write(((state, column),), value) or value != before == self.values[state, column]:
-            raise TdsimError(f"The q of {self._own.title} did not take the value. Is it worked out from other data?")
+            title = self._user_agent.title
+            raise TdsimError(f"The q of {title} did not take the value. Is it computed from other data?")
 
     def write(self, entries: tuple[tuple[int, int], ...], value: float) -> bool:
-        """Into the user's table, if that can be done."""
+        """Write the value into the user's table, and say whether that was possible."""
         return bool(self._intervene("write", entries, value))
 
     def lacking(self) -> Flags:
@@ -131,8 +130,8 @@ class UserCodeDriver(StepLoopDriver):
         return self._base
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        """The host follows when it is next needed, so this cannot fail."""
-        self._base, self._since, self._behind, self._coming = checkpoint, [], True, None
+        """The host is restored later, when it is next needed. So this cannot fail."""
+        self._base, self._since, self._behind, self._next_failure = checkpoint, [], True, None
         self.experiment = checkpoint.experiment
         super().restore(checkpoint._replace(arrays={k: v for k, v in checkpoint.arrays.items() if k != COPY}))
 
@@ -153,12 +152,12 @@ class UserCodeDriver(StepLoopDriver):
             self.quiet = quiet
 
     def _refuse_if_failing(self) -> None:
-        if (coming := self._coming) and coming.step == self.cursor[STEPS] + 1:
-            self._coming = None
-            raise coming
+        if (failure := self._next_failure) and failure.step == self.cursor[STEPS] + 1:
+            self._next_failure = None
+            raise failure
 
     def _intervene(self, name: str, *arguments: Any) -> Any:
-        self._coming = None
+        self._next_failure = None
         result = self._call(name, *arguments)
         self._since.append((name, arguments))
         plain = [id(each) if isinstance(each, Experiment) else each for each in arguments]
@@ -166,13 +165,13 @@ class UserCodeDriver(StepLoopDriver):
         return result
 
     def _compare_with_before(self) -> None:
-        """An agent that draws on the clock, or on a new generator each time, has no past to go back to."""
+        """Notice if a replay gives another table, as it does if the agent uses the time or an unseeded generator."""
         if len(self._seen) >= _MOST_REMEMBERED:
             self._seen.clear()
         digest = zlib.crc32(self.values.data, zlib.crc32(self.visits.data))
         if self._seen.setdefault((int(self._lineage[0]), int(self.cursor[STEPS])), digest) != digest:
             self.doubt = (
-                f"{self._own.title} went another way this time, so rewinding does not show its true past. "
+                f"{self._user_agent.title} went another way this time, so rewinding does not show its true past. "
                 "Draw all its random numbers from rng."
             )
 
@@ -182,8 +181,8 @@ class UserCodeDriver(StepLoopDriver):
             if place is not self._place or self._behind:
                 self._catch_up(place)
             changed, self._watching = watched if watched != self._watching else None, watched
-            # On the way to a failure, all that it prints has been printed once.
-            reply = place.ask(Request(self._number, name, arguments, self.quiet or bool(self._coming), changed))
+            quiet = self.quiet or bool(self._next_failure)  # the steps before a known failure have already printed
+            reply = place.ask(Request(self._number, name, arguments, quiet, changed))
         except BaseException:
             self._place = None
             raise
@@ -199,7 +198,7 @@ class UserCodeDriver(StepLoopDriver):
         self._hits += reply.hits
 
     def _where(self) -> Server | Child:
-        return supervisor().child_for(self._own.source) if self._own.source.apart else self._here
+        return supervisor().child_for(self._user_agent.source) if self._user_agent.source.apart else self._local_server
 
     def _start(self, place: Server | Child, quiet: bool) -> Reply:
         reply = place.ask(Request(self._number, START, (self._origin,), quiet))

@@ -1,4 +1,4 @@
-"""The engine's loop, made cheap to interpret. Its code and its results are the same; what it is handed differs."""
+"""The engine's loop, made cheap to interpret. It is the same code with the same results, on faster data types."""
 
 from functools import cache
 from operator import length_hint

@@ -49,11 +49,11 @@ class _UnknownTarget:
         return {"kind": "step", "reward": math.nan, "weight": math.nan, "bootstrap": math.nan}
 
 
-class Parts:
-    """Explorer, rule and learner in one. It calls the user's object, and holds it to the interface."""
+class UserParts:
+    """Explorer, rule and learner in one. It calls the user's object, and checks what that returns."""
 
     def __init__(self, theirs: Any, offered: list[list[int]], fault: Callable[[str], AgentError]) -> None:
-        self._theirs, self._offered, self._fault = theirs, offered, fault
+        self._user_object, self._offered, self._fault = theirs, offered, fault
         arguments = arguments_of(type(theirs).learn)
         self._first, self._arguments = NEXT_ACTION in arguments, itemgetter(*map(Transition._fields.index, arguments))
 
@@ -61,12 +61,12 @@ class Parts:
         return self._first
 
     def choose(self, agent: Agent, state: int) -> tuple[int, int]:
-        chosen = self._theirs.choose(state)
+        chosen = self._user_object.choose(state)
         try:
             action = index(chosen)
         except TypeError:
-            cure = "Does it lack a return?" if chosen is None else "It must be one whole number."
-            raise self._fault(f"choose({state}) returned {reprlib.repr(chosen)}. {cure}") from None
+            advice = "Does it lack a return?" if chosen is None else "It must be one whole number."
+            raise self._fault(f"choose({state}) returned {reprlib.repr(chosen)}. {advice}") from None
         if action not in self._offered[state]:
             offered = reprlib.repr(self._offered[state])
             raise self._fault(f"choose({state}) returned {action}. Pick from settings.offered[{state}]: {offered}.")
@@ -79,15 +79,15 @@ class Parts:
         state, action, reward, next_state, next_action, terminated, truncated, _ = step
         if self._first:  # no action follows an ending, but 0 can be looked up and multiplied by 0
             fields = state, action, reward, next_state, 0 if terminated else next_action, terminated, truncated
-            self._theirs.learn(*self._arguments(fields))
+            self._user_object.learn(*self._arguments(fields))
         else:
-            self._theirs.learn(state, action, reward, next_state, terminated, truncated)
+            self._user_object.learn(state, action, reward, next_state, terminated, truncated)
 
 
 class _Observed:
-    """A learner that tells the witness which entries the user's object has changed."""
+    """A learner that tells the observer which entries the user's object has changed."""
 
-    def __init__(self, parts: Parts, read: Callable[[], Floats]) -> None:
+    def __init__(self, parts: UserParts, read: Callable[[], Floats]) -> None:
         self._parts, self._read = parts, read
 
     def learn(self, agent: Agent, step: Transition) -> None:
@@ -114,21 +114,21 @@ class Host(StepLoopDriver):
         self.code = Code(experiment.agent.source, settings["seed"])
         kind, self._offered, self._batch = self.code.agent_class(), _offered_in(self.mdp), 1
         with self.code.running():
-            self._theirs = kind(states, actions, Settings(told), np.random.default_rng([settings["seed"], 2]))
+            self._user_object = kind(states, actions, Settings(told), np.random.default_rng([settings["seed"], 2]))
             self.values[:] = self._read()
         self.code.steps_made = lambda: int(self.cursor[STEPS])
 
     def build(self) -> None:
         super().build()
-        self._available, self._quick = self.mdp.available, FastLoop(self.mdp)
+        self._available, self._fast_loop = self.mdp.available, FastLoop(self.mdp)
 
     def go(self, stop_steps: int, stop_episodes: int) -> Floats:
-        """Go some of the way, and give the figures of the episodes that ended."""
+        """Make some steps toward the stop, and give the figures of the episodes that ended."""
         cursor, request, deadline = self.cursor, self._request(0, stop_episodes), time.perf_counter() + _SECONDS
         stop_episodes = min(stop_episodes, request.first_episode + self._log.episodes.shape[1])
         with self.code.running():
             agent = self._agent(observed=self.watch is not None)
-            advance = loop.advance if self.watch else self._quick.advance
+            advance = loop.advance if self.watch else self._fast_loop.advance
             while cursor[STEPS] < stop_steps and cursor[EPISODES] < stop_episodes and not cursor[HALTED]:
                 began, first = time.perf_counter(), int(cursor[STEPS])
                 if began > deadline:
@@ -136,7 +136,7 @@ class Host(StepLoopDriver):
                 advance(agent, self._log, request._replace(stop_steps=min(stop_steps, first + self._batch)))
                 fits = (int(cursor[STEPS]) - first) * _SECONDS / 4 / max(time.perf_counter() - began, 1e-6)
                 self._batch = int(min(max(fits, 1), 4 * self._batch))
-            cursor[STEPS] -= 1  # a fault that is found now is of the last step at the latest
+            cursor[STEPS] -= 1  # so that an error in the table is reported for the step just made
             self.values[:] = self._read()
             cursor[STEPS] += 1
         return self._log.episodes[:, : cursor[EPISODES] - request.first_episode]
@@ -144,7 +144,7 @@ class Host(StepLoopDriver):
     def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
         with self.code.running():
             self.agent = agent = self._agent(observed=True)
-            if action is not None and self.cursor[ACTION] == NO_ACTION:  # it may count on being asked
+            if action is not None and self.cursor[ACTION] == NO_ACTION:  # the agent may rely on a call of `choose`
                 self.cursor[ACTION], self.cursor[REASON] = agent.explorer.choose(agent, int(self.cursor[STATE]))
             step, figures = super().step(action, next_action)
         return replace(step, chances=(), reason="own" if step.reason == "greedy" else step.reason), figures
@@ -154,7 +154,7 @@ class Host(StepLoopDriver):
         with self.code.running():
             try:
                 for entry in entries:
-                    tables.write(self._theirs.q, *entry, value)
+                    tables.write(self._user_object.q, *entry, value)
             except Exception:
                 return False
             self.values[:] = self._read()
@@ -163,7 +163,7 @@ class Host(StepLoopDriver):
 
     def lacking(self) -> Flags:
         with self.code.running():
-            return tables.lacking(self._theirs.q, (len(self.visits), self.visits.shape[1])) & self._available
+            return tables.lacking(self._user_object.q, (len(self.visits), self.visits.shape[1])) & self._available
 
     def change_world(self, experiment: Experiment) -> None:
         super().change_world(experiment)
@@ -172,20 +172,19 @@ class Host(StepLoopDriver):
         self.adopt(experiment)
 
     def copy(self) -> bytes:
-        return copying.packed(self.code, self._theirs)
+        return copying.packed(self.code, self._user_object)
 
     def restore(self, checkpoint: Checkpoint) -> None:
         super().restore(checkpoint)
-        self._theirs = copying.unpacked(self.code, self.memory.arrays.pop(COPY).tobytes())
+        self._user_object = copying.unpacked(self.code, self.memory.arrays.pop(COPY).tobytes())
 
     def _agent(self, observed: bool) -> Agent:
-        parts: Any = Parts(self._theirs, self._offered, self._fault)
-        return self.agent._replace(
-            explorer=parts, rule=parts, learner=_Observed(parts, self._read) if observed else parts
-        )
+        parts: Any = UserParts(self._user_object, self._offered, self._fault)
+        learner = _Observed(parts, self._read) if observed else parts
+        return self.agent._replace(explorer=parts, rule=parts, learner=learner)
 
     def _read(self) -> Floats:
-        q = self._theirs.q if hasattr(type(self._theirs), "q") else getattr(self._theirs, "q", None)
+        q = self._user_object.q if hasattr(type(self._user_object), "q") else getattr(self._user_object, "q", None)
         try:
             return tables.read(q, self._available)
         except TdsimError as error:

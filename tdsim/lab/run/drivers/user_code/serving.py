@@ -1,4 +1,4 @@
-"""Does what drivers ask of their hosts, in the caller's process or, as a program, in a child of it."""
+"""Passes drivers' requests to their hosts. It works in the caller's process, or as a program in a child process."""
 
 import faulthandler
 import io
@@ -69,7 +69,7 @@ def _main() -> None:
         return halted(order.source, order.why, frame, code.steps_made() + 1 if code else 0)
 
     def listen(pipe: BinaryIO) -> None:
-        """This thread is free when the other is stuck. When the parent goes, so does its end of the pipe."""
+        """This thread keeps running if the agent is stuck. If the parent process ends, the pipe closes."""
         try:
             while isinstance(message := pickle.load(pipe), Request):
                 waiting.put(message)

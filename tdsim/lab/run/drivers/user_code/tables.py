@@ -51,7 +51,7 @@ def _from_dict(q: Mapping[Any, Any], states: int, actions: int, missing: float =
 
 
 def write(q: Any, state: int, action: int, value: float) -> None:
-    """It raises whatever a table does that cannot be written to."""
+    """If the table cannot be written to, this may raise any exception."""
     if not isinstance(q, Mapping):
         q[state][action] = value
     elif isinstance(next(iter(q)), tuple) if q else not _makes_rows(q):

@@ -1,4 +1,4 @@
-"""What findings are made from, and what one is."""
+"""What a finding is, and what findings need to know of a run."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 
 from tdsim.engine.policies import schedules
 from tdsim.engine.policies.schedules import schedule_of
-from tdsim.lab.analysis.findings.survey import Survey
+from tdsim.lab.analysis.findings.world_facts import WorldFacts
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import Curves
 from tdsim.lab.settings.declarations import SETTINGS
@@ -22,7 +22,7 @@ _MOST_RECENT_POINTS = 1000
 class Finding(NamedTuple):
     kind: str
     title: str
-    text: str  # with the cure
+    text: str  # what is wrong, and what to do about it
     states: tuple[int, ...] = ()
     setting: str = ""  # a key of SETTINGS, or a rule of the world
 
@@ -32,11 +32,11 @@ def listed(states: Flags) -> tuple[int, ...]:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
-    """A run as it stands."""
+class RunFacts:
+    """A run as it is now."""
 
     experiment: Experiment
-    survey: Survey
+    facts: WorldFacts
     q: Floats
     visits: Ints
     curves: Curves
@@ -65,7 +65,7 @@ class Case:
         return means
 
     def now(self, name: str, visits: float) -> float:
-        """α, ε or τ as it now is, where there have been so many visits."""
+        """The value that α, ε or τ has now, in a state with this many visits."""
         schedule = schedule_of(self.settings, name)
         if isinstance(schedule, schedules.Constant):
             return schedule.value

@@ -1,4 +1,4 @@
-"""The worlds that an agent is tried in, and the record of what it did there."""
+"""The worlds that an agent is tested in, and the record of what it did there."""
 
 from dataclasses import dataclass, replace
 from itertools import pairwise, product
@@ -14,35 +14,35 @@ from tdsim.lab.run.record import Step
 from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.worlds.mdp import Flags, Floats
 
-BAIT = 50.0  # what the rows of terminal states are given. Were they 0, reading them would do no harm
+TERMINAL_VALUE = 50.0  # put in the rows of terminal states, so that it shows if the agent reads them
 
 
 @dataclass(frozen=True, eq=False)
-class Trace:
+class Recording:
     experiment: Experiment
     steps: list[Step]  # each with the action that followed it, if one did
     tables: list[Floats]  # before each step, and after the last
     lacking: list[Flags]  # the entries that a dict did not yet hold then
 
 
-def trial(name: str, **settings: Any) -> Experiment:
+def check_world(name: str, **settings: Any) -> Experiment:
     return load(ASSETS / "own" / f"{name}.toml", **settings)
 
 
-def traced(name: str, agent: UserAgent, length: int, bait: bool = False, **settings: Any) -> Trace:
-    experiment = trial(name, agent=agent, **settings)
+def record_run(name: str, agent: UserAgent, length: int, fill_terminals: bool = False, **settings: Any) -> Recording:
+    experiment = check_world(name, agent=agent, **settings)
     driver = UserCodeDriver(experiment)
     ends = tuple(product(np.flatnonzero(driver.mdp.terminal).tolist(), range(driver.visits.shape[1])))
-    bait = bait and not driver.write(ends, BAIT)
+    fill_terminals = fill_terminals and not driver.write(ends, TERMINAL_VALUE)
     steps, tables, lacking = list[Step](), [driver.values.copy()], [driver.lacking()]
     for _ in range(length + 1):
         steps.append(driver.step(None, None)[0])
-        if bait and steps[-1].terminated:  # a dict may have no place for it until now
-            bait = not driver.write(ends, BAIT)
+        if fill_terminals and steps[-1].terminated:  # a dict may have no place for it until now
+            fill_terminals = not driver.write(ends, TERMINAL_VALUE)
         tables.append(driver.values.copy())
         lacking.append(driver.lacking() if lacking[-1].any() else lacking[-1])
     followed = [
         step if step.terminated or step.truncated else replace(step, next_action=following.action)
         for step, following in pairwise(steps)
     ]
-    return Trace(experiment, followed, tables[:-1], lacking)
+    return Recording(experiment, followed, tables[:-1], lacking)
