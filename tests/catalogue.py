@@ -19,7 +19,7 @@ SAMPLING = [form for form, settings in FORMS.items() if not METHODS[settings["me
 # Each of their parts is compiled in some other form, and each combination of parts takes seconds to compile.
 NOT_COMPILED = ("sarsa on V", "mc-policy-iteration on V", "3-step sarsa", "q(λ)")
 
-# Further lines for a grid's file, with which the tiles N, W and C use every source of chance.
+# Further lines for a grid's file, with which the tiles N, W and C use every source of randomness.
 EVERYTHING = """
 step_reward = -0.1
 slip = 0.25
@@ -40,9 +40,3 @@ def with_suitable_schedules(exp, form):
     if exp.settings.get("epsilon") and "epsilon" not in settings:
         exp = exp.replace(epsilon=0.4)
     return exp
-
-
-def sharing_a_loop(exp):
-    """The same experiment, its constant α written as a power of 0, so that it needs no loop but one of those."""
-    constant = exp.settings.get("alpha_decay") == "none"
-    return exp.replace(alpha=exp.settings["alpha"], alpha_decay="power", alpha_rate=0) if constant else exp

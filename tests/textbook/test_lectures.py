@@ -6,7 +6,6 @@ from pytest import approx
 
 import tdsim
 from tdsim.lab.settings.methods import METHODS
-from tests.catalogue import sharing_a_loop
 from tests.helpers import greedy_walk, trained
 
 
@@ -71,7 +70,7 @@ def test_a_step_size_of_one_over_t_stalls_on_the_cliff_and_a_power_of_visits_doe
 
 
 def with_defaults(preset, method):
-    return sharing_a_loop(tdsim.Experiment(tdsim.load(preset).world).replace(method=method))
+    return tdsim.Experiment(tdsim.load(preset).world).replace(method=method)
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -90,7 +89,7 @@ def test_defaults_mostly_solve_the_cliff_or_the_catalogue_says_why_not(method):
     runs = [trained(exp.replace(seed=seed), True) for seed in range(1 if not exp.method.abilities.acts else 20)]
     solved = np.mean([greedy_walk(exp.world, np.nan_to_num(run.q))[-1] == (3, 11) for run in runs])
     if method == "optimistic-mc":
-        assert solved < 0.5 and "cliff" in exp.method.unproved
+        assert solved < 0.5 and "cliff" in exp.method.why_no_proof
     else:  # each of Double Q's tables gets half the updates, so it has not always finished within the budget
         assert solved >= (0.5 if method == "double-q" else 0.8)
 

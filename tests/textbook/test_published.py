@@ -9,17 +9,15 @@ from pytest import approx
 import tdsim
 from tdsim.lab.experiment.experiment import new_experiment
 from tdsim.worlds.generate import maze
-from tests.catalogue import sharing_a_loop
 from tests.helpers import greedy_walk, optimal_q, trained
 
 
 def runs(exp, seeds, episodes):
-    exp = sharing_a_loop(exp)
     return (trained(exp.replace(seed=seed), True, episodes=episodes, steps=10**9) for seed in range(seeds))
 
 
 def compared(exp, seeds, episodes):
-    return tdsim.compare(sharing_a_loop(exp).replace(episodes=episodes), seeds=seeds, workers=1).arms[0]
+    return tdsim.compare(exp.replace(episodes=episodes), seeds=seeds, workers=1).arms[0]
 
 
 @pytest.mark.parametrize(("method", "published"), [("expected-sarsa", -56), ("sarsa", -71), ("q-learning", -81)])
