@@ -55,8 +55,8 @@ def check_for_window() -> None:
         _check_plugin("xcb", _DRAWING | _X11)
         if not _display_answers():
             raise TdsimError(
-                f"The display {os.environ['DISPLAY']} does not answer, or does not let this user in. "
-                f"Set DISPLAY to that of your desktop. {_INSTEAD}"
+                f"The display {os.environ['DISPLAY']} does not answer, or it refuses this user. "
+                f"Set DISPLAY to your desktop's display. {_INSTEAD}"
             )
 
 

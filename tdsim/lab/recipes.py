@@ -54,7 +54,7 @@ def run_as_command(
     origin: Experiment, steps: int | None = None, interventions: Iterable[Intervention] = (), source: str = ""
 ) -> str:
     if _made_by(interventions, steps):
-        raise TdsimError("A command cannot repeat what was changed in mid-run. Copy it as Python, or save the run.")
+        raise TdsimError("A command cannot repeat what was changed during the run. Copy it as Python, or save the run.")
     if steps is None:
         return _command("run", _origin(origin, source), [])
     return _command("run", _origin(origin, source, "episodes"), ["--steps", str(steps)])  # --episodes would stop it

@@ -19,8 +19,9 @@ from tdsim.lab.wording import counted
 from tdsim.worlds.mdp import Flags
 
 Settings = Mapping[str, Any]
-_BEYOND_ONE_STEP = {"n": "n-step returns", "trace_decay": "traces", "replay": "replay"}
+_BEYOND_ONE_STEP = {"n": "n-step returns", "trace_decay": "eligibility traces", "replay": "experience replay"}
 _TO_Q = "Guaranteed to reach Q*"
+_GOOD_RATE = "Use a rate above 0.5 and at most 1."
 
 
 class Verdict(NamedTuple):
@@ -32,12 +33,12 @@ class Verdict(NamedTuple):
 def verdict(experiment: Experiment) -> Verdict:
     """Whether the values of the pairs that the agent can take converge, if the run goes on for ever."""
     if not experiment.abilities.shows_targets:
-        return Verdict(False, "No verdict", "No proof covers your own code. Check it against a built-in method.")
+        return Verdict(False, "No verdict", "No proof covers your own code. You can compare it with a built-in method.")
     try:
         evaluator = Evaluator(experiment)
         unmet = next(_unmet_conditions(evaluator), "")
     except TdsimError:
-        unmet = "The world has a problem to mend first."
+        unmet = "The world has a problem. Fix that first."
     return Verdict(False, "Not guaranteed", unmet) if unmet else _limit(evaluator)
 
 
@@ -63,7 +64,7 @@ def why_random(evaluator: Evaluator) -> str:
     if mdp.ends.all() or settings.get("epsilon") == 0:
         return ""
     if "visits" in settings or settings.get("n", 1) > 1:
-        return "Exploring makes returns random"
+        return "Exploration makes the returns random"
     return "The next action a′ is random" if experiment.method.rule.chooses_first() else ""
 
 
@@ -90,15 +91,15 @@ def _unmet_conditions(evaluator: Evaluator) -> Iterator[str]:
 def _of_method(experiment: Experiment) -> Iterator[str]:
     method, settings = experiment.method, experiment.settings
     if settings.get("planning"):
-        yield "The proof is for methods that do not plan."
+        yield "The proof does not cover methods that plan with a model."
     for name, off in SPEEDUPS.items():
         if settings.get(name, off) != off:
-            yield f"The proof is for one update of one step, and does not cover {_BEYOND_ONE_STEP[name]}."
+            yield f"The proof is for a single one-step update. It does not cover {_BEYOND_ONE_STEP[name]}."
     if method.aim != "evaluation":
         if settings.get("table") == "v":
-            yield "The proof of control is for a table of Q, and this learns V."
+            yield "The proof is for control methods that learn Q, but this one learns V."
     elif settings["policy"] != "uniform" and not is_constant(settings, "epsilon"):
-        yield "The policy changes as ε decays, and the proof is for a fixed one."
+        yield "The proof needs a fixed policy, but this policy changes as ε decays."
 
 
 def _of_ending(experiment: Experiment, reachable: Reachability) -> Iterator[str]:
@@ -107,17 +108,20 @@ def _of_ending(experiment: Experiment, reachable: Reachability) -> Iterator[str]
     if mdp.discount < 1:
         return
     if reachable.trapped.any():
-        way, state = "this policy never" if evaluating else "no way", int(reachable.trapped.argmax())
-        yield f"γ is 1, and {way} ends the episode from {experiment.world.name_of(state)}. Lower γ."
+        way, state = (
+            "this policy never ends" if evaluating else "no action can ever end",
+            int(reachable.trapped.argmax()),
+        )
+        yield f"γ is 1, and {way} the episode from {experiment.world.name_of(state)}. Lower γ."
     if evaluating:
         return
     loops = loops_of(Equations(mdp))
     if (reachable.states & loops.unbounded).any():
-        yield "γ is 1, and a loop pays for ever, so some states have no value. Lower γ, or make the loop cost."
+        yield "γ is 1, and a loop gives reward for ever, so some states have no value. Lower γ or that reward."
     if (pairs & loops.staying).any():
-        yield "γ is 1, and the agent can go round for ever at no cost. Lower γ, or make each step cost."
+        yield "γ is 1, and the agent can stay on a loop for ever at no cost. Lower γ, or give each step a cost."
     if experiment.method.proof is Proof.TWO_TABLES and reach.never_ending(mdp, pairs).any():
-        yield "At γ = 1 the proof for two tables needs every policy to end the episode. Lower γ."
+        yield "When γ is 1, the proof for Double Q-learning needs every policy to end the episode. Lower γ."
 
 
 def _of_reference(evaluator: Evaluator, pairs: Flags) -> Iterator[str]:
@@ -125,53 +129,54 @@ def _of_reference(evaluator: Evaluator, pairs: Flags) -> Iterator[str]:
     if (lacking := reach.some(pairs & np.isnan(evaluator.reference.q))).any():
         state = evaluator.experiment.world.name_of(int(lacking.argmax()))
         lacks = "optimal policy" if evaluator.experiment.settings.get("policy") == "optimal" else "exact value"
-        yield f"There is no {lacks} in {state}, so there are no values to reach. Lower γ."
+        yield f"There is no {lacks} in {state}, so the values have nothing to converge to. Lower γ."
 
 
 def _of_step_size(evaluator: Evaluator) -> Iterator[str]:
-    settings, advice = evaluator.experiment.settings, "Give α a power decay from 1."
+    settings, advice = evaluator.experiment.settings, "Start α at 1, and give it a power decay."
     if settings["alpha"] == "average":
         return
     if settings["alpha"] == 0:
-        yield "With α = 0 no value ever changes."
+        yield "With α = 0, no value ever changes. Raise α."
     elif is_constant(settings, "alpha"):
         if cause := why_random(evaluator):
-            yield f"{cause}, so a constant α keeps the values jittering. {advice}"
+            yield f"{cause}, so with a constant α the values never settle. {advice}"
         if evaluator.experiment.method.proof is Proof.TWO_TABLES:
-            yield f"The proof for two tables needs a falling α. {advice}"
+            yield f"The proof for Double Q-learning needs α to decay. {advice}"
     elif settings["alpha_min"]:
-        yield "With a floor under α, Σα² is infinite, and the proof needs it finite. Set the floor to 0."
+        yield "The proof needs α to decay to 0, but α has a minimum. Set the minimum to 0."
     elif settings["alpha_decay"] != "power":
-        yield f"With {settings['alpha_decay']} decay Σα is finite, so the values can stop short. {advice}"
+        yield f"With {settings['alpha_decay']} decay, Σα is finite, so learning can stop too early. {advice}"
     elif settings["alpha_per"] != "visit":
-        yield f"α falls each {settings['alpha_per']}, so an entry that is seldom updated can stall. Tick per visit."
+        per = settings["alpha_per"]
+        yield f"α decays at each {per}, so an entry that is rarely updated can stop learning. Let α decay per visit."
     elif settings["alpha_rate"] > 1:
-        yield "With a power above 1, Σα is finite, so the values can stop short. Use one in (0.5, 1]."
+        yield f"With a decay rate above 1, Σα is finite, so learning can stop too early. {_GOOD_RATE}"
     elif settings["alpha_rate"] <= 0.5:
-        yield "With a power of 0.5 or less, Σα² is infinite, and the proof needs it finite. Use one in (0.5, 1]."
+        yield f"With a decay rate of 0.5 or less, Σα² is infinite, so the values may never settle. {_GOOD_RATE}"
 
 
 def _of_exploration(evaluator: Evaluator) -> Iterator[str]:
     settings, mdp = evaluator.experiment.settings, evaluator.mdp
     rule = settings["exploration"]
     if rule in ("softmax", "ucb") and _learns_own_policy(evaluator):
-        yield f"The proof for on-policy methods is for ε-greedy, not {'UCB' if rule == 'ucb' else rule}."
+        yield f"For on-policy methods, the proof covers ε-greedy, but not {'UCB' if rule == 'ucb' else rule}."
     if any(lasting_exploration(settings)) or (mdp.choices <= 1).all():
         return
     if settings["exploring_starts"] and (settings["max_steps"] or not reach.never_ending(mdp, evaluator.counted).any()):
         return
-    unsure = "so some actions may stop being tried."
+    unsure = "so the agent may stop trying some actions."
     if rule == "ucb":
         if not mdp.ends.all():
-            yield "The proof for UCB is for bandits, where an action's worth stays still."
+            yield "The proof for UCB covers only bandits, and this world is not a bandit."
         if not settings["c"]:
-            yield f"With c = 0 there is no bonus, {unsure}"
+            yield f"With c = 0 there is no exploration bonus, {unsure} Raise c."
     elif rule == "softmax":
-        yield f"τ falls to 0, {unsure} Give it a floor."
+        yield f"τ decays to 0, {unsure} Give τ a minimum above 0."
     elif not settings["epsilon"]:
-        yield f"ε is 0, {unsure} Raise it."
+        yield f"ε is 0, {unsure} Raise ε."
     elif (settings["epsilon_decay"], settings["epsilon_per"]) != ("power", "visit") or settings["epsilon_rate"] > 1:
-        yield f"ε can fall faster than 1 / visits, {unsure} Give it a floor, or a power of at most 1 per visit."
+        yield f"ε can decay faster than 1 / visits, {unsure} Give ε a minimum, or a slower decay."
 
 
 def _of_returning(evaluator: Evaluator) -> Iterator[str]:
@@ -182,20 +187,20 @@ def _of_returning(evaluator: Evaluator) -> Iterator[str]:
         if not reachable.trapped.any():
             return
         if not reachable.loops[evaluator.counted.ravel()[reach.pairs_of(mdp)]].all():
-            yield "With no step limit, the agent can leave some states for good. Set a step limit."
+            yield "With no step limit, the agent can leave some states and never come back. Set a step limit."
         if np.ptp(reach.components(mdp, reachable.actions)[states]):
-            yield "With no step limit the first episode never ends, and it cannot reach every state. Set a step limit."
+            yield "With no step limit, the first episode never ends, and it cannot reach every state. Set a step limit."
     elif not experiment.settings["exploring_starts"]:
         depth = reachable.depth[states]
         if beyond := np.count_nonzero(depth > limit):
-            advice = f"Raise it to {depth.max():,.0f} or more."
-            yield f"The step limit keeps the agent from {counted(int(beyond), 'state')}. {advice}"
+            advice = f"Raise the limit to {depth.max():,.0f} or more."
+            yield f"The step limit stops the agent from reaching {counted(int(beyond), 'state')}. {advice}"
         # If the greedy path to a state is too long to go on from there, the next state takes two random actions to
         # reach. With ε = 1 / visits, that happens only finitely often.
         turns_greedy = reachable.actions is None and not any(lasting_exploration(experiment.settings))
         if turns_greedy and (mdp.choices > 1).any() and limit < len(depth) and depth.max() > 1:
-            advice = f"Give ε a floor, or raise the limit to {len(depth):,}."
-            yield f"As ε falls to 0, the step limit may keep the agent from some states. {advice}"
+            advice = f"Give ε a minimum, or raise the limit to {len(depth):,}."
+            yield f"As ε decays to 0, the step limit may stop the agent from reaching some states. {advice}"
 
 
 def _learns_own_policy(evaluator: Evaluator) -> bool:
@@ -207,20 +212,25 @@ def _limit(evaluator: Evaluator) -> Verdict:
     """Where the values go, once they are known to converge."""
     method, settings = evaluator.experiment.method, evaluator.experiment.settings
     if method.proof is Proof.POLICY_ITERATION:
-        return Verdict(True, _TO_Q, "Each policy is better than the last, and there are only so many.")
+        return Verdict(True, _TO_Q, "Each policy is better than the one before, and the number of policies is finite.")
     if method.proof is Proof.VALUE_ITERATION:
-        shrinks = "Each sweep shrinks the largest error to γ times its size, or less."
-        ends = "An end is in reach, and any loop costs."
+        shrinks = "Each sweep multiplies the largest error by γ or less, so the error goes to 0."
+        ends = (
+            "The episode can end from every state. Every loop has a negative total reward, so the best policy ends it."
+        )
         return Verdict(True, _TO_Q, shrinks if evaluator.mdp.discount < 1 else ends)
     fixed = is_constant(settings, "alpha")
-    alpha = "No target is random, so a constant α will do" if fixed else "Σα is infinite, Σα² is finite"
+    alpha = "No target is random, so α can stay constant." if fixed else "α decays neither too fast nor too slowly."
     if method.aim == "evaluation":
-        return Verdict(True, "Guaranteed to reach the policy's values", f"{alpha}, and the policy is fixed.")
+        return Verdict(True, "Guaranteed to reach the policy's values", f"{alpha} The policy does not change.")
     epsilon, temperature = lasting_exploration(settings)
     if _learns_own_policy(evaluator) and epsilon:
-        limit = "the uniform policy's values" if epsilon == 1 else "the ε-soft values, which count exploring"
-        why = f"It converges to {limit}. For Q*, let ε fall as 1 / visits."
+        limit = "the uniform policy's values" if epsilon == 1 else "the values of the best ε-greedy policy"
+        why = f"It converges to {limit}, because it never stops exploring. To reach Q*, let ε decay as 1 / visits."
         return Verdict(False, "Not guaranteed to reach Q*", why)
-    rarely = ", though softmax may all but never try a bad one" if temperature else ""
-    greedy = " The policy turns greedy." if _learns_own_policy(evaluator) else ""
-    return Verdict(True, _TO_Q, f"{alpha}, and every pair goes on being tried{rarely}.{greedy}")
+    tries = "The agent keeps trying every action in every state"
+    if temperature:
+        return Verdict(True, _TO_Q, f"{alpha} {tries}, though softmax may try a bad action very rarely.")
+    if _learns_own_policy(evaluator):
+        return Verdict(True, _TO_Q, f"{alpha} {tries}, and its policy becomes greedy.")
+    return Verdict(True, _TO_Q, f"{alpha} {tries}.")

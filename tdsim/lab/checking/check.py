@@ -52,7 +52,7 @@ def check_loaded(agent: UserAgent, method: str | None, settings: dict[str, Any])
 
 
 def _failed(agent: str, method: str, error: AgentError) -> Report:
-    return Report(agent, method, mistake=Mistake("error", "It failed to run", str(error)))
+    return Report(agent, method, mistake=Mistake("error", "The agent failed to run", str(error)))
 
 
 def _with_settings(agent: UserAgent, method: str, settings: dict[str, Any]) -> tuple[UserAgent, dict[str, Any]]:

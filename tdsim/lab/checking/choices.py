@@ -17,18 +17,18 @@ _FRESH_STARTS, _FRESH_STEPS = 5, 30
 def of_exploring(recording: Recording) -> Mistake | None:
     choices, epsilon = list(_choices(recording)), recording.experiment.settings["epsilon"]
     explored = _explored(recording)
-    told = f"With ε = {epsilon:g}, {explored:,} of its {len(choices):,} choices were not greedy, where about "
+    told = f"With ε = {epsilon:g}, {explored:,} of its {len(choices):,} choices were not greedy. About "
     actions = len(recording.experiment.world.actions)
-    told += f"{epsilon * len(choices) * (1 - 1 / actions):.0f} should be."
+    told += f"{epsilon * len(choices) * (1 - 1 / actions):.0f} were expected."
     if not explored and not _explores_at_first(recording):
-        advice = "It needs two draws: whether to explore, by rng.random() < settings.epsilon, and then which action."
+        advice = "First test rng.random() < settings.epsilon. If that is true, pick a random action."
         return Mistake("no-exploring", "It never explores", f"{told} {advice}")
     if explored > (1 - _LEAST_GREEDY) * len(choices):
-        advice = "Is the test against settings.epsilon the wrong way round, or does it pick the worst for the best?"
-        return Mistake("not-greedy", "It seldom takes the greedy action", f"{told} {advice}")
+        advice = "Check that the test of settings.epsilon is not reversed, and that it picks the highest value."
+        return Mistake("not-greedy", "It rarely takes the greedy action", f"{told} {advice}")
     if explored >= _ENOUGH_EXPLORED and (never := set(range(actions)) - {action for action, _ in choices}):
-        text = f"It never took action {min(never)}. rng.integers(n) gives 0 to n − 1."
-        return Mistake("left-out", "Exploring leaves an action out", text)
+        text = f"It never took action {min(never)}. Note that rng.integers(n) gives a number from 0 to n − 1."
+        return Mistake("left-out", "Its exploration leaves out an action", text)
     return None
 
 
@@ -41,10 +41,10 @@ def of_ties(recording: Recording) -> Mistake | None:
     if ties < _ENOUGH_TIES or usual < _ONE_WAY * ties:
         return None
     text = (
-        f"Where the best values were equal, it made the same choice {usual:,} times in {ties:,}. np.argmax always "
-        "gives the first. Draw from all of them: rng.choice(np.flatnonzero(row == row.max()))."
+        f"When the best values were equal, it made the same choice {usual:,} times out of {ties:,}. np.argmax always "
+        "gives the first best action. Pick one at random with rng.choice(np.flatnonzero(row == row.max()))."
     )
-    return Mistake("ties", "Ties always go one way", text)
+    return Mistake("ties", "It always breaks ties in the same way", text)
 
 
 def _explored(recording: Recording) -> int:

@@ -63,7 +63,7 @@ class UpdateRule:
 
 Test = Callable[[Mismatch], bool]
 
-UNKNOWN = Mistake("unknown", "It is none of the usual mistakes", "Work this update through by hand, beside your code.")
+UNKNOWN = Mistake("unknown", "This is not a common mistake", "Compute this update by hand, and compare with your code.")
 
 
 def likeliest_mistake(mismatches: Sequence[Mismatch], method: Method, discount: float) -> tuple[Mistake, float]:
@@ -98,7 +98,7 @@ def _known(mismatches: Sequence[Mismatch], method: Method, right: UpdateRule) ->
         "An episode that reaches the step limit has not ended, because more steps could have followed. Leave out the "
         "next state's value only when terminated is true. Keep it when truncated is true."
     )
-    yield Mistake("cut-off", "It does not bootstrap when an episode is cut off", text), made({"at_cut_off": False})
+    yield Mistake("cut-off", "It does not bootstrap at a cut-off", text), made({"at_cut_off": False})
     text = "When an episode ends or is cut off, update every step that is still waiting, with the rewards so far."
     yield Mistake("waiting", "Updates that were waiting are never made", text), dropped
     if bootstraps or changes_table:

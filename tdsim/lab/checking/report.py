@@ -47,10 +47,10 @@ class Difference:
         then = "" if step.next_action is None else f" The next action was {world.actions[step.next_action]}."
         if step.terminated or step.truncated:
             then = " The episode ended." if step.terminated else " The step limit cut the episode off."
-        slip = ", slipped" if step.chance < _SLIP else ""
+        slip = " and slipped" if step.chance < _SLIP else ""
         return (
-            f"In {world.name_of(step.state)} it took {world.actions[step.action]}{slip}, got {number(step.reward)} and "
-            f"reached {world.name_of(step.next_state)}.{then}"
+            f"In {world.name_of(step.state)} the agent took the action {world.actions[step.action]}{slip}. It got a "
+            f"reward of {number(step.reward)} and reached {world.name_of(step.next_state)}.{then}"
         )
 
     def name_of(self, entry: EntryDifference) -> str:
@@ -59,9 +59,9 @@ class Difference:
     def workings(self, entry: EntryDifference) -> tuple[str, str]:
         """How the user's agent and the built-in method computed this entry. For the agent, only the result is known."""
         made = [update for update in self.updates if (update.state, update.action) == entry[:2]]
-        yours = "left as it was" if entry.yours == entry.before else "changed"
+        yours = "not changed" if entry.yours == entry.before else "changed"
         if len(made) != 1:
-            return yours, f"updated {counted(len(made), 'time')}" if made else "left as it was"
+            return yours, f"updated {counted(len(made), 'time')}" if made else "not changed"
         (update,) = made
         target = _figure(update.reward)
         if update.bootstrap_state is not None:
@@ -95,11 +95,11 @@ class Report:
     @property
     def headline(self) -> str:
         if self.mistake is None:
-            return f"{self.agent} agrees with {self.method} in all {self.steps:,} steps, and chooses as it should."
+            return f"{self.agent} agrees with {self.method} in all {self.steps:,} steps, and explores correctly."
         if (found := self.difference) is None:
             return f"{self.agent} could not be checked."
         if not found.entries:
-            return f"{self.agent} updates as {self.method} does, but chooses differently."
+            return f"{self.agent} updates as {self.method} does, but chooses its actions differently."
         return f"{self.agent} differs from {self.method} at step {found.step.number:,} of “{found.experiment.title}”."
 
     def _paragraphs(self) -> Iterator[str]:

@@ -82,13 +82,13 @@ class Hit(NamedTuple):
     def describe(self, world: World) -> str:
         entry = entry_name(world, self.state, self.action)
         return {
-            "enter": f"Entered {world.name_of(self.state)}.",
+            "enter": f"The agent entered {world.name_of(self.state)}.",
             "update": f"{entry} went from {number(self.old)} to {number(self.new)}.",
             "error_above": f"{entry} had a TD error of {number(self.target - self.old)}.",
             "greedy": f"The greedy action changed in {world.name_of(self.state)}.",
             "end": "The episode ended.",
             "cut_off": "The episode was cut off.",
-        }.get(self.kind, f"{entry} paid {number(self.new)}.")
+        }.get(self.kind, f"{entry} gave a reward of {number(self.new)}.")
 
 
 def checked(points: Sequence[Breakpoint], world: World) -> tuple[Breakpoint, ...]:

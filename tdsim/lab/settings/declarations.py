@@ -10,11 +10,11 @@ from tdsim.worlds.world import is_bandit
 
 _HUGE = 1e100
 SPEEDUPS = {"n": 1, "trace_decay": 0, "replay": 0}  # only one can be used. Each has the value that turns it off
-# The settings that can decay. Each has its symbol, and what counts as a visit.
+# The settings that can decay. Each has its symbol, and says how its visits are counted.
 SCHEDULED = {
-    "alpha": ("α", "an update of this entry"),
-    "epsilon": ("ε", "a visit to this state"),
-    "temperature": ("τ", "a visit to this state"),
+    "alpha": ("α", "for each entry of the table, by its updates"),
+    "epsilon": ("ε", "for each state"),
+    "temperature": ("τ", "for each state"),
 }
 
 
@@ -78,16 +78,17 @@ def _schedule_of(base: Setting, symbol: str, counted: str) -> Iterator[Setting]:
     yield part(
         decay,
         "Decay",
-        f"How {symbol} falls over k ticks. Power: {symbol} / k^rate. Exponential: {symbol} · rate^(k−1). "
-        "Linear: down to the floor over rate ticks.",
+        f"This is how {symbol} decreases as a count k grows. Power decay gives {symbol} / k^rate, and exponential "
+        f"decay gives {symbol} · rate^(k−1). Linear decay goes down to the minimum in a straight line.",
         "none",
         choices=_labels("none", "power", "exponential", "linear"),
         why_unusable=no_number,
     )
     yield part(
         f"{name}_rate",
-        "Rate",
-        "The power (up to 10), the factor (up to 1) or the number of ticks (1 or more).",
+        "Decay rate",
+        "For power decay, this is the exponent (up to 10). For exponential decay, it is the factor (up to 1). "
+        "For linear decay, it is the number of visits, episodes or steps that the decay takes (1 or more).",
         0.6,
         high=1e18,
         live=True,
@@ -96,49 +97,49 @@ def _schedule_of(base: Setting, symbol: str, counted: str) -> Iterator[Setting]:
     )
     yield part(
         f"{name}_per",
-        "Tick per",
-        f"What k counts, from 1. A visit is {counted}.",
+        "Decay per",
+        f"The decay's count k starts at 1, and grows with each of these. Visits are counted {counted}.",
         "episode",
         choices=_labels("visit", "episode", "step"),
         usual=lambda context: "visit" if context.values[decay] == "power" else None,
         usual_in_words="visit for power, else episode",
     )
-    yield part(f"{name}_min", "Floor", f"{symbol} falls no lower.", 0.0, high=base.high, live=True)
+    yield part(f"{name}_min", "Minimum", f"{symbol} never decays below this value.", 0.0, high=base.high, live=True)
 
 
 _METHOD = (
     Setting(
         "method",
         "Method",
-        "How values are learned.",
+        "This is the algorithm that learns the values.",
         "q-learning",
         choices={method.name: method.title for method in METHODS.values()},
     ),
     Setting(
         "policy",
         "Policy",
-        "The policy to evaluate. Where a drawn one has no arrow, it is uniform.",
+        "This is the policy to evaluate. In a state with no arrow, a drawn policy picks an action at random.",
         "uniform",
         choices=_labels("uniform", "optimal", "drawn"),
     ),
     Setting(
         "table",
         "Learns",
-        "Action values or state values. With V, control ranks actions by the true model.",
+        "The agent learns action values or state values. With V, it needs the true model to compare actions.",
         "q",
-        choices={"q": "Q, of actions", "v": "V, of states"},
+        choices={"q": "Q (actions)", "v": "V (states)"},
     ),
     Setting(
         "visits",
-        "Visits",
-        "Whether every visit in an episode is updated, or only the first.",
+        "Update on",
+        "An entry is updated for every visit to it in an episode, or only for the first visit.",
         "every",
-        choices=_labels("every", "first"),
+        choices={"every": "Every visit", "first": "First visit"},
     ),
     Setting(
         "trajectories",
-        "Episodes a round",
-        "How long a policy is held before it is improved.",
+        "Episodes per round",
+        "The agent follows a policy for this many episodes, and then improves it.",
         20,
         low=1,
         high=10**9,
@@ -146,7 +147,8 @@ _METHOD = (
     Setting(
         "alpha",
         "Step size α",
-        "How far each update moves a value toward its target. An average is 1 / the entry's updates.",
+        "Each update moves a value this fraction of the way to its target. With an average, α is 1 / k for an "
+        "entry's k-th update.",
         0.1,
         word="average",
         live=True,
@@ -158,7 +160,7 @@ _EXPLORATION = (
     Setting(
         "exploration",
         "Exploration",
-        "How actions are chosen.",
+        "This is how the agent chooses its actions.",
         "epsilon-greedy",
         choices={"epsilon-greedy": "ε-greedy", "softmax": "Softmax", "ucb": "UCB", "uniform": "Uniform"},
         why_unusable=_controlling,
@@ -166,7 +168,7 @@ _EXPLORATION = (
     Setting(
         "epsilon",
         "Exploration rate ε",
-        "The chance of picking from all the actions at random.",
+        "With this probability, the agent picks any action at random. Otherwise it picks a greedy action.",
         0.1,
         live=True,
         why_unusable=partial(_exploring_by, "epsilon-greedy"),
@@ -174,7 +176,8 @@ _EXPLORATION = (
     Setting(
         "temperature",
         "Temperature τ",
-        "Chances go as exp(Q / τ): high is nearly uniform, and low nearly greedy.",
+        "An action's probability is proportional to exp(Q / τ). With a high τ the choice is almost uniform, and "
+        "with a low τ it is almost greedy.",
         1.0,
         low=1e-300,
         high=_HUGE,
@@ -183,8 +186,8 @@ _EXPLORATION = (
     ),
     Setting(
         "c",
-        "Boldness c",
-        "An action's bonus is sqrt(c ln N(s) / N(s,a)). Note that c is inside the root.",
+        "UCB constant c",
+        "A larger c gives more exploration. An action's bonus is sqrt(c ln N(s) / N(s,a)), with c inside the root.",
         1.5,
         high=_HUGE,
         live=True,
@@ -193,7 +196,7 @@ _EXPLORATION = (
     Setting(
         "exploring_starts",
         "Exploring starts",
-        "Each episode begins with a state and an action drawn from all of them. When V is learned, only the state is.",
+        "Each episode begins with a random state and a random action. When V is learned, only the state is random.",
         False,
         why_unusable=_exploring,
         usual=_needs_exploring_starts,
@@ -204,7 +207,7 @@ _FASTER = (
     Setting(
         "n",
         "Steps n",
-        "The target is n rewards, and then the bootstrap.",
+        "The target adds up the next n rewards, and then the estimated value of the state after them.",
         1,
         low=1,
         high=10**9,
@@ -212,28 +215,30 @@ _FASTER = (
     Setting(
         "trace_decay",
         "Trace decay λ",
-        "Each error also goes to earlier steps, fading by γλ a step. Q-learning cuts the traces when it explores.",
+        "Each TD error also updates earlier steps, by their eligibility traces. A trace is multiplied by γλ at each "
+        "step. Q-learning sets all traces to 0 when it takes an action that is not greedy.",
         0.0,
     ),
     Setting(
         "traces",
-        "A revisit",
-        "Whether a revisit sets the trace to 1, or adds 1 to it.",
+        "Trace type",
+        "A visit sets a replacing trace to 1. It adds 1 to an accumulating trace.",
         "replacing",
-        choices={"replacing": "Replaces", "accumulating": "Accumulates"},
+        choices=_labels("replacing", "accumulating"),
         detail_of="trace_decay",
     ),
     Setting(
         "replay",
-        "Replays a step",
-        "How many stored transitions are learned from again after each step.",
+        "Replays per step",
+        "After each step, the agent learns again from this many stored transitions.",
         0,
         high=100_000,
     ),
     Setting(
         "replay_order",
-        "Order",
-        "Backward is the newest first, and forward the same ones oldest first. Random draws from all.",
+        "Replay order",
+        "Backward replays the latest transitions, starting with the newest. Forward replays the same ones, starting "
+        "with the oldest. Random picks from all the stored transitions.",
         "backward",
         choices=_labels("backward", "forward", "random"),
         detail_of="replay",
@@ -241,7 +246,7 @@ _FASTER = (
     Setting(
         "replay_capacity",
         "Replay capacity",
-        "How many of the latest transitions are kept, across episodes.",
+        "The replay buffer keeps this many of the latest transitions, also from earlier episodes.",
         10_000,
         low=1,
         high=10**7,
@@ -249,30 +254,43 @@ _FASTER = (
     ),
     Setting(
         "planning",
-        "Plans a step",
-        "How many expected updates are made from the model after each step.",
+        "Planning steps",
+        "After each real step, the agent makes this many expected updates with its model.",
         5,
         high=100_000,
         live=True,
     ),
     Setting(
         "threshold",
-        "Threshold",
-        "A pending change no larger than this is not planned for.",
+        "Threshold θ",
+        "Planning updates a value only if it would change by more than this.",
         1e-6,
         high=_HUGE,
         live=True,
     ),
 )
 _INITIAL = (
-    Setting("initial_value", "Value", "Of every entry at first. High is optimistic.", 0.0, low=-_HUGE, high=_HUGE),
-    Setting("initial_spread", "Spread", "The standard deviation of Gaussian noise on it.", 0.0, high=_HUGE),
+    Setting(
+        "initial_value",
+        "Initial value",
+        "Every entry of the table starts at this value. A high, optimistic value makes the agent explore.",
+        0.0,
+        low=-_HUGE,
+        high=_HUGE,
+    ),
+    Setting(
+        "initial_spread",
+        "Standard deviation",
+        "Gaussian noise with this standard deviation is added to each initial value.",
+        0.0,
+        high=_HUGE,
+    ),
 )
 _RUN = (
     Setting(
         "episodes",
         "Episodes",
-        "The budget: how many episodes to run. In dynamic programming, a sweep counts as one.",
+        "The run stops after this many episodes. In dynamic programming, each sweep counts as one episode.",
         500,
         high=2 * 10**9,
         live=True,
@@ -281,7 +299,7 @@ _RUN = (
     Setting(
         "max_steps",
         "Step limit",
-        "An episode is cut off after this many steps. It still bootstraps from its last state.",
+        "An episode is cut off after this many steps. The last update still uses the next state's value.",
         1000,
         high=2 * 10**9,
         live=True,
@@ -291,14 +309,14 @@ _RUN = (
     Setting(
         "seed",
         "Seed",
-        "Decides every random draw, so that a run can be repeated exactly.",
+        "The seed decides every random number, so the same seed gives exactly the same run.",
         0,
         high=2**53,
     ),
     Setting(
         "redraw_means",
         "New arms for each seed",
-        "A bandit's mean rewards are drawn from N(0, 1) by the seed, in place of those listed.",
+        "Each seed draws the mean rewards of the bandit's arms from N(0, 1). The listed means are not used.",
         False,
         why_unusable=_bandit,
     ),

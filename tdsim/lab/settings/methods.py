@@ -58,7 +58,7 @@ class Method:
     abilities: Abilities = STEP_LOOP
     defaults: Mapping[str, Any] = field(default_factory=dict)
     proof: Proof | None = None
-    why_no_proof: str = "No proof of convergence is known to tdsim for this method."
+    why_no_proof: str = "tdsim knows no proof that this method converges."
 
     def takes(self, setting: str) -> bool:
         return setting in self.settings.split()
@@ -73,7 +73,7 @@ METHODS = {
         Method(
             "q-learning",
             "Q-learning",
-            "Off-policy: learns the best values, whatever it does while exploring.",
+            "It is off-policy: it learns the optimal values, even while it explores.",
             "optimal",
             "table alpha trace_decay replay",
             proof=Proof.ONE_STEP,
@@ -81,7 +81,7 @@ METHODS = {
         Method(
             "sarsa",
             "SARSA",
-            "On-policy: learns the values of what it really does, exploring included.",
+            "It is on-policy: it learns the values of the policy that it follows, with its exploration.",
             "on-policy",
             "table alpha n trace_decay replay",
             Sarsa(),
@@ -91,7 +91,7 @@ METHODS = {
         Method(
             "expected-sarsa",
             "Expected SARSA",
-            "SARSA with less noise: averages over the next action instead of drawing it.",
+            "It is SARSA with less noise, because its target is the mean over all next actions.",
             "on-policy",
             "alpha n replay",
             ExpectedSarsa(),
@@ -101,7 +101,7 @@ METHODS = {
         Method(
             "double-q",
             "Double Q-learning",
-            "One table picks the best action and another values it, so luck is not taken for merit.",
+            "One table picks the best action, and another gives its value. This avoids maximization bias.",
             "optimal",
             "alpha replay",
             next_value="{other}({s}, argmax {Q}({s},·))",
@@ -111,7 +111,7 @@ METHODS = {
         Method(
             "dyna-q",
             "Dyna-Q",
-            "Q-learning that builds a model from counts, and plans with it after each step.",
+            "It is Q-learning that also learns a model, and plans with the model after each step.",
             "optimal",
             "alpha planning",
             build=DynaQ.build,
@@ -120,7 +120,7 @@ METHODS = {
         Method(
             "prioritized-sweeping",
             "Prioritized sweeping",
-            "Dyna-Q that plans first where a value would change most.",
+            "It is like Dyna-Q, but it first updates the values that would change most.",
             "optimal",
             "alpha planning threshold",
             build=PrioritizedSweeping.build,
@@ -129,45 +129,46 @@ METHODS = {
         _monte_carlo(
             "mc-policy-iteration",
             "MC policy iteration",
-            "Holds a policy for a round of episodes, averages their returns, then turns greedy.",
+            "It follows one policy for a round of episodes, averages the returns, and then improves the policy.",
             "on-policy",
             "table trajectories visits",
             build=MonteCarloPolicyIteration.build,
             defaults={"epsilon": 0.0, "exploring_starts": True},
-            why_no_proof="A round's few returns can rank two actions wrongly, however long it runs.",
+            why_no_proof="Each round has only a few returns, so it can prefer the wrong action. A longer run does "
+            "not change that.",
         ),
         _monte_carlo(
             "optimistic-mc",
             "Optimistic MC",
-            "Averages all returns so far, and turns greedy after every episode.",
+            "It averages all the returns so far, and improves the policy after every episode.",
             "on-policy",
             "table visits",
-            why_no_proof="It never forgets its first returns. Where those are very bad, as on the cliff, they hide "
-            "good actions for a very long time.",
+            why_no_proof="It never forgets its first returns. If those are very bad, as on the cliff, good actions "
+            "look bad for a very long time.",
         ),
         _monte_carlo(
             "incremental-mc",
             "Incremental MC",
-            "After every episode, moves each value toward its return by α.",
+            "After every episode, it moves each visited value toward its return, with step size α.",
             "on-policy",
             "table alpha visits",
-            why_no_proof="Whole returns are very noisy. Where episodes are long and a slip costs much, as on the "
-            "cliff, one bad return can undo the policy.",
+            why_no_proof="Complete returns are very noisy. If episodes are long and a mistake costs a lot, as on the "
+            "cliff, one bad return can ruin the policy.",
         ),
         _monte_carlo(
             "mc-evaluation",
             "MC evaluation",
-            "The values of a given policy, from complete returns.",
+            "It learns the values of a given policy from complete returns.",
             "evaluation",
             "policy table alpha visits",
             defaults={"table": "v", "alpha": "average", "epsilon": 0.0},
-            why_no_proof="The proof is for one-step methods. Averages of complete returns do approach the true "
-            "values, but a cut-off return is not complete.",
+            why_no_proof="Averages of complete returns do converge to the true values. But if an episode is cut off "
+            "at the step limit, its return is not complete.",
         ),
         Method(
             "td-evaluation",
             "TD evaluation",
-            "The values of a given policy, by bootstrapping.",
+            "It learns the values of a given policy by bootstrapping.",
             "evaluation",
             "policy table alpha n trace_decay",
             Sarsa(),
@@ -178,7 +179,7 @@ METHODS = {
         Method(
             "value-iteration",
             "Value iteration",
-            "With the true model: each step is one sweep over all of Q.",
+            "It uses the true model. Each step is one sweep, which updates every value.",
             "optimal",
             sweep="value_iteration",
             abilities=DYNAMIC_PROGRAMMING,
@@ -187,7 +188,7 @@ METHODS = {
         Method(
             "policy-iteration",
             "Policy iteration",
-            "With the true model: each step evaluates the greedy policy exactly.",
+            "It uses the true model. Each step computes the exact values of the greedy policy.",
             "optimal",
             next_value="V<sup>{pi}</sup>({s})",
             sweep="policy_iteration",

@@ -10,10 +10,12 @@ from tdsim.lab.settings.setting import Setting
 
 _HEAD = """# Settings
 
-Each is a key of the [experiment file](files.md), a keyword in Python and a flag (`max_steps` is `--max-steps`).
-Those of the last table belong in `[run]`, and all others in `[agent]`. Those marked *live* can change in mid-run.
-A setting that the [method](methods.md) cannot use is an error. A rate, tick or floor needs a decay, and
-`epsilon`, `temperature` and `c` each need their own `exploration`.
+Each setting is a key of the [experiment file](files.md), a keyword in Python and a flag (`max_steps` is `--max-steps`).
+The settings in the last table belong in `[run]`, and all others belong in `[agent]`. A setting that is marked *live*
+can be changed during a run.
+
+It is an error to give a setting that the [method](methods.md) cannot use. The keys that end in `_rate`, `_per` and
+`_min` need a decay. `epsilon`, `temperature` and `c` each need their own kind of `exploration`.
 """
 _EXPLORATIONS = SETTINGS["exploration"].choices
 

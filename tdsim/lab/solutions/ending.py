@@ -8,12 +8,12 @@ from tdsim.lab.solutions.policies import lasting_exploration
 
 
 def refuse_endless_episodes(experiment: Experiment) -> None:
-    settings, mdp = experiment.settings, experiment.mdp
+    settings = experiment.settings
     if settings["max_steps"] or not experiment.abilities.acts:
         return
     from tdsim.lab.solutions.reachability import Reachability  # SciPy is slow to import, and is seldom needed here
 
-    reachable = Reachability.of(experiment)
+    mdp, reachable = experiment.mdp, Reachability.of(experiment)
     if (trapped := reachable.trapped).any():
         way = "path" if reachable.actions is None else "path of this policy"
         why = f"no {way} from {experiment.world.name_of(int(trapped.argmax()))} leads to an end"
@@ -22,7 +22,7 @@ def refuse_endless_episodes(experiment: Experiment) -> None:
         loops, learns_as_it_goes = reachable.loops, settings.get("alpha") and "visits" not in settings
         if not loops.any() or (mdp.discount == 1 and learns_as_it_goes and np.max(mdp.reward[loops]) < 0):
             return
-        why = "an agent that never explores at random can go round in circles"
+        why = "an agent that never explores at random can stay on a loop for ever"
     else:
         return
     raise TdsimError(

@@ -81,16 +81,16 @@ def _ends(world: World, reachable: Reachability, solving: bool) -> Iterator[Flaw
         ends = np.flatnonzero(_of_each_cell(world, "goal" if reachable.can_end else "terminal"))
     missed = np.setdiff1d(ends[~reachable.states[ends]], mdp.next_state[reachable.outcomes & mdp.ends])
     if states := _listed(missed):
-        message = f"No way leads from a start to {state_names(world, states)}. Open one, or move the goal."
+        message = f"No path leads from a start to {state_names(world, states)}. Make a path, or move the goal."
         yield Flaw("out of reach", "warning", message, states)
     elif not reachable.can_end and mdp.discount == 1 and solving and np.isnan(solve(Experiment(world)).start_value):
-        message = "Nothing ends an episode, and at γ = 1 reward or cost adds up without end. Add a goal or lower γ."
+        message = "Nothing ends an episode, so at γ = 1 the return is not finite. Add a goal, or lower γ."
         yield Flaw("no end", "warning", message)
     elif not reachable.can_end:
         message = "Nothing ends an episode, so each one runs to the step limit. If you want it to end, add a goal."
         yield Flaw("no end", "note", message)
     if reachable.can_end and (states := _listed(np.flatnonzero(reachable.trapped))):
-        message = f"An agent can get to {state_names(world, states)}, from where no way leads to an end."
+        message = f"The agent can reach {state_names(world, states)}, but from there the episode can never end."
         yield Flaw("trap", "warning", message, states)
 
 
@@ -106,7 +106,7 @@ def _paying_loops(world: World, reachable: Reachability) -> Iterator[Flaw]:
         message = (
             f"The reward at {state_names(world, states)} can be collected for ever, so at γ = 1 there are no values."
         )
-        yield Flaw("endless reward", "warning", f"{message} Lower γ, or make it an exit.", states)
+        yield Flaw("endless reward", "warning", f"{message} Lower γ, or let it end the episode.", states)
         return
     # Only each action's likeliest outcomes count, since slipping back to a reward is not the policy's choice.
     pairs = reach.pairs_of(mdp)
@@ -119,8 +119,9 @@ def _paying_loops(world: World, reachable: Reachability) -> Iterator[Flaw]:
     if states := _rewarding(world, repeated):
         message = (
             f"Collecting the reward at {state_names(world, states)} again and again is worth "
-            f"{number(answer.v[mdp.origins[repeated]].max(), 3)}, and the best end pays {number(endings.max(), 3)}, so "
-            "the best policy goes round in circles. Lower that reward, or make it an exit."
+            f"{number(answer.v[mdp.origins[repeated]].max(), 3)}, but ending the episode gives at most "
+            f"{number(endings.max(), 3)}. So the optimal policy stays on a loop. Lower that reward, or let it end the "
+            "episode."
         )
         yield Flaw("farming", "warning", message, states)
 

@@ -76,7 +76,7 @@ def best_with_exploring(world: World, arms_seed: int | None, epsilon: float) -> 
     with np.errstate(all="ignore"):  # overflow is looked for afterwards
         v, trapped, unbounded, staying = optimum(equations, epsilon)
     causes = {
-        "Cost without end cannot be avoided from": trapped,
+        "An infinite total cost cannot be avoided from": trapped,
         "A loop that pays for ever can be reached from": unbounded,
     }
     answer = answer_from(world, equations, v, causes)
@@ -107,8 +107,10 @@ def _shifted_q(equations: Equations, v: Floats, epsilon: float) -> Floats | None
 def answer_from(world: World, equations: Equations, v: Floats, causes: dict[str, Flags]) -> Answer:
     mdp = equations.mdp
     if (np.abs(v) > LARGEST).any() or (np.abs(equations.reward) > LARGEST).any():
-        raise TdsimError(f"The exact values overflow (past {LARGEST:g}). Use smaller rewards.")
-    causes["An end is too unlikely to work out from"] = np.isnan(v) & ~np.any(list(causes.values()), axis=0)
+        raise TdsimError(f"The exact values overflow: they are larger than {LARGEST:g}. Use smaller rewards.")
+    causes["The episode is so unlikely to end that no value can be computed for"] = np.isnan(v) & ~np.any(
+        list(causes.values()), axis=0
+    )
     problems = []
     for cause, chosen in causes.items():
         if states := tuple(np.flatnonzero(chosen & (mdp.choices > 0)).tolist()):

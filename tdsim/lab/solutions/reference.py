@@ -20,7 +20,7 @@ def reference(experiment: Experiment) -> Answer:
     if (policy := given_policy(experiment)) is not None:
         equations = Equations(mdp)
         v = equations.values_of(followed(experiment, policy))
-        causes = {"This policy can collect reward or cost without end from": np.isnan(v)}
+        causes = {"This policy can collect rewards or costs for ever from": np.isnan(v)}
         if experiment.settings["policy"] == "optimal":
             causes["There is no optimal policy in"] = lacking = np.isnan(solve(experiment).v) & ~np.isnan(v)
             v = np.where(lacking, np.nan, v)

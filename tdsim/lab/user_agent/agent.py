@@ -13,7 +13,7 @@ from tdsim.lab.settings.methods import METHODS, USER_CODE, Method
 from tdsim.lab.settings.setting import Setting
 from tdsim.worlds import checks
 
-GROUP = "Its settings"
+GROUP = "Agent settings"
 # Those of tdsim's settings that mean something with a user's agent.
 TOLD = ("alpha", "epsilon")  # the agent is given these once, when it is made
 TAKEN = (*TOLD, "exploring_starts", "episodes", "max_steps", "seed", "redraw_means")

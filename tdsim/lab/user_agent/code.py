@@ -155,9 +155,9 @@ def _defaults(table: object) -> dict[str, Any]:
     plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in table.items()}
     for name, value in plain.items():
         if not isinstance(name, str) or not name.isidentifier() or name.startswith("_"):
-            raise TdsimError(f"{name!r} in defaults is no name for a setting. Use one such as step_bonus.")
+            raise TdsimError(f"{name!r} in defaults cannot be the name of a setting. Use a name like step_bonus.")
         if name in _RESERVED:
-            raise TdsimError(f"{name} is one of tdsim's own settings. Take it out of defaults.")
+            raise TdsimError(f"{name} is one of tdsim's own settings. Remove it from defaults.")
         if type(value) not in (bool, int, float, str) or (isinstance(value, float) and not math.isfinite(value)):
             raise checks.wrong((f"{name} in defaults",), "a finite number, True or False, or text", value)
     return plain

@@ -13,6 +13,10 @@ GLIE = {"epsilon": 1, "epsilon_decay": "power", "epsilon_rate": 1}
 TD = {"method": "td-evaluation"}
 
 
+def assert_fits_its_box(said):
+    assert said.why.endswith(".") and said.why.count(". ") < 3 and len(said.why) < 160, said
+
+
 @pytest.mark.parametrize(
     ("source", "settings"),
     [
@@ -42,6 +46,7 @@ TD = {"method": "td-evaluation"}
 def test_a_proved_case_is_guaranteed(source, settings):
     said = verdict(tdsim.load(source, **settings))
     assert said.guaranteed and said.headline.startswith("Guaranteed"), said
+    assert_fits_its_box(said)
 
 
 @pytest.mark.parametrize(
@@ -52,11 +57,11 @@ def test_a_proved_case_is_guaranteed(source, settings):
         ("cliff", {"method": "sarsa"}, "a′ is random"),
         ("random-walk", {}, "policy is random"),
         ("cliff", {"alpha": 0}, "α = 0"),
-        ("cliff", {"method": "double-q"}, "two tables"),
+        ("cliff", {"method": "double-q", "discount": 0.9}, "Double Q-learning needs α to decay"),
         (SLIPPERY, {**SOUND, "alpha_rate": 0}, "constant α"),
         (SLIPPERY, {**SOUND, "alpha_rate": 0.5}, "Σα² is infinite"),
         (SLIPPERY, {**SOUND, "alpha_rate": 1.01}, "Σα is finite"),
-        (SLIPPERY, {**SOUND, "alpha_min": 0.01}, "floor"),
+        (SLIPPERY, {**SOUND, "alpha_min": 0.01}, "α has a minimum"),
         (SLIPPERY, {"alpha_decay": "exponential", "alpha_per": "visit"}, "Σα is finite"),
         (SLIPPERY, {"alpha_decay": "linear"}, "Σα is finite"),
         ("cliff", {**SOUND, "alpha_rate": 1, "alpha_per": "step"}, "each step"),
@@ -67,9 +72,9 @@ def test_a_proved_case_is_guaranteed(source, settings):
         ("navigation", {"epsilon": 0, "exploring_starts": True, "max_steps": 0}, "ε is 0"),
         ("cliff", {"exploration": "ucb"}, "bandits"),
         ("bandit", {"exploration": "ucb", "c": 0}, "c = 0"),
-        ("cliff", {"exploration": "softmax", "temperature_decay": "power"}, "τ falls to 0"),
+        ("cliff", {"exploration": "softmax", "temperature_decay": "power"}, "τ decays to 0"),
         ("cliff", {"method": "expected-sarsa", "exploration": "softmax"}, "not softmax"),
-        ("machine-replacement", {"method": "sarsa", **SOUND}, "converges to the ε-soft values"),
+        ("machine-replacement", {"method": "sarsa", **SOUND}, "converges to the values of the best ε-greedy policy"),
         ("cliff", {"method": "expected-sarsa", "exploration": "uniform"}, "uniform policy's values"),
         ("cliff", {"method": "sarsa", "n": 2, **SOUND, **GLIE}, "n-step"),
         ("cliff", {"trace_decay": 0.5}, "traces"),
@@ -77,18 +82,19 @@ def test_a_proved_case_is_guaranteed(source, settings):
         ("maze", {}, "plan"),
         ("cliff", {"table": "v"}, "learns V"),
         ("cliff", {"method": "optimistic-mc"}, "never forgets its first returns"),
-        ("cliff", {"max_steps": 14}, "from 1 state. Raise it to 15"),
-        ("cliff", {**GLIE, "max_steps": 15}, "As ε falls to 0"),
+        ("cliff", {"max_steps": 14}, "from reaching 1 state. Raise the limit to 15"),
+        ("cliff", {**GLIE, "max_steps": 15}, "As ε decays to 0"),
         ("cliff", {"method": "double-q", **SOUND}, "every policy to end"),
         ("navigation", {"discount": 1}, "for ever at no cost"),
         ("navigation", {"discount": 1, "method": "value-iteration"}, "for ever at no cost"),
-        ("machine-replacement", {"discount": 1}, "no way ends"),
+        ("machine-replacement", {"discount": 1}, "no action can ever end"),
         ("cliff", {**TD, **SOUND, "policy": "optimal", **GLIE}, "policy changes"),
     ],
 )
 def test_any_other_says_why_not(source, settings, why):
     said = verdict(tdsim.load(source, **settings))
     assert not said.guaranteed and said.headline.startswith("Not guaranteed") and why in said.why, said
+    assert_fits_its_box(said)
 
 
 @pytest.mark.parametrize(("coin", "guaranteed"), [(0.5, True), (1, False), (2, False)])
@@ -101,7 +107,7 @@ def test_at_gamma_1_a_loop_must_cost_more_than_it_pays(experiment, coin, guarant
 def test_with_no_step_limit_a_one_way_door_voids_it(experiment):
     exp = experiment("SO#..", "tiles.O = { goto = [0, 3] }")
     assert verdict(exp).guaranteed
-    assert "for good" in verdict(exp.replace(max_steps=0)).why
+    assert "never come back" in verdict(exp.replace(max_steps=0)).why
 
 
 @pytest.mark.parametrize("settings", [{}, {"exploring_starts": True}, {**TD, **SOUND}])

@@ -92,7 +92,7 @@ def test_a_cell_that_sends_the_agent_elsewhere_counts_as_entered():
     run = tdsim.Run(tdsim.load("cliff"))
     run.breakpoints = [Breakpoint("enter", 37)]
     run.step(RIGHT)
-    assert (run.state, run.hit.describe(run.experiment.world)) == (36, "Entered (3, 1).")
+    assert (run.state, run.hit.describe(run.experiment.world)) == (36, "The agent entered (3, 1).")
     run.step(DOWN)
     assert run.hit is None
 

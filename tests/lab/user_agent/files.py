@@ -3,7 +3,7 @@
 from tdsim.files.assets import ASSETS
 
 STARTER = (ASSETS / "own" / "starter.py").read_text(encoding="utf-8")
-FIRST = "        ahead = 0.0 if terminated else self.best_value(next_state)\n"
+FIRST = "        next_value = 0.0 if terminated else self.best_value(next_state)\n"
 LINE = STARTER[: STARTER.index(FIRST)].count("\n") + 2  # of the first that is put in
 
 

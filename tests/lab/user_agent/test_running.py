@@ -110,7 +110,7 @@ def test_a_seed_decides_the_global_generators_too():
 def test_an_agent_that_cannot_be_rewound_is_told_so(mine):
     run = trained(mine("reward += np.random.default_rng().random()"), 50)
     run.seek(0)
-    with pytest.warns(RuntimeWarning, match="went another way"):
+    with pytest.warns(RuntimeWarning, match="acted differently"):
         run.seek(50)
     with pytest.raises(AgentError, match=r"self\.numbers cannot be copied"):
         trained(mine(swap=("self.rng = rng", "self.rng, self.numbers = rng, (k for k in range(3))")), 1)
@@ -191,7 +191,7 @@ def test_a_stuck_child_ends_when_its_parent_is_killed(mine):
         ('"q-learning"', '"qlearning"', "Did you mean 'q-learning'"),
         ("self.q = np", "self.Q = np", "has no table"),
         ("(n_states, n_actions), s", "(n_actions, n_states), s", r"its shape is \(4, 12\)"),
-        ("return actions[self", "actions[self", "returned None. Does it lack a return?"),
+        ("return actions[self", "actions[self", "returned None. Is a return statement missing?"),
     ],
 )
 def test_a_file_of_the_wrong_shape_gets_a_plain_message(mine, old, new, message):

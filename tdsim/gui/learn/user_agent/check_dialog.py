@@ -77,16 +77,14 @@ class CheckDialog(QDialog):
         self._task.refused.connect(self._show_refusal)
         self.finished.connect(self._task.close)
         titles = {name: METHODS[name].title for name in CHECKABLE}
-        self._method = ChoiceField("check_method", "Against", "The method that your agent is meant to be.", titles)
-        self._method.box.setFixedWidth(170)
-        self._method.setFixedWidth(236)
+        tip = "Choose the built-in method that your agent should match."
+        self._method = ChoiceField("check_method", "Compare with", tip, titles)
         self._method.show_value(known.meant if known and known.meant in CHECKABLE else CHECKABLE[0])
-        self._n = NumberField("check_n", "n", "The rewards in a target.", 1, 1000, whole=True)
-        self._n.setFixedWidth(90)
+        self._n = NumberField("check_n", "Steps n", "The target adds up this many rewards.", 1, 1000, whole=True)
         self._n.show_value(known.settings.get("n", 1) if known and isinstance(known.settings.get("n"), int) else 1)
         for field in (self._method, self._n):
             field.edited.connect(self._start)
-        again = button("Check Again", "Read the file as it is now, and check that.", self._start)
+        again = button("Check Again", "Read the file again, and check the new version.", self._start)
         again.setDefault(True)
         self.headline, self.move_text = label(look="title", wrap=True), label(wrap=True)
         self.verdict = label(look="box", wrap=True, rich=True)
@@ -101,7 +99,16 @@ class CheckDialog(QDialog):
         layout.setContentsMargins(14, 14, 14, 14)
         self.setLayout(layout)
         self.resize(parent.window().size() * 0.84)
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
         self._start()
+
+    def _restyle(self) -> None:
+        self._method.box.setFixedWidth(theme.scaled(170))
+        self._method.setFixedWidth(theme.scaled(274))
+        self._n.setFixedWidth(theme.scaled(128))
+        if self.report is not None:
+            self._show(self.report)
 
     def _start(self) -> None:
         commit_typing()
@@ -115,7 +122,9 @@ class CheckDialog(QDialog):
             return check_loaded(agent, method, settings | ({"n": n} if METHODS[method].takes("n") else {}))
 
         self.report = None
-        self._tell(f"Checking {path.name}…", "", "The built-in method learns from the very same transitions.", "box")
+        self._tell(
+            f"Checking {path.name}…", "", "The built-in method learns from the same transitions as your agent.", "box"
+        )
         self._task.start(work)
 
     def _tell(self, headline: str, title: str, text: str, look: str) -> None:
@@ -132,7 +141,7 @@ class CheckDialog(QDialog):
     def _show(self, report: Report) -> None:
         self.report, found = report, report.difference
         if report.mistake is None:
-            done = "Its updates are the same, it explores, and it breaks ties at random."
+            done = "Your agent makes the same updates, explores, and breaks ties at random."
             self._tell(report.headline, "✓ No difference", done, "good")
         else:
             self._tell(report.headline, report.mistake.title if found else "", report.mistake.text, "problem")

@@ -31,8 +31,11 @@ def of_table(run: RunFacts) -> list[Finding]:
     earned = facts.earned(evenly(greedy))
     if (loss := _loss(run, earned)) <= _SHORT:
         return of_values
-    gap = f"The greedy policy earns {number(earned, 3)}, and should come to {number(facts.aim_earns, 3)}."
-    gap, worst = "The greedy policy may never end." if np.isnan(earned) else gap, _costliest_states(run, greedy)
+    gap = f"The greedy policy gets a return of {number(earned, 3)}, but it should get {number(facts.aim_earns, 3)}."
+    gap, worst = (
+        "The greedy policy may never end the episode." if np.isnan(earned) else gap,
+        _costliest_states(run, greedy),
+    )
     spent = run.episodes >= run.budget
     if not causes_show:
         return _of_own_agent(run, greedy, worst, gap) if loss > _POOR and spent else []
@@ -49,8 +52,8 @@ def of_table(run: RunFacts) -> list[Finding]:
 
 def _of_own_agent(run: RunFacts, greedy: Flags, worst: Flags, gap: str) -> list[Finding]:
     """The results of a user's agent can be seen, but not their causes."""
-    text = f"{gap} Check it against a built-in method. If it passes, try other settings or more episodes."
-    return [Finding("short", "It falls short of the exact answer", text, listed(worst)), *_looping(run, greedy)]
+    text = f"{gap} Check your agent against a built-in method. If it passes, try other settings or more episodes."
+    return [Finding("short", "The result is worse than the exact answer", text, listed(worst)), *_looping(run, greedy)]
 
 
 def _loss(run: RunFacts, earned: float) -> float:
@@ -97,12 +100,14 @@ def _stalled(run: RunFacts) -> Iterator[Finding]:
     if not (wrong := _wrong_values(run, _POOR_VALUES / 2)).any():
         return
     if not is_constant(settings, "alpha"):
-        text = f"α is down to {number(alpha, 2)}, and the values are still far from the exact ones. "
-        text += "Let α fall as a power of 0.6, and tick per visit."
+        text = f"α has decayed to {number(alpha, 2)}, and the values are still far from the exact ones. "
+        text += "Give α a power decay per visit, with a decay rate of 0.6."
         setting = "alpha" if settings["alpha"] == "average" else "alpha_decay" if per_visit else "alpha_per"
-        yield Finding("stalled", "The step size died too soon", text, listed(wrong), setting)
+        yield Finding("stalled", "The step size decayed too fast", text, listed(wrong), setting)
     elif alpha * run.budget < _SETTLED:
-        text = f"With α = {number(alpha)} the values hardly move, and they are far from the exact ones. Raise α."
+        text = (
+            f"With α = {number(alpha)} the values change very slowly, and are still far from the exact ones. Raise α."
+        )
         yield Finding("stalled", "The step size is too small", text, listed(wrong), "alpha")
 
 
@@ -120,10 +125,10 @@ def _farming(run: RunFacts, greedy: Flags) -> Iterator[Finding]:
     if paying.any() and facts.goals.any() and facts.goal_probability(greedy) < 0.5 <= facts.goal_probability(facts.aim):
         states = facts.entered(paying)
         text = (
-            f"The agent keeps coming back to {facts.named(states)}, which pays each time, and has not learned that "
-            "the goal pays more. A high first value, or a larger ε, would make it look further."
+            f"The agent keeps returning to {facts.named(states)} for its reward. It has not learned that the goal "
+            "gives more. With a high initial value or a larger ε, it will explore further."
         )
-        yield Finding("farming", "It has settled for a small reward", text, listed(states), "initial_value")
+        yield Finding("farming", "The agent keeps collecting a small reward", text, listed(states), "initial_value")
 
 
 def _looping(run: RunFacts, greedy: Flags) -> Iterator[Finding]:
@@ -132,17 +137,17 @@ def _looping(run: RunFacts, greedy: Flags) -> Iterator[Finding]:
     if facts.best_ends and (stuck := reachable.trapped & reach.can_end(mdp, facts.evaluator.optimal)).any():
         states = stuck & np.isin(np.arange(len(stuck)), mdp.origins[reachable.loops])
         text = (
-            f"Following the arrows from the start goes round through {facts.named(states)} and never ends. "
-            "The values there are still wrong, and must be updated more before they point the way out."
+            f"From the start, the greedy policy goes round a loop through {facts.named(states)} and never ends the "
+            "episode. The values there are still wrong, and need more updates."
         )
-        yield Finding("loop", "The greedy policy loops", text, listed(states))
+        yield Finding("loop", "The greedy policy is stuck in a loop", text, listed(states))
 
 
 def _weak_method(run: RunFacts, gap: str) -> Iterator[Finding]:
     method = run.experiment.method
     if "visits" in run.settings:
         text = f"{gap} {method.why_no_proof} A method that bootstraps, such as SARSA, may do better."
-        yield Finding("method", f"{method.title} struggles here", text, setting="method")
+        yield Finding("method", f"{method.title} does not work well in this world", text, setting="method")
 
 
 def _too_little_exploration(run: RunFacts, worst: Flags, gap: str) -> Iterator[Finding]:
@@ -154,10 +159,10 @@ def _too_little_exploration(run: RunFacts, worst: Flags, gap: str) -> Iterator[F
         if name in settings and (value := run.now(name, visits)) < least:
             fixed = is_constant(settings, name)
             text = (
-                f"{gap} {symbol} is {'' if fixed else 'down to '}{number(value, 2)}, so better actions are hardly "
-                f"ever tried. {'Raise it.' if fixed else 'Give it a floor, or a slower decay.'}"
+                f"{gap} {symbol} is {'' if fixed else 'down to '}{number(value, 2)}, so the agent almost never tries "
+                f"better actions. {f'Raise {symbol}.' if fixed else f'Give {symbol} a minimum, or a slower decay.'}"
             )
-            title = "It hardly explores" if fixed else "Exploration died too soon"
+            title = "The agent explores too little" if fixed else "Exploration decayed too fast"
             yield Finding("exploration", title, text, listed(worst), name if fixed else f"{name}_min")
 
 
@@ -173,18 +178,18 @@ def _jitter(run: RunFacts, states: Flags, gap: str, least_alpha: float) -> Itera
             return
     if (fixed or alpha == settings["alpha_min"]) and alpha >= least_alpha and alpha * visits >= _SETTLED:
         text = (
-            f"{gap} {cause}, and each update moves a value {alpha:.0%} of the way to one chance result, so it "
-            f"never settles. {'Give α a power decay from 1, or lower it.' if fixed else 'Lower the floor under α.'}"
+            f"{gap} {cause}, and each update moves a value {alpha:.0%} of the way to one random target. So the "
+            f"values never settle. {'Lower α, or give it a power decay.' if fixed else 'Lower the minimum of α.'}"
         )
         setting = "alpha_decay" if fixed else "alpha_min"
-        yield Finding("jitter", "A constant α keeps the values jittering", text, listed(states), setting)
+        yield Finding("jitter", "With a constant α, the values never settle", text, listed(states), setting)
 
 
 def _unfinished(run: RunFacts, worst: Flags, gap: str) -> Finding:
     setting, advice = "episodes", "Run more episodes, explore more, or use replay or planning."
     if run.settings.get("alpha") == "average" and not run.facts.mdp.ends.all():
-        setting, advice = "alpha", "An average never forgets the first targets, which were wrong. Use a power decay."
-    return Finding("unfinished", "It has not learned enough yet", f"{gap} {advice}", listed(worst), setting)
+        setting, advice = "alpha", "An average never forgets the first, wrong targets. Give α a power decay."
+    return Finding("unfinished", "The agent has not learned enough yet", f"{gap} {advice}", listed(worst), setting)
 
 
 def _untried(run: RunFacts) -> Iterator[Finding]:
@@ -193,8 +198,8 @@ def _untried(run: RunFacts) -> Iterator[Finding]:
     tried = reach.some(facts.evaluator.reference.greedy & (run.visits > 0))
     if not facts.evaluator.learns_v and (states := facts.route & ~tried & reach.some(facts.aim)).any():
         text = (
-            f"In {counted(int(states.sum()), 'state')} on the best route the best action was never tried: "
-            f"{facts.named(states)}. Explore more, with a high first value or exploring starts."
+            f"The agent never tried the optimal action in {counted(int(states.sum()), 'state')} on the best path: "
+            f"{facts.named(states)}. Use a high initial value or exploring starts, so that it explores more."
         )
         setting = "episodes" if settings["exploring_starts"] else "initial_value"
-        yield Finding("untried", "Some pairs were never tried", text, listed(states), setting)
+        yield Finding("untried", "Some optimal actions were never tried", text, listed(states), setting)

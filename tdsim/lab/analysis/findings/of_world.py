@@ -25,15 +25,15 @@ def _out_of_reach(facts: WorldFacts) -> Iterator[Finding]:
         yield Finding("unreachable", "The goal can't be reached", text, listed(goals))
     elif goals.any() and 0 < facts.limit < facts.distance:
         text = (
-            f"The nearest goal is {counted(int(facts.distance), 'step')} away, and an episode is cut off after "
-            f"{facts.limit:,}. Raise the step limit well above that distance."
+            f"The nearest goal is {counted(int(facts.distance), 'step')} away, but an episode is cut off after "
+            f"{counted(facts.limit, 'step')}. Make the step limit much larger than the distance to the goal."
         )
         yield Finding("too-far", "The goal can't be reached in time", text, listed(goals), "max_steps")
     elif isinstance(world, Grid) and not goals.any():
         # A grid with rewards on the way needs no goal. But a cost for each step suggests that one was meant.
         goes_round = world.step_reward >= 0 or any(tile.goto is not None for tile in world.tiles_in_use())
         if not (facts.can_pay and goes_round):
-            text = "No cell ends the episode well, so the agent has nowhere to head for. Put a G on the map."
+            text = "No cell ends the episode with a good reward, so the agent has nothing to aim for. Add a goal (G)."
             yield Finding("no-goal", "There is no goal", text)
 
 
@@ -59,17 +59,19 @@ def _better_than_goal(facts: WorldFacts) -> Iterator[Finding]:
         return
     if np.isnan(evaluator.best.start_value):
         if paying.any():
-            yield _reward_loop(facts, paying, "At γ = 1 going round through {} earns without bound.")
+            yield _reward_loop(facts, paying, "At γ = 1, the loop through {} gives an infinite return.")
     elif (probability := facts.goal_probability(evaluator.optimal)) < 0.5:
         best = Reachability(mdp, evaluator.optimal)
         if (paying := best.paying_loops).any() and _goal_pays(facts):
-            yield _reward_loop(facts, paying, "The best policy keeps coming back to {}, which pays each time.")
+            yield _reward_loop(facts, paying, "The optimal policy keeps returning to {} for its reward.")
         elif probability < 0.02 and isinstance(world, Grid) and (ends := facts.entered(pits & best.outcomes)).any():
             text = (
-                f"The way to the goal costs more than ending at {facts.named(ends)}, so the best policy goes "
-                "there. Make that end cost more, the goal pay more, or the steps cost less."
+                f"It costs more to reach the goal than to end the episode at {facts.named(ends)}, so the optimal "
+                "policy ends it there. Lower the reward there, or raise the goal's reward or the step reward."
             )
-            yield Finding("giving-up", "Giving up pays more than the goal", text, listed(ends), "step_reward")
+            yield Finding(
+                "giving-up", "Ending early gives more reward than the goal", text, listed(ends), "step_reward"
+            )
 
 
 def _goal_pays(facts: WorldFacts) -> bool:
@@ -78,10 +80,11 @@ def _goal_pays(facts: WorldFacts) -> bool:
 
 
 def _reward_loop(facts: WorldFacts, paying: Flags, how: str) -> Finding:
-    world, title, states = facts.world, "A reward loop pays more than the goal", facts.entered(paying)
+    world, title, states = facts.world, "A loop gives more reward than the goal", facts.entered(paying)
     for rule in ("step_reward", "bump_reward") if isinstance(world, Grid) else ():
         if (getattr(world, rule) or 0) > 0:
-            text = f"Each {rule.removesuffix('_reward')} pays, so it is best never to finish. Set {rule} to 0 or less."
+            move = rule.removesuffix("_reward")
+            text = f"Each {move} gives a reward, so it is best never to finish. Set the {move} reward to 0 or less."
             return Finding("reward-loop", title, text, setting=rule)
-    advice = "Make that reward smaller than the cost of going round, or make it end the episode."
+    advice = "Make that reward smaller than the cost of the loop, or let it end the episode."
     return Finding("reward-loop", title, f"{how.format(facts.named(states))} {advice}", listed(states))

@@ -44,8 +44,8 @@ def packed(code: Code, agent: object) -> bytes:
             parts = {f"self.{name}": part for name, part in getattr(agent, "__dict__", {}).items()} | outside[1]
             name = next((name for name, part in parts.items() if not _can_copy(part)), "the agent")
             raise AgentError(
-                f"{code.source.name}: {name} cannot be copied ({error}), and tdsim keeps copies in order to rewind. "
-                "Keep a file or the like in a global variable of its own."
+                f"{code.source.name}: {name} cannot be copied ({error}). tdsim needs copies to rewind the run. "
+                "Keep an open file, or a similar object, in its own global variable."
             ) from None
 
 

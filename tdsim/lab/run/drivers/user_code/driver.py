@@ -171,8 +171,8 @@ class UserCodeDriver(StepLoopDriver):
         digest = zlib.crc32(self.values.data, zlib.crc32(self.visits.data))
         if self._seen.setdefault((int(self._lineage[0]), int(self.cursor[STEPS])), digest) != digest:
             self.doubt = (
-                f"{self._user_agent.title} went another way this time, so rewinding does not show its true past. "
-                "Draw all its random numbers from rng."
+                f"{self._user_agent.title} acted differently when it was replayed, so rewinding does not show what "
+                "really happened. Draw all its random numbers from rng."
             )
 
     def _call(self, name: str, *arguments: Any) -> Any:

@@ -65,7 +65,7 @@ class UserParts:
         try:
             action = index(chosen)
         except TypeError:
-            advice = "Does it lack a return?" if chosen is None else "It must be one whole number."
+            advice = "Is a return statement missing?" if chosen is None else "It must be one whole number."
             raise self._fault(f"choose({state}) returned {reprlib.repr(chosen)}. {advice}") from None
         if action not in self._offered[state]:
             offered = reprlib.repr(self._offered[state])

@@ -20,7 +20,7 @@ def read(q: object, available: Flags) -> Floats:
     try:
         table = _from_dict(q, states, actions) if isinstance(q, Mapping) else np.asarray(q, float)
     except (TypeError, ValueError, IndexError, OverflowError) as error:
-        raise TdsimError(f"{wanted}, and cannot be read so: {error}.") from None
+        raise TdsimError(f"{wanted}, but it cannot be read as such a table: {error}.") from None
     if table.shape != available.shape:
         raise TdsimError(f"{wanted}, but its shape is {table.shape}.")
     if (unsound := available & ~(np.abs(table) <= LARGEST)).any():
