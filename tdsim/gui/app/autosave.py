@@ -1,6 +1,7 @@
 """Keeps a copy of unsaved work, and offers the copies that a killed process left behind.
 
-Each window holds a lock beside its copy. A copy whose lock can be taken belongs to no living window.
+Each window holds a lock beside its copies, of which there is one for each slide of a presentation. A copy whose lock
+can be taken belongs to no living window.
 """
 
 import json
@@ -10,7 +11,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import platformdirs
 from PySide6.QtCore import QLockFile, QObject, QTimer, Signal
@@ -38,6 +39,12 @@ _Button = QMessageBox.StandardButton
 _KEEP_OR_DISCARD = {"Keep": _Button.Ok, "Discard": _Button.Discard}
 
 
+class _Work(NamedTuple):
+    about: dict[str, Any]
+    experiment: Experiment
+    learners: list[LearnerState]
+
+
 class Autosave(QObject):
     failed = Signal(str)
 
@@ -45,10 +52,10 @@ class Autosave(QObject):
         super().__init__(window)
         self._window, self._document, self._file_commands = window, document, file_commands
         self._folder = platformdirs.user_state_path("tdsim", appauthor=False) / "autosave"
-        self._copy = self._folder / f"{secrets.token_hex(8)}.json"
-        self._lock = _lock_of(self._copy)
+        self._token = secrets.token_hex(8)
+        self._lock = _lock_of(self._folder / self._token)
         self._writer = Background[None]("autosave")  # a long table takes seconds to write
-        self._written: object = None
+        self._written: list[_Work] = []
         self._warned = False
         self._timer = QTimer(self, singleShot=True, interval=_DELAY_MS)
         self._timer.timeout.connect(self._keep)
@@ -65,7 +72,7 @@ class Autosave(QObject):
         copies = {each.with_suffix(".json") for kind in ("*.json", "*.lock") for each in self._folder.glob(kind)}
         for copy in sorted(copies, key=_written_at, reverse=True):
             lock = _lock_of(copy)
-            if copy != self._copy and lock.tryLock(0):
+            if not copy.name.startswith(self._token) and lock.tryLock(0):
                 try:
                     found |= copy.exists()
                     if copy.exists() and self._ask_about(copy):
@@ -78,7 +85,7 @@ class Autosave(QObject):
         """The user has saved the work, or chosen not to."""
         self._timer.stop()
         self._writer.close(seconds=None)
-        self._remove()
+        self._write([])
         self._lock.unlock()
 
     def _recover_on_request(self) -> None:
@@ -119,34 +126,38 @@ class Autosave(QObject):
             self._timer.start()
 
     def _keep(self) -> None:
-        document = self._document
-        # Opening a copy must run no code, so the run of a user's agent cannot be made again.
-        learners = [each for each in document.workspace.learners if each.timeline.latest.abilities.can_be_saved]
-        has_runs = any(timeline.interventions or timeline.length for timeline, _ in learners)
-        needed = document.modified or (has_runs and document.has_unsaved_interventions)
-        about = {"name": document.name, "path": str(document.file or ""), "stamp": document.stamp}
-        if (wanted := needed and (document.workspace.learners, about)) != self._written:
+        documents = self._document, *self._document.set_aside.values()
+        if (wanted := [work for each in documents if (work := _unsaved_work(each))]) != self._written:
             self._written = wanted
-            write = partial(self._write, about, document.experiment, learners if has_runs else [])
-            work = write if needed else self._remove
-            self._writer.start(lambda: [work()])
+            self._writer.start(lambda: [self._write(wanted)])
 
-    def _write(self, about: dict[str, Any], experiment: Experiment, learners: list[LearnerState]) -> None:
+    def _write(self, wanted: list[_Work]) -> None:
+        """These take the place of this window's earlier copies."""
+        copies = [self._folder / f"{self._token}-{place}.json" for place in range(len(wanted))]
         try:
-            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            if not (self._lock.isLocked() or self._lock.tryLock(0)):
-                raise TdsimError(f"{self._folder} cannot be written to.")
-            runs = [saved_run.pack_timeline(timeline, playhead.step) for timeline, playhead in learners]
-            disk.write_text(self._copy, json.dumps(about | {"texts": experiment.as_texts(_STEM), "runs": runs}))
-            self._warned = False
+            for copy, (about, experiment, learners) in zip(copies, wanted, strict=True):
+                self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+                if not (self._lock.isLocked() or self._lock.tryLock(0)):
+                    raise TdsimError(f"{self._folder} cannot be written to.")
+                runs = [saved_run.pack_timeline(timeline, playhead.step) for timeline, playhead in learners]
+                disk.write_text(copy, json.dumps(about | {"texts": experiment.as_texts(_STEM), "runs": runs}))
+                self._warned = False
+            for outdated in set(self._folder.glob(f"{self._token}-*.json")).difference(copies):
+                outdated.unlink()
         except (OSError, TdsimError) as error:
             if not self._warned:
                 self._warned = True
                 self.failed.emit(f"Autosave is not working, so save your work often. {error}")
 
-    def _remove(self) -> None:
-        with suppress(OSError):
-            self._copy.unlink()
+
+def _unsaved_work(document: Document) -> _Work | None:
+    # Opening a copy must run no code, so the run of a user's agent cannot be made again.
+    learners = [each for each in document.workspace.learners if each.timeline.latest.abilities.can_be_saved]
+    has_runs = any(timeline.interventions or timeline.length for timeline, _ in learners)
+    if not (document.modified or (has_runs and document.has_unsaved_interventions)):
+        return None
+    about = {"name": document.name, "path": str(document.file or ""), "stamp": document.stamp}
+    return _Work(about, document.experiment, learners if has_runs else [])
 
 
 def _timelines_of(texts: dict[str, str], runs: list[dict[str, Any]]) -> list[tuple[Timeline, int]]:
@@ -159,7 +170,7 @@ def _timelines_of(texts: dict[str, str], runs: list[dict[str, Any]]) -> list[tup
 
 
 def _lock_of(copy: Path) -> QLockFile:
-    lock = QLockFile(str(copy.with_suffix(".lock")))
+    lock = QLockFile(str(copy.with_name(f"{copy.stem.partition('-')[0]}.lock")))
     lock.setStaleLockTime(0)  # only the death of its process frees it, however old it is
     return lock
 

@@ -16,7 +16,7 @@ from tdsim.gui.app.workbench import Workbench
 from tdsim.gui.compare.page import ComparePage
 from tdsim.gui.export import pictures
 from tdsim.gui.export.dialogs import PictureDialog, ask_for_steps, copy_picture
-from tdsim.gui.export.of_run import plot_figure, title_of, whole_figure, world_figure
+from tdsim.gui.export.of_run import plot_figure, title_of, whole_figure, world_figure, worlds_figure
 from tdsim.gui.export.rules import rules_figure
 from tdsim.gui.learn.inspector.step import worked_update
 from tdsim.gui.page import Offer
@@ -79,10 +79,14 @@ class ExportCommands(QObject):
             bare = {"The world": partial(world_figure, name, scene), _RULES: partial(rules_figure, name, scene.world)}
             return Offer(bare, {}, *self._recipes(None))
         title, plots = title_of(snapshot, name), window.learn.plots
-        figures: dict[str, pictures.Make] = {"The world": partial(world_figure, title, scene)}
+        others = [each.snapshot for each in self._link.learners if each.snapshot and each.snapshot is not snapshot]
+        of_all, figures = title_of(snapshot, name, others), dict[str, pictures.Make]()
+        if others:
+            figures["The worlds of all learners"] = partial(worlds_figure, of_all, window.learn.world_card.grid.scenes)
+        figures["The world"] = partial(world_figure, title, scene)
         if snapshot.episodes:
             figures |= {
-                plot.chooser.currentText(): partial(plot_figure, title, plot, snapshot, analysis) for plot in plots
+                plot.chooser.currentText(): partial(plot_figure, of_all, plot, snapshot, analysis) for plot in plots
             }
             figures["The world and both plots"] = partial(whole_figure, title, scene, plots, snapshot, analysis)
         figures[_RULES] = partial(rules_figure, name, scene.world)

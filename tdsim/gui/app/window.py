@@ -70,6 +70,7 @@ class MainWindow(Workbench):
         self.compare.runner.failed.connect(self.failures.report)
         self.compare.said.connect(status.show_instead)
         self.compare.run_wanted.connect(self._open_run)
+        self.compare.learners_wanted.connect(self.learn.learners.watch)
         self.learn.learners.comparison_wanted.connect(self._run_comparison)
         self.modes.chosen.connect(self._show_mode)
         self.learn.rule_wanted.connect(self._point_at_rule)

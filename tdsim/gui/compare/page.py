@@ -17,6 +17,7 @@ from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import action
 from tdsim.gui.widgets.basic import GAP, Card, button, by_keyboard, column, describe, holder, keep_width, label, row
 from tdsim.lab import recipes
+from tdsim.lab.experiment.experiment import MOST_LEARNERS
 from tdsim.lab.comparing.arms import measures_taken, variants_of
 from tdsim.lab.playback.commands import RunTo
 from tdsim.lab.wording import duration
@@ -24,7 +25,7 @@ from tdsim.lab.wording import duration
 if TYPE_CHECKING:
     from tdsim.lab.comparing.summary import Summary
 
-_TICK_MS, _MOST_WATCHED = 50, 4
+_TICK_MS = 50
 _TABLES = {"Every Run": "runs", "Curves": "curves", "Summary": "summary"}
 _OPEN_ONE = "Click a dot in the table to open that run in the debugger."
 _STALE = "The plan, the settings or the world have changed since these runs. Press Run."
@@ -35,7 +36,7 @@ class ComparePage(Page):
 
     said = Signal(str)  # for the status line, or nothing when the page is left
     run_wanted = Signal(object, object)  # an experiment, and the command that takes its run to the end
-    learners_wanted = Signal(object)  # a list of (label, Experiment), to watch side by side
+    learners_wanted = Signal(object)  # a list of experiments, to watch side by side
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -154,7 +155,7 @@ class ComparePage(Page):
         return Query(self.results.measure.currentData(), self.plan.plan.over, self.results.against)
 
     def _start_over(self) -> None:
-        self.runner.clear()
+        self.runner.clear(keep_cache=self._document.switching)
         self.results.start_over(self.plan.plan)
         self._follow()
 
@@ -171,17 +172,22 @@ class ComparePage(Page):
         if not self.plan.commit():
             return
         digest = None if self.runner.outdated else self.results.digest
-        if digest and digest.done and len(digest.result.arms) > _MOST_WATCHED:
+        if digest and digest.done and len(digest.result.arms) > MOST_LEARNERS:
             measure, over, _ = digest.query
-            learners = [(arm.label, arm.experiment) for arm in digest.result.ranked(measure, over)]
+            learners = [arm.experiment for arm in digest.result.ranked(measure, over)]
         else:
             try:
                 variants = variants_of(self._document.experiment.afresh(), self.plan.plan)[0]
             except TdsimError as error:
                 self.results.show_notice(str(error), "problem")
                 return
-            learners = [(variant.label, variant.experiment) for variant in variants]
-        self.learners_wanted.emit([(name, replace(each, comparison={})) for name, each in learners[:_MOST_WATCHED]])
+            learners = [variant.experiment for variant in variants]
+        watched = [replace(each, comparison={}) for each in learners[:MOST_LEARNERS]]
+        if all(each.world == self._document.experiment.world for each in watched):
+            self.learners_wanted.emit(watched)
+        else:
+            why = "Learners side by side share the world in Learn, so they cannot have another discount or slip."
+            self.results.show_notice(why, "problem")
 
     def _choose_measure(self) -> None:
         """A measure that the runs did not take is added to the plan, and the runs are made again."""

@@ -144,9 +144,9 @@ class Runner(QObject):
         self._summarize()
         self.changed.emit()
 
-    def clear(self) -> None:
+    def clear(self, keep_cache: bool) -> None:
         self._task.cancel()
-        self.shown, self._cache, self.running = None, [], False
+        self.shown, self._cache, self.running = None, self._cache if keep_cache else [], False
 
     def close(self) -> None:
         self._task.close()

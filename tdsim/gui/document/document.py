@@ -1,6 +1,5 @@
 """The open experiment as the window sees it: a workspace, the file that it came from, and signals of its changes."""
 
-import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,14 +22,6 @@ Stamp = tuple[int, int]  # a file's time and size
 _OF_ITS_FILE = ("_kept", "_kept_runs", "_recovered", "_imported", "preset", "path", "run_path", "stamp")
 
 
-class _Slide(NamedTuple):
-    """An experiment that was set aside while presenting."""
-
-    workspace: Workspace
-    state: dict[str, Any]
-    unsaved_name: str  # empty if closing it would lose nothing
-
-
 class Document(QObject):
     changed = Signal()  # edited, undone or redone, or another learner was selected
     swapped = Signal()  # undone or redone; `changed` follows
@@ -42,7 +33,7 @@ class Document(QObject):
         self.workspace = Workspace(experiment)
         self.switching = False  # while `opened` tells of another slide
         self._kept_runs: list[Timeline] = []  # as they were last opened or saved
-        self._set_aside: dict[str, _Slide] = {}
+        self.set_aside: dict[str, Document] = {}  # the other slides of a presentation, by source
         self._note_source(source)
 
     @property
@@ -62,8 +53,8 @@ class Document(QObject):
     def open(self, experiment: Experiment, source: str | None) -> None:
         """`source` is a preset's name or a file; None for a new world. If it was set aside, it goes on from there."""
         key = source if not source or is_preset(source) else str(path_of(source).absolute())
-        if key and key in self._set_aside:
-            self._take_back(key)
+        if key and key in self.set_aside:
+            self._take_over(self.set_aside.pop(key))
         else:
             self.workspace.open(experiment)
             self._note_source(source)
@@ -73,12 +64,11 @@ class Document(QObject):
         """Set all that is open aside, and open another. `read` is called unless that one was set aside too."""
         if source == self.source:
             return
-        experiment = None if source in self._set_aside else read()
-        at_risk = self.modified or self.has_unsaved_interventions or self.unsaved_seconds > COSTLY_SECONDS
-        state = {name: getattr(self, name) for name in _OF_ITS_FILE}
-        self._set_aside[self.source] = _Slide(copy.copy(self.workspace), state, self.name if at_risk else "")
+        experiment = None if source in self.set_aside else read()
+        self.set_aside[self.source] = left = Document(self.experiment, None)
+        left._take_over(self)
         if experiment is None:
-            self._take_back(source)
+            self._take_over(self.set_aside.pop(source))
         else:
             self.workspace.open(experiment)
             self._note_source(source)
@@ -88,7 +78,11 @@ class Document(QObject):
 
     @property
     def unsaved_slides(self) -> list[str]:
-        return [slide.unsaved_name for slide in self._set_aside.values() if slide.unsaved_name]
+        return [
+            slide.name
+            for slide in self.set_aside.values()
+            if slide.modified or slide.has_unsaved_interventions or slide.unsaved_seconds > COSTLY_SECONDS
+        ]
 
     def recover(self, timelines: Sequence[tuple[Timeline, int]], file: Path | None, stamp: Stamp | None) -> None:
         """Open work that was never saved. It was begun from this `file`, which then had this `stamp`."""
@@ -98,11 +92,10 @@ class Document(QObject):
         self._imported, self.stamp, self._recovered, self._kept_runs = file, stamp, True, []
         self.opened.emit()
 
-    def _take_back(self, source: str) -> None:
-        slide = self._set_aside.pop(source)
-        self.workspace.take_over(slide.workspace)
-        for name, value in slide.state.items():
-            setattr(self, name, value)
+    def _take_over(self, other: "Document") -> None:
+        self.workspace.take_over(other.workspace)
+        for name in _OF_ITS_FILE:
+            setattr(self, name, getattr(other, name))
 
     def _note_source(self, source: str | None) -> None:
         self._kept, self._recovered, self._kept_runs = self.experiment, False, self.timelines

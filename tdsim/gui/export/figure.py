@@ -64,7 +64,7 @@ def prefer_size(widget: QWidget, width: int, height: int) -> None:
     widget.setProperty(_FLEXIBLE, True)
 
 
-def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
+def whole_world(scene: Scene, width: int = WIDTH, with_scale: bool = True) -> QWidget:
     """All of a world, at a size that can be read, with its colour scale."""
     world_view, world = WorldView(), scene.world
     world_view.show_scene(scene)
@@ -80,7 +80,7 @@ def whole_world(scene: Scene, width: int = WIDTH) -> QWidget:
         prefer_size(world_view, width, 520 if len(world_view.views) > 1 and len(world.actions) > 4 else 400)
     layout = column(world_view, spacing=2)
     layout.setStretch(0, 1)
-    if scene.overlay and scene.overlay.palette:
+    if with_scale and scene.overlay and scene.overlay.palette:
         bar = ColourBar()
         bar.show_overlay(scene.overlay)
         layout.addLayout(row(None, bar, None))

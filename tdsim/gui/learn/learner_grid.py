@@ -98,6 +98,12 @@ class LearnerGrid(QWidget):
         self._arrange()
         return self.panes[self._document.workspace.selected].world_view
 
+    @property
+    def scenes(self) -> list[tuple[str, Scene]]:
+        """Each learner's label, and what is drawn for it."""
+        pairs = zip(self._link.learners, self.panes, strict=False)
+        return [(learner.label, pane.world_view.shown) for learner, pane in pairs if pane.world_view.shown]
+
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._arrange()
 

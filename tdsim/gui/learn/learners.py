@@ -52,10 +52,9 @@ class LearnerCommands(QObject):
         self._show_run()
         self._link.apply(lambda _: workspace.add_learner(applied(workspace.timeline.latest, {"method": method})[0]))
 
-    def watch(self, learners: Sequence[tuple[str, Experiment]]) -> None:
+    def watch(self, experiments: Sequence[Experiment]) -> None:
         """These take the place of those on show. They are put in the document's world."""
         self._show_run()
-        experiments = [experiment for _, experiment in learners]
         self._link.apply(lambda workspace: workspace.set_learners(experiments, "Watch side by side"))
 
     def _remove_selected(self) -> None:
@@ -73,7 +72,7 @@ class LearnerCommands(QObject):
         first = self._document.experiment.with_agent(None)
         kept = {name: first.settings[name] for name in ("seed", "episodes", "max_steps")}
         plain = first.without_settings().replace(method="sarsa", alpha=1, **kept)
-        self.watch([("", plain.replace(**settings)) for settings in _ALONG_ONE_PATH])
+        self.watch([plain.replace(**settings) for settings in _ALONG_ONE_PATH])
 
     def _compare(self) -> None:
         experiments = [learner.timeline.latest for learner in self._document.workspace.learners]

@@ -75,6 +75,8 @@ def changes_between(old: Experiment, new: Experiment) -> dict[str, Any]:
         changes["agent"] = new.agent
     elif old.method.name != new.method.name:
         changes["method"] = new.method.name
+    if old.world.discount != new.world.discount:
+        changes["discount"] = new.world.discount
     while more := changed_settings(old.replace(**changes), new):  # a change can move the defaults of others
         changes |= more
     return changes
@@ -85,6 +87,8 @@ def with_plan_following(old: Experiment, new: Experiment) -> Experiment:
     if not (own := new.comparison.get("settings")) or own != old.comparison.get("settings"):
         return new
     changed = set(changed_settings(old, new))
+    if old.world.discount != new.world.discount:
+        changed.add("discount")
     if old.agent != new.agent or old.method.name != new.method.name:
         changed = {"method", "agent"}
     kept = without(own, changed)

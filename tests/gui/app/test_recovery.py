@@ -132,3 +132,15 @@ def test_recovery_brings_the_run_back_with_its_interventions(opened, folder):
     assert (after.steps, after.furthest, after.interventions) == (before.steps, before.furthest, before.interventions)
     assert after.q.tobytes() == before.q.tobytes() and other.window.modes.choice == "Learn"
     assert other.window.document.has_unsaved_interventions and not (folder / "killed.json").exists()
+
+
+def test_a_slide_that_was_left_keeps_its_copy(opened, folder):
+    user = opened("lesson-5")
+    user.keys("Up Up F11")
+    user.focus()
+    name = user.window.document.name
+    user.keys("PgDown Up")
+    user.wait(lambda: copies(folder) == {name, user.window.document.name} and len(copies(folder)) == 2)
+    user.keys("Ctrl+Z")
+    user.wait(lambda: copies(folder) == {name})
+    user.keys("Esc")

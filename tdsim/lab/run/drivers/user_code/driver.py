@@ -105,6 +105,9 @@ class UserCodeDriver(StepLoopDriver):
         self._intervene("change_world", experiment)
         super().adopt(experiment)
 
+    def reseed(self, seed: int) -> None:
+        self._intervene("reseed", seed)
+
     def move_agent(self, state: int) -> None:
         self._intervene("move_agent", state)
 
