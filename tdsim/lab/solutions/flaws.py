@@ -87,7 +87,7 @@ def _ends(world: World, reachable: Reachability, solving: bool) -> Iterator[Flaw
         message = "Nothing ends an episode, so at γ = 1 the return is not finite. Add a goal, or lower γ."
         yield Flaw("no end", "warning", message)
     elif not reachable.can_end:
-        message = "Nothing ends an episode, so each one runs to the step limit. If you want it to end, add a goal."
+        message = "Nothing ends an episode, so each one runs to the step limit. Add a goal if you want it to end."
         yield Flaw("no end", "note", message)
     if reachable.can_end and (states := _listed(np.flatnonzero(reachable.trapped))):
         message = f"The agent can reach {state_names(world, states)}, but from there the episode can never end."
