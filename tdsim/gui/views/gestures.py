@@ -1,4 +1,4 @@
-"""What a user can do to a run through a view of its world, whichever view it is."""
+"""What a user can do to a run through any view of its world."""
 
 from PySide6.QtCore import QObject, QPoint, Qt, Signal
 from PySide6.QtGui import QKeyEvent
@@ -11,10 +11,10 @@ class Gestures(QObject):
     menu_wanted = Signal(int, object, QPoint)  # a state, an action or None, and where on the screen
     moved = Signal(int)  # the agent, to this state
     driven = Signal(int)  # by this action
-    drawn = Signal(object)  # the policy's actions by state; None rubs one out
+    drawn = Signal(object)  # the policy's actions by state; None erases one
 
     def drive_by_key(self, event: QKeyEvent, scene: Scene) -> bool:
-        """In a table world the digits are the actions on offer, in order; ← and → are the first and the last."""
+        """In a table world the digits are the available actions, in order; ← and → are the first and the last."""
         snapshot = scene.snapshot
         if snapshot is None:
             return False
@@ -28,5 +28,5 @@ class Gestures(QObject):
 
 
 def is_drawing(scene: Scene) -> bool:
-    """Whether the layer on show is the policy, which clicks then change."""
+    """Whether the Policy layer is shown, so that a click changes the policy."""
     return scene.overlay is not None and not scene.overlay.palette

@@ -45,6 +45,6 @@ class ColourBar(QWidget):
             painter.setFont(theme.font(11))
             painter.setPen(QColor(colours.muted))
             painter.drawText(QRectF(17, 0, 80, 20), middle, blank)
-            low = f"{name}   {'≤ ' * scale.clips_low}{short(scale.low, 4)}"
+            low = f"{name}   {'≤ ' if scale.clips_low else ''}{short(scale.low, 4)}"
             painter.drawText(QRectF(80, 0, 104, 20), middle | Qt.AlignmentFlag.AlignRight, low)
-            painter.drawText(QRectF(346, 0, 54, 20), middle, "≥ " * scale.clips_high + short(scale.high, 4))
+            painter.drawText(QRectF(346, 0, 54, 20), middle, ("≥ " if scale.clips_high else "") + short(scale.high, 4))

@@ -1,4 +1,4 @@
-"""The numbers that a layer lays over a world, whichever kind it is and however it is drawn."""
+"""The values that a layer shows on a world. Every view draws from the same overlay."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tdsim.engine.agent import TIE_TOLERANCE
-from tdsim.exact.greedy import across, best_values, evenly
+from tdsim.exact.greedy import across, best_values, evenly, greedy_actions
 from tdsim.gui.views.scale import Scale, error_scale, scale_for
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import Snapshot
@@ -39,7 +39,7 @@ class Overlay:
     palette: str = "value"  # or "" for arrows alone
     wrong: Flags | None = None  # the states whose arrows are marked
     blank: str = ""  # what a blank entry means
-    given_scale: Scale | None = None  # one that it shares with others
+    given_scale: Scale | None = None  # a scale that it shares with other overlays
 
     @cached_property
     def scale(self) -> Scale:
@@ -50,6 +50,20 @@ class Overlay:
         if self.palette == "count":
             return Scale(1, max(float(shown.max(initial=0)), 10), palette="count")
         return error_scale(shown) if self.palette == "error" else scale_for(best, shown)
+
+    def value(self, state: int, action: int | None) -> float | None:
+        """The value of an action, or of the state if `action` is None. It is None if the entry is blank."""
+        if action is None:
+            return float(self.v[state]) if self.known_v[state] else None
+        if self.q is None or self.known_q is None or not self.known_q[state, action]:
+            return None
+        return float(self.q[state, action])
+
+    def greedy(self, state: int) -> list[int]:
+        """The greedy actions of a state. A blank state has none."""
+        if self.ranked is None or not self.known_v[state]:
+            return []
+        return np.flatnonzero(greedy_actions(self.ranked[state], self.tolerance)).tolist()
 
 
 def exact_overlay(answer: "Answer", mdp: Mdp, name: str = "Q*", by_action: bool = True) -> Overlay:
@@ -72,8 +86,16 @@ def overlay_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Overlay |
         counts, taken = snapshot.visits.astype(float), snapshot.visits > 0
         return Overlay(layer, across(np.add, counts), _any(taken), counts, taken, q, tolerance, "count", blank="never")
     if layer == "Policy" and snapshot.policy is not None:
-        chances = np.where(mdp.available, evenly(snapshot.policy), np.nan)
-        return Overlay("Chance", best_values(chances), mdp.choices > 0, chances, snapshot.policy, chances, palette="")
+        probabilities = np.where(mdp.available, evenly(snapshot.policy), np.nan)
+        return Overlay(
+            "Chance",
+            best_values(probabilities),
+            mdp.choices > 0,
+            probabilities,
+            snapshot.policy,
+            probabilities,
+            palette="",
+        )
     if layer in ("Q", "V", "Policy"):
         known, blank = _learned(snapshot), "" if not snapshot.experiment.abilities.acts else "not tried"
         return Overlay(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank=blank)
@@ -101,7 +123,7 @@ def overlay_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Overlay |
 
 
 def _learned(snapshot: Snapshot) -> Flags:
-    """The pairs that have been tried, or have come by a value in another way."""
+    """The pairs that have been tried, or that got a value in another way."""
     settings, available = snapshot.experiment.settings, snapshot.mdp.available
     if not snapshot.experiment.abilities.acts:
         return available

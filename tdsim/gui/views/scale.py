@@ -32,7 +32,7 @@ def ramp(palette: str = "value") -> NDArray[np.uint32]:
 
 @cache
 def is_light(palette: str) -> Flags:
-    """The levels that need dark ink."""
+    """The levels that need dark text."""
     colours = ramp(palette)
     light: Flags = 0.3 * (colours >> 16 & 255) + 0.59 * (colours >> 8 & 255) + 0.11 * (colours & 255) > 113
     return light
@@ -61,7 +61,7 @@ class Scale(NamedTuple):
         return "0" if self.palette == "error" and abs(value) < 5e-4 * self.high else fitted(value, room)
 
     def colours(self, value: float) -> tuple[QColor, QColor]:
-        """The fill for one value, and the ink that reads on it."""
+        """The fill for one value, and a text colour that is readable on it."""
         level = int(self.levels(np.array(value)))
         return QColor.fromRgba(int(ramp(self.palette)[level])), QColor(
             INK_DARK if is_light(self.palette)[level] else INK_LIGHT
@@ -69,22 +69,22 @@ class Scale(NamedTuple):
 
 
 def error_scale(errors: Floats) -> Scale:
-    """Even about 0."""
+    """A scale that is symmetric about 0."""
     sizes = np.abs(errors)
     usual = scale_for(np.append(sizes[:: len(sizes) // _SAMPLE + 1], 0), np.append(sizes, 0))
-    high = max(usual.high, 1e-9)  # rounding is no error
+    high = max(usual.high, 1e-9)  # rounding errors get no colour
     return Scale(-high, high, bool((errors < -high).any()), bool((errors > high).any()), "error")
 
 
 def scale_for(best: Floats, shown: Floats) -> Scale:
-    """A scale for the values `shown`, that spends its colours where the states' `best` values lie.
+    """A scale for the values `shown`, with most of its colours in the range of the states' `best` values.
 
-    One step off a cliff is worth far less than anything else, and would leave all the rest one colour.
+    One step off a cliff is worth far less than anything else, and would give all other values the same colour.
     """
     if not len(shown):
         return Scale()
     least, greatest = float(shown.min()), float(shown.max())
-    # Distinct values only: early in a run nearly all are the first value, and the few others are the news.
+    # Distinct values only: early in a run nearly all equal the initial value, and the few others matter most.
     distinct = np.unique(best[:: len(best) // _SAMPLE + 1])
     low, high = least, greatest
     if len(distinct) >= 4:

@@ -1,4 +1,4 @@
-"""All that a view of a world is asked to show."""
+"""Everything that a view of a world shows."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -15,7 +15,7 @@ from tdsim.worlds.mdp import Flags
 from tdsim.worlds.tiles import Tiles
 from tdsim.worlds.world import World
 
-_LONGEST_LIT = 400
+_LONGEST_PATH = 400
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
 
 class Marks(NamedTuple):
     entries: tuple[Entry, ...] = ()
-    path: tuple[Visit, ...] = ()  # whose rewards make up a return
+    path: tuple[Visit, ...] = ()  # the steps whose rewards make up a return
     path_end: int | None = None  # the state that its last step led to
     waiting: tuple[Visit, ...] = ()
     traces: tuple[tuple[int, int | None, float], ...] = ()
@@ -45,7 +45,7 @@ class Marks(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Scene:
-    """A world, bare or with numbers over it, and with an agent in it or without."""
+    """A world. It has values if there is an overlay, and an agent if there is a snapshot."""
 
     world: World
     overlay: Overlay | None = None
@@ -68,7 +68,7 @@ class Scene:
 
     @property
     def agent(self) -> int | None:
-        """Its state. When an episode has just stopped, that is where it stopped."""
+        """The agent's state. Just after an episode, it is the last state of that episode."""
         snapshot = self.snapshot
         if snapshot is None or not snapshot.experiment.abilities.acts:
             return None
@@ -76,20 +76,17 @@ class Scene:
 
 
 def marks_of_update(snapshot: Snapshot) -> Marks:
-    """The terms of the update that is being explained, and what the learner holds."""
+    """The terms of the update that is being explained, with the traces and the updates that still wait."""
     marks = Marks(waiting=snapshot.contents.waiting, traces=snapshot.contents.traces)
     update, step = snapshot.update, snapshot.last_step
     if update is None or step is None:
         return marks
-    read = (
-        []
-        if update.bootstrap_state is None
-        else [(update.bootstrap_state, each) for each in update.bootstrap_actions or [None]]
-    )
+    state = update.bootstrap_state
+    read = [] if state is None else [(state, action) for action in update.bootstrap_actions or [None]]
     entries = (*(Entry(*each, "ahead") for each in read), Entry(update.state, update.action, "updated"))
     path = step.path[update.place :] if update.kind == "path" else ()
-    end = path[_LONGEST_LIT].state if len(path) > _LONGEST_LIT else step.next_state
-    return marks._replace(entries=entries, path=path[:_LONGEST_LIT], path_end=end)
+    end = path[_LONGEST_PATH].state if len(path) > _LONGEST_PATH else step.next_state
+    return marks._replace(entries=entries, path=path[:_LONGEST_PATH], path_end=end)
 
 
 @lru_cache(maxsize=3)

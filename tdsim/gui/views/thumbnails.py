@@ -40,18 +40,18 @@ def _draw_grid(painter: QPainter, grid: Grid, view: QRectF) -> None:
 
 
 def _draw_table(painter: QPainter, table: Table, view: QRectF) -> None:
-    """Its first states on a ring. A bandit is one state, with an end for each arm."""
+    """Draw the first states on a ring. A bandit is one state, with a terminal state for each arm."""
     colours, count = theme.current(), min(len(table.actions) if table.is_bandit else table.size, _MOST_NODES)
     angles = (math.pi + 2 * math.pi * place / count for place in range(count))
     reach = view.width() / 2 - 24, view.height() / 2 - 12
     points = [view.center() + QPointF(reach[0] * math.cos(at), reach[1] * math.sin(at)) for at in angles]
-    ways = set(zip(table.rows.state.tolist(), table.rows.next.tolist(), strict=True))
+    edges = set(zip(table.rows.state.tolist(), table.rows.next.tolist(), strict=True))
     ends = {table.numbers.get(name) for name in table.terminal}
     if table.is_bandit:
-        points, ways, ends = [view.center(), *points], {(0, arm + 1) for arm in range(count)}, {*range(1, count + 1)}
+        points, edges, ends = [view.center(), *points], {(0, arm + 1) for arm in range(count)}, {*range(1, count + 1)}
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(theme.faded(colours.muted, 0.45), 1))
-    for state, to in ways:
+    for state, to in edges:
         if max(state, to) < len(points):
             painter.drawLine(points[state], points[to])
     for state, point in enumerate(points):

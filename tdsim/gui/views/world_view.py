@@ -6,13 +6,13 @@ from tdsim.gui.views.gestures import Gestures
 from tdsim.gui.views.grid.pointer import Canvas
 from tdsim.gui.views.grid.run_canvas import RunCanvas
 from tdsim.gui.views.scene import Scene
-from tdsim.gui.views.tables.bandit import MOST_ARMS, Arms
-from tdsim.gui.views.tables.drawing import Drawing
+from tdsim.gui.views.tables.bandit import MOST_ARMS, BanditView
 from tdsim.gui.views.tables.graph import MOST_STATES, Graph
 from tdsim.gui.views.tables.heatmap import Heatmap
+from tdsim.gui.views.tables.painted import PaintedView
 from tdsim.worlds.grid import Grid
 
-View = Canvas | Heatmap | Drawing
+View = Canvas | Heatmap | PaintedView
 
 
 class WorldView(QWidget):
@@ -54,5 +54,5 @@ class WorldView(QWidget):
         if isinstance(world, Grid):
             return [RunCanvas if self._gestures else Canvas]
         if world.is_bandit and len(world.actions) <= MOST_ARMS and scene.overlay is not None:
-            return [Arms]
+            return [BanditView]
         return [Heatmap, Graph] if self._graph and 1 < world.size <= MOST_STATES else [Heatmap]

@@ -31,7 +31,7 @@ class _Axis(pg.AxisItem):
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         """No gridline so near an end that its label would be left out."""
-        room = abs(high - low) * _HALF_LABEL / max(size, 1) * (self.orientation == "left")
+        room = abs(high - low) * _HALF_LABEL / max(size, 1) if self.orientation == "left" else 0
         levels = super().tickValues(low, high, size)
         return [(spacing, [at for at in values if low + room <= at <= high - room]) for spacing, values in levels]
 
@@ -79,7 +79,7 @@ class Chart(pg.PlotWidget):
         self.getAxis("bottom").setHeight(42)
 
     def show_hint(self, hint: str) -> None:
-        """In place of the axes, if there is one."""
+        """Show a hint in place of the axes. An empty hint brings the axes back."""
         self._hint.setText(hint)
         self._hint.setVisible(bool(hint))
         for side in ("left", "bottom"):

@@ -1,4 +1,4 @@
-"""The layers that follow the agent: its trail, and itself."""
+"""The layers that follow the agent: its trail and its marker."""
 
 from typing import NamedTuple
 
@@ -14,8 +14,8 @@ from tdsim.worlds.grid import Grid
 from tdsim.worlds.moves import COMPASS, Move
 
 
-class Stride(NamedTuple):
-    """One outcome, as it looks on the map."""
+class GridStep(NamedTuple):
+    """One outcome, as a move on the map."""
 
     state: int
     made: Move
@@ -23,9 +23,11 @@ class Stride(NamedTuple):
     next_state: int
 
 
-def stride_of(grid: Grid, outcome: int) -> Stride:
+def stride_of(grid: Grid, outcome: int) -> GridStep:
     mdp, made, reached = dynamics(grid)
-    return Stride(mdp.pair_of(outcome)[0], COMPASS[made[outcome]], int(reached[outcome]), int(mdp.next_state[outcome]))
+    return GridStep(
+        mdp.pair_of(outcome)[0], COMPASS[made[outcome]], int(reached[outcome]), int(mdp.next_state[outcome])
+    )
 
 
 def position(frame: Frame, scene: Scene, progress: float) -> QPointF:
@@ -33,10 +35,10 @@ def position(frame: Frame, scene: Scene, progress: float) -> QPointF:
     assert scene.snapshot is not None and scene.agent is not None
     if not scene.snapshot.trail or progress >= 1:
         return frame.centre_of(scene.agent)
-    stride = stride_of(scene.grid, scene.snapshot.trail[-1])
-    begin, end = frame.centre_of(stride.state), frame.centre_of(stride.reached)
-    if stride.state == stride.reached:  # a bump: out to the wall and back
-        down, right = np.array(stride.made.vector) * 0.6 * min(progress, 1 - progress) * frame.size
+    step = stride_of(scene.grid, scene.snapshot.trail[-1])
+    begin, end = frame.centre_of(step.state), frame.centre_of(step.reached)
+    if step.state == step.reached:  # a bump: out to the wall and back
+        down, right = np.array(step.made.vector) * 0.6 * min(progress, 1 - progress) * frame.size
         return begin + QPointF(right, down)
     return begin + (end - begin) * progress
 
@@ -46,21 +48,19 @@ def draw_trail(painter: QPainter, frame: Frame, scene: Scene, progress: float) -
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for age, outcome in enumerate(reversed(scene.snapshot.trail)):
-        stride = stride_of(scene.grid, outcome)
-        if stride.state != stride.reached:
-            end = position(frame, scene, progress) if age == 0 and progress < 1 else frame.centre_of(stride.reached)
+        step = stride_of(scene.grid, outcome)
+        if step.state != step.reached:
+            end = position(frame, scene, progress) if age == 0 and progress < 1 else frame.centre_of(step.reached)
             colour = theme.faded(theme.current().trail, 0.08 + 0.5 * 0.88**age)
             painter.setPen(QPen(colour, min(max(frame.size * 0.09, 2), 7), c=Qt.PenCapStyle.FlatCap))
-            painter.drawLine(QLineF(frame.centre_of(stride.state), end))
+            painter.drawLine(QLineF(frame.centre_of(step.state), end))
 
 
 def place_of_agent(frame: Frame, scene: Scene, progress: float = 1.0) -> tuple[QPointF, float]:
-    """Its centre and its radius."""
+    """The centre and the radius of the agent's marker."""
     assert scene.agent is not None
     centre, radius = position(frame, scene, progress), max(min(frame.size * 0.42, 5.5 + frame.size * 0.09), 4)
-    if (
-        progress >= 1 and not scene.standable.flat[scene.agent]
-    ):  # at an end, it steps aside so that the tile can be read
+    if progress >= 1 and not scene.standable.flat[scene.agent]:  # it moves aside so that the tile can be read
         return centre - QPointF(1, 1) * (frame.size / 2 - max(frame.size * 0.3 - 9, 0)), max(radius * 0.6, 4)
     return centre, radius
 

@@ -29,7 +29,7 @@ def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
         bare, heat = colours, ramp(overlay.scale.palette)[overlay.scale.levels(frame.of(overlay.v))]
         colours = np.where(scene.standable[frame.window], np.uint32(QColor(theme.current().floor).rgba()), bare)
         colours = np.where(frame.of(overlay.known_v), heat, colours)
-        if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell that pays keeps its own colour
+        if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell with a reward keeps its own colour
             pays = np.array([tile.reward is not None for tile in tiles])
             colours = np.where(pays[kinds], bare, colours)
     if is_vector(painter):
@@ -40,7 +40,7 @@ def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
 
 
 def _fill_runs(painter: QPainter, frame: Frame, colours: Indices) -> None:
-    """One shape for each colour, of the runs of cells that have it."""
+    """Draw one shape for each colour, joining neighbours in a row. This keeps an SVG or PDF small."""
     begins = np.flatnonzero(np.diff(colours, axis=1, prepend=~colours[:, :1]))
     paths: dict[int, QPainterPath] = defaultdict(QPainterPath)
     for begin, length in zip(begins.tolist(), np.diff(begins, append=colours.size).tolist(), strict=True):
@@ -72,14 +72,14 @@ def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
             continue
         if frame.size < _SMALLEST_MARKED:
             if (tile.start or tile.terminal or tile.reward) and np.count_nonzero(kinds == kind) <= 12:
-                stamp(painter, frame.centres(kinds == kind), 18, _draw_beacon, look_of(tile).ink)
+                stamp(painter, frame.centres(kinds == kind), 18, _draw_ring, look_of(tile).ink)
         else:
             glyph = draw_badge if tile.standable and scene.overlay is not None else draw_face
             stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile, bool(brief))
 
 
-def _draw_beacon(painter: QPainter, size: float, ink: str) -> None:
-    """A ring by which a start or an end can be found among cells too small for marks."""
+def _draw_ring(painter: QPainter, size: float, ink: str) -> None:
+    """A ring that shows a start or a terminal cell when cells are too small for icons."""
     for colour, width in ((theme.current().card, 4), (ink, 2)):
         painter.setPen(QPen(QColor(colour), width))
         painter.drawEllipse(QRectF(2.5 - size / 2, 2.5 - size / 2, size - 5, size - 5))

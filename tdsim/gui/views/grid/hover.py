@@ -55,21 +55,23 @@ def effects(tile: Tile) -> list[str]:
     if tile.wind != (0, 0):
         ways = zip(tile.wind, (("up", "down"), ("left", "right")), strict=True)
         pushes = ", ".join(f"{abs(part)} {names[part > 0]}" for part, names in ways if part)
-        lines.append(f"Wind pushes {pushes}{', in gusts' * tile.gusts}.")
+        lines.append(f"Wind pushes {pushes}{', in gusts' if tile.gusts else ''}.")
     if tile.slip is not None:
         lines.append(f"Moves out of it slip with chance {number(tile.slip)}.")
-    return lines + ["Episodes begin here."] * tile.start
+    if tile.start:
+        lines.append("Episodes begin here.")
+    return lines
 
 
 def ways_out(scene: Scene, cell: Cell) -> str:
-    """Where each action leads, with chances and rewards. The best actions are bold."""
+    """Where each action leads, with probabilities and rewards. The best actions are bold."""
     grid, overlay, muted = scene.grid, scene.overlay, theme.current().muted
     listed, state = outcomes(grid, cell), grid.state_of(cell)
     if not listed:
         return _heading(grid.tile_at(cell), cell)
     values = overlay.ranked[state] if overlay and overlay.ranked is not None and overlay.known_v[state] else None
-    best = greedy_actions(values, overlay.tolerance) if overlay and values is not None else [False] * len(listed)
-    rows = [f'<tr style="color:{muted}">{_cells("", "to", "chance", "pays", "Q*" * (values is not None))}</tr>']
+    best = overlay.greedy(state) if overlay else []
+    rows = [_row(f"color:{muted}", "", "to", "chance", "pays", "" if values is None else "Q*")]
     most = _MOST_OUTCOMES // len(listed)
     for action, each in enumerate(listed.values()):
         lines = [_outcome(outcome, cell) for outcome in each[: most - (len(each) > most)]]
@@ -77,8 +79,7 @@ def ways_out(scene: Scene, cell: Cell) -> str:
             lines.append((f"{len(rest)} others", _percent(sum(outcome.chance for outcome in rest)), ""))
         name, value = action_name(grid, action), "" if values is None else number(values[action])
         for line in lines:
-            weight = "bold" if best[action] else "normal"
-            rows.append(f'<tr style="font-weight:{weight}">{_cells(name, *line, value)}</tr>')
+            rows.append(_row(_weight(action in best), name, *line, value))
             name = value = ""
     return f'{_heading(grid.tile_at(cell), cell)}<table cellspacing="2">{"".join(rows)}</table>'
 
@@ -87,12 +88,13 @@ def _outcome(outcome: Outcome, cell: Cell) -> tuple[str, str, str]:
     target = _target(outcome.next if isinstance(outcome.next, tuple) else None)
     where = f"{place(outcome.via)} → {target}" if outcome.via else "stays" if outcome.next == cell else target
     noise = f" ± {number(outcome.noise)}" if outcome.noise else ""
-    where = "ends" if outcome.ends and outcome.next == cell else where + ", ends" * outcome.ends
+    if outcome.ends:
+        where = "ends" if outcome.next == cell else f"{where}, ends"
     return where, _percent(outcome.chance), signed(outcome.reward) + noise
 
 
-def _percent(chance: float) -> str:
-    return f"{number(100 * chance, 3)}%"
+def _percent(probability: float) -> str:
+    return f"{number(100 * probability, 3)}%"
 
 
 def _target(cell: Cell | None) -> str:
@@ -112,25 +114,28 @@ def _describe(scene: Scene, cell: Cell) -> str:
 
 
 def numbers_of(scene: Scene, state: int) -> str:
-    """A state's numbers on the sheet, in full."""
+    """A state's numbers in the overlay, in full."""
     overlay, snapshot = scene.overlay, scene.snapshot
     assert overlay is not None
     head = "" if overlay.q is not None else f"<br>{overlay.name} = <b>{number(overlay.v[state], 10)}</b>"
     if overlay.ranked is None:
         return head
-    values, best = (
-        (overlay.ranked if overlay.q is None else overlay.q)[state],
-        greedy_actions(overlay.ranked[state], overlay.tolerance),
-    )
+    values = (overlay.ranked if overlay.q is None else overlay.q)[state]
+    best = greedy_actions(overlay.ranked[state], overlay.tolerance)
     counted = snapshot is not None and overlay.palette != "count" and snapshot.experiment.abilities.acts
-    heads = ("", "Q" if overlay.q is None else overlay.name, "tried" * counted)
-    rows = [f'<tr style="color:{theme.current().muted}">{_cells(*heads)}</tr>']
+    heads = ("", "Q" if overlay.q is None else overlay.name, "tried" if counted else "")
+    rows = [_row(f"color:{theme.current().muted}", *heads)]
     for action in np.flatnonzero(~np.isnan(overlay.ranked[state]))[:_MOST_ACTIONS].tolist():
         tried = f"{snapshot.visits[state, action]:,}" if snapshot and counted else ""
-        cells = _cells(escape(action_name(scene.world, action)), number(values[action], 10), tried)
-        rows.append(f'<tr style="font-weight:{"bold" if best[action] else "normal"}">{cells}</tr>')
+        name = escape(action_name(scene.world, action))
+        rows.append(_row(_weight(best[action]), name, number(values[action], 10), tried))
     return f'{head}<table cellspacing="2">{"".join(rows)}</table>'
 
 
-def _cells(first: str, *others: str) -> str:
-    return f"<td>{first}</td>" + "".join(f'<td align="right">&nbsp;&nbsp;{text}</td>' for text in others)
+def _weight(bold: bool) -> str:
+    return "font-weight:bold" if bold else "font-weight:normal"
+
+
+def _row(style: str, first: str, *others: str) -> str:
+    cells = "".join(f'<td align="right">&nbsp;&nbsp;{text}</td>' for text in others)
+    return f'<tr style="{style}"><td>{first}</td>{cells}</tr>'

@@ -1,4 +1,4 @@
-"""The layers that point things out: the terms of an update, paths, and cells that something is said of."""
+"""The layers that highlight things: the terms of an update, paths, and marked cells."""
 
 from collections.abc import Iterator
 
@@ -35,12 +35,12 @@ def outlined(
 def draw_paths(painter: QPainter, frame: Frame, scene: Scene) -> None:
     """The greedy path, and the one whose rewards make up a return."""
     marks, colours, width = scene.marks, theme.current(), min(max(frame.size * 0.06, 1.5), 4)
-    strides = [stride_of(scene.grid, outcome) for outcome in marks.route]
-    lines = [QLineF(frame.centre_of(each.state), frame.centre_of(each.reached)) for each in strides]
+    steps = [stride_of(scene.grid, outcome) for outcome in marks.route]
+    lines = [QLineF(frame.centre_of(each.state), frame.centre_of(each.reached)) for each in steps]
     for _ in outlined(painter, colours.text, width) if lines else ():
         painter.drawLines(lines)
     for _ in outlined(painter, colours.reward, width) if marks.path else ():
-        painter.drawLines(_lit(frame, scene))
+        painter.drawLines(_return_lines(frame, scene))
 
 
 def draw_rewards(painter: QPainter, frame: Frame, scene: Scene) -> None:
@@ -48,7 +48,7 @@ def draw_rewards(painter: QPainter, frame: Frame, scene: Scene) -> None:
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setFont(theme.font(min(max(frame.size * 0.16, 9), 13), bold=True))
-    for visit, line in reversed(list(zip(scene.marks.path[:_MOST_REWARDS], _lit(frame, scene), strict=False))):
+    for visit, line in reversed(list(zip(scene.marks.path[:_MOST_REWARDS], _return_lines(frame, scene), strict=False))):
         way = QPointF(*scene.grid.move_set[visit.action].vector[::-1]) * frame.size / 2
         middle = line.center() if 0 < line.length() < 1.5 * frame.size else line.p1() + way
         if shows_wedges(frame, scene):  # beside the line, toward a corner, where no number stands
@@ -82,7 +82,7 @@ def draw_entries(painter: QPainter, frame: Frame, scene: Scene) -> None:
 
 def draw_cell_marks(painter: QPainter, frame: Frame, scene: Scene) -> None:
     marks, size = scene.marks, scene.grid.size
-    for states, glyph in ((marks.flagged, _draw_flag), (marks.watched, _draw_stop)):
+    for states, glyph in ((marks.flagged, _draw_flag), (marks.watched, _draw_corner_breakpoint)):
         if states:
             chosen = np.zeros(size, bool)
             chosen[[state for state in states if state < size]] = True
@@ -101,18 +101,21 @@ def _draw_flag(painter: QPainter, size: float) -> None:
         painter.drawRect(box.adjusted(1, 1, -1, -1))
 
 
-def _draw_stop(painter: QPainter, size: float) -> None:
+def _draw_corner_breakpoint(painter: QPainter, size: float) -> None:
     radius = min(max(size * 0.09, 2.5), 6)
+    draw_breakpoint(painter, QPointF(1, -1) * max(size / 2 - radius - 2.5, 0), radius)
+
+
+def draw_breakpoint(painter: QPainter, centre: QPointF, radius: float) -> None:
     painter.setPen(QPen(QColor("white"), 1.2))
     painter.setBrush(QColor(theme.STOP))
-    painter.drawEllipse(QPointF(1, -1) * max(size / 2 - radius - 2.5, 0), radius, radius)
+    painter.drawEllipse(centre, radius, radius)
 
 
-def _lit(frame: Frame, scene: Scene) -> list[QLineF]:
+def _return_lines(frame: Frame, scene: Scene) -> list[QLineF]:
     path, end = scene.marks.path, scene.marks.path_end
-    points = [
-        frame.centre_of(state) for state in (*(visit.state for visit in path), path[-1].state if end is None else end)
-    ]
+    states = [*(visit.state for visit in path), path[-1].state if end is None else end]
+    points = [frame.centre_of(state) for state in states]
     return list(map(QLineF, points, points[1:]))
 
 

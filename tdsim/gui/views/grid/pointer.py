@@ -19,7 +19,7 @@ ARROW_KEYS: dict[int, Cell] = {
 
 
 class Canvas(GridView):
-    """A press that a subclass passes on begins a pan."""
+    """A mouse press starts a pan, unless a subclass handles it."""
 
     def __init__(self, scene: Scene) -> None:
         super().__init__(scene)
@@ -53,9 +53,9 @@ class Canvas(GridView):
             self.hover.hide()
         self.redraw()
 
-    def point_toward(self, way: Cell, first: Cell = (0, 0)) -> bool:
+    def point_toward(self, direction: Cell, first: Cell = (0, 0)) -> bool:
         """Move the pointer from the keyboard, and say whether it could."""
-        cell = (self.pointed[0] + way[0], self.pointed[1] + way[1]) if self.pointed else first
+        cell = (self.pointed[0] + direction[0], self.pointed[1] + direction[1]) if self.pointed else first
         if inside := self.shown.grid.contains(cell):
             self.bring_into_view(cell)
             self.point_at(cell)

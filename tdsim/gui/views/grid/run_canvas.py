@@ -27,21 +27,21 @@ class RunCanvas(Canvas):
         super().__init__(scene)
         self._gestures = gestures
         self._pressed_at: QPointF | None = None  # until the pointer has gone too far for a click
-        self._carried: QPointF | None = None  # where the agent is being dragged
-        self._arrows: dict[int, int | None] | None = None  # those of the stroke under way
+        self._dragged: QPointF | None = None  # where the agent is being dragged
+        self._arrows: dict[int, int | None] | None = None  # the arrows of the current stroke
         self._last_drawn: Cell = (0, 0)
         self.setObjectName("canvas")
         self.setAccessibleDescription(
             "The arrow keys drive the agent. With Shift they move between cells, and Enter picks one."
         )
-        self.add_layer(self._draw_carried)
+        self.add_layer(self._draw_dragged)
 
     def show_scene(self, scene: Scene) -> None:
         if self._arrows is None:
             super().show_scene(scene)
 
     def wants_hover(self, cell: Cell) -> bool:
-        return super().wants_hover(cell) and self._carried is None and not is_drawing(self.shown)
+        return super().wants_hover(cell) and self._dragged is None and not is_drawing(self.shown)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         commit_typing()
@@ -76,21 +76,21 @@ class RunCanvas(Canvas):
         elif self._pressed_at is not None:
             if QLineF(self._pressed_at, point).length() <= _CLICK_PIXELS:
                 return
-            self._carried = point if self._panning_from is None else None
+            self._dragged = point if self._panning_from is None else None
             self._pressed_at = None
-        elif self._carried is not None:
-            self._carried = point
-        on_agent = self._carried is not None or (not is_drawing(self.shown) and self._is_on_agent(point))
+        elif self._dragged is not None:
+            self._dragged = point
+        on_agent = self._dragged is not None or (not is_drawing(self.shown) and self._is_on_agent(point))
         self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if on_agent else Qt.CursorShape.ArrowCursor)
         super().mouseMoveEvent(event)
         self.redraw()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        state, clicked, carried = self._state_in(self.cell_under(event)), self._pressed_at, self._carried
-        self._pressed_at = self._carried = None
+        state, clicked, dragged = self._state_in(self.cell_under(event)), self._pressed_at, self._dragged
+        self._pressed_at = self._dragged = None
         self._end_stroke()
-        if state is not None and carried is not None and state != self.shown.agent:
+        if state is not None and dragged is not None and state != self.shown.agent:
             self._gestures.moved.emit(state)
         elif state is not None and clicked is not None:
             self._gestures.picked.emit(state)
@@ -122,7 +122,7 @@ class RunCanvas(Canvas):
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.pointed:
             self._gestures.picked.emit(scene.grid.state_of(self.pointed))
         elif key == Qt.Key.Key_Escape:
-            self._carried = None
+            self._dragged = None
             self.point_at(None)
             event.ignore()
         else:
@@ -162,7 +162,7 @@ class RunCanvas(Canvas):
         if arrows:
             self._gestures.drawn.emit(arrows)
 
-    def _draw_carried(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
-        if self._carried is not None and scene.agent is not None:
+    def _draw_dragged(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
+        if self._dragged is not None and scene.agent is not None:
             painter.setOpacity(0.8)
-            actor.draw_agent(painter, self._carried, actor.place_of_agent(frame, scene, 0)[1])
+            actor.draw_agent(painter, self._dragged, actor.place_of_agent(frame, scene, 0)[1])

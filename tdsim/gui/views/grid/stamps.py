@@ -1,4 +1,4 @@
-"""Draws one small picture in many cells for little more than the cost of one."""
+"""Draws one small picture in many cells quickly, by drawing it once and copying it."""
 
 import math
 from collections.abc import Callable, Hashable

@@ -134,9 +134,9 @@ def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
 def _cluttered(frame: Frame, scene: Scene) -> Flags:
     """The cells where a path or a badge would run through the numbers."""
     marks, crossed = scene.marks, np.zeros(scene.grid.size, bool)
-    strides = [stride_of(scene.grid, outcome) for outcome in marks.route]
-    crossed[[stride.state for stride in strides]] = True
-    crossed[[visit.state for visit in marks.path] + [marks.path_end or 0] * bool(marks.path)] = True
+    crossed[[stride_of(scene.grid, outcome).state for outcome in marks.route]] = True
+    if marks.path:
+        crossed[[visit.state for visit in marks.path] + [marks.path_end or 0]] = True
     cluttered: Flags = frame.of(crossed) | (scene.kinds[frame.window] >= len(BUILT_IN))
     return cluttered
 

@@ -1,4 +1,4 @@
-"""The view of a grid: one item for each layer, in a box that zooms and pans."""
+"""The view of a grid: layers drawn one over another, with zoom and pan."""
 
 import time
 from collections.abc import Callable
@@ -21,23 +21,22 @@ _MARGIN = 4
 Draw = Callable[[QPainter, Frame, Scene], None]
 
 
-class _Layer(pg.GraphicsObject):
+class _Layers(pg.GraphicsObject):
     """Draws in pixels rather than in the map's units, so that lines and text stay sharp at any zoom."""
 
-    def __init__(self, view: "GridView", draw: Draw) -> None:
+    def __init__(self, view: "GridView") -> None:
         super().__init__()
-        self._view, self._draw = view, draw
+        self._view = view
 
     def boundingRect(self) -> QRectF:
-        return QRectF(-1e4, -1e4, 2e4, 2e4)
+        return QRectF(-1e5, -1e5, 2e5, 2e5)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         scene, frame = self._view.shown, self._view.frame()
-        if frame.count:
+        for draw in self._view.layers if frame.count else ():
             painter.save()
             try:
-                painter.setTransform(self.sceneTransform().inverted()[0], combine=True)
-                self._draw(painter, frame, scene)
+                draw(painter, frame, scene)
             finally:
                 painter.restore()
 
@@ -50,18 +49,17 @@ class GridView(pg.GraphicsView):
     def __init__(self, scene: Scene) -> None:
         self.shown = scene
         self._fitted = True
-        self._box = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False)
+        self._origin, self._cell_size = QPointF(), 1.0
         super().__init__()
         self.paint_seconds = 0.0
         self.glide_seconds = 0.3
-        self._box.disableAutoRange()
-        self.setCentralItem(self._box)
+        self.addItem(_Layers(self))
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
         self.setMinimumSize(240, 140)
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutQuad)
         self._glide.valueChanged.connect(self.redraw)
-        for draw in (
+        self.layers: list[Draw] = [
             ground.draw_cells,
             values.draw_wedges,
             ground.draw_lines,
@@ -75,13 +73,12 @@ class GridView(pg.GraphicsView):
             marks.draw_rewards,
             marks.draw_cell_marks,
             ground.draw_rulers,
-        ):
-            self.add_layer(draw)
+        ]
         theme.signals.changed.connect(self._restyle)
         self._restyle()
 
     def add_layer(self, draw: Draw) -> None:
-        self._box.addItem(_Layer(self, draw), ignoreBounds=True)
+        self.layers.append(draw)
 
     def show_scene(self, scene: Scene) -> None:
         old, self.shown = self.shown, scene
@@ -99,10 +96,7 @@ class GridView(pg.GraphicsView):
         self.viewport().update()
 
     def frame(self) -> Frame:
-        view = QRectF(self.viewport().rect())
-        (left, right), (top, _) = self._box.viewRange()
-        size = max(view.width(), 1) / (right - left)
-        return Frame(self.shown.grid.shape, QPointF(-left * size, -top * size), size, view)
+        return Frame(self.shown.grid.shape, self._origin, self._cell_size, QRectF(self.viewport().rect()))
 
     def fit(self) -> None:
         """Show the whole map, and keep doing so until the user zooms or pans."""
@@ -113,25 +107,22 @@ class GridView(pg.GraphicsView):
         self._fitted = True
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
-        frame = self.frame()
-        about = frame.view.center() if about is None else about
-        size = min(frame.size * factor, _LARGEST)
+        about = self.frame().view.center() if about is None else about
+        size = min(self._cell_size * factor, _LARGEST)
         if size <= self._fitting_size():
             self.fit()
         else:
-            self._place(about + (QPointF(frame.left, frame.top) - about) * (size / frame.size), size)
+            self._place(about + (self._origin - about) * (size / self._cell_size), size)
 
     def pan(self, by: QPointF) -> None:
-        frame = self.frame()
-        self._place(QPointF(frame.left, frame.top) + by, frame.size)
+        self._place(self._origin + by, self._cell_size)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        before = self.frame() if self.centralWidget is self._box else None
         super().resizeEvent(event)
-        if before is not None and self._fitted:
+        if self._fitted:
             self.fit()
-        elif before is not None:
-            self._place(QPointF(before.left, before.top), before.size)
+        else:
+            self.pan(QPointF())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         began = time.perf_counter()
@@ -145,13 +136,12 @@ class GridView(pg.GraphicsView):
         return size // 1 if size >= 12 else size  # whole pixels make all cells alike
 
     def _place(self, origin: QPointF, size: float) -> None:
-        """Put the map's corner here, as far as that leaves some of it in view."""
+        """Move the map's top left corner to `origin`, but keep some of the map in view."""
         (rows, columns), view = self.shown.grid.shape, self.viewport().rect()
         width, height = max(view.width(), 1), max(view.height(), 1)
         left = min(max(origin.x(), min(60, width / 2) - columns * size), max(width - 60, width / 2))
         top = min(max(origin.y(), min(60, height / 2) - rows * size), max(height - 60, height / 2))
-        self._box.setRange(QRectF(-left / size, -top / size, width / size, height / size), padding=0)
-        self._fitted = False
+        self._origin, self._cell_size, self._fitted = QPointF(left, top), size, False
         self.redraw()
 
     def _restyle(self) -> None:

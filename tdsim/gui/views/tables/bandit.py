@@ -6,11 +6,10 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPen
 
-from tdsim.exact.greedy import greedy_actions
 from tdsim.gui.views.gestures import Gestures
 from tdsim.gui.views.grid.marks import outlined
 from tdsim.gui.views.scene import Scene
-from tdsim.gui.views.tables.drawing import Drawing
+from tdsim.gui.views.tables.painted import PaintedView
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import describe
 from tdsim.lab.wording import number, short
@@ -20,7 +19,7 @@ _LEFT, _TOP, _ROW = 62, 24, 18
 _MIDDLE = Qt.AlignmentFlag.AlignCenter
 
 
-class Arms(Drawing):
+class BanditView(PaintedView):
     def __init__(self, scene: Scene, gestures: Gestures) -> None:
         super().__init__(scene, gestures)
         self.setObjectName("arms")
@@ -61,7 +60,7 @@ class Arms(Drawing):
 
         painter.setPen(QColor(colours.border))
         painter.drawLine(QLineF(_LEFT, y(0), self.width(), y(0)))
-        greedy = greedy_actions(overlay.ranked[0], overlay.tolerance) & bool(overlay.known_v[0])
+        greedy = overlay.greedy(0)
         for arm, value in enumerate(values.tolist()):
             left, width = _LEFT + (arm + 0.18) * self._slot, 0.64 * self._slot
             bar = QRectF(QPointF(left, y(value)), QPointF(left + width, y(0))).normalized()
@@ -81,7 +80,8 @@ class Arms(Drawing):
                     )
         painter.setFont(theme.font(11))
         painter.setPen(QColor(colours.muted))
-        key = "▬ true mean" * bool(len(means)) + "     ▨ UCB bonus" * bool(len(bonuses)) + "     ★ greedy"
+        keys = {"▬ true mean": len(means), "▨ UCB bonus": len(bonuses), "★ greedy": True}
+        key = "     ".join(text for text, shown in keys.items() if shown)
         painter.drawText(QRectF(0, 0, self.width(), 16), Qt.AlignmentFlag.AlignRight, key)
         for place, (name, texts) in enumerate(lines.items()):
             top = bottom + 6 + place * _ROW
@@ -92,6 +92,6 @@ class Arms(Drawing):
             )
             painter.setPen(QColor(colours.text))
             for arm, text in enumerate(texts):
-                painter.setFont(theme.font(12 if self._slot > 44 else 9, bold=bool(greedy[arm])))
-                starred = "★ " * bool(greedy[arm] and not place and scene.options.arrows) + text
+                painter.setFont(theme.font(12 if self._slot > 44 else 9, bold=arm in greedy))
+                starred = f"★ {text}" if arm in greedy and not place and scene.options.arrows else text
                 painter.drawText(QRectF(_LEFT + arm * self._slot, top, self._slot, _ROW), _MIDDLE, starred)

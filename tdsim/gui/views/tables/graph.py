@@ -1,4 +1,4 @@
-"""A small table world as states on a ring or in a row, with an arrow for each way from one to another."""
+"""A small table world as states on a ring or in a row, with an arrow for each transition."""
 
 import math
 
@@ -6,13 +6,12 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QTransform
 
-from tdsim.exact.greedy import greedy_actions
 from tdsim.gui.views.gestures import Gestures
 from tdsim.gui.views.grid import shapes
 from tdsim.gui.views.grid.actor import draw_agent
 from tdsim.gui.views.grid.marks import outlined
 from tdsim.gui.views.scene import Scene
-from tdsim.gui.views.tables.drawing import Drawing
+from tdsim.gui.views.tables.painted import PaintedView
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import describe
 from tdsim.lab.wording import number
@@ -21,8 +20,8 @@ from tdsim.worlds.table import Table
 MOST_STATES = 10
 
 
-class Graph(Drawing):
-    """The ways of the greedy actions are strong and give their chances. The last step's is in the reward's colour."""
+class Graph(PaintedView):
+    """The greedy actions' transitions are bold and show their probabilities. The last step has the reward's colour."""
 
     def __init__(self, scene: Scene, gestures: Gestures) -> None:
         super().__init__(scene, gestures)
@@ -31,14 +30,8 @@ class Graph(Drawing):
 
     @property
     def radius(self) -> float:
-        return min(
-            max(
-                min(self.width(), self.height() * (1.6 if self._in_a_row else 1.25))
-                / (4 + 1.7 * self.shown.world.size),
-                15,
-            ),
-            27,
-        )
+        room = min(self.width(), self.height() * (1.6 if self._in_a_row else 1.25))
+        return min(max(room / (4 + 1.7 * self.shown.world.size), 15), 27)
 
     @property
     def _in_a_row(self) -> bool:
@@ -52,50 +45,32 @@ class Graph(Drawing):
         return QRectF(self.rect()).center() + QPointF(*reach)
 
     def entry_at(self, point: QPointF) -> tuple[int, int | None] | None:
-        near = (
-            state
-            for state in range(self.shown.world.size)
-            if QLineF(self.centre_of(state), point).length() < self.radius + 8
-        )
-        return next(((state, None) for state in near), None)
+        for state in range(self.shown.world.size):
+            if QLineF(self.centre_of(state), point).length() < self.radius + 8:
+                return state, None
+        return None
 
     def draw(self, painter: QPainter) -> None:
         scene, colours = self.shown, theme.current()
         assert isinstance(scene.world, Table)
         rows, size = scene.world.rows, scene.world.size
-        chances = np.zeros((size, len(scene.world.actions), size))
-        np.add.at(chances, (rows.state, rows.action, rows.next), rows.probability)
-        best = self._best()
+        probabilities = np.zeros((size, len(scene.world.actions), size))
+        np.add.at(probabilities, (rows.state, rows.action, rows.next), rows.probability)
+        greedy = map(scene.overlay.greedy, range(size)) if scene.overlay and scene.options.arrows else ()
+        best = {state: actions[0] for state, actions in enumerate(greedy) if len(actions) == 1}
         last = None
         if scene.snapshot and scene.snapshot.trail and scene.options.trail:
             last = scene.snapshot.mdp.pair_of(scene.snapshot.trail[-1])[0], scene.agent
-        for state, to in np.argwhere(chances.any(axis=1)).tolist():
-            chance = chances[state, best[state], to] if state in best else 0
-            ink = colours.reward if (state, to) == last else colours.text if chance else colours.border
-            self._draw_way(
-                painter,
-                state,
-                to,
-                ink,
-                1.2 + 2 * chance + ((state, to) == last),
-                number(chance, 2) if 0 < chance < 0.999 else "",
-            )
+        for state, to in np.argwhere(probabilities.any(axis=1)).tolist():
+            probability = probabilities[state, best[state], to] if state in best else 0
+            ink = colours.reward if (state, to) == last else colours.text if probability else colours.border
+            text = number(probability, 2) if 0 < probability < 0.999 else ""
+            self._draw_edge(painter, state, to, ink, 1.2 + 2 * probability + ((state, to) == last), text)
         for state in range(size):
-            self._draw_state(
-                painter, state, chances[state].any(), str(scene.world.actions[best[state]]) if state in best else ""
-            )
+            action = str(scene.world.actions[best[state]]) if state in best else ""
+            self._draw_state(painter, state, probabilities[state].any(), action)
 
-    def _best(self) -> dict[int, int]:
-        """The greedy action of each state that has only one."""
-        overlay = self.shown.overlay
-        if overlay is None or overlay.ranked is None or not self.shown.options.arrows:
-            return {}
-        greedy = greedy_actions(overlay.ranked, overlay.tolerance)
-        return {
-            state: int(row.argmax()) for state, row in enumerate(greedy) if row.sum() == 1 and overlay.known_v[state]
-        }
-
-    def _draw_way(self, painter: QPainter, state: int, to: int, ink: str, width: float, text: str) -> None:
+    def _draw_edge(self, painter: QPainter, state: int, to: int, ink: str, width: float, text: str) -> None:
         begin, end, radius = self.centre_of(state), self.centre_of(to), self.radius
 
         def rim(centre: QPointF, toward: QPointF, gap: float = 0) -> QPointF:
@@ -129,9 +104,7 @@ class Graph(Drawing):
 
     def _draw_state(self, painter: QPainter, state: int, acts: bool, action: str) -> None:
         scene, colours, centre, radius = self.shown, theme.current(), self.centre_of(state), self.radius
-        fill, ink = (
-            (QColor(colours.floor), QColor(colours.text)) if acts else (QColor(colours.goal), QColor(colours.goal_ink))
-        )
+        fill, ink = map(QColor, (colours.floor, colours.text) if acts else (colours.goal, colours.goal_ink))
         if scene.overlay and scene.overlay.palette and scene.overlay.known_v[state]:
             fill, ink = scene.overlay.scale.colours(float(scene.overlay.v[state]))
         box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
@@ -139,17 +112,17 @@ class Graph(Drawing):
         painter.setBrush(fill)
         painter.drawRoundedRect(box, corner := radius if acts else 5, corner)
         painter.setPen(ink)
-        for text, pixels, shift in ((scene.world.name_of(state), 12, -6 * bool(action)), (action, 10, 8)):
+        for text, pixels, shift in ((scene.world.name_of(state), 12, -6 if action else 0), (action, 10, 8)):
             painter.setFont(theme.font(pixels, bold=pixels > 10))
             shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(2 * radius - 4))
             painter.drawText(box.translated(0, shift), Qt.AlignmentFlag.AlignCenter, shown)
-        rings = [getattr(colours, entry.role) for entry in scene.marks.entries if entry.state == state]
-        rings = (
-            [colours.bad_ink] * (state in scene.marks.flagged)
-            + [colours.accent] * (state == scene.marks.selected)
-            + rings
-        )
-        for _ in outlined(painter, rings[-1], 3) if rings else ():
+        ring = colours.bad_ink if state in scene.marks.flagged else ""
+        if state == scene.marks.selected:
+            ring = colours.accent
+        for entry in scene.marks.entries:
+            if entry.state == state:
+                ring = getattr(colours, entry.role)
+        for _ in outlined(painter, ring, 3) if ring else ():
             painter.drawEllipse(box)
         if state == scene.agent:
             draw_agent(painter, centre - QPointF(0.75, 0.75) * radius, 7.5)

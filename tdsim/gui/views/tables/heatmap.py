@@ -1,19 +1,18 @@
 """A table world's numbers: a row for each state that an agent acts in, and a column for each action."""
 
-from html import escape
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from tdsim.exact.greedy import greedy_actions
 from tdsim.gui.views.gestures import Gestures, is_drawing
 from tdsim.gui.views.grid.actor import draw_agent
-from tdsim.gui.views.grid.hover import numbers_of
-from tdsim.gui.views.grid.marks import outlined
-from tdsim.gui.views.scene import Scene
+from tdsim.gui.views.grid.marks import draw_breakpoint, outlined
+from tdsim.gui.views.scene import Marks, Scene
+from tdsim.gui.views.tables.painted import tooltip
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import describe
 from tdsim.worlds.table import Table
@@ -33,8 +32,8 @@ class _HeatmapModel(QAbstractTableModel):
     def lay_out(self, scene: Scene) -> None:
         assert isinstance(scene.world, Table)
         self.beginResetModel()
-        self.scene, self.offered = scene, ~np.isnan(scene.world.totals)
-        self.states = np.flatnonzero(self.offered.any(axis=1))
+        self.scene, self.available = scene, ~np.isnan(scene.world.totals)
+        self.states = np.flatnonzero(self.available.any(axis=1))
         self.endResetModel()
 
     def entry(self, index: Index) -> tuple[int, int | None]:
@@ -44,7 +43,7 @@ class _HeatmapModel(QAbstractTableModel):
         return len(self.states)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 1 + int(self.offered.shape[1])
+        return 1 + int(self.available.shape[1])
 
     def headerData(self, section: int, way: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.DisplayRole:
@@ -56,8 +55,7 @@ class _HeatmapModel(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.overlay:
             return None
-        state = self.entry(index)[0]
-        return f"<b>{escape(self.scene.world.name_of(state)[:80])}</b>{numbers_of(self.scene, state)}"
+        return tooltip(self.scene, self.entry(index)[0])
 
 
 class _HeatmapDelegate(QStyledItemDelegate):
@@ -66,33 +64,25 @@ class _HeatmapDelegate(QStyledItemDelegate):
         assert isinstance(model, _HeatmapModel)
         state, action = model.entry(index)
         box = QRectF(option.rect).adjusted(1, 1, -1, -1)
-        if action is None or model.offered[state, action]:
+        if action is None or model.available[state, action]:
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            _draw_entry(painter, box.adjusted(0, 0, -6 * (action is None), 0), model.scene, state, action)
+            _draw_entry(painter, box.adjusted(0, 0, -6 if action is None else 0, 0), model.scene, state, action)
             painter.restore()
 
 
 def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action: int | None) -> None:
     colours, overlay, marks = theme.current(), scene.overlay, scene.marks
     fill, ink, text = QColor(colours.floor), QColor(colours.muted), ""
-    greedy = False
-    if overlay is not None:
-        if action is not None and overlay.ranked is not None:
-            greedy = bool(greedy_actions(overlay.ranked[state], overlay.tolerance)[action] and overlay.known_v[state])
-        if not overlay.palette:
-            fill, ink = (QColor(colours.accent_fill), QColor("white")) if greedy else (fill, ink)
-            text = f"{overlay.q[state, action]:.0%}" if greedy and overlay.q is not None else ""
-        elif (
-            overlay.known_v[state]
-            if action is None
-            else overlay.q is not None and overlay.known_q is not None and overlay.known_q[state, action]
-        ):
-            value = float(overlay.v[state] if action is None or overlay.q is None else overlay.q[state, action])
+    greedy = overlay is not None and action in overlay.greedy(state)
+    if overlay is not None and (value := overlay.value(state, action)) is not None:
+        if overlay.palette:
             (fill, ink), text = (
                 overlay.scale.colours(value),
                 overlay.scale.written(value, min(int(box.width() / 11), 7)),
             )
+        elif greedy:
+            fill, ink, text = QColor(colours.accent_fill), QColor("white"), f"{value:.0%}"
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(fill)
     painter.drawRoundedRect(box, 3, 3)
@@ -107,25 +97,29 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
         wrong = overlay is not None and overlay.wrong is not None and overlay.wrong[state]
         painter.setFont(theme.font(11, bold=True))
         painter.drawText(box.adjusted(3, 1, 0, 0), Qt.AlignmentFlag.AlignTop, "✕" if wrong else "★")
-    outlines = [(colours.updated, 1.2, Qt.PenStyle.DotLine)] * any(
-        each[:2] == (state, action) for each in marks.waiting
-    )
-    outlines += [(colours.reward, 2, Qt.PenStyle.SolidLine)] * any(each[:2] == (state, action) for each in marks.path)
-    outlines += [
-        (getattr(colours, each.role), 3, Qt.PenStyle.SolidLine) for each in marks.entries if each[:2] == (state, action)
-    ]
-    if action is None:
-        outlines += [(colours.bad_ink, 2, Qt.PenStyle.DashLine)] * (state in marks.flagged)
-        outlines += [(colours.accent, 2.5, Qt.PenStyle.SolidLine)] * (state == marks.selected)
-    for colour, width, style in outlines:
+    for colour, width, style in _outlines(marks, state, action):
         for _ in outlined(painter, colour, width, style):
             painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 3, 3)
     if action is None and state == scene.agent:
         draw_agent(painter, box.topLeft() + QPointF(7.5, 7.5), 7.1)
     if action is None and state in marks.watched:
-        painter.setPen(QPen(QColor("white"), 1.2))
-        painter.setBrush(QColor(theme.STOP))
-        painter.drawEllipse(box.topRight() + QPointF(-7, 7), 4, 4)
+        draw_breakpoint(painter, box.topRight() + QPointF(-7, 7), 4)
+
+
+def _outlines(marks: Marks, state: int, action: int | None) -> Iterator[tuple[str, float, Qt.PenStyle]]:
+    """The colour, width and style of each outline that an entry has."""
+    colours = theme.current()
+    if any(each[:2] == (state, action) for each in marks.waiting):
+        yield colours.updated, 1.2, Qt.PenStyle.DotLine
+    if any(each[:2] == (state, action) for each in marks.path):
+        yield colours.reward, 2, Qt.PenStyle.SolidLine
+    for entry in marks.entries:
+        if entry[:2] == (state, action):
+            yield getattr(colours, entry.role), 3, Qt.PenStyle.SolidLine
+    if action is None and state in marks.flagged:
+        yield colours.bad_ink, 2, Qt.PenStyle.DashLine
+    if action is None and state == marks.selected:
+        yield colours.accent, 2.5, Qt.PenStyle.SolidLine
 
 
 class Heatmap(QTableView):
@@ -175,14 +169,14 @@ class Heatmap(QTableView):
         by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
         if (index := self.currentIndex() if by_key else self.indexAt(event.pos())).isValid():
             state, action = self._model.entry(index)
-            offered = action is not None and self._model.offered[state, action]
-            self._gestures.menu_wanted.emit(state, action if offered else None, event.globalPos())
+            available = action is not None and self._model.available[state, action]
+            self._gestures.menu_wanted.emit(state, action if available else None, event.globalPos())
 
     def _act_on(self, index: QModelIndex) -> None:
         state, action = self._model.entry(index)
         if not is_drawing(self._model.scene):
             self._gestures.picked.emit(state)
-        elif action is None or self._model.offered[state, action]:
+        elif action is None or self._model.available[state, action]:
             self._gestures.drawn.emit({state: action})
 
     def _size_sections(self) -> None:

@@ -1,4 +1,4 @@
-"""What the drawn views of a table world share: they are pointed at, and take the keys that drive."""
+"""The base of the graph and the bandit view: tooltips, clicks, and the keys that drive the agent."""
 
 from html import escape
 
@@ -11,7 +11,11 @@ from tdsim.gui.views.grid.hover import numbers_of
 from tdsim.gui.views.scene import Scene
 
 
-class Drawing(QWidget):
+def tooltip(scene: Scene, state: int) -> str:
+    return f"<b>{escape(scene.world.name_of(state)[:80])}</b>{numbers_of(scene, state)}"
+
+
+class PaintedView(QWidget):
     def __init__(self, scene: Scene, gestures: Gestures) -> None:
         super().__init__()
         self.shown, self._gestures = scene, gestures
@@ -36,8 +40,7 @@ class Drawing(QWidget):
 
     def event(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and self.shown.overlay and (entry := self.entry_at(QPointF(event.pos()))):
-            name = escape(self.shown.world.name_of(entry[0])[:80])
-            QToolTip.showText(event.globalPos(), f"<b>{name}</b>{numbers_of(self.shown, entry[0])}", self)
+            QToolTip.showText(event.globalPos(), tooltip(self.shown, entry[0]), self)
             return True
         return super().event(event)
 
