@@ -5,6 +5,9 @@ from PySide6.QtCore import QPoint, QPointF, Qt, QTimer
 from PySide6.QtGui import QAction, QContextMenuEvent, QImage, QKeySequence, QTextDocumentFragment, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel, QLineEdit, QMessageBox, QScrollArea, QWidget
+from scipy import ndimage
+
+from tdsim.gui.widgets.theme import LIGHT
 
 LEFT_BUTTON, RIGHT_BUTTON = Qt.MouseButton.LeftButton, Qt.MouseButton.RightButton
 
@@ -228,12 +231,21 @@ class User:
 
 
 def arrow_in(cell):
-    """The way that the white dart in a cell points: it is notched behind, and has its tip ahead."""
-    white = near(cell, "#ffffff", 25)
-    middle, reach = np.array(white.shape) // 2, min(int(len(white) * 0.38), int(5 + len(white) * 0.085))
-    dart = white[middle[0] - reach : middle[0] + reach + 1, middle[1] - reach : middle[1] + reach + 1]
-    ys, xs = np.nonzero(dart)
-    if len(ys) < 8:
+    """The way that the arrow in a cell points, or None. It is white on a colour, and dark on the floor."""
+    side = len(cell)
+    middle = cell[int(side * 0.05) : int(side * 0.8), int(side * 0.12) : -int(side * 0.12)]
+    shapes = []
+    for colour in ("#ffffff", LIGHT.text):
+        labels, _ = ndimage.label(near(middle, colour, 30))
+        for label, (ys, xs) in enumerate(ndimage.find_objects(labels), 1):
+            shape = labels[ys, xs] == label
+            centred = abs(xs.start + xs.stop - middle.shape[1]) <= 4 + side * 0.06
+            if centred and shape.sum() >= 15 and shape.mean() < 0.8 and max(shape.shape) < 2 * min(shape.shape):
+                shapes.append(shape)
+    if not shapes:
         return None
-    down, right = (np.mean((at - at.mean()) ** 3) for at in (ys, xs))  # the long tail is the tip
-    return ("↓" if down > 0 else "↑") if abs(down) > abs(right) else ("→" if right > 0 else "←")
+    shape = max(shapes, key=np.sum)
+    level = (shape == shape[::-1]).mean() > (shape == shape[:, ::-1]).mean()  # it is symmetric about its shaft
+    widths = shape.sum(axis=0 if level else 1)
+    head = np.flatnonzero(widths > 0.7 * widths.max()).mean()  # the head is its widest part
+    return ("↑↓", "←→")[int(level)][int(head > (len(widths) - 1) / 2)]

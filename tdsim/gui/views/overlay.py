@@ -1,29 +1,34 @@
 """The values that a layer shows on a world. Every view draws from the same overlay."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from tdsim.engine.agent import TIE_TOLERANCE
 from tdsim.exact.greedy import across, best_values, evenly, greedy_actions
 from tdsim.gui.views.scale import Scale, error_scale, scale_for
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import Snapshot
-from tdsim.worlds.mdp import Flags, Floats, Mdp
+from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp
 
 if TYPE_CHECKING:
     from tdsim.lab.solutions.optimal import Answer
+
+Part = Callable[[NDArray[Any]], NDArray[Any]]  # takes some states from an array with a row for each state
 
 LAYERS = {
     "Q": "The value of each action.",
     "V": "The value of each state.",
     "Visits": "How often each action has been taken.",
-    "Error": "What has been learned, less the exact answer. Ringed arrows are not optimal.",
+    "Error": "The learned value minus the exact value. An arrow in a ring is not optimal.",
     "Exact": "The values that this method should reach.",
-    "Q*": "The optimal values, which are not those that this method reaches.",
-    "Policy": "The policy that is being evaluated. Draw on it to give your own.",
+    "Q*": "The optimal values. This method reaches different values.",
+    "Policy": "The policy that is being evaluated. You can draw on it to change it.",
 }
 
 
@@ -40,30 +45,56 @@ class Overlay:
     wrong: Flags | None = None  # the states whose arrows are marked
     blank: str = ""  # what a blank entry means
     given_scale: Scale | None = None  # a scale that it shares with other overlays
+    visits: Ints | None = None  # by pair. A blank entry that has been tried still shows its number, in grey.
 
     @cached_property
     def scale(self) -> Scale:
-        if self.given_scale:
-            return self.given_scale
-        best = self.v[self.known_v]
-        shown = best if self.q is None else self.q[self.known_q]
-        if self.palette == "count":
-            return Scale(1, max(float(shown.max(initial=0)), 10), palette="count")
-        return error_scale(shown) if self.palette == "error" else scale_for(best, shown)
+        return self.given_scale or shared_scale([self])
+
+    def used_q(self, part: Part) -> Flags:
+        """The pairs that have a colour or have been tried, in the `part` of the states that is wanted."""
+        assert self.known_q is not None
+        if self.visits is None:
+            return part(self.known_q)
+        return (part(self.known_q) | (part(self.visits) > 0)) & ~np.isnan(part(self.v))[..., None]
+
+    def used_v(self, part: Part) -> Flags:
+        """The states that have a colour or have been acted in."""
+        return part(self.known_v) if self.visits is None else _any(self.used_q(part))
 
     def value(self, state: int, action: int | None) -> float | None:
-        """The value of an action, or of the state if `action` is None. It is None if the entry is blank."""
+        """The number of an action, or of the state if `action` is None. It is None if no number is shown."""
         if action is None:
-            return float(self.v[state]) if self.known_v[state] else None
-        if self.q is None or self.known_q is None or not self.known_q[state, action]:
-            return None
-        return float(self.q[state, action])
+            return float(self.v[state]) if self.used_v(itemgetter(state)) else None
+        return float(self.q[state, action]) if self.q is not None and self.used_q(itemgetter(state))[action] else None
+
+    def has_colour(self, state: int, action: int | None) -> bool:
+        if action is None:
+            return bool(self.palette and self.known_v[state])
+        return bool(self.palette and self.q is not None and self.known_q is not None and self.known_q[state, action])
 
     def greedy(self, state: int) -> list[int]:
-        """The greedy actions of a state. A blank state has none."""
-        if self.ranked is None or not self.known_v[state]:
+        """The greedy actions of a state. A state that was never used has none."""
+        if self.ranked is None or not self.used_v(itemgetter(state)):
             return []
         return np.flatnonzero(greedy_actions(self.ranked[state], self.tolerance)).tolist()
+
+
+def shared_scale(overlays: Sequence[Overlay]) -> Scale:
+    """One scale for several overlays of the same layer, so that a colour means the same in all of them."""
+    if not overlays:
+        return Scale()
+    bests = [overlay.v[overlay.known_v] for overlay in overlays]
+    shown = _joined(
+        [best if each.q is None else each.q[each.known_q] for each, best in zip(overlays, bests, strict=True)]
+    )
+    if overlays[0].palette == "count":
+        return Scale(1, max(float(shown.max(initial=0)), 10), palette="count")
+    return error_scale(shown) if overlays[0].palette == "error" else scale_for(_joined(bests), shown)
+
+
+def _joined(arrays: list[Floats]) -> Floats:
+    return arrays[0] if len(arrays) == 1 else np.concatenate(arrays)
 
 
 def exact_overlay(answer: "Answer", mdp: Mdp, name: str = "Q*", by_action: bool = True) -> Overlay:
@@ -84,21 +115,22 @@ def overlay_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Overlay |
     mdp, q, tolerance = snapshot.mdp, snapshot.q, snapshot.tolerance
     if layer == "Visits":
         counts, taken = snapshot.visits.astype(float), snapshot.visits > 0
-        return Overlay(layer, across(np.add, counts), _any(taken), counts, taken, q, tolerance, "count", blank="never")
-    if layer == "Policy" and snapshot.policy is not None:
-        probabilities = np.where(mdp.available, evenly(snapshot.policy), np.nan)
         return Overlay(
-            "Chance",
-            best_values(probabilities),
+            layer, across(np.add, counts), _any(taken), counts, taken, q, tolerance, "count", blank="not tried"
+        )
+    if layer == "Policy" and snapshot.policy is not None:
+        policy = np.where(mdp.available, evenly(snapshot.policy), np.nan)
+        return Overlay(
+            "Probability",
+            best_values(policy),
             mdp.choices > 0,
-            probabilities,
+            policy,
             snapshot.policy,
-            probabilities,
+            policy,
             palette="",
         )
     if layer in ("Q", "V", "Policy"):
-        known, blank = _learned(snapshot), "" if not snapshot.experiment.abilities.acts else "not tried"
-        return Overlay(layer, snapshot.v, _any(known), q if layer == "Q" else None, known, q, tolerance, blank=blank)
+        return _learned_overlay(layer, snapshot)
     if (answers := analysis.solutions_for(snapshot)) is None:
         return None
     reference, best = answers
@@ -122,17 +154,28 @@ def overlay_for(layer: str, snapshot: Snapshot, analysis: Analysis) -> Overlay |
     )
 
 
-def _learned(snapshot: Snapshot) -> Flags:
-    """The pairs that have been tried, or that got a value in another way."""
-    settings, available = snapshot.experiment.settings, snapshot.mdp.available
-    if not snapshot.experiment.abilities.acts:
-        return available
-    known: Flags = snapshot.visits > 0
+def _learned_overlay(layer: str, snapshot: Snapshot) -> Overlay:
+    """An entry gets a colour only once an update has changed it. Until then it holds its initial value."""
+    settings, available, v, q = snapshot.experiment.settings, snapshot.mdp.available, snapshot.v, snapshot.q
+    by_action = q if layer == "Q" else None
+    if not snapshot.experiment.abilities.acts:  # a sweep updates every entry
+        known = available & (snapshot.steps > 0)
+        blank = "" if snapshot.steps else "initial value"
+        return Overlay(layer, v, _any(known), by_action, known, q, snapshot.tolerance, blank=blank)
+    if settings["initial_spread"]:  # each entry has an initial value of its own, so count its updates
+        updates = snapshot.visits.copy()
+        for visit in snapshot.contents.waiting:
+            updates[visit.state, visit.action] -= 1
+        known = available & (updates > 0)
+        known_v = _any(known if snapshot.learns_v or snapshot.policy is not None else known & (q == v[:, None]))
+    else:
+        known_v = (snapshot.mdp.choices > 0) & (v != settings["initial_value"])
+        known = available if snapshot.learns_v else available & (q != settings["initial_value"])
+        known_v &= _any(known)
     if snapshot.learns_v:
-        known = available & (_any(known) | (snapshot.table != settings["initial_value"]))[:, None]
-    elif snapshot.interventions or settings["initial_spread"] or snapshot.experiment.agent:
-        known = available & (known | (snapshot.table != settings["initial_value"]))
-    return known
+        known = available & known_v[:, None]
+    visits = available.astype(np.int64) if settings["initial_spread"] else snapshot.visits
+    return Overlay(layer, v, known_v, by_action, known, q, snapshot.tolerance, blank="initial value", visits=visits)
 
 
 def _any(pairs: Flags) -> Flags:

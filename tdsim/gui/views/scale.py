@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from numpy.typing import NDArray
 from PySide6.QtGui import QColor
 
-from tdsim.lab.wording import fitted, short
+from tdsim.gui.views.number_format import NumberFormat, NumberRange, power_for
 from tdsim.worlds.mdp import Flags, Floats
 
 LEVELS = 128
@@ -16,7 +16,12 @@ _SAMPLE = 4000
 
 
 # Each gets steadily lighter, or lighter toward its middle, and so reads without colour vision.
-_PALETTES = {"value": "viridis", "count": "cividis", "error": ("#1f5fa8", "#8dbbe0", "#f1efe9", "#f0b068", "#a84d06")}
+_PALETTES = {
+    "value": "viridis",
+    "count": "cividis",
+    "signed": ("#a8231a", "#e88f78", "#faf6ee", "#84b4de", "#174f96"),
+    "error": ("#5b3794", "#b5a6d8", "#faf6ee", "#f0b068", "#a84d06"),
+}
 INK_DARK, INK_LIGHT = "#10151f", "#ffffff"
 
 
@@ -44,6 +49,16 @@ class Scale(NamedTuple):
     clips_low: bool = False
     clips_high: bool = False
     palette: str = "value"
+    whole: bool = False  # all the values are whole numbers
+
+    @property
+    def diverges(self) -> bool:
+        """Whether 0 is fixed in the middle, with one hue on each side."""
+        return self.palette in ("signed", "error")
+
+    @property
+    def numbers(self) -> NumberRange:
+        return NumberRange(self.low, self.high, self.whole, self.palette == "count")
 
     def levels(self, values: Floats) -> NDArray[np.intp]:
         """Each value's place in the ramp. Counts go by their logarithm."""
@@ -56,9 +71,21 @@ class Scale(NamedTuple):
         return levels
 
     def written(self, value: float, room: int) -> str:
+        """In the format that writes any value on the scale in `room` characters, or else in the shortest format."""
+        formats = self.numbers.formats()
+        return next((form for form in formats if len(self.numbers.widest(form)) <= room), formats[-1]).write(value)
+
+    def ends(self) -> tuple[str, str]:
+        """The text of `low` and of `high`, with as few decimals as show them exactly."""
         if self.palette == "count":
-            return f"{value:.0f}" if value < 1e4 else short(value, 2)
-        return "0" if self.palette == "error" and abs(value) < 5e-4 * self.high else fitted(value, room)
+            return self.written(self.low, 6), self.written(self.high, 6)
+        power, ends = power_for(max(-self.low, self.high)), np.array([self.low, self.high])
+        units = ends / 10.0**power
+        exact = (
+            decimals for decimals in range(14) if np.abs(units.round(decimals) - units).max() < np.ptp(units) / 500
+        )
+        form = NumberFormat(next(exact, 14), power)
+        return form.write(self.low), form.write(self.high)
 
     def colours(self, value: float) -> tuple[QColor, QColor]:
         """The fill for one value, and a text colour that is readable on it."""
@@ -71,18 +98,28 @@ class Scale(NamedTuple):
 def error_scale(errors: Floats) -> Scale:
     """A scale that is symmetric about 0."""
     sizes = np.abs(errors)
-    usual = scale_for(np.append(sizes[:: len(sizes) // _SAMPLE + 1], 0), np.append(sizes, 0))
+    usual = _sequential(np.append(sizes[:: len(sizes) // _SAMPLE + 1], 0), np.append(sizes, 0))
     high = max(usual.high, 1e-9)  # rounding errors get no colour
     return Scale(-high, high, bool((errors < -high).any()), bool((errors > high).any()), "error")
 
 
 def scale_for(best: Floats, shown: Floats) -> Scale:
+    """A scale for the values `shown`. If they have both signs, it diverges from 0, by as much on each side."""
+    if not len(shown):
+        return Scale()
+    scale, least, greatest = _sequential(best, shown), float(shown.min()), float(shown.max())
+    if min(-least, greatest) > 1e-9 * max(-least, greatest):  # a rounding error has no sign
+        reach = max(-scale.low, scale.high)
+        scale = Scale(-reach, reach, least < -reach * (1 + 1e-6), greatest > reach * (1 + 1e-6), "signed")
+    sample = shown[:: len(shown) // _SAMPLE + 1]
+    return scale._replace(whole=bool((sample == sample.round()).all()) and least.is_integer() and greatest.is_integer())
+
+
+def _sequential(best: Floats, shown: Floats) -> Scale:
     """A scale for the values `shown`, with most of its colours in the range of the states' `best` values.
 
     One step off a cliff is worth far less than anything else, and would give all other values the same colour.
     """
-    if not len(shown):
-        return Scale()
     least, greatest = float(shown.min()), float(shown.max())
     # Distinct values only: early in a run nearly all equal the initial value, and the few others matter most.
     distinct = np.unique(best[:: len(best) // _SAMPLE + 1])

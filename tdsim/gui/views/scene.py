@@ -11,7 +11,7 @@ from tdsim.engine.agent import Visit
 from tdsim.gui.views.overlay import Overlay
 from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.worlds.grid import Grid
-from tdsim.worlds.mdp import Flags
+from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.tiles import Tiles
 from tdsim.worlds.world import World
 
@@ -41,6 +41,7 @@ class Marks(NamedTuple):
     selected: int | None = None
     flagged: tuple[int, ...] = ()  # states that a finding or a problem points at
     watched: tuple[int, ...] = ()  # states with a breakpoint
+    route_colour: str = ""  # of the greedy path. If empty, it is the usual one.
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +53,7 @@ class Scene:
     snapshot: Snapshot | None = None
     options: Options = Options()
     marks: Marks = field(default_factory=Marks)
+    exact: Floats | None = None  # the V that the method should reach, for the plot under a world of one row
 
     @property
     def grid(self) -> Grid:

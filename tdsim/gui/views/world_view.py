@@ -1,7 +1,9 @@
 """Shows a scene in whichever views suit its world."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from tdsim.gui.views.charts.state_plot import StatePlot, axis_width
 from tdsim.gui.views.gestures import Gestures
 from tdsim.gui.views.grid.pointer import Canvas
 from tdsim.gui.views.grid.run_canvas import RunCanvas
@@ -10,21 +12,27 @@ from tdsim.gui.views.tables.bandit import MOST_ARMS, BanditView
 from tdsim.gui.views.tables.graph import MOST_STATES, Graph
 from tdsim.gui.views.tables.heatmap import Heatmap
 from tdsim.gui.views.tables.painted import PaintedView
+from tdsim.gui.widgets import theme
 from tdsim.worlds.grid import Grid
 
 View = Canvas | Heatmap | PaintedView
 
 
 class WorldView(QWidget):
-    """Without `gestures` it is only for looking at, and without `graph` a table world has only its heatmap."""
+    """Without `gestures` it is only for looking at, and without `graph` it has only its main view.
+
+    The second view is the graph of a small table world, or the plot under a grid of one row.
+    """
 
     def __init__(self, gestures: Gestures | None = None, graph: bool = True) -> None:
         super().__init__()
         self.views: list[View] = []
         self.shown: Scene | None = None
+        self.plot: StatePlot | None = None
         self._gestures, self._graph = gestures, graph
         self._layout = QBoxLayout(QBoxLayout.Direction.LeftToRight, self)
         self._layout.setContentsMargins(0, 0, 0, 0)
+        theme.signals.changed.connect(self._arrange)
 
     @property
     def canvas(self) -> Canvas | None:
@@ -34,9 +42,10 @@ class WorldView(QWidget):
         self.shown, kinds = scene, self._kinds_for(scene)
         if kinds != [type(view) for view in self.views]:
             focused = any(view.hasFocus() for view in self.views)
-            for view in self.views:
-                view.hide()
-                view.deleteLater()
+            for old in filter(None, (*self.views, self.plot)):
+                old.hide()
+                old.deleteLater()
+            self.plot = None
             gestures = self._gestures or Gestures(self)
             self.views = [Canvas(scene) if kind is Canvas else kind(scene, gestures) for kind in kinds]  # type: ignore[call-arg]
             for view in self.views:
@@ -44,10 +53,45 @@ class WorldView(QWidget):
             self.setFocusProxy(self.views[0])
             if focused:
                 self.setFocus()
-        wide = len(scene.world.actions) > 4
-        self._layout.setDirection(QBoxLayout.Direction.BottomToTop if wide else QBoxLayout.Direction.LeftToRight)
         for view in self.views:
             view.show_scene(scene)
+        self._arrange()
+
+    @property
+    def wants_plot(self) -> bool:
+        """Whether a plot of value against state is shown, if there is room for it."""
+        scene = self.shown
+        if scene is None or not self._graph or not isinstance(scene.world, Grid):
+            return False
+        return scene.world.shape[0] == 1 and scene.overlay is not None and bool(scene.overlay.palette)
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        if self.shown is None:
+            return
+        if (canvas := self.canvas) is None:
+            wide = len(self.shown.world.actions) > 4
+            self._layout.setDirection(QBoxLayout.Direction.BottomToTop if wide else QBoxLayout.Direction.LeftToRight)
+            self._layout.setSpacing(6)
+            for graph in self.views[1:]:  # a small view has room for the heatmap only
+                graph.setVisible(self.width() >= 36 * theme.pixels(12) or self.height() >= 22 * theme.pixels(12))
+            return
+        least_plot = 7 * theme.pixels(11)
+        plotted = self.wants_plot and self.height() >= least_plot + 44
+        if plotted and self.plot is None:
+            self.plot = StatePlot(canvas)
+            self._layout.setDirection(QBoxLayout.Direction.TopToBottom)
+            self._layout.setSpacing(0)
+            self._layout.addWidget(self.plot)
+        if self.plot is not None:
+            self.plot.setVisible(plotted)
+            canvas.keep_left_free(axis_width() if plotted else 0)
+            height = min(canvas.height_for(self.width()), self.height() - max(least_plot, self.height() * 2 // 5))
+            height = max(height, canvas.minimumHeight())
+            self._layout.setStretchFactor(canvas, height)
+            self._layout.setStretchFactor(self.plot, max(self.height() - height, 1))
 
     def _kinds_for(self, scene: Scene) -> list[type[View]]:
         world = scene.world

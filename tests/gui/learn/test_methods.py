@@ -1,4 +1,4 @@
-"""Every method and every kind of world in the window, held against the exact answer."""
+"""Every method and every kind of world in the window, compared with the exact answer."""
 
 import numpy as np
 import pytest
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 import tdsim
 from tdsim.engine.compiling.background import BackgroundCompiler
 from tdsim.files.assets import presets
+from tdsim.gui.views.grid.marks import ROUTE
 from tdsim.gui.widgets.theme import LIGHT
 from tdsim.lab.settings.declarations import SETTINGS
 from tdsim.lab.settings.methods import METHODS
@@ -61,7 +62,7 @@ def test_the_exact_layer_its_path_and_the_wrong_arrows(opened):
     cells = user.cells()
     assert [arrow_in(cells[2, column]) for column in range(12)] == ["→"] * 11 + ["↓"]
     user.click("Path")
-    on_path = {cell for cell, pixels in user.cells().items() if near(pixels, LIGHT.text, 4).sum() > 8}
+    on_path = {cell for cell, pixels in user.cells().items() if near(pixels, ROUTE, 4).sum() > 8}
     assert on_path == {(3, 0), (3, 11), *((2, column) for column in range(12))}
     user.click("Path")
     user.train()

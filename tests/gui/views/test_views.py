@@ -10,27 +10,27 @@ from tests.gui.user import arrow_in, near, pixels_of
 DARKEST, LIGHTEST = "#440154", "#fde725"  # the ends of viridis
 
 
-def wedge(cell, way):
-    """The colour a little off the middle of a wedge, clear of its number."""
-    y, x = {"up": (0.08, 0.27), "right": (0.27, 0.92), "down": (0.92, 0.73), "left": (0.73, 0.08)}[way]
+def tab(cell, way):
+    """The colour in the middle of an action's tab, while numbers are off."""
+    y, x = {"up": (0.13, 0.5), "right": (0.5, 0.87), "down": (0.87, 0.5), "left": (0.5, 0.13)}[way]
     return cell[int(y * len(cell)), int(x * len(cell))]
 
 
-def test_each_action_has_its_wedge_and_the_cliff_does_not_wash_out_the_rest(opened):
+def test_each_action_has_its_tab_and_the_cliff_does_not_wash_out_the_rest(opened):
     user = opened(episodes=3000)
     user.click("Numbers")
     user.train()
     cells = user.cells()
-    assert near(wedge(cells[2, 5], "down"), DARKEST) and near(wedge(cells[3, 0], "right"), DARKEST)
-    assert not any(near(wedge(cells[2, 5], way), DARKEST, 40) for way in ("up", "right", "left"))
-    along = np.array([wedge(cells[2, column], "right") for column in range(10)])
+    assert near(tab(cells[2, 5], "down"), DARKEST) and near(tab(cells[3, 0], "right"), DARKEST)
+    assert not any(near(tab(cells[2, 5], way), DARKEST, 40) for way in ("up", "right", "left"))
+    along = np.array([tab(cells[2, column], "right") for column in range(10)])
     assert np.abs(np.diff(along, axis=0)).sum(axis=1).min() > 10  # each of −12, −11, … has its own colour
     assert [arrow_in(cells[2, column]) for column in range(11)] == ["→"] * 11
 
 
 @pytest.mark.parametrize(
     ("values", "low", "high"),
-    [([0] * 999 + [1], 0, 1), ([0, 0], 0, 1), ([-3], -3, 0), ([*range(-20, 1), 10_000], -20, 2)],
+    [([0] * 999 + [1], 0, 1), ([0, 0], 0, 1), ([-3], -3, 0), ([*range(21), 10_000], 0, 22)],
 )
 def test_the_scale_keeps_a_lone_reward_and_drops_an_outlier(values, low, high):
     scale = scale_for(np.array(values, float), np.array(values, float))
@@ -46,8 +46,8 @@ def test_untried_actions_and_ties(opened, written):
     assert near(cells[0, 2], LIGHT.floor).mean() > 0.9
     middle = len(cells[0, 0]) // 2
     for way, (down, right) in {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}.items():
-        assert near(wedge(cells[0, 0], way), LIGHT.floor) == (way != taken)
-        assert near(cells[0, 0][middle + 14 * down, middle + 14 * right], "#ffffff") == (way != taken)
+        assert near(tab(cells[0, 0], way), LIGHT.floor) == (way != taken)
+        assert near(cells[0, 0][middle + 22 * down, middle + 22 * right], "#ffffff") == (way != taken)
 
 
 def test_hover_gives_exact_values_and_keeps_names_as_text(opened, written):

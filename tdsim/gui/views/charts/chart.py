@@ -3,16 +3,13 @@
 from html import escape
 from typing import Any
 
-import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QColor, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPen
 
+from tdsim.gui.views.charts.ticks import tick_labels, ticks_between
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import column, describe, label, row
-from tdsim.lab.wording import short
-
-_HALF_LABEL = 7  # pixels
 
 
 class _Axis(pg.AxisItem):
@@ -20,23 +17,19 @@ class _Axis(pg.AxisItem):
         super().__init__(side)
         self.least_spacing = 0 if side == "left" else 1
         self.enableAutoSIPrefix(False)
-        self.setStyle(tickFont=theme.font(11), tickLength=0, maxTickLevel=0, tickTextOffset=6)
-
-    def tickSpacing(self, low: float, high: float, size: float) -> list[tuple[float, float]]:
-        """The finest of 1, 2, 5, 10… that leaves each label room."""
-        least = max(abs(high - low), 1e-300) * (26 if self.orientation == "left" else 62) / max(size, 1)
-        power = 10.0 ** np.floor(np.log10(least))
-        spacing = next(power * factor for factor in (1, 2, 5, 10, 20) if power * factor >= least)
-        return [(max(spacing, self.least_spacing), 0)]
+        self.setStyle(tickLength=0, maxTickLevel=0, tickTextOffset=6)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
-        """No gridline so near an end that its label would be left out."""
-        room = abs(high - low) * _HALF_LABEL / max(size, 1) if self.orientation == "left" else 0
-        levels = super().tickValues(low, high, size)
-        return [(spacing, [at for at in values if low + room <= at <= high - room]) for spacing, values in levels]
+        """At least two, and none so near an end that its label would be left out."""
+        upright, per_letter = self.orientation == "left", abs(high - low) * theme.pixels(11) / max(size, 1)
+        margin = min(per_letter * 0.65, abs(high - low) / 3) if upright else 0
+        gap = max(per_letter * (2.4 if upright else 5.6), self.least_spacing)
+        if not upright:  # a label at the right end would reach past the widget
+            high -= min(per_letter * 1.5, abs(high - low) / 3)
+        return [ticks_between(low + margin, high - margin, gap)]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
-        return [short(round(value / spacing) * spacing) for value in values]
+        return tick_labels(values, spacing)
 
 
 class Chart(pg.PlotWidget):
@@ -48,11 +41,10 @@ class Chart(pg.PlotWidget):
     def __init__(self, name: str, tip: str) -> None:
         super().__init__(axisItems={side: _Axis(side) for side in ("left", "bottom")}, enableMenu=False)
         self.following = True
+        self._titles: tuple[str, str] | None = None
         describe(self, name, tip)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        self.setMinimumHeight(70)
         self.hideButtons()
-        self.getAxis("left").setWidth(46)
         self.getAxis("left").setGrid(255)
         self.getAxis("left").setZValue(-1000)
         self.viewport().installEventFilter(self)
@@ -60,6 +52,7 @@ class Chart(pg.PlotWidget):
         self.view.setMouseEnabled(x=True, y=False)
         self.view.disableAutoRange()
         self.view.sigRangeChangedManually.connect(self._stop_following)
+        self.view.sigYRangeChanged.connect(self._make_room_for_ticks)
         self.view.sigResized.connect(self._resized)
         self.scene().sigMouseClicked.connect(self._click)
         self._hint = label(look="muted")
@@ -73,10 +66,11 @@ class Chart(pg.PlotWidget):
         return pen
 
     def label_axes(self, x: str, y: str) -> None:
+        self._titles, style = (x, y), {"color": theme.current().text, "font-size": f"{theme.pixels(12)}px"}
         for side, text in (("bottom", x), ("left", y)):
-            self.getAxis(side).setLabel(escape(text), color=theme.current().text, **{"font-size": "12px"})
-        self.getAxis("left").setWidth(68)
-        self.getAxis("bottom").setHeight(42)
+            self.getAxis(side).setLabel(escape(text), **style)
+        self.getAxis("bottom").setHeight(round(theme.pixels(12) * 3.5))
+        self._make_room_for_ticks()
 
     def show_hint(self, hint: str) -> None:
         """Show a hint in place of the axes. An empty hint brings the axes back."""
@@ -98,7 +92,17 @@ class Chart(pg.PlotWidget):
             self.outdated.emit()
         return False
 
+    def _make_room_for_ticks(self, *_: Any) -> None:
+        """Make the left axis wide enough for its longest label."""
+        axis, metrics = self.getAxis("left"), QFontMetrics(theme.font(11))
+        ((spacing, ticks),) = axis.tickValues(*self.view.viewRange()[1], self.view.height())
+        longest = max(map(metrics.horizontalAdvance, tick_labels(ticks, spacing)), default=0)
+        width = max(longest + 10, round(theme.pixels(11) * 4.2)) + (2 * theme.pixels(11) if self._titles else 0)
+        if width != axis.fixedWidth:
+            axis.setWidth(width)
+
     def _resized(self, _: Any) -> None:
+        self._make_room_for_ticks()
         self.outdated.emit()
 
     def _stop_following(self, _: Any) -> None:
@@ -117,6 +121,11 @@ class Chart(pg.PlotWidget):
             axis.setPen(pg.mkPen(None))
             axis.setTickPen(pg.mkPen(colours.sunken))
             axis.setTextPen(colours.muted)
+            axis.setTickFont(theme.font(11))
+        self.setMinimumHeight(round(theme.pixels(11) * 6.4))
+        if self._titles:
+            self.label_axes(*self._titles)
+        self._make_room_for_ticks()
         self.outdated.emit()
 
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.grid.layout import CellLayout, layout_of
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets import theme
 from tdsim.worlds.dynamics import dynamics
@@ -30,13 +31,19 @@ def stride_of(grid: Grid, outcome: int) -> GridStep:
     )
 
 
+def anchor_of(frame: Frame, layout: CellLayout, state: int) -> QPointF:
+    """The point of a cell where the agent stands and paths meet."""
+    return QPointF(frame.centre_of(state).toPoint()) + layout.anchor
+
+
 def position(frame: Frame, scene: Scene, progress: float) -> QPointF:
     """Where the agent is when it is this far through its last step."""
     assert scene.snapshot is not None and scene.agent is not None
+    layout = layout_of(frame, scene)
     if not scene.snapshot.trail or progress >= 1:
-        return frame.centre_of(scene.agent)
+        return anchor_of(frame, layout, scene.agent)
     step = stride_of(scene.grid, scene.snapshot.trail[-1])
-    begin, end = frame.centre_of(step.state), frame.centre_of(step.reached)
+    begin, end = anchor_of(frame, layout, step.state), anchor_of(frame, layout, step.reached)
     if step.state == step.reached:  # a bump: out to the wall and back
         down, right = np.array(step.made.vector) * 0.6 * min(progress, 1 - progress) * frame.size
         return begin + QPointF(right, down)
@@ -46,27 +53,30 @@ def position(frame: Frame, scene: Scene, progress: float) -> QPointF:
 def draw_trail(painter: QPainter, frame: Frame, scene: Scene, progress: float) -> None:
     if scene.snapshot is None or not scene.options.trail or scene.marks.path:
         return
+    layout, drawn = layout_of(frame, scene), set()
+    width = layout.band * 0.92 or min(max(frame.size * 0.09, 2), 7)
+    cap = Qt.PenCapStyle.RoundCap if layout.band else Qt.PenCapStyle.FlatCap
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for age, outcome in enumerate(reversed(scene.snapshot.trail)):
         step = stride_of(scene.grid, outcome)
-        if step.state != step.reached:
-            end = position(frame, scene, progress) if age == 0 and progress < 1 else frame.centre_of(step.reached)
-            colour = theme.faded(theme.current().trail, 0.08 + 0.5 * 0.88**age)
-            painter.setPen(QPen(colour, min(max(frame.size * 0.09, 2), 7), c=Qt.PenCapStyle.FlatCap))
-            painter.drawLine(QLineF(frame.centre_of(step.state), end))
+        if step.state != step.reached and (cells := frozenset((step.state, step.reached))) not in drawn:
+            drawn.add(cells)
+            end = anchor_of(frame, layout, step.reached) if age or progress >= 1 else position(frame, scene, progress)
+            painter.setPen(QPen(theme.faded(theme.current().trail, 0.12 + 0.5 * 0.88**age), width, c=cap))
+            painter.drawLine(QLineF(anchor_of(frame, layout, step.state), end))
 
 
 def place_of_agent(frame: Frame, scene: Scene, progress: float = 1.0) -> tuple[QPointF, float]:
     """The centre and the radius of the agent's marker."""
     assert scene.agent is not None
-    centre, radius = position(frame, scene, progress), max(min(frame.size * 0.42, 5.5 + frame.size * 0.09), 4)
     if progress >= 1 and not scene.standable.flat[scene.agent]:  # it moves aside so that the tile can be read
-        return centre - QPointF(1, 1) * (frame.size / 2 - max(frame.size * 0.3 - 9, 0)), max(radius * 0.6, 4)
-    return centre, radius
+        radius = max(frame.size * 0.11, 4)
+        return frame.rect(scene.grid.cell_of(scene.agent)).topLeft() + QPointF(0.8, 0.8) * radius, radius
+    return position(frame, scene, progress), max(layout_of(frame, scene).radius, 4)
 
 
 def draw_agent(painter: QPainter, centre: QPointF, radius: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(QPen(QColor("white"), 1 + (radius > 7)))
+    painter.setPen(QPen(QColor("white"), 2 if radius > 10 else 1))
     painter.setBrush(QColor(theme.current().accent_fill))
     painter.drawEllipse(centre, radius, radius)

@@ -1,6 +1,7 @@
 """Which part of a grid is in view, and where."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,12 @@ class Frame:
     def of(self, by_state: NDArray[Any]) -> NDArray[Any]:
         """The part in view of an array with a row for each state, shaped like the map."""
         return by_state.reshape(*self.shape, *by_state.shape[1:])[self.window]
+
+    def flags(self, states: Sequence[int]) -> Flags:
+        """Which of the cells in view are among these states."""
+        chosen = np.zeros(self.shape[0] * self.shape[1], bool)
+        chosen[[state for state in states if state < len(chosen)]] = True
+        return self.of(chosen)
 
     def centre_of(self, state: int) -> QPointF:
         return self.centre(divmod(state, self.shape[1]))

@@ -6,14 +6,16 @@ import numpy as np
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPen
 
+from tdsim.gui.views.grid.badges import draw_badges
 from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.grid.layout import layout_of
 from tdsim.gui.views.grid.stamps import is_vector, stamp
-from tdsim.gui.views.grid.tile_art import draw_badge, draw_face, likes, look_of
+from tdsim.gui.views.grid.tile_art import draw_face, likes, look_of
 from tdsim.gui.views.scale import ramp
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets import theme
 from tdsim.worlds.mdp import Indices
-from tdsim.worlds.tiles import FLOOR, Tiles
+from tdsim.worlds.tiles import FLOOR, Tile, Tiles
 
 RULER_LEFT, RULER_TOP = 28, 20
 _SMALLEST_MARKED = 11
@@ -21,14 +23,15 @@ _MOST_KINDS = 400  # in view, past which a reward shows only its sign
 
 
 def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    """One colour a cell: its value if it has one, else that of its tile."""
+    """One colour a cell: that of its value, or else of its tile. A cell with tabs is plain."""
     groups, tiles = likes(Tiles(scene.grid.tiles))
     kinds = groups[scene.kinds[frame.window]]
     colours = np.array([QColor(look_of(tile).fill).rgba() for tile in tiles], np.uint32)[kinds]
     if (overlay := scene.overlay) is not None and overlay.palette:
         bare, heat = colours, ramp(overlay.scale.palette)[overlay.scale.levels(frame.of(overlay.v))]
         colours = np.where(scene.standable[frame.window], np.uint32(QColor(theme.current().floor).rgba()), bare)
-        colours = np.where(frame.of(overlay.known_v), heat, colours)
+        if not layout_of(frame, scene).tabs:
+            colours = np.where(frame.of(overlay.known_v), heat, colours)
         if frame.size < _SMALLEST_MARKED:  # with no room for a badge, a cell with a reward keeps its own colour
             pays = np.array([tile.reward is not None for tile in tiles])
             colours = np.where(pays[kinds], bare, colours)
@@ -54,11 +57,16 @@ def draw_lines(painter: QPainter, frame: Frame, scene: Scene) -> None:
     if frame.size < 7:
         return
     bounds = frame.bounds
-    painter.setPen(QPen(theme.faded(theme.current().card, 1 if frame.size >= 14 else 0.45), 1 + (frame.size >= 48)))
     across = (round(frame.top + row * frame.size) for row in range(frame.rows.start, frame.rows.stop + 1))
     down = (round(frame.left + at * frame.size) for at in range(frame.columns.start, frame.columns.stop + 1))
     lines = [QLineF(bounds.left(), y, bounds.right(), y) for y in across]
-    painter.drawLines(lines + [QLineF(x, bounds.top(), x, bounds.bottom()) for x in down])
+    lines += [QLineF(x, bounds.top(), x, bounds.bottom()) for x in down]
+    if layout_of(frame, scene).tabs:  # a dark line shows which cell each tab belongs to
+        painter.setPen(theme.faded(theme.current().muted, 0.7))
+    else:
+        opacity, width = 1 if frame.size >= 14 else 0.45, 2 if frame.size >= 48 else 1
+        painter.setPen(QPen(theme.faded(theme.current().card, opacity), width))
+    painter.drawLines(lines)
 
 
 def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
@@ -73,9 +81,18 @@ def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
         if frame.size < _SMALLEST_MARKED:
             if (tile.start or tile.terminal or tile.reward) and np.count_nonzero(kinds == kind) <= 12:
                 stamp(painter, frame.centres(kinds == kind), 18, _draw_ring, look_of(tile).ink)
+        elif tile.standable and scene.overlay is not None:
+            at = frame.centres(kinds == kind)
+            stamp(painter, at, frame.size, draw_badges, tile, bool(brief), layout_of(frame, scene))
         else:
-            glyph = draw_badge if tile.standable and scene.overlay is not None else draw_face
-            stamp(painter, frame.centres(kinds == kind), frame.size, glyph, tile, bool(brief))
+            stamp(painter, frame.centres(kinds == kind), frame.size, _draw_covering_face, tile, bool(brief))
+
+
+def _draw_covering_face(painter: QPainter, size: float, tile: Tile, brief: bool) -> None:
+    """A path that enters the cell stops short of the tile's icon and reward."""
+    if not tile.standable:
+        painter.fillRect(QRectF(-0.45 * size, -0.39 * size, 0.9 * size, 0.78 * size), QColor(look_of(tile).fill))
+    draw_face(painter, size, tile, brief)
 
 
 def _draw_ring(painter: QPainter, size: float, ink: str) -> None:
@@ -85,13 +102,20 @@ def _draw_ring(painter: QPainter, size: float, ink: str) -> None:
         painter.drawEllipse(QRectF(2.5 - size / 2, 2.5 - size / 2, size - 5, size - 5))
 
 
+def ruler_room() -> tuple[int, int]:
+    """The room for row numbers and for column numbers. They are left out when all text must be large."""
+    return (0, 0) if theme.text_size().smallest else (RULER_LEFT, RULER_TOP)
+
+
 def draw_rulers(painter: QPainter, frame: Frame, scene: Scene) -> None:
     """Row and column numbers, beside the map or, when that is out of view, along the edge."""
+    if not any(ruler_room()):
+        return
     view, colours = frame.view, theme.current()
     top, left = max(frame.top, view.top() + RULER_TOP), max(frame.left, view.left() + RULER_LEFT)
     painter.fillRect(QRectF(view.left(), top - RULER_TOP, view.width(), RULER_TOP), QColor(colours.card))
     painter.fillRect(QRectF(left - RULER_LEFT, view.top(), RULER_LEFT, view.height()), QColor(colours.card))
-    painter.setFont(theme.font(11))
+    painter.setFont(theme.exact_font(min(theme.pixels(11), 12)))
     painter.setPen(QColor(colours.muted))
     room = 8 + 7 * len(str(max(scene.grid.shape) - 1))
     every = next((step for step in (1, 2, 5, 10, 20, 50) if step * frame.size >= room), 100)

@@ -46,18 +46,21 @@ def effects(tile: Tile) -> list[str]:
     does = []
     if tile.reward is not None or tile.noise:
         noise = f" ± {number(tile.noise, 6)}" if tile.noise else ""
-        does.append(f"pays {'the step reward' if tile.reward is None else number(tile.reward, 8)}{noise}")
+        reward = "the step reward" if tile.reward is None else f"a reward of {number(tile.reward, 8)}"
+        does.append(f"gives {reward}{noise}")
     if tile.terminal:
         does.append("ends the episode")
     if tile.goto is not None:
         does.append(f"leads to {_target(tile.goto if isinstance(tile.goto, tuple) else None)}")
-    lines = [f"{'Acting here' if tile.on_leave else 'Entering'} {' and '.join(does)}."] if does else []
+    lines = (
+        [f"{'An action in this cell' if tile.on_leave else 'Entering this cell'} {' and '.join(does)}."] if does else []
+    )
     if tile.wind != (0, 0):
         ways = zip(tile.wind, (("up", "down"), ("left", "right")), strict=True)
         pushes = ", ".join(f"{abs(part)} {names[part > 0]}" for part, names in ways if part)
-        lines.append(f"Wind pushes {pushes}{', in gusts' if tile.gusts else ''}.")
+        lines.append(f"The wind pushes the agent {pushes}{', in gusts' if tile.gusts else ''}.")
     if tile.slip is not None:
-        lines.append(f"Moves out of it slip with chance {number(tile.slip)}.")
+        lines.append(f"A move from this cell slips with probability {number(tile.slip)}.")
     if tile.start:
         lines.append("Episodes begin here.")
     return lines
@@ -69,9 +72,9 @@ def ways_out(scene: Scene, cell: Cell) -> str:
     listed, state = outcomes(grid, cell), grid.state_of(cell)
     if not listed:
         return _heading(grid.tile_at(cell), cell)
-    values = overlay.ranked[state] if overlay and overlay.ranked is not None and overlay.known_v[state] else None
+    values = overlay.ranked[state] if overlay and overlay.ranked is not None and overlay.greedy(state) else None
     best = overlay.greedy(state) if overlay else []
-    rows = [_row(f"color:{muted}", "", "to", "chance", "pays", "" if values is None else "Q*")]
+    rows = [_row(f"color:{muted}", "", "next cell", "probability", "reward", "" if values is None else "Q*")]
     most = _MOST_OUTCOMES // len(listed)
     for action, each in enumerate(listed.values()):
         lines = [_outcome(outcome, cell) for outcome in each[: most - (len(each) > most)]]
@@ -98,7 +101,7 @@ def _percent(probability: float) -> str:
 
 
 def _target(cell: Cell | None) -> str:
-    return "a start" if cell is None else "a lost target" if cell == NOWHERE else place(cell)
+    return "a start cell" if cell is None else "a cell that was removed" if cell == NOWHERE else place(cell)
 
 
 def _heading(tile: Tile, cell: Cell) -> str:
@@ -123,7 +126,7 @@ def numbers_of(scene: Scene, state: int) -> str:
     values = (overlay.ranked if overlay.q is None else overlay.q)[state]
     best = greedy_actions(overlay.ranked[state], overlay.tolerance)
     counted = snapshot is not None and overlay.palette != "count" and snapshot.experiment.abilities.acts
-    heads = ("", "Q" if overlay.q is None else overlay.name, "tried" if counted else "")
+    heads = ("", "Q" if overlay.q is None else overlay.name, "visits" if counted else "")
     rows = [_row(f"color:{theme.current().muted}", *heads)]
     for action in np.flatnonzero(~np.isnan(overlay.ranked[state]))[:_MOST_ACTIONS].tolist():
         tried = f"{snapshot.visits[state, action]:,}" if snapshot and counted else ""

@@ -10,8 +10,8 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 from tdsim.gui.views.gestures import Gestures, is_drawing
 from tdsim.gui.views.grid import actor
 from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.grid.layout import layout_of
 from tdsim.gui.views.grid.pointer import ARROW_KEYS, Canvas
-from tdsim.gui.views.grid.values import shows_wedges
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets.fields import commit_typing
 from tdsim.worlds.editing import line
@@ -32,7 +32,7 @@ class RunCanvas(Canvas):
         self._last_drawn: Cell = (0, 0)
         self.setObjectName("canvas")
         self.setAccessibleDescription(
-            "The arrow keys drive the agent. With Shift they move between cells, and Enter picks one."
+            "The arrow keys move the agent. Shift and an arrow key point at another cell, and Enter selects it."
         )
         self.add_layer(self._draw_dragged)
 
@@ -102,7 +102,7 @@ class RunCanvas(Canvas):
         point = frame.centre(self.pointed or (0, 0)) if by_key else QPointF(event.pos())
         state = self._state_in(frame.cell_at(point))
         if state is not None and not is_drawing(self.shown):
-            action = self._action_at(point) if shows_wedges(frame, self.shown) and not by_key else None
+            action = self._action_at(point) if layout_of(frame, self.shown).tabs and not by_key else None
             self._gestures.menu_wanted.emit(state, action, self.mapToGlobal(point.toPoint()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -141,11 +141,13 @@ class RunCanvas(Canvas):
         return next((action for action, move in enumerate(self.shown.grid.move_set) if move.vector == way), None)
 
     def _action_at(self, point: QPointF) -> int:
-        """The one whose wedge this is."""
+        """The action whose tab is nearest or, in a cell without tabs, whose side is nearest."""
         frame = self.frame()
-        offset = (point - frame.centre(frame.cell_at(point))) / frame.size
+        offset = point - frame.centre(frame.cell_at(point))
+        if tabs := layout_of(frame, self.shown).tabs:
+            return int(np.argmin([QLineF(offset, tab.center()).length() for tab in tabs]))
         vectors = np.array([move.vector for move in self.shown.grid.move_set], float)
-        middles = 0.4 * vectors / np.maximum(np.hypot(*vectors.T), 1)[:, None]
+        middles = 0.4 * frame.size * vectors / np.maximum(np.hypot(*vectors.T), 1)[:, None]
         return int(np.hypot(*(middles - (offset.y(), offset.x())).T).argmin())
 
     def _draw_arrow(self, cell: Cell, action: int | None) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable
 from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from pyqtgraph.Qt.internals import PrimitiveArray
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPaintEngine, QPainter, QPixmap
@@ -32,18 +33,27 @@ def stamp(painter: QPainter, at: tuple[Floats, Floats], size: float, glyph: Glyp
             painter.restore()
         return
     ratio = painter.device().devicePixelRatioF()
-    picture = rendered(glyph, round(size), ratio, theme.current(), *how)
-    side = picture.width()
+    picture = rendered(glyph, round(size), ratio, (theme.current(), theme.text_size()), *how)
+    copy_pieces(painter, picture, np.column_stack(at).round() - picture.width() / ratio / 2)
+
+
+def copy_pieces(
+    painter: QPainter, picture: QPixmap, corners: Floats, pieces: NDArray[np.intp] | int = 0, count: int = 1
+) -> None:
+    """`picture` holds `count` pieces, one under another. Put one of them at each top left corner."""
+    ratio, width, height = painter.device().devicePixelRatioF(), picture.width(), picture.height() // count
     fragments = PrimitiveArray(QPainter.PixmapFragment, 10)
-    fragments.resize(len(at[0]))
+    fragments.resize(len(corners))
     table = fragments.ndarray()
-    table[:, :2] = np.round(np.column_stack(at) * ratio) / ratio  # on whole pixels, to stay sharp
-    table[:, 2:] = 0, 0, side, side, 1 / ratio, 1 / ratio, 0, 1
+    table[:, :2] = (np.round(corners * ratio) + np.array([width, height]) / 2) / ratio  # on whole pixels, to stay sharp
+    table[:, 2:] = 0, 0, width, height, 1 / ratio, 1 / ratio, 0, 1
+    table[:, 3] = pieces * height
     painter.drawPixmapFragments(*fragments.drawargs(), picture)  # type: ignore[call-arg]
 
 
-@lru_cache(maxsize=128)
-def rendered(glyph: Glyph, size: int, ratio: float, _theme: theme.Theme, *how: Hashable) -> QPixmap:
+@lru_cache(maxsize=256)
+def rendered(glyph: Glyph, size: int, ratio: float, _style: Hashable, *how: Hashable) -> QPixmap:
+    """`_style` is whatever else the picture depends on, such as the theme."""
     side = 2 * math.ceil(size * ratio / 2)
     picture = QPixmap(side, side)
     picture.fill(Qt.GlobalColor.transparent)

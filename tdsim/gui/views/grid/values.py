@@ -1,66 +1,78 @@
-"""The layers that show what has been learned: wedges, arrows and numbers. Detail goes as cells shrink."""
+"""The layers that show what has been learned: tabs, arrows and numbers. Smaller cells show less."""
 
-from functools import lru_cache, partial
+import math
+from functools import lru_cache
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QStaticText, QTransform
+from PySide6.QtGui import QColor, QPainter, QPen, QPixmap, QStaticText, QTransform
 
 from tdsim.exact.greedy import greedy_actions
 from tdsim.gui.views.grid import shapes
 from tdsim.gui.views.grid.actor import stride_of
 from tdsim.gui.views.grid.frame import Frame
-from tdsim.gui.views.grid.stamps import stamp
-from tdsim.gui.views.scale import INK_DARK, INK_LIGHT, LEVELS, Scale, is_light, ramp
+from tdsim.gui.views.grid.layout import layout_of, style_of
+from tdsim.gui.views.grid.stamps import copy_pieces, is_vector, stamp
+from tdsim.gui.views.scale import INK_DARK, INK_LIGHT, LEVELS, is_light, ramp
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets import theme
-from tdsim.worlds.mdp import Flags, Floats
 from tdsim.worlds.moves import Move
-from tdsim.worlds.tiles import BUILT_IN
 
-_MOST_WEDGES, _MOST_NUMBERS, _MOST_ARROWS = 10_000, 1600, 12_000
-
-
-def shows_wedges(frame: Frame, scene: Scene) -> bool:
-    overlay, few = scene.overlay, frame.count * len(scene.grid.move_set) <= _MOST_WEDGES
-    return overlay is not None and overlay.q is not None and bool(overlay.palette) and frame.size >= 14 and few
+_MOST_ARROWS = 12_000
+_LARGEST_COPIED = 160  # pixels a cell. With larger cells there are few tabs in view, and each one is drawn.
+_BLANK = LEVELS  # the level of a tab without a colour
+_FAINT, _ON_COLOUR, _ON_FLOOR, _WRONG, _DRAWN = range(5)  # the looks of an arrow
 
 
 def has_room_for_numbers(frame: Frame, scene: Scene) -> bool:
-    if scene.overlay is None or scene.overlay.q is None:
-        return frame.size >= 30 and frame.count <= _MOST_NUMBERS
-    actions = len(scene.grid.move_set)
-    return frame.size >= (48 if actions <= 4 else 92) and frame.count * actions <= _MOST_NUMBERS
+    return style_of(frame, scene) is not None
 
 
-def draw_wedges(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    if not shows_wedges(frame, scene):
+def draw_tabs(painter: QPainter, frame: Frame, scene: Scene, numbered: bool) -> None:
+    """Tabs with numbers lie over the paths, and tabs without them lie under. Draw only the one kind."""
+    layout, overlay = layout_of(frame, scene), scene.overlay
+    if not layout.tabs or bool(layout.numbers) != numbered:
         return
-    overlay = scene.overlay
     assert overlay is not None and overlay.q is not None and overlay.known_q is not None
-    moves, visited = scene.grid.move_set, frame.of(overlay.known_v)
-    at = frame.centres(visited)
-    levels = np.where(frame.of(overlay.known_q), overlay.scale.levels(frame.of(overlay.q)), LEVELS)[visited]
-    corners = np.column_stack(at)[:, None, None] + shapes.wedges(moves) * frame.size
-    colours = [*ramp(overlay.scale.palette).tolist(), QColor(theme.current().floor).rgba()]
-    for actions in (slice(0, 8), slice(8, None)):  # staying lies over the rest
-        for level in np.unique(levels[:, actions]):
-            points = corners[:, actions][levels[:, actions] == level].reshape(-1, 2)
-            joined = np.arange(len(points)) % 4 != 3
-            path = pg.arrayToQPath(points[:, 0], points[:, 1], connect=joined, finiteCheck=False)
-            painter.fillPath(path, QColor.fromRgba(colours[level]))
-    if frame.size >= 28:
-        stamp(painter, at, frame.size, _draw_seams, moves)
+    shown, palette = overlay.used_v(frame.of), overlay.scale.palette
+    if not shown.any():
+        return
+    centres = np.column_stack(frame.centres(shown)).round()
+    levels = np.where(frame.of(overlay.known_q)[shown], overlay.scale.levels(frame.of(overlay.q)[shown]), _BLANK)
+    for tab, by_cell in zip(layout.tabs, levels.T, strict=True):
+        if is_vector(painter) or frame.size > _LARGEST_COPIED:
+            for (x, y), level in zip(centres.tolist(), by_cell.tolist(), strict=True):
+                _draw_tab(painter, tab.translated(x, y), palette, level)
+        else:
+            ratio = painter.device().devicePixelRatioF()
+            pieces = _all_tabs(tab.width(), tab.height(), ratio, palette, theme.current())
+            copy_pieces(painter, pieces, centres + tab.topLeft().toTuple(), by_cell, _BLANK + 1)
 
 
-def _draw_seams(painter: QPainter, size: float, moves: tuple[Move, ...]) -> None:
-    """From the middle to each point where two wedges meet at the edge."""
-    corners = shapes.wedges(moves)[:8].round(6)
-    points, count = np.unique(np.concatenate([np.unique(each, axis=0) for each in corners]), axis=0, return_counts=True)
-    painter.setPen(QPen(theme.faded(INK_LIGHT, 0.22), 1))
-    for x, y in (points[(count > 1) & points.any(axis=1)] * size).tolist():
-        painter.drawLine(QPointF(), QPointF(x, y))
+def _draw_tab(painter: QPainter, box: QRectF, palette: str, level: int) -> None:
+    colours, corner = theme.current(), min(box.width(), box.height()) * 0.2
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    if level == _BLANK:
+        painter.setPen(QPen(theme.faded(colours.muted, 0.35), 1))
+        painter.setBrush(QColor(colours.floor))
+        painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), corner, corner)
+    else:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(QColor.fromRgba(int(ramp(palette)[level])))
+        painter.drawRoundedRect(box, corner, corner)
+
+
+@lru_cache(maxsize=8)
+def _all_tabs(width: float, height: float, ratio: float, palette: str, _theme: theme.Theme) -> QPixmap:
+    """A tab of every level, one under another."""
+    pitch = math.ceil(height * ratio)
+    picture = QPixmap(math.ceil(width * ratio), pitch * (_BLANK + 1))
+    picture.fill(Qt.GlobalColor.transparent)
+    with QPainter(picture) as painter:
+        painter.scale(ratio, ratio)
+        for level in range(_BLANK + 1):
+            _draw_tab(painter, QRectF(0, level * pitch / ratio, width, height), palette, level)
+    return picture
 
 
 def draw_arrows(painter: QPainter, frame: Frame, scene: Scene) -> None:
@@ -69,107 +81,86 @@ def draw_arrows(painter: QPainter, frame: Frame, scene: Scene) -> None:
         return
     if not scene.options.arrows and overlay.palette:
         return
-    moves, known = scene.grid.move_set, frame.of(overlay.known_v)
-    shown = scene.standable[frame.window] if frame.size >= 18 else known
-    looks = (
-        known * (1 if overlay.palette else 3) if overlay.wrong is None else np.where(frame.of(overlay.wrong), 2, known)
-    )
+    moves, used, layout = scene.grid.move_set, overlay.used_v(frame.of), layout_of(frame, scene)
+    shown = scene.standable[frame.window] if frame.size >= 18 else used
+    on_colour = frame.of(overlay.known_v) & (not layout.tabs)
+    under = [stride_of(scene.grid, outcome).state for outcome in scene.marks.route] if layout.tabs else []
+    on_colour |= frame.flags(under if scene.agent is None else [*under, scene.agent])
+    looks = np.where(on_colour, _ON_COLOUR, _ON_FLOOR) if overlay.palette else _DRAWN
+    looks = np.where(used, looks, _FAINT)
+    if overlay.wrong is not None:
+        looks[frame.of(overlay.wrong)] = _WRONG
     # One number for each cell's set of greedy actions and their look.
-    sets = greedy_actions(frame.of(overlay.ranked), overlay.tolerance) @ (4 << np.arange(len(moves))) + looks
+    sets = greedy_actions(frame.of(overlay.ranked), overlay.tolerance) @ (8 << np.arange(len(moves))) + looks
     for code in np.unique(sets[shown]).tolist():
-        best = tuple(move for place, move in enumerate(moves) if code & 4 << place)
-        stamp(painter, frame.centres(shown & (sets == code)), frame.size, _draw_arrow, best, _LOOKS[code & 3])
+        best = tuple(move for place, move in enumerate(moves) if code & 8 << place)
+        at = frame.centres(shown & (sets == code))
+        stamp(painter, at, frame.size, _draw_arrow, best, code & 7, layout.anchor.y(), layout.radius)
 
 
-_LOOKS = ("faint", "plain", "wrong", "drawn")
-
-
-def _draw_arrow(painter: QPainter, size: float, best: tuple[Move, ...], look: str) -> None:
-    colours = theme.current()
-    reach = size * 0.26 if look == "drawn" else min(size * 0.36, 4 + size * 0.075)
-    if look == "wrong":
-        radius = min(reach * 1.3, size / 2 - 1)
-        painter.setPen(QPen(QColor(theme.LIGHT.bad_ink), 1 + (size >= 24)))
+def _draw_arrow(painter: QPainter, size: float, best: tuple[Move, ...], look: int, y: float, radius: float) -> None:
+    colours, reach = theme.current(), radius * (0.95 if radius < 9 else 0.85)
+    painter.translate(0, y)
+    if look == _WRONG:
+        painter.setPen(QPen(QColor(theme.LIGHT.bad_ink), 2 if size >= 24 else 1))
         painter.setBrush(QColor(INK_LIGHT))
-        painter.drawEllipse(QPointF(), radius, radius)
-        reach = radius * 0.62
-    fills = theme.faded(colours.muted, 0.35), INK_LIGHT, theme.LIGHT.bad_ink, colours.accent
-    painter.setPen(QPen(theme.faded(INK_DARK, 0.6), 0.8) if look == "plain" else Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(fills[_LOOKS.index(look)]))
+        painter.drawEllipse(QPointF(), radius - 0.5, radius - 0.5)
+        reach = radius * 0.68
+    elif look == _DRAWN:
+        reach = size * 0.28
+    elif look == _FAINT:
+        reach = min(reach, 3 + size * 0.08)
+    fills = theme.faded(colours.muted, 0.35), INK_LIGHT, colours.text, theme.LIGHT.bad_ink, colours.accent
+    painter.setPen(QPen(theme.faded(INK_DARK, 0.7), 0.8) if look == _ON_COLOUR else Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(fills[look]))
     for move in best:
         if move.vector == (0, 0):
-            radius = reach * (0.55 if len(best) == 1 else 0.3)
-            painter.drawEllipse(QPointF(), radius, radius)
+            dot = reach * (0.55 if len(best) == 1 else 0.25)
+            painter.drawEllipse(QPointF(), dot, dot)
         else:
-            shape = shapes.DART if len(best) == 1 else shapes.TIP * (0.46 if len(best) <= 4 else 0.3) + (0.85, 0)
+            shape = shapes.ARROW if len(best) == 1 else shapes.TIP * (0.38 if len(best) <= 4 else 0.25) + (0.7, 0)
             painter.drawPolygon(shapes.polygon(shapes.turned(shape * reach, move.vector)))
 
 
 def draw_numbers(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    overlay, size, moves = scene.overlay, frame.size, scene.grid.move_set
-    if overlay is None or not (overlay.palette and scene.options.numbers and has_room_for_numbers(frame, scene)):
+    """An entry that was tried but has not changed gets a grey number."""
+    overlay, layout, style = scene.overlay, layout_of(frame, scene), style_of(frame, scene)
+    if overlay is None or style is None or not layout.numbers:
         return
-    write = partial(_write, painter, frame, overlay.scale, _cluttered(frame, scene))
     if overlay.q is None or overlay.known_q is None:
-        below, pixels = QPointF(0, size * 0.31 * scene.options.arrows), min(max(size * 0.2, 9), 18)
-        write(
-            frame.of(overlay.v),
-            frame.of(overlay.known_v),
-            below,
-            pixels,
-            min(int(size * 1.3 / pixels), 5 + (size >= 80)),
-        )
-        return
-    pixels = min(max(size * (0.135 if len(moves) <= 4 else 0.095), 8), 15)
-    values, known = frame.of(overlay.q), frame.of(overlay.known_q)
-    for action, move in enumerate(moves):
-        down, right = move.vector
-        offset = QPointF(right * 0.315, down * 0.36 if down or right else 0.13) * size
-        room = max(
-            3 + (size >= 56 or not right), min(int(size * (0.58 if right or len(moves) > 4 else 0.8) / pixels), 6)
-        )
-        write(values[..., action], known[..., action], offset, pixels, room)
-
-
-def _cluttered(frame: Frame, scene: Scene) -> Flags:
-    """The cells where a path or a badge would run through the numbers."""
-    marks, crossed = scene.marks, np.zeros(scene.grid.size, bool)
-    crossed[[stride_of(scene.grid, outcome).state for outcome in marks.route]] = True
-    if marks.path:
-        crossed[[visit.state for visit in marks.path] + [marks.path_end or 0]] = True
-    cluttered: Flags = frame.of(crossed) | (scene.kinds[frame.window] >= len(BUILT_IN))
-    return cluttered
-
-
-def _write(
-    painter: QPainter,
-    frame: Frame,
-    scale: Scale,
-    backed: Flags,
-    values: Floats,
-    known: Flags,
-    offset: QPointF,
-    pixels: float,
-    room: int,
-) -> None:
-    """In the cells that are `backed`, a number has a patch of its own colour behind it."""
-    painter.setFont(theme.font(pixels))
-    levels = scale.levels(values)
-    light, fills = is_light(scale.palette)[levels], np.where(backed, ramp(scale.palette)[levels], 0)
-    for ink, chosen in ((INK_DARK, light & known), (INK_LIGHT, ~light & known)):
+        values, known = frame.of(overlay.v)[..., None], frame.of(overlay.known_v)[..., None]
+        used = overlay.used_v(frame.of)[..., None]
+    else:
+        values, known, used = frame.of(overlay.q), frame.of(overlay.known_q), overlay.used_q(frame.of)
+    colours, levels = theme.current(), overlay.scale.levels(values)
+    light = is_light(overlay.scale.palette)[levels]
+    fills = np.where(known, ramp(overlay.scale.palette)[levels], QColor(colours.floor).rgba())
+    # A path may pass through a V cell, so there the number is written on a patch of the cell's colour.
+    patched = not layout.tabs and bool(scene.marks.route or scene.marks.path or scene.snapshot)
+    font_pixels = 0
+    for ink, chosen in ((INK_DARK, known & light), (INK_LIGHT, known & ~light), (colours.muted, used & ~known)):
         painter.setPen(QColor(ink))
-        xs, ys = frame.centres(chosen)
-        columns = xs + offset.x(), ys + offset.y(), values[chosen], fills[chosen]
-        for x, y, value, fill in zip(*(column.tolist() for column in columns), strict=True):
-            text, half_width, half_height = _laid_out(scale.written(value, room), round(pixels))
-            if fill:
-                painter.fillRect(QRectF(x - half_width, y - pixels / 2, 2 * half_width, pixels), QColor.fromRgba(fill))
-            painter.drawStaticText(QPointF(x - half_width, y - half_height), text)
+        for place, box in enumerate(layout.numbers):
+            here, width = chosen[..., place], box.width()
+            centres = np.column_stack(frame.centres(here)).round() + box.center().toTuple()
+            columns = centres.tolist(), values[here, place].tolist(), fills[here, place].tolist()
+            for (x, y), value, fill in zip(*columns, strict=True):
+                text, pixels = style.fit(value, width)
+                if not text:
+                    continue
+                if pixels != font_pixels:
+                    painter.setFont(theme.exact_font(font_pixels := pixels))
+                static, half_width, half_height = _laid_out(text, pixels)
+                if patched:
+                    half_patch = min(max(half_width + 1, frame.size * 0.15), width / 2)
+                    patch = QRectF(x - half_patch, y - pixels * 0.55, 2 * half_patch, pixels * 1.05)
+                    painter.fillRect(patch, QColor.fromRgba(fill))
+                painter.drawStaticText(QPointF(x - half_width, y - half_height), static)
 
 
 @lru_cache(maxsize=4096)
 def _laid_out(text: str, pixels: int) -> tuple[QStaticText, float, float]:
     static = QStaticText(text)
     static.setTextFormat(Qt.TextFormat.PlainText)
-    static.prepare(QTransform(), theme.font(pixels))
+    static.prepare(QTransform(), theme.exact_font(pixels))
     return static, static.size().width() / 2, static.size().height() / 2

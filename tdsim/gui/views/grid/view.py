@@ -2,15 +2,15 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEasingCurve, QPointF, QRectF, QVariantAnimation
+from PySide6.QtCore import QEasingCurve, QPointF, QRectF, QVariantAnimation, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 
 from tdsim.gui.views.grid import actor, ground, marks, values
 from tdsim.gui.views.grid.frame import Frame
-from tdsim.gui.views.grid.ground import RULER_LEFT, RULER_TOP
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets import theme
 from tdsim.lab.playback.snapshot import Snapshot
@@ -46,32 +46,36 @@ def _moves_in(snapshot: Snapshot) -> int:
 
 
 class GridView(pg.GraphicsView):
+    redrawn = Signal()  # the scene, the zoom or the pan may have changed
+
     def __init__(self, scene: Scene) -> None:
         self.shown = scene
         self._fitted = True
+        self._least_left = 0  # the room that is kept free on the left of the map
         self._origin, self._cell_size = QPointF(), 1.0
         super().__init__()
         self.paint_seconds = 0.0
         self.glide_seconds = 0.3
         self.addItem(_Layers(self))
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.setMinimumSize(240, 140)
+        self.setMinimumSize(80, 32)
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutQuad)
         self._glide.valueChanged.connect(self.redraw)
         self.layers: list[Draw] = [
             ground.draw_cells,
-            values.draw_wedges,
             ground.draw_lines,
+            partial(values.draw_tabs, numbered=False),
             self._draw_trail,
+            marks.draw_paths,
+            partial(values.draw_tabs, numbered=True),
             ground.draw_tiles,
             marks.draw_entries,
-            marks.draw_paths,
+            marks.draw_cell_marks,
             values.draw_numbers,
             self._draw_agent,
             values.draw_arrows,
             marks.draw_rewards,
-            marks.draw_cell_marks,
             ground.draw_rulers,
         ]
         theme.signals.changed.connect(self._restyle)
@@ -94,6 +98,17 @@ class GridView(pg.GraphicsView):
 
     def redraw(self) -> None:
         self.viewport().update()
+        self.redrawn.emit()
+
+    def keep_left_free(self, room: int) -> None:
+        if room != self._least_left:
+            self._least_left = room
+            self._refit()
+
+    def height_for(self, width: int) -> int:
+        """The height at which the map fills this width."""
+        (rows, columns), (left, top) = self.shown.grid.shape, self._corner()
+        return int(min((width - left - _MARGIN) / columns, _LARGEST_FITTED) * rows) + top + _MARGIN
 
     def frame(self) -> Frame:
         return Frame(self.shown.grid.shape, self._origin, self._cell_size, QRectF(self.viewport().rect()))
@@ -101,9 +116,9 @@ class GridView(pg.GraphicsView):
     def fit(self) -> None:
         """Show the whole map, and keep doing so until the user zooms or pans."""
         size, (rows, columns), view = self._fitting_size(), self.shown.grid.shape, self.viewport().rect()
-        left = (view.width() + RULER_LEFT - _MARGIN - columns * size) / 2
-        top = (view.height() + RULER_TOP - _MARGIN - rows * size) / 2
-        self._place(QPointF(round(left), round(top)), size)
+        left, top = self._corner()
+        x, y = view.width() + left - _MARGIN - columns * size, view.height() + top - _MARGIN - rows * size
+        self._place(QPointF(round(x / 2), round(y / 2)), size)
         self._fitted = True
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
@@ -119,6 +134,9 @@ class GridView(pg.GraphicsView):
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
         super().resizeEvent(event)
+        self._refit()
+
+    def _refit(self) -> None:
         if self._fitted:
             self.fit()
         else:
@@ -129,9 +147,15 @@ class GridView(pg.GraphicsView):
         super().paintEvent(event)
         self.paint_seconds = time.perf_counter() - began
 
+    def _corner(self) -> tuple[int, int]:
+        """The room on the left of the fitted map, and above it."""
+        left, top = ground.ruler_room()
+        return max(left, self._least_left, _MARGIN), max(top, _MARGIN)
+
     def _fitting_size(self) -> float:
         (rows, columns), view = self.shown.grid.shape, self.viewport().rect()
-        width, height = view.width() - RULER_LEFT - _MARGIN, view.height() - RULER_TOP - _MARGIN
+        left, top = self._corner()
+        width, height = view.width() - left - _MARGIN, view.height() - top - _MARGIN
         size: float = max(min(width / columns, height / rows, _LARGEST_FITTED), 0.05)
         return size // 1 if size >= 12 else size  # whole pixels make all cells alike
 
@@ -146,6 +170,7 @@ class GridView(pg.GraphicsView):
 
     def _restyle(self) -> None:
         self.setBackground(theme.current().card)
+        self._refit()
 
     @property
     def gliding(self) -> bool:

@@ -14,7 +14,6 @@ from tdsim.gui.views.scene import Scene
 from tdsim.gui.views.tables.painted import PaintedView
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import describe
-from tdsim.lab.wording import number
 from tdsim.worlds.table import Table
 
 MOST_STATES = 10
@@ -26,12 +25,13 @@ class Graph(PaintedView):
     def __init__(self, scene: Scene, gestures: Gestures) -> None:
         super().__init__(scene, gestures)
         self.setObjectName("graph")
-        describe(self, "Transitions", "Strong arrows are where the greedy action leads. Drag the agent to move it.")
+        describe(self, "Transitions", "A bold arrow shows where the greedy action leads. Drag the agent to move it.")
 
     @property
     def radius(self) -> float:
         room = min(self.width(), self.height() * (1.6 if self._in_a_row else 1.25))
-        return min(max(room / (4 + 1.7 * self.shown.world.size), 15), 27)
+        grown = theme.pixels(12) / 12
+        return min(max(room / (4 + 1.7 * self.shown.world.size), 15 * grown), 27 * grown)
 
     @property
     def _in_a_row(self) -> bool:
@@ -61,16 +61,19 @@ class Graph(PaintedView):
         last = None
         if scene.snapshot and scene.snapshot.trail and scene.options.trail:
             last = scene.snapshot.mdp.pair_of(scene.snapshot.trail[-1])[0], scene.agent
+        labels = []
         for state, to in np.argwhere(probabilities.any(axis=1)).tolist():
             probability = probabilities[state, best[state], to] if state in best else 0
             ink = colours.reward if (state, to) == last else colours.text if probability else colours.border
-            text = number(probability, 2) if 0 < probability < 0.999 else ""
-            self._draw_edge(painter, state, to, ink, 1.2 + 2 * probability + ((state, to) == last), text)
+            path = self._draw_edge(painter, state, to, ink, 1.2 + 2 * probability + ((state, to) == last))
+            if 0 < probability < 0.995 and scene.options.numbers:
+                labels.append((path, f"{probability:.2f}"))
+        self._draw_labels(painter, labels)
         for state in range(size):
             action = str(scene.world.actions[best[state]]) if state in best else ""
             self._draw_state(painter, state, probabilities[state].any(), action)
 
-    def _draw_edge(self, painter: QPainter, state: int, to: int, ink: str, width: float, text: str) -> None:
+    def _draw_edge(self, painter: QPainter, state: int, to: int, ink: str, width: float) -> QPainterPath:
         begin, end, radius = self.centre_of(state), self.centre_of(to), self.radius
 
         def rim(centre: QPointF, toward: QPointF, gap: float = 0) -> QPointF:
@@ -93,29 +96,40 @@ class Graph(PaintedView):
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(QColor(ink))
         painter.drawPolygon(turned.map(shapes.polygon(shapes.TIP * (4 + width / 2))))
-        if text and self.shown.options.numbers:
-            box = QRectF(0, 0, 7 * len(text) + 2, 14)
-            box.moveCenter(path.pointAtPercent(0.5))
-            painter.setBrush(QColor(theme.current().card))
-            painter.drawRoundedRect(box, 5, 5)
-            painter.setPen(QColor(theme.current().muted))
-            painter.setFont(theme.font(10))
-            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+        return path
+
+    def _draw_labels(self, painter: QPainter, labels: list[tuple[QPainterPath, str]]) -> None:
+        """Over all the edges. Each label slides along its edge to a free place, or is left out."""
+        painter.setFont(theme.font(10))
+        corner = QPointF(self.radius, self.radius) * 0.9
+        taken = [QRectF(at - corner, at + corner) for at in map(self.centre_of, range(self.shown.world.size))]
+        for path, text in labels:
+            box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 4, painter.fontMetrics().height())
+            for share in (0.5, 0.35, 0.65, 0.2, 0.8):
+                box.moveCenter(path.pointAtPercent(share))
+                if QRectF(self.rect()).contains(box) and not any(map(box.intersects, taken)):
+                    taken.append(QRectF(box))
+                    painter.fillRect(box, QColor(theme.current().card))
+                    painter.setPen(QColor(theme.current().muted))
+                    painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+                    break
 
     def _draw_state(self, painter: QPainter, state: int, acts: bool, action: str) -> None:
         scene, colours, centre, radius = self.shown, theme.current(), self.centre_of(state), self.radius
         fill, ink = map(QColor, (colours.floor, colours.text) if acts else (colours.goal, colours.goal_ink))
-        if scene.overlay and scene.overlay.palette and scene.overlay.known_v[state]:
+        if scene.overlay and scene.overlay.has_colour(state, None):
             fill, ink = scene.overlay.scale.colours(float(scene.overlay.v[state]))
         box = QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(fill)
         painter.drawRoundedRect(box, corner := radius if acts else 5, corner)
         painter.setPen(ink)
-        for text, pixels, shift in ((scene.world.name_of(state), 12, -6 if action else 0), (action, 10, 8)):
+        for text, pixels, shift in ((scene.world.name_of(state), 12, -0.5 if action else 0), (action, 10, 0.67)):
             painter.setFont(theme.font(pixels, bold=pixels > 10))
             shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(2 * radius - 4))
-            painter.drawText(box.translated(0, shift), Qt.AlignmentFlag.AlignCenter, shown)
+            if any(map(str.isdigit, text)) and shown != text:  # part of a number would be a different number
+                continue
+            painter.drawText(box.translated(0, shift * theme.pixels(12)), Qt.AlignmentFlag.AlignCenter, shown)
         ring = colours.bad_ink if state in scene.marks.flagged else ""
         if state == scene.marks.selected:
             ring = colours.accent
@@ -125,4 +139,4 @@ class Graph(PaintedView):
         for _ in outlined(painter, ring, 3) if ring else ():
             painter.drawEllipse(box)
         if state == scene.agent:
-            draw_agent(painter, centre - QPointF(0.75, 0.75) * radius, 7.5)
+            draw_agent(painter, centre - QPointF(0.85, 0.85) * radius, 7.5)

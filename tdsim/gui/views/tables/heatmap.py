@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from tdsim.gui.views.gestures import Gestures, is_drawing
 from tdsim.gui.views.grid.actor import draw_agent
 from tdsim.gui.views.grid.marks import draw_breakpoint, outlined
+from tdsim.gui.views.number_format import NumberStyle, number_style
 from tdsim.gui.views.scene import Marks, Scene
 from tdsim.gui.views.tables.painted import tooltip
 from tdsim.gui.widgets import theme
@@ -18,8 +19,10 @@ from tdsim.gui.widgets.basic import describe
 from tdsim.worlds.table import Table
 
 Index = QModelIndex | QPersistentModelIndex
+_STATE_HEADINGS = {"value": "V", "error": "V error", "count": "total"}  # by the overlay's palette
 _ROOT = QModelIndex()
-_STATE_WIDTH = 128
+_GAP = 4  # after the column of state values
+_NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 5.5, 10.7, 2.2, 4.7  # of an entry, in units of the text size
 
 
 class _HeatmapModel(QAbstractTableModel):
@@ -50,7 +53,9 @@ class _HeatmapModel(QAbstractTableModel):
             return None
         if way == Qt.Orientation.Vertical:
             return self.scene.world.name_of(int(self.states[section]))[:28]
-        return str(self.scene.world.actions[section - 1])[:20] if section else "overall"
+        if section:
+            return str(self.scene.world.actions[section - 1])[:20]
+        return _STATE_HEADINGS.get(self.scene.overlay.palette, "") if self.scene.overlay else ""
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.overlay:
@@ -67,20 +72,32 @@ class _HeatmapDelegate(QStyledItemDelegate):
         if action is None or model.available[state, action]:
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            _draw_entry(painter, box.adjusted(0, 0, -6 if action is None else 0, 0), model.scene, state, action)
+            overlay = model.scene.overlay
+            width = _text_width(box.width())
+            style = number_style(overlay.scale.numbers, width, theme.pixels(12)) if overlay else None
+            _draw_entry(
+                painter, box.adjusted(0, 0, -_GAP if action is None else 0, 0), model.scene, state, action, style
+            )
             painter.restore()
 
 
-def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action: int | None) -> None:
+def _text_width(entry_width: float) -> float:
+    """What is left for a number between the marks at an entry's two ends, allowing for bold text."""
+    return (entry_width - 2 * theme.pixels(12) - 2) / 1.08
+
+
+def _draw_entry(
+    painter: QPainter, box: QRectF, scene: Scene, state: int, action: int | None, style: NumberStyle | None
+) -> None:
     colours, overlay, marks = theme.current(), scene.overlay, scene.marks
     fill, ink, text = QColor(colours.floor), QColor(colours.muted), ""
+    pixels = theme.pixels(12)
     greedy = overlay is not None and action in overlay.greedy(state)
     if overlay is not None and (value := overlay.value(state, action)) is not None:
-        if overlay.palette:
-            (fill, ink), text = (
-                overlay.scale.colours(value),
-                overlay.scale.written(value, min(int(box.width() / 11), 7)),
-            )
+        if overlay.has_colour(state, action):
+            fill, ink = overlay.scale.colours(value)
+        if overlay.palette and style:
+            text, pixels = style.fit(value, _text_width(box.width() + (_GAP if action is None else 0)))
         elif greedy:
             fill, ink, text = QColor(colours.accent_fill), QColor("white"), f"{value:.0%}"
     painter.setPen(Qt.PenStyle.NoPen)
@@ -90,20 +107,21 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
         if (traced, column) == (state, action):
             painter.fillRect(QRectF(box.left(), box.bottom() - 4, box.width() * min(strength, 1), 4), colours.updated)
     painter.setPen(ink)
-    painter.setFont(theme.font(12, bold=greedy))
+    painter.setFont(theme.exact_font(pixels, bold=greedy))
     if scene.options.numbers:
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
     if greedy and scene.options.arrows:
         wrong = overlay is not None and overlay.wrong is not None and overlay.wrong[state]
-        painter.setFont(theme.font(11, bold=True))
+        painter.setFont(theme.font(10, bold=True))
         painter.drawText(box.adjusted(3, 1, 0, 0), Qt.AlignmentFlag.AlignTop, "✕" if wrong else "★")
-    for colour, width, style in _outlines(marks, state, action):
-        for _ in outlined(painter, colour, width, style):
+    for colour, width, dashes in _outlines(marks, state, action):
+        for _ in outlined(painter, colour, width, dashes):
             painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 3, 3)
     if action is None and state == scene.agent:
-        draw_agent(painter, box.topLeft() + QPointF(7.5, 7.5), 7.1)
+        radius = theme.pixels(12) * 0.55
+        draw_agent(painter, box.topLeft() + QPointF(radius, radius), radius)
     if action is None and state in marks.watched:
-        draw_breakpoint(painter, box.topRight() + QPointF(-7, 7), 4)
+        draw_breakpoint(painter, box.topRight() + QPointF(-6, 6), 4)
 
 
 def _outlines(marks: Marks, state: int, action: int | None) -> Iterator[tuple[str, float, Qt.PenStyle]]:
@@ -127,7 +145,7 @@ class Heatmap(QTableView):
         super().__init__()
         self._gestures, self._model = gestures, _HeatmapModel(scene)
         self.setObjectName("heatmap")
-        describe(self, "States and actions", "A star marks the greedy action. The digits drive the agent.")
+        describe(self, "States and actions", "A star marks the greedy action. Press a number key to take an action.")
         self.setModel(self._model)
         self.setItemDelegate(_HeatmapDelegate(self))
         self.setShowGrid(False)
@@ -140,6 +158,8 @@ class Heatmap(QTableView):
             header.setSectionsClickable(False)
         self.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.clicked.connect(self._act_on)
+        self.setMinimumSize(100, 60)
+        theme.signals.changed.connect(self._size_sections)
         self._followed: int | None = None
 
     def show_scene(self, scene: Scene) -> None:
@@ -152,6 +172,7 @@ class Heatmap(QTableView):
             self.scrollTo(self._model.index(int(np.searchsorted(self._model.states, wanted)), 0))
         self._followed = wanted
         self.viewport().update()
+        self.horizontalHeader().viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -182,5 +203,8 @@ class Heatmap(QTableView):
     def _size_sections(self) -> None:
         width = self.width() - self.verticalHeader().sizeHint().width() - 12
         height = self.height() - self.horizontalHeader().sizeHint().height() - 10
-        self.horizontalHeader().setDefaultSectionSize(min(max(width // self._model.columnCount(), 52), _STATE_WIDTH))
-        self.verticalHeader().setDefaultSectionSize(min(max(height // self._model.rowCount(), 26), 56))
+        unit, columns, rows = theme.pixels(12), self._model.columnCount(), self._model.rowCount()
+        self.horizontalHeader().setDefaultSectionSize(
+            int(min(max(width // columns, _NARROWEST * unit), _WIDEST * unit))
+        )
+        self.verticalHeader().setDefaultSectionSize(int(min(max(height // rows, _LOWEST * unit), _HIGHEST * unit)))

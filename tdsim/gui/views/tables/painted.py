@@ -21,7 +21,7 @@ class PaintedView(QWidget):
         self.shown, self._gestures = scene, gestures
         self._grabbed: int | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setMinimumSize(200, 130)
+        self.setMinimumSize(100, 60)
 
     def show_scene(self, scene: Scene) -> None:
         self.shown = scene
