@@ -10,8 +10,8 @@ from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QPainter
 from tdsim.gui.views.gestures import Gestures, is_drawing
 from tdsim.gui.views.grid import actor
 from tdsim.gui.views.grid.frame import Frame
+from tdsim.gui.views.grid.layout import layout_of
 from tdsim.gui.views.grid.pointer import ARROW_KEYS, Canvas
-from tdsim.gui.views.grid.values import shows_wedges
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets.fields import commit_typing
 from tdsim.worlds.editing import line
@@ -27,21 +27,21 @@ class RunCanvas(Canvas):
         super().__init__(scene)
         self._gestures = gestures
         self._pressed_at: QPointF | None = None  # until the pointer has gone too far for a click
-        self._carried: QPointF | None = None  # where the agent is being dragged
-        self._arrows: dict[int, int | None] | None = None  # those of the stroke under way
+        self._dragged: QPointF | None = None  # where the agent is being dragged
+        self._arrows: dict[int, int | None] | None = None  # the arrows of the current stroke
         self._last_drawn: Cell = (0, 0)
         self.setObjectName("canvas")
         self.setAccessibleDescription(
-            "The arrow keys drive the agent. With Shift they move between cells, and Enter picks one."
+            "The arrow keys move the agent. Shift and an arrow key point at another cell, and Enter selects it."
         )
-        self.add_layer(self._draw_carried)
+        self.add_layer(self._draw_dragged)
 
     def show_scene(self, scene: Scene) -> None:
         if self._arrows is None:
             super().show_scene(scene)
 
     def wants_hover(self, cell: Cell) -> bool:
-        return super().wants_hover(cell) and self._carried is None and not is_drawing(self.shown)
+        return super().wants_hover(cell) and self._dragged is None and not is_drawing(self.shown)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         commit_typing()
@@ -76,21 +76,21 @@ class RunCanvas(Canvas):
         elif self._pressed_at is not None:
             if QLineF(self._pressed_at, point).length() <= _CLICK_PIXELS:
                 return
-            self._carried = point if self._panning_from is None else None
+            self._dragged = point if self._panning_from is None else None
             self._pressed_at = None
-        elif self._carried is not None:
-            self._carried = point
-        on_agent = self._carried is not None or (not is_drawing(self.shown) and self._is_on_agent(point))
+        elif self._dragged is not None:
+            self._dragged = point
+        on_agent = self._dragged is not None or (not is_drawing(self.shown) and self._is_on_agent(point))
         self.viewport().setCursor(Qt.CursorShape.OpenHandCursor if on_agent else Qt.CursorShape.ArrowCursor)
         super().mouseMoveEvent(event)
         self.redraw()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
-        state, clicked, carried = self._state_in(self.cell_under(event)), self._pressed_at, self._carried
-        self._pressed_at = self._carried = None
+        state, clicked, dragged = self._state_in(self.cell_under(event)), self._pressed_at, self._dragged
+        self._pressed_at = self._dragged = None
         self._end_stroke()
-        if state is not None and carried is not None and state != self.shown.agent:
+        if state is not None and dragged is not None and state != self.shown.agent:
             self._gestures.moved.emit(state)
         elif state is not None and clicked is not None:
             self._gestures.picked.emit(state)
@@ -102,7 +102,7 @@ class RunCanvas(Canvas):
         point = frame.centre(self.pointed or (0, 0)) if by_key else QPointF(event.pos())
         state = self._state_in(frame.cell_at(point))
         if state is not None and not is_drawing(self.shown):
-            action = self._action_at(point) if shows_wedges(frame, self.shown) and not by_key else None
+            action = self._action_at(point) if layout_of(frame, self.shown).tabs and not by_key else None
             self._gestures.menu_wanted.emit(state, action, self.mapToGlobal(point.toPoint()))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -122,7 +122,7 @@ class RunCanvas(Canvas):
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.pointed:
             self._gestures.picked.emit(scene.grid.state_of(self.pointed))
         elif key == Qt.Key.Key_Escape:
-            self._carried = None
+            self._dragged = None
             self.point_at(None)
             event.ignore()
         else:
@@ -141,11 +141,13 @@ class RunCanvas(Canvas):
         return next((action for action, move in enumerate(self.shown.grid.move_set) if move.vector == way), None)
 
     def _action_at(self, point: QPointF) -> int:
-        """The one whose wedge this is."""
+        """The action whose tab is nearest or, in a cell without tabs, whose side is nearest."""
         frame = self.frame()
-        offset = (point - frame.centre(frame.cell_at(point))) / frame.size
+        offset = point - frame.centre(frame.cell_at(point))
+        if tabs := layout_of(frame, self.shown).tabs:
+            return int(np.argmin([QLineF(offset, tab.center()).length() for tab in tabs]))
         vectors = np.array([move.vector for move in self.shown.grid.move_set], float)
-        middles = 0.4 * vectors / np.maximum(np.hypot(*vectors.T), 1)[:, None]
+        middles = 0.4 * frame.size * vectors / np.maximum(np.hypot(*vectors.T), 1)[:, None]
         return int(np.hypot(*(middles - (offset.y(), offset.x())).T).argmin())
 
     def _draw_arrow(self, cell: Cell, action: int | None) -> None:
@@ -162,7 +164,7 @@ class RunCanvas(Canvas):
         if arrows:
             self._gestures.drawn.emit(arrows)
 
-    def _draw_carried(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
-        if self._carried is not None and scene.agent is not None:
+    def _draw_dragged(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
+        if self._dragged is not None and scene.agent is not None:
             painter.setOpacity(0.8)
-            actor.draw_agent(painter, self._carried, actor.place_of_agent(frame, scene, 0)[1])
+            actor.draw_agent(painter, self._dragged, actor.place_of_agent(frame, scene, 0)[1])

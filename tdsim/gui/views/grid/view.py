@@ -1,16 +1,16 @@
-"""The view of a grid: one item for each layer, in a box that zooms and pans."""
+"""The view of a grid: layers drawn one over another, with zoom and pan."""
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pyqtgraph as pg
-from PySide6.QtCore import QEasingCurve, QPointF, QRectF, QVariantAnimation
+from PySide6.QtCore import QEasingCurve, QPointF, QRectF, QVariantAnimation, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 
 from tdsim.gui.views.grid import actor, ground, marks, values
 from tdsim.gui.views.grid.frame import Frame
-from tdsim.gui.views.grid.ground import RULER_LEFT, RULER_TOP
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets import theme
 from tdsim.lab.playback.snapshot import Snapshot
@@ -21,23 +21,22 @@ _MARGIN = 4
 Draw = Callable[[QPainter, Frame, Scene], None]
 
 
-class _Layer(pg.GraphicsObject):
+class _Layers(pg.GraphicsObject):
     """Draws in pixels rather than in the map's units, so that lines and text stay sharp at any zoom."""
 
-    def __init__(self, view: "GridView", draw: Draw) -> None:
+    def __init__(self, view: "GridView") -> None:
         super().__init__()
-        self._view, self._draw = view, draw
+        self._view = view
 
     def boundingRect(self) -> QRectF:
-        return QRectF(-1e4, -1e4, 2e4, 2e4)
+        return QRectF(-1e5, -1e5, 2e5, 2e5)
 
     def paint(self, painter: QPainter, *_: Any) -> None:
         scene, frame = self._view.shown, self._view.frame()
-        if frame.count:
+        for draw in self._view.layers if frame.count else ():
             painter.save()
             try:
-                painter.setTransform(self.sceneTransform().inverted()[0], combine=True)
-                self._draw(painter, frame, scene)
+                draw(painter, frame, scene)
             finally:
                 painter.restore()
 
@@ -47,41 +46,43 @@ def _moves_in(snapshot: Snapshot) -> int:
 
 
 class GridView(pg.GraphicsView):
+    redrawn = Signal()  # the scene, the zoom or the pan may have changed
+
     def __init__(self, scene: Scene) -> None:
         self.shown = scene
         self._fitted = True
-        self._box = pg.ViewBox(invertY=True, enableMouse=False, enableMenu=False)
+        self._least_left = 0  # the room that is kept free on the left of the map
+        self._origin, self._cell_size = QPointF(), 1.0
         super().__init__()
         self.paint_seconds = 0.0
         self.glide_seconds = 0.3
-        self._box.disableAutoRange()
-        self.setCentralItem(self._box)
+        self.addItem(_Layers(self))
         self.setViewportUpdateMode(self.ViewportUpdateMode.FullViewportUpdate)
-        self.setMinimumSize(240, 140)
+        self.setMinimumSize(80, 32)
         self._glide = QVariantAnimation(self, startValue=0.0, endValue=1.0)
         self._glide.setEasingCurve(QEasingCurve.Type.InOutQuad)
         self._glide.valueChanged.connect(self.redraw)
-        for draw in (
+        self.layers: list[Draw] = [
             ground.draw_cells,
-            values.draw_wedges,
             ground.draw_lines,
+            partial(values.draw_tabs, numbered=False),
             self._draw_trail,
+            marks.draw_paths,
+            partial(values.draw_tabs, numbered=True),
             ground.draw_tiles,
             marks.draw_entries,
-            marks.draw_paths,
+            marks.draw_cell_marks,
             values.draw_numbers,
             self._draw_agent,
             values.draw_arrows,
             marks.draw_rewards,
-            marks.draw_cell_marks,
             ground.draw_rulers,
-        ):
-            self.add_layer(draw)
+        ]
         theme.signals.changed.connect(self._restyle)
         self._restyle()
 
     def add_layer(self, draw: Draw) -> None:
-        self._box.addItem(_Layer(self, draw), ignoreBounds=True)
+        self.layers.append(draw)
 
     def show_scene(self, scene: Scene) -> None:
         old, self.shown = self.shown, scene
@@ -97,65 +98,79 @@ class GridView(pg.GraphicsView):
 
     def redraw(self) -> None:
         self.viewport().update()
+        self.redrawn.emit()
+
+    def keep_left_free(self, room: int) -> None:
+        if room != self._least_left:
+            self._least_left = room
+            self._refit()
+
+    def height_for(self, width: int) -> int:
+        """The height at which the map fills this width."""
+        (rows, columns), (left, top) = self.shown.grid.shape, self._corner()
+        return int(min((width - left - _MARGIN) / columns, _LARGEST_FITTED) * rows) + top + _MARGIN
 
     def frame(self) -> Frame:
-        view = QRectF(self.viewport().rect())
-        (left, right), (top, _) = self._box.viewRange()
-        size = max(view.width(), 1) / (right - left)
-        return Frame(self.shown.grid.shape, QPointF(-left * size, -top * size), size, view)
+        return Frame(self.shown.grid.shape, self._origin, self._cell_size, QRectF(self.viewport().rect()))
 
     def fit(self) -> None:
         """Show the whole map, and keep doing so until the user zooms or pans."""
         size, (rows, columns), view = self._fitting_size(), self.shown.grid.shape, self.viewport().rect()
-        left = (view.width() + RULER_LEFT - _MARGIN - columns * size) / 2
-        top = (view.height() + RULER_TOP - _MARGIN - rows * size) / 2
-        self._place(QPointF(round(left), round(top)), size)
+        left, top = self._corner()
+        x, y = view.width() + left - _MARGIN - columns * size, view.height() + top - _MARGIN - rows * size
+        self._place(QPointF(round(x / 2), round(y / 2)), size)
         self._fitted = True
 
     def zoom(self, factor: float, about: QPointF | None = None) -> None:
-        frame = self.frame()
-        about = frame.view.center() if about is None else about
-        size = min(frame.size * factor, _LARGEST)
+        about = self.frame().view.center() if about is None else about
+        size = min(self._cell_size * factor, _LARGEST)
         if size <= self._fitting_size():
             self.fit()
         else:
-            self._place(about + (QPointF(frame.left, frame.top) - about) * (size / frame.size), size)
+            self._place(about + (self._origin - about) * (size / self._cell_size), size)
 
     def pan(self, by: QPointF) -> None:
-        frame = self.frame()
-        self._place(QPointF(frame.left, frame.top) + by, frame.size)
+        self._place(self._origin + by, self._cell_size)
 
     def resizeEvent(self, event: QResizeEvent | None) -> None:
-        before = self.frame() if self.centralWidget is self._box else None
         super().resizeEvent(event)
-        if before is not None and self._fitted:
+        self._refit()
+
+    def _refit(self) -> None:
+        if self._fitted:
             self.fit()
-        elif before is not None:
-            self._place(QPointF(before.left, before.top), before.size)
+        else:
+            self.pan(QPointF())
 
     def paintEvent(self, event: QPaintEvent) -> None:
         began = time.perf_counter()
         super().paintEvent(event)
         self.paint_seconds = time.perf_counter() - began
 
+    def _corner(self) -> tuple[int, int]:
+        """The room on the left of the fitted map, and above it."""
+        left, top = ground.ruler_room()
+        return max(left, self._least_left, _MARGIN), max(top, _MARGIN)
+
     def _fitting_size(self) -> float:
         (rows, columns), view = self.shown.grid.shape, self.viewport().rect()
-        width, height = view.width() - RULER_LEFT - _MARGIN, view.height() - RULER_TOP - _MARGIN
+        left, top = self._corner()
+        width, height = view.width() - left - _MARGIN, view.height() - top - _MARGIN
         size: float = max(min(width / columns, height / rows, _LARGEST_FITTED), 0.05)
         return size // 1 if size >= 12 else size  # whole pixels make all cells alike
 
     def _place(self, origin: QPointF, size: float) -> None:
-        """Put the map's corner here, as far as that leaves some of it in view."""
+        """Move the map's top left corner to `origin`, but keep some of the map in view."""
         (rows, columns), view = self.shown.grid.shape, self.viewport().rect()
         width, height = max(view.width(), 1), max(view.height(), 1)
         left = min(max(origin.x(), min(60, width / 2) - columns * size), max(width - 60, width / 2))
         top = min(max(origin.y(), min(60, height / 2) - rows * size), max(height - 60, height / 2))
-        self._box.setRange(QRectF(-left / size, -top / size, width / size, height / size), padding=0)
-        self._fitted = False
+        self._origin, self._cell_size, self._fitted = QPointF(left, top), size, False
         self.redraw()
 
     def _restyle(self) -> None:
         self.setBackground(theme.current().card)
+        self._refit()
 
     @property
     def gliding(self) -> bool:

@@ -1,26 +1,28 @@
 """A table world's numbers: a row for each state that an agent acts in, and a column for each action."""
 
-from html import escape
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QPen, QResizeEvent
+from PySide6.QtGui import QColor, QContextMenuEvent, QKeyEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
-from tdsim.exact.greedy import greedy_actions
 from tdsim.gui.views.gestures import Gestures, is_drawing
 from tdsim.gui.views.grid.actor import draw_agent
-from tdsim.gui.views.grid.hover import numbers_of
-from tdsim.gui.views.grid.marks import outlined
-from tdsim.gui.views.scene import Scene
+from tdsim.gui.views.grid.marks import draw_breakpoint, outlined
+from tdsim.gui.views.number_format import NumberStyle, number_style
+from tdsim.gui.views.scene import Marks, Scene
+from tdsim.gui.views.tables.painted import tooltip
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import describe
 from tdsim.worlds.table import Table
 
 Index = QModelIndex | QPersistentModelIndex
+_STATE_HEADINGS = {"value": "V", "error": "V error", "count": "total"}  # by the overlay's palette
 _ROOT = QModelIndex()
-_STATE_WIDTH = 128
+_GAP = 4  # after the column of state values
+_NARROWEST, _WIDEST, _LOWEST, _HIGHEST = 5.5, 10.7, 2.2, 4.7  # of an entry, in units of the text size
 
 
 class _HeatmapModel(QAbstractTableModel):
@@ -33,8 +35,8 @@ class _HeatmapModel(QAbstractTableModel):
     def lay_out(self, scene: Scene) -> None:
         assert isinstance(scene.world, Table)
         self.beginResetModel()
-        self.scene, self.offered = scene, ~np.isnan(scene.world.totals)
-        self.states = np.flatnonzero(self.offered.any(axis=1))
+        self.scene, self.available = scene, ~np.isnan(scene.world.totals)
+        self.states = np.flatnonzero(self.available.any(axis=1))
         self.endResetModel()
 
     def entry(self, index: Index) -> tuple[int, int | None]:
@@ -44,20 +46,21 @@ class _HeatmapModel(QAbstractTableModel):
         return len(self.states)
 
     def columnCount(self, parent: Index = _ROOT) -> int:
-        return 1 + int(self.offered.shape[1])
+        return 1 + int(self.available.shape[1])
 
     def headerData(self, section: int, way: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.DisplayRole:
             return None
         if way == Qt.Orientation.Vertical:
             return self.scene.world.name_of(int(self.states[section]))[:28]
-        return str(self.scene.world.actions[section - 1])[:20] if section else "overall"
+        if section:
+            return str(self.scene.world.actions[section - 1])[:20]
+        return _STATE_HEADINGS.get(self.scene.overlay.palette, "") if self.scene.overlay else ""
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role not in (Qt.ItemDataRole.ToolTipRole, Qt.ItemDataRole.AccessibleTextRole) or not self.scene.overlay:
             return None
-        state = self.entry(index)[0]
-        return f"<b>{escape(self.scene.world.name_of(state)[:80])}</b>{numbers_of(self.scene, state)}"
+        return tooltip(self.scene, self.entry(index)[0])
 
 
 class _HeatmapDelegate(QStyledItemDelegate):
@@ -66,33 +69,37 @@ class _HeatmapDelegate(QStyledItemDelegate):
         assert isinstance(model, _HeatmapModel)
         state, action = model.entry(index)
         box = QRectF(option.rect).adjusted(1, 1, -1, -1)
-        if action is None or model.offered[state, action]:
+        if action is None or model.available[state, action]:
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            _draw_entry(painter, box.adjusted(0, 0, -6 * (action is None), 0), model.scene, state, action)
+            overlay = model.scene.overlay
+            width = _text_width(box.width())
+            style = number_style(overlay.scale.numbers, width, theme.pixels(12)) if overlay else None
+            _draw_entry(
+                painter, box.adjusted(0, 0, -_GAP if action is None else 0, 0), model.scene, state, action, style
+            )
             painter.restore()
 
 
-def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action: int | None) -> None:
+def _text_width(entry_width: float) -> float:
+    """What is left for a number between the marks at an entry's two ends, allowing for bold text."""
+    return (entry_width - 2 * theme.pixels(12) - 2) / 1.08
+
+
+def _draw_entry(
+    painter: QPainter, box: QRectF, scene: Scene, state: int, action: int | None, style: NumberStyle | None
+) -> None:
     colours, overlay, marks = theme.current(), scene.overlay, scene.marks
     fill, ink, text = QColor(colours.floor), QColor(colours.muted), ""
-    greedy = False
-    if overlay is not None:
-        if action is not None and overlay.ranked is not None:
-            greedy = bool(greedy_actions(overlay.ranked[state], overlay.tolerance)[action] and overlay.known_v[state])
-        if not overlay.palette:
-            fill, ink = (QColor(colours.accent_fill), QColor("white")) if greedy else (fill, ink)
-            text = f"{overlay.q[state, action]:.0%}" if greedy and overlay.q is not None else ""
-        elif (
-            overlay.known_v[state]
-            if action is None
-            else overlay.q is not None and overlay.known_q is not None and overlay.known_q[state, action]
-        ):
-            value = float(overlay.v[state] if action is None or overlay.q is None else overlay.q[state, action])
-            (fill, ink), text = (
-                overlay.scale.colours(value),
-                overlay.scale.written(value, min(int(box.width() / 11), 7)),
-            )
+    pixels = theme.pixels(12)
+    greedy = overlay is not None and action in overlay.greedy(state)
+    if overlay is not None and (value := overlay.value(state, action)) is not None:
+        if overlay.has_colour(state, action):
+            fill, ink = overlay.scale.colours(value)
+        if overlay.palette and style:
+            text, pixels = style.fit(value, _text_width(box.width() + (_GAP if action is None else 0)))
+        elif greedy:
+            fill, ink, text = QColor(colours.accent_fill), QColor("white"), f"{value:.0%}"
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(fill)
     painter.drawRoundedRect(box, 3, 3)
@@ -100,32 +107,37 @@ def _draw_entry(painter: QPainter, box: QRectF, scene: Scene, state: int, action
         if (traced, column) == (state, action):
             painter.fillRect(QRectF(box.left(), box.bottom() - 4, box.width() * min(strength, 1), 4), colours.updated)
     painter.setPen(ink)
-    painter.setFont(theme.font(12, bold=greedy))
+    painter.setFont(theme.exact_font(pixels, bold=greedy))
     if scene.options.numbers:
         painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
     if greedy and scene.options.arrows:
         wrong = overlay is not None and overlay.wrong is not None and overlay.wrong[state]
-        painter.setFont(theme.font(11, bold=True))
+        painter.setFont(theme.font(10, bold=True))
         painter.drawText(box.adjusted(3, 1, 0, 0), Qt.AlignmentFlag.AlignTop, "✕" if wrong else "★")
-    outlines = [(colours.updated, 1.2, Qt.PenStyle.DotLine)] * any(
-        each[:2] == (state, action) for each in marks.waiting
-    )
-    outlines += [(colours.reward, 2, Qt.PenStyle.SolidLine)] * any(each[:2] == (state, action) for each in marks.path)
-    outlines += [
-        (getattr(colours, each.role), 3, Qt.PenStyle.SolidLine) for each in marks.entries if each[:2] == (state, action)
-    ]
-    if action is None:
-        outlines += [(colours.bad_ink, 2, Qt.PenStyle.DashLine)] * (state in marks.flagged)
-        outlines += [(colours.accent, 2.5, Qt.PenStyle.SolidLine)] * (state == marks.selected)
-    for colour, width, style in outlines:
-        for _ in outlined(painter, colour, width, style):
+    for colour, width, dashes in _outlines(marks, state, action):
+        for _ in outlined(painter, colour, width, dashes):
             painter.drawRoundedRect(box.adjusted(1, 1, -1, -1), 3, 3)
     if action is None and state == scene.agent:
-        draw_agent(painter, box.topLeft() + QPointF(7.5, 7.5), 7.1)
+        radius = theme.pixels(12) * 0.55
+        draw_agent(painter, box.topLeft() + QPointF(radius, radius), radius)
     if action is None and state in marks.watched:
-        painter.setPen(QPen(QColor("white"), 1.2))
-        painter.setBrush(QColor(theme.STOP))
-        painter.drawEllipse(box.topRight() + QPointF(-7, 7), 4, 4)
+        draw_breakpoint(painter, box.topRight() + QPointF(-6, 6), 4)
+
+
+def _outlines(marks: Marks, state: int, action: int | None) -> Iterator[tuple[str, float, Qt.PenStyle]]:
+    """The colour, width and style of each outline that an entry has."""
+    colours = theme.current()
+    if any(each[:2] == (state, action) for each in marks.waiting):
+        yield colours.updated, 1.2, Qt.PenStyle.DotLine
+    if any(each[:2] == (state, action) for each in marks.path):
+        yield colours.reward, 2, Qt.PenStyle.SolidLine
+    for entry in marks.entries:
+        if entry[:2] == (state, action):
+            yield getattr(colours, entry.role), 3, Qt.PenStyle.SolidLine
+    if action is None and state in marks.flagged:
+        yield colours.bad_ink, 2, Qt.PenStyle.DashLine
+    if action is None and state == marks.selected:
+        yield colours.accent, 2.5, Qt.PenStyle.SolidLine
 
 
 class Heatmap(QTableView):
@@ -133,7 +145,7 @@ class Heatmap(QTableView):
         super().__init__()
         self._gestures, self._model = gestures, _HeatmapModel(scene)
         self.setObjectName("heatmap")
-        describe(self, "States and actions", "A star marks the greedy action. The digits drive the agent.")
+        describe(self, "States and actions", "A star marks the greedy action. Press a number key to take an action.")
         self.setModel(self._model)
         self.setItemDelegate(_HeatmapDelegate(self))
         self.setShowGrid(False)
@@ -146,6 +158,8 @@ class Heatmap(QTableView):
             header.setSectionsClickable(False)
         self.verticalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self.clicked.connect(self._act_on)
+        self.setMinimumSize(100, 60)
+        theme.signals.changed.connect(self._size_sections)
         self._followed: int | None = None
 
     def show_scene(self, scene: Scene) -> None:
@@ -158,6 +172,7 @@ class Heatmap(QTableView):
             self.scrollTo(self._model.index(int(np.searchsorted(self._model.states, wanted)), 0))
         self._followed = wanted
         self.viewport().update()
+        self.horizontalHeader().viewport().update()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
@@ -175,18 +190,21 @@ class Heatmap(QTableView):
         by_key = event.reason() == QContextMenuEvent.Reason.Keyboard
         if (index := self.currentIndex() if by_key else self.indexAt(event.pos())).isValid():
             state, action = self._model.entry(index)
-            offered = action is not None and self._model.offered[state, action]
-            self._gestures.menu_wanted.emit(state, action if offered else None, event.globalPos())
+            available = action is not None and self._model.available[state, action]
+            self._gestures.menu_wanted.emit(state, action if available else None, event.globalPos())
 
     def _act_on(self, index: QModelIndex) -> None:
         state, action = self._model.entry(index)
         if not is_drawing(self._model.scene):
             self._gestures.picked.emit(state)
-        elif action is None or self._model.offered[state, action]:
+        elif action is None or self._model.available[state, action]:
             self._gestures.drawn.emit({state: action})
 
     def _size_sections(self) -> None:
         width = self.width() - self.verticalHeader().sizeHint().width() - 12
         height = self.height() - self.horizontalHeader().sizeHint().height() - 10
-        self.horizontalHeader().setDefaultSectionSize(min(max(width // self._model.columnCount(), 52), _STATE_WIDTH))
-        self.verticalHeader().setDefaultSectionSize(min(max(height // self._model.rowCount(), 26), 56))
+        unit, columns, rows = theme.pixels(12), self._model.columnCount(), self._model.rowCount()
+        self.horizontalHeader().setDefaultSectionSize(
+            int(min(max(width // columns, _NARROWEST * unit), _WIDEST * unit))
+        )
+        self.verticalHeader().setDefaultSectionSize(int(min(max(height // rows, _LOWEST * unit), _HIGHEST * unit)))
