@@ -42,13 +42,13 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def abandon_stdout(error: OSError) -> str:
-    """Print no more after this error. Give a message, unless the reader, such as `head`, has all that it wants."""
+    """Print no more after this error. Return a message, unless a reader such as `head` simply closed the pipe."""
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return "" if isinstance(error, BrokenPipeError) else f"The report cannot be printed: {error.strerror}."
 
 
 def note(message: str) -> None:
-    """Tell the user, apart from the results."""
+    """Print a message on stderr, so that it is not mixed with the results."""
     print(f"tdsim: {message}", file=sys.stderr)
 
 
@@ -56,5 +56,5 @@ def _dispatch(argv: Sequence[str]) -> int:
     named = bool(argv) and argv[0] in COMMANDS
     if not named and len(argv) > 1 and not any(word.startswith("-") for word in argv[:2]):
         raise TdsimError(f"There is no command {argv[0]!r}. {suggestion(argv[0], COMMANDS)}")
-    status: int = import_module(f"tdsim.cli.{argv[0] if named else 'window'}").main(argv[named:])
+    status: int = import_module(f"tdsim.cli.{argv[0] if named else 'window'}").main(argv[1:] if named else argv)
     return status

@@ -1,6 +1,7 @@
 """What the commands share: their parser, the SOURCE, and a flag for each setting."""
 
 import argparse
+import difflib
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -58,7 +59,8 @@ class Parser(argparse.ArgumentParser):
         self.add_set(_OWN)
         for setting in SETTINGS.values():
             switch = isinstance(setting.default, bool)
-            self._switches += [setting.flag] * switch
+            if switch:
+                self._switches.append(setting.flag)
             self.add_flag(
                 setting.flag,
                 f"schedule of {setting.under}" if setting.under else setting.group.lower(),
@@ -87,7 +89,7 @@ class Parser(argparse.ArgumentParser):
         raise TdsimError(f"{message.removeprefix('argument ')}{stop} See `{self.prog} --help`.")
 
     def _joined(self, argv: Sequence[str]) -> list[str]:
-        """As --flag=value wherever argparse would go wrong: it takes -1e3 for a flag, and SOURCE for a yes or no."""
+        """Write --flag=value where argparse would take -1e3 for a flag, or SOURCE for the value of a switch."""
         joined: list[str] = []
         for before, word in pairwise(["", *argv]):
             if word in self._switches:
@@ -106,8 +108,8 @@ class Parser(argparse.ArgumentParser):
         name = flag.lstrip("-").replace("-", "_")
         if name in RULE_NAMES and name != "discount":
             return f"{name} is a rule of the world, and belongs in the file's [world]."
-        hint = suggestion("--" + OTHER_NAMES.get(name, name).replace("_", "-"), self._flags)
-        return hint if hint.endswith("?") else f"See `{self.prog} --help`."
+        near = difflib.get_close_matches("--" + OTHER_NAMES.get(name, name).replace("_", "-").lower(), self._flags, 1)
+        return f"Did you mean {near[0]!r}?" if near else f"See `{self.prog} --help`."
 
 
 def _yes_or_no(word: str) -> bool:

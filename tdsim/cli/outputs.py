@@ -1,4 +1,4 @@
-"""The files and the report of a command. All are checked before the work, and one that fails costs no other."""
+"""The files and the report of a command. All are checked before the work, and one failure does not stop the others."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -42,7 +42,7 @@ def deliver(files: Mapping[Path | None, Callable[[Path], object]], report: Calla
             if path:
                 write(path)
         except TdsimError as error:
-            failures.append(str(error) if str(path) in str(error) else f"{path}: {error}")
+            failures.append(f"{path}: " + str(error).removeprefix(f"{path}: "))
         except Exception as error:  # such as too little memory for a picture
             failures.append(f"{path}: cannot be saved: {error!r}.")
     try:

@@ -10,6 +10,7 @@ from tdsim.cli import tables
 from tdsim.engine.loop import CUT_OFF, DURATION, RETURN
 from tdsim.exact.greedy import greedy_actions
 from tdsim.exact.optimum import kernel_needed
+from tdsim.files.tidy_csv import cells_of
 from tdsim.lab.analysis.convergence import verdict
 from tdsim.lab.analysis.diagnosis import Finding, diagnose
 from tdsim.lab.analysis.evaluator import Evaluator, measure
@@ -25,21 +26,18 @@ _ALWAYS_SHOWN = ("policy", "alpha", "exploration", "epsilon", "temperature", "c"
 
 
 def as_json(run: Run) -> str:
-    values = {"returns": run.returns.tolist(), "q": tables.with_nulls(run.q), "v": tables.with_nulls(run.v)}
+    values = {"returns": run.returns.tolist(), "q": cells_of(run.q), "v": cells_of(run.v)}
     found = [finding._asdict() for finding in diagnose(run)]
     return json.dumps({"steps": run.steps, "episodes": run.episodes, **values, "findings": found}, allow_nan=False)
 
 
 def as_text(run: Run, source: str, exact: bool) -> str:
-    """Without `exact`, the summary of a large world does without the exact answer."""
+    """Without `exact`, the summary of a large world leaves out the exact answer."""
     evaluator = Evaluator(run.experiment)
-    held = (
-        _against_exact(run, evaluator)
-        if exact or not kernel_needed(evaluator.mdp)
-        else ["Add --exact for the exact answer."]
-    )
+    solving = exact or not kernel_needed(evaluator.mdp)
+    comparison = _against_exact(run, evaluator) if solving else ["Add --exact for the exact answer."]
     proof = verdict(run.experiment)
-    summary = [*_earned(run), *held, textwrap.fill(tables.plain(f"{proof.headline}. {proof.why}"), 100)]
+    summary = [*_returns(run), *comparison, textwrap.fill(tables.plain(f"{proof.headline}. {proof.why}"), 100)]
     parts = [_heading(run, source), _learned(run, evaluator), "\n".join(summary)]
     if found := diagnose(run):
         parts.append("\n".join(["Why isn't it learning?", *map(_finding, found)]))
@@ -79,12 +77,12 @@ def _learned(run: Run, evaluator: Evaluator) -> str:
     return tables.policy_and_values(world, heading, actions, q, run.v, unseen)
 
 
-def _earned(run: Run) -> Iterator[str]:
+def _returns(run: Run) -> Iterator[str]:
     width, total = run.history.curves.until(run.episodes)[:2]
     if not run.experiment.abilities.acts:
-        yield counted(run.steps, "sweep") + ", and the values have stopped changing" * run.driver.settled
+        yield counted(run.steps, "sweep") + (", and the values have stopped changing" if run.driver.settled else "")
     else:
-        cut_off = f"{'at least ' * (width > 1)}{total[CUT_OFF].sum():,.0f} cut off"
+        cut_off = f"{'at least ' if width > 1 else ''}{total[CUT_OFF].sum():,.0f} cut off"
         yield f"{counted(run.steps, 'step')}, {counted(run.episodes, 'episode')} ({cut_off})"
         if points := min(total.shape[1], -(-100 // width)):
             earned, length = (number(total[figure, -points:].mean() / width) for figure in (RETURN, DURATION))
@@ -120,10 +118,9 @@ def _exact(value: float) -> str:
 
 
 def _finding(finding: Finding) -> str:
-    flag = (
-        SETTINGS[finding.setting].flag
-        if finding.setting in SETTINGS
-        else "--discount" * (finding.setting == "discount")
-    )
-    where = f" See {flag or f'{finding.setting} in [world]'}." * bool(finding.setting)
-    return tables.paragraph(f"{finding.title}. {finding.text}{where}")
+    text, name = f"{finding.title}. {finding.text}", finding.setting
+    if name in SETTINGS or name == "discount":
+        text += f" See {SETTINGS[name].flag if name in SETTINGS else '--discount'}."
+    elif name:
+        text += f" See {name} in [world]."
+    return tables.paragraph(text)

@@ -94,7 +94,7 @@ def _check_outputs(options: Namespace, experiment: Experiment) -> None:
 
 
 def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
-    """So many more, with a progress bar. False if Ctrl+C cut it short, which leaves the run fit to report."""
+    """Train with a progress bar. Return False if Ctrl+C stopped it; the run can then still be reported."""
     from tqdm import tqdm
 
     interrupts: list[object] = []

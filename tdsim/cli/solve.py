@@ -7,6 +7,7 @@ import numpy as np
 
 from tdsim.cli import tables
 from tdsim.cli.arguments import Parser, experiment_of
+from tdsim.files.tidy_csv import cells_of
 from tdsim.worlds.world import is_bandit
 
 
@@ -20,12 +21,12 @@ def main(argv: Sequence[str]) -> int:
 
     best, world = solve(experiment), experiment.world
     if options.json:
-        values = {name: tables.with_nulls(getattr(best, name)) for name in ("start_value", "v", "q")}
+        values = {name: cells_of(getattr(best, name)) for name in ("start_value", "v", "q")}
         print(json.dumps({**values, "problems": best.problems}, allow_nan=False))
         return 0
     print(f"{tables.plain(experiment.title or options.source)}: the exact answer\ndiscount {world.discount}\n")
     if is_bandit(world):
-        marks = ["best" * greedy for greedy in best.greedy[0].tolist()]
+        marks = ["best" if greedy else "" for greedy in best.greedy[0].tolist()]
         print(tables.by_arm(world, {"mean": map(tables.figure, best.q[0]), "": marks}))
     else:
         print(tables.policy_and_values(world, "Best actions", best.greedy, best.q, best.v, np.zeros(world.size, bool)))

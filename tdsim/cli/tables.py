@@ -2,7 +2,6 @@
 
 import textwrap
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
@@ -17,12 +16,8 @@ _MOST_ROWS, _MOST_ACTIONS, _MOST_TIES = 200, 12, 3
 _TIES = {"←→": "↔", "→←": "↔", "↑↓": "↕"}
 
 
-def with_nulls(values: Floats | float) -> Any:
-    return np.where(np.isnan(values), np.array(None), values).tolist()
-
-
 def plain(text: object) -> str:
-    """Users' text, with nothing in it that a terminal would obey."""
+    """A user's text, without control characters that a terminal would act on."""
     return "".join(letter if letter.isprintable() else " " for letter in str(text))
 
 
@@ -57,7 +52,7 @@ def _arrows(grid: Grid, heading: str, actions: Flags, unseen: Flags) -> str:
         best = "".join(move.arrow for move, taken in zip(grid.move_set, actions[state], strict=True) if taken)
         return "·" if unseen[state] else "?" if not best else best if len(best) == 1 else _TIES.get(best, "*")
 
-    key = "↔ ↕ * tied" + ", · never visited" * bool(unseen.any())
+    key = "↔ ↕ * tied, · never visited" if unseen.any() else "↔ ↕ * tied"
     return f"{heading} ({key})\n" + _as_map(grid, [mark(state) for state in range(grid.size)])
 
 
@@ -88,7 +83,7 @@ def _by_state(table: Table, heading: str, actions: Flags, q: Floats, v: Floats, 
         for state in states[:_MOST_ROWS]
     ]
     top = ("state", "action", "V", *(f"Q({name})" for name in names[:shown]))
-    key = " (· never visited)" * bool(unseen.any())
+    key = " (· never visited)" if unseen.any() else ""
     return f"{heading} and values{key}\n{_aligned([top, *rows])}{_rest(len(states), 'state')}"
 
 
@@ -98,4 +93,4 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _rest(count: int, noun: str) -> str:
-    return f"\n  and {counted(count - _MOST_ROWS, f'more {noun}')}. Use --json for all." * (count > _MOST_ROWS)
+    return f"\n  and {counted(count - _MOST_ROWS, f'more {noun}')}. Use --json for all." if count > _MOST_ROWS else ""

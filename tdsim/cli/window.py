@@ -35,7 +35,7 @@ def main(argv: Sequence[str]) -> int:
     from tdsim.gui.preflight import check_for_window
 
     check_for_window()
-    gc.disable()  # searching for garbage would add a tenth to the launch; the window then does it in its own time
+    gc.disable()  # garbage collection would make the launch 10% slower; the window collects when it is idle
     from tdsim.gui.app.launch import launch
 
     return launch(experiment or read, options.source)

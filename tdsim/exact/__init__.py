@@ -1,1 +1,1 @@
-"""What can be known of an MDP without sampling it."""
+"""Exact solutions of an MDP, computed from its model without sampling."""

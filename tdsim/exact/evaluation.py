@@ -29,7 +29,7 @@ class Equations:
 
     @cached_property
     def carry(self) -> csr_array:
-        """(pairs, states): γ times the chance of going on in each state."""
+        """(pairs, states): γ times the probability that the episode continues in each next state."""
         mdp = self.mdp
         parts = (
             mdp.discount * mdp.probability * ~mdp.ends,
@@ -55,7 +55,7 @@ class Equations:
         return magnitude
 
     def carry_under(self, policy: Floats, states: Ints) -> csr_array:
-        """γ times the chance that a policy goes on from each of these states to each."""
+        """γ times the policy's transition probabilities among these states."""
         check_cancelled()
         rows, actions = np.nonzero(policy[states] > 0)
         pairs = states[rows] * policy.shape[1] + actions
@@ -65,7 +65,7 @@ class Equations:
     def values_of(
         self, policy: Floats, from_starts_only: bool = False, final: Floats | None = None, guess: Floats | None = None
     ) -> Floats:
-        """V of a policy given as chances. A state with no chances at all stops there, with its `final` value or 0.
+        """V of a policy given as probabilities. A state where all are 0 stops, with its `final` value or 0.
 
         At γ = 1 it is NaN wherever the policy can come to collect reward or cost without end. `from_starts_only`
         leaves NaN wherever the policy does not go. A `guess` at the result only saves time.
@@ -108,7 +108,7 @@ class Equations:
         Where the expected total reward oscillates, the value is its long-run mean, which is also the limit as γ → 1.
         """
         onward, reward = self.carry_under(policy, states), mean_under(policy, self.reward)[states]
-        # Each class is cut at one state, often entered, so that the equations describe one round trip from there.
+        # Each class is cut at a state that is often entered, so that the equations describe one round trip from there.
         by_inflow, cut = np.argsort(-onward.sum(axis=0), kind="stable"), np.zeros(len(states))
         cut[by_inflow[np.unique(label[by_inflow], return_index=True)[1]]] = 1
         onward = (onward @ diags_array(1 - cut)).tocsr()

@@ -1,4 +1,4 @@
-"""The policies that follow from a table of values. NaN is an action that is not on offer."""
+"""The policies that follow from a table of values. NaN marks an action that is not available."""
 
 from functools import reduce
 
@@ -19,14 +19,14 @@ def best_values(q: Floats) -> Floats:
 
 
 def greedy_actions(q: Floats, tolerance: float = 0.0) -> Flags:
-    """Whether each action is a best one in its state. All are that tie, within a relative `tolerance`."""
+    """Whether each action is greedy in its state. Actions that tie within a relative `tolerance` are all greedy."""
     best = best_values(q)[..., None]
     greedy: Flags = q >= best - tolerance * np.abs(best)
     return greedy
 
 
 def evenly(actions: Flags | Floats) -> Floats:
-    """The policy that takes these actions, with chances in proportion."""
+    """The policy that takes these actions, with probabilities in proportion to their weights."""
     weights = actions.astype(np.float64)
     total = across(np.add, weights)[..., None]
     return weights / np.where(total > 0, total, 1)

@@ -1,4 +1,4 @@
-"""What policies earn from the start, on average, in an episode that is cut off at a step limit."""
+"""The expected return of policies from the start, in an episode that is truncated at a step limit."""
 
 from functools import cached_property
 
@@ -17,14 +17,14 @@ _CLOSE = 1e-13
 
 
 class Horizon:
-    """`steps` is the limit, or 0 for none. With none, at γ = 1, reward or cost without end gives NaN."""
+    """`steps` is the limit, or 0 for none. With no limit and γ = 1, an infinite return gives NaN."""
 
     def __init__(self, equations: Equations, steps: int) -> None:
         self._equations, self._steps, self._mdp = equations, steps, equations.mdp
         self._states = np.flatnonzero(reach.reachable(self._mdp))
 
     def earned_by(self, policies: Floats) -> Floats:
-        """`policies` are (count, states, actions), as chances."""
+        """`policies` are (count, states, actions), as probabilities."""
         if not self._steps or len(self._states) > _DENSE_STATES:
             return np.array([self._earned_by_one(policy) for policy in policies])
         batch, size = 1 + _DENSE_ENTRIES // len(self._states) ** 2, len(self._states)

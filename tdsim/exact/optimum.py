@@ -19,7 +19,7 @@ from tdsim.exact.relaxation import Carry, relax
 from tdsim.exact.threads import call_cancellably
 from tdsim.worlds.mdp import Flags, Floats, Mdp
 
-_LARGE = 3000  # states, from which compiled sweeps repay their loading
+_LARGE = 3000  # from this many states on, compiled sweeps save more time than it takes to load them
 _FEWEST_SWEEPS, _SWEEPS, _ROUNDS = 16, 400, 5000
 _OUTCOMES_PER_CALL = 120_000_000  # compiled sweeps read this many in about 0.2 s
 _CLOSE = 1e-12
@@ -30,13 +30,13 @@ _MOST_REWARDS = 1e9  # a loop that can pay its largest reward this many times co
 
 class Optimum(NamedTuple):
     v: Floats  # NaN in the trapped and the unbounded states
-    trapped: Flags  # at γ = 1: cost without end cannot be avoided
+    trapped: Flags  # at γ = 1: every policy has a return of minus infinity
     unbounded: Flags  # at γ = 1: a loop that pays for ever can be reached
     staying: Flags  # at γ = 1: actions that earn `v` by keeping to a loop that pays exactly 0
 
 
 class Loops(NamedTuple):
-    """What an agent can get by never ending its episode. Below γ = 1, none of this needs special care."""
+    """The returns that an agent can get by never ending its episode. They need special care only at γ = 1."""
 
     unbounded: Flags  # the states from which a loop that pays for ever can be reached
     staying: Flags  # a best policy among those that keep to loops that pay exactly 0; no action where there is none
@@ -66,7 +66,7 @@ def loops_of(equations: Equations, epsilon: float = 0.0) -> Loops:
     mdp, available, exploring = equations.mdp, equations.available, epsilon > 0
     if mdp.discount < 1:
         return Loops(np.zeros(len(available), bool), available & False, np.full(len(available), -np.inf), available)
-    unbounded, potential = _paying_loops(equations, epsilon)
+    unbounded, potential = _rewarding_loops(equations, epsilon)
     usable = available & ~unbounded[:, None]
     # No action earns more than the potential falls. So a loop pays exactly 0 if each of its actions earns just that.
     shortfall = potential[:, None] - _exploring_q(equations, equations.q_from(potential), epsilon)
@@ -83,10 +83,10 @@ def loops_of(equations: Equations, epsilon: float = 0.0) -> Loops:
     return Loops(unbounded, staying, floor, reach.sure_to_end(mdp, usable, np.isfinite(floor), exploring))
 
 
-def _paying_loops(equations: Equations, epsilon: float) -> tuple[Flags, Floats]:
+def _rewarding_loops(equations: Equations, epsilon: float) -> tuple[Flags, Floats]:
     """The states from which a loop that pays for ever can be reached, and a potential for the others.
 
-    The potential is the most that can be earned on loops by an agent that may stop anywhere, with nothing more.
+    The potential is the largest return on loops for an agent that may stop in any state, with no further reward.
     """
     mdp, exploring, actions = equations.mdp, epsilon > 0, equations.available
     unbounded, zeros = np.zeros(len(actions), bool), np.zeros(len(actions))
@@ -110,7 +110,7 @@ def _paying_loops(equations: Equations, epsilon: float) -> tuple[Flags, Floats]:
 
 
 def _exploring_q(equations: Equations, q: Floats, epsilon: float) -> Floats:
-    """What it is worth to choose each action, if with probability ε a random one is taken instead."""
+    """The value of choosing each action, if with probability ε a random one is taken instead."""
     return (1 - epsilon) * q + epsilon * mean_under(evenly(equations.available), q)[:, None] if epsilon else q
 
 
@@ -119,13 +119,13 @@ def _exploring_policy(equations: Equations, chosen: Flags, epsilon: float) -> Fl
 
 
 def _improvements(equations: Equations, usable: Flags, floor: Floats, epsilon: float) -> Iterator[tuple[Floats, Flags]]:
-    """Policy iteration, where a state may also stop with its `floor`. The last values that it yields are the best.
+    """Policy iteration, where a state may also stop with its `floor`. The last values yielded are optimal.
 
     With the values comes the latest greedy policy. It may be out of date if compiled sweeps have finished the work.
     """
     mdp, acting = equations.mdp, reach.some(usable)
     reward = np.where(usable, equations.reward, np.nan)
-    # Compiled sweeps explore among the usable actions only, and would take too long to settle when far-sighted.
+    # Compiled sweeps explore only among the usable actions, and converge too slowly with γ near 1.
     kernel = None if mdp.discount == _FAR_SIGHTED else kernel_needed(mdp)
     if kernel and mdp.discount < 1:
         lowest = np.nanmin(reward, initial=0) / (1 - mdp.discount)
@@ -138,9 +138,9 @@ def _improvements(equations: Equations, usable: Flags, floor: Floats, epsilon: f
     sweeps = 0
     for _ in range(_ROUNDS):
         if kernel:
-            # Where states are linked at random, sweeps are slow and an evaluation is quick, so they start few.
+            # With random links, sweeps are slow and an evaluation is quick, so there are few sweeps at first.
             sweeps = _SWEEPS if equations.lattice else min(sweeps + _FEWEST_SWEEPS, _SWEEPS)
-            if _settles(kernel, equations, reward, floor, epsilon, v, sweeps):
+            if _converges(kernel, equations, reward, floor, epsilon, v, sweeps):
                 break
         q = np.where(usable, _exploring_q(equations, equations.q_from(v), epsilon), np.nan)
         best = best_values(q)
@@ -162,24 +162,24 @@ def _improvements(equations: Equations, usable: Flags, floor: Floats, epsilon: f
     yield v, policy
 
 
-def _settles(
+def _converges(
     kernel: Kernel, equations: Equations, reward: Floats, floor: Floats, epsilon: float, v: Floats, sweeps: int
 ) -> bool:
     """Make up to this many compiled sweeps of `v`, in calls that are short enough to cancel between."""
     if not kernel.ready:
         call_cancellably(kernel.load)
-    matrix, resting = equations.carry, equations.mdp.choices == 0
+    matrix, frozen = equations.carry, equations.mdp.choices == 0
     carry = Carry(matrix.indptr.astype(np.uint32), matrix.indices.astype(np.uint32), matrix.data)
     batch = max(_OUTCOMES_PER_CALL // (matrix.nnz + reward.size), 4)
     for made in range(0, sweeps, batch):
         check_cancelled()
-        if kernel.compiled(carry, reward, floor, float(epsilon), v, resting, min(batch, sweeps - made)):
+        if kernel.compiled(carry, reward, floor, float(epsilon), v, frozen, min(batch, sweeps - made)):
             return True
     return False
 
 
 def within_steps(equations: Equations, steps: int, budget: float = 2e8) -> Floats | None:
-    """Q of the best that can be earned in this many steps. None if finding out would pass the budget."""
+    """The optimal Q for episodes of at most this many steps. None if the work would exceed the budget."""
     v = np.zeros(len(equations.reward))
     for _ in range(min(steps, int(budget / (len(equations.mdp.probability) + 20_000)))):
         q = equations.q_from(v)

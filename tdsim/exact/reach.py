@@ -57,7 +57,7 @@ def reachable(mdp: Mdp, actions: Flags | None = None) -> Flags:
 
 
 def steps_to_end(mdp: Mdp, actions: Flags | None = None, or_to: Flags | None = None) -> Floats:
-    """The fewest steps, with luck, until the episode ends or one of the states `or_to` is reached."""
+    """The fewest possible steps until the episode ends or one of the states `or_to` is reached."""
     sources = np.empty(0, np.int64) if or_to is None else np.flatnonzero(or_to)
     return _steps_from(_graph(mdp, actions, ends=True).T.tocsr(), sources)
 
@@ -104,7 +104,7 @@ def never_ending(mdp: Mdp, actions: Flags, exploring: bool = False) -> Flags:
 
 
 def sure_to_end(mdp: Mdp, actions: Flags, or_to: Flags, exploring: bool = False) -> Flags:
-    """Those of the actions after which an agent can still make certain to reach an end or one of the states `or_to`."""
+    """The actions after which the agent can still, with probability 1, end the episode or reach a state in `or_to`."""
     while (stuck := some(actions) & np.isinf(steps_to_end(mdp, actions, or_to))).any():
         actions = closed(mdp, actions & ~stuck[:, None], exploring)
     return actions

@@ -1,4 +1,4 @@
-"""One step of dynamic programming on Q, with the true model. NaN marks actions that are not on offer."""
+"""One step of dynamic programming on Q, with the true model. NaN marks actions that are not available."""
 
 from functools import cached_property
 

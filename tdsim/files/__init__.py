@@ -1,1 +1,1 @@
-"""Reading and writing. This package trades worlds and plain data; it knows nothing of settings."""
+"""Reading and writing. This package deals with worlds and plain data, and not with settings."""

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
 
 from tdsim.errors import TdsimError
 from tdsim.files import experiment_file, maps, sheets, sources
@@ -13,12 +12,12 @@ from tdsim.worlds.arranging import Clip
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.table_editing import COLUMNS, column_texts
 
-MAX_CELLS = 1_000_000  # that are copied, cleared or pasted at once
+MAX_CELLS = 1_000_000  # the most that can be copied, cleared or pasted at once
 _CORNER = re.compile(r"# Copied from row (\d{1,3}), column (\d{1,3})\.")
 
 
 def clip_to_text(clip: Clip) -> str:
-    """A plain map if that says it all, and otherwise an experiment file."""
+    """A plain map if the cells have no custom tiles or arrows. Otherwise an experiment file."""
     if not clip.grid.tiles and not clip.grid.policy:
         return "\n".join(clip.grid.rows) + "\n"
     text = render(experiment_file.Contents("", "", clip.grid, {}, {}, {}))
@@ -36,7 +35,7 @@ def clip_from_text(text: str, numbers: str | None = None, into: Grid | None = No
         if not toml and not sheets.find_header(text):
             # A digit may be one of the grid's symbols, but in pasted text it is more likely a number.
             own = {tile.symbol: tile for tile in (into.tiles if into else ()) if not tile.symbol.isdigit()}
-            return Clip(maps.grid_of(maps.picture_of(text, own, trim=False), numbers))
+            return Clip(maps.grid_of(maps.parse_map(text, own, trim=False), numbers))
         world = experiment_file.parse(text, sources.nothing_beside).world if toml else None
         if not isinstance(world, Grid):
             raise TdsimError("this is a table of transitions, which cannot be pasted into a grid. Open it instead.")
@@ -49,17 +48,10 @@ def check_cell_count(count: int) -> None:
         raise TdsimError(f"That is more than {MAX_CELLS:,} cells. Take fewer at a time, or work on a CSV file.")
 
 
-def block_to_text(block: Iterable[Sequence[str]]) -> str:
-    """As a spreadsheet copies a range."""
-    text = io.StringIO()
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(block)
-    return text.getvalue()
-
-
 def block_from_text(text: str) -> list[list[str]]:
     """The cells of a spreadsheet's range or of lines of CSV. Below a header, they are whole rows of a table."""
     text = sources.cleaned(text)
-    # One comma may be a decimal one, or part of a name such as (0, 1). A row has at least two.
+    # A single comma may be a decimal mark, or part of a name such as (0, 1). A CSV row has at least two commas.
     first, header = text.partition("\n")[0], sheets.find_header(text)
     separator = "\t" if "\t" in text else ";" if ";" in first else "," if first.count(",") > 1 else "\t"
     with placed(sources.PASTED, text):

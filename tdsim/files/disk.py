@@ -1,4 +1,4 @@
-"""Text to and from the disk, with failures put in a user's words."""
+"""Text to and from the disk, with errors that a user can understand."""
 
 import errno
 import os
@@ -29,7 +29,7 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def read_beside(folder: Path, name: str) -> str:
-    """A file that another names. That is not the user's choice, so it must be an ordinary file in the same folder."""
+    """Read a file that another file names. For safety, it must be an ordinary file in the same folder."""
     path = folder / name
     if folder_of(path) != folder:
         raise TdsimError(f"{path}: this leads out of the experiment's folder. Put the file itself there.")
@@ -44,7 +44,7 @@ def folder_of(path: Path) -> Path:
 
 
 def write_text(path: Path, text: str, limit: int | None = None) -> None:
-    """`limit` is the most that could be read back."""
+    """`limit` is the size in bytes of the largest file that tdsim could read again."""
     content = text.encode()
     if limit and len(content) > limit:
         raise TdsimError(f"{path}: cannot be saved: it would be larger than the limit of {limit // 10**6} MB.")
@@ -53,37 +53,37 @@ def write_text(path: Path, text: str, limit: int | None = None) -> None:
 
 def write_bytes(path: Path, content: bytes) -> None:
     """Replace a file all at once: whatever goes wrong, it holds the old content or the new."""
-    with _draft_for(path) as (draft, target):
-        with draft.open("xb") as file:
+    with _temporary_file(path) as (temporary, target):
+        with temporary.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
 
 
 def check_writable(path: Path) -> None:
     """Raise what `write_bytes` would, as far as that can be known without changing the file."""
-    with _draft_for(path) as (draft, target):
-        draft.open("xb").close()
+    with _temporary_file(path) as (temporary, target):
+        temporary.open("xb").close()
         if target.exists():
             target.open("ab").close()  # on Windows this fails while a program such as Excel has it open
 
 
 @contextmanager
-def _draft_for(path: Path) -> Iterator[tuple[Path, Path]]:
+def _temporary_file(path: Path) -> Iterator[tuple[Path, Path]]:
     """A name for a temporary file, and the file that it is to replace."""
     target = Path(os.path.realpath(path))
-    draft = target.parent / f".tdsim-{secrets.token_hex(6)}.tmp"
+    temporary = target.parent / f".tdsim-{secrets.token_hex(6)}.tmp"
     try:
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, "The file is read-only")
         if os.path.lexists(target) and not target.is_file():
             raise OSError(errno.EINVAL, "It is not an ordinary file")
         try:
-            yield draft, target
+            yield temporary, target
         finally:
-            draft.unlink(missing_ok=True)
+            temporary.unlink(missing_ok=True)
     except OSError as error:
         raise TdsimError(f"{path}: cannot be saved: {error.strerror}. Nothing there was changed.") from None

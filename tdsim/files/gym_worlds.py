@@ -90,23 +90,23 @@ def _starts(made: Any, notices: list[str]) -> tuple[int, ...]:
     if not hasattr(made.unwrapped, "initial_state_distrib"):
         notices.append(f"The starts are those seen in {_RESETS:,} resets, and are taken as equally likely.")
         return tuple(sorted({int(made.reset(seed=seed)[0]) for seed in range(_RESETS)}))
-    chances = np.asarray(made.unwrapped.initial_state_distrib)
-    if not np.allclose(chances[chances > 0], chances.max()):
+    probabilities = np.asarray(made.unwrapped.initial_state_distrib)
+    if not np.allclose(probabilities[probabilities > 0], probabilities.max()):
         raise TdsimError("this environment's starts are not equally likely, and tdsim's always are.")
-    return tuple(np.flatnonzero(chances).tolist())
+    return tuple(np.flatnonzero(probabilities).tolist())
 
 
 def _table(env: Any, starts: tuple[int, ...]) -> Table:
     states, actions = range(len(env.P)), range(env.action_space.n)
     listed = (
-        Row(state, action, int(to), float(chance), float(reward), 0.0, bool(ends))
+        Row(state, action, int(to), float(probability), float(reward), 0.0, bool(ends))
         for state in states
         for action in actions
-        for chance, to, reward, ends in env.P[state][action]
-        if chance
+        for probability, to, reward, ends in env.P[state][action]
+        if probability
     )
     rows = (row_from(row._asdict(), index) for index, row in enumerate(listed))
-    return Table(Rows(rows, states, actions), starts, discount=_DISCOUNT)
+    return Table(Rows(rows).reordered(states, actions), starts, discount=_DISCOUNT)
 
 
 def _as_grid(env: Any, table: Table) -> Grid | None:
@@ -125,10 +125,10 @@ def _as_grid(env: Any, table: Table) -> Grid | None:
         return None
     first = env.P[table.start[0]][0]  # the move as intended is in the middle, between its two slips
     grid = replace(grid, slip=1 - first[len(first) // 2][0], discount=_DISCOUNT)
-    return grid if _alike(grid, table) else None
+    return grid if _same_dynamics(grid, table) else None
 
 
-def _alike(grid: Grid, table: Table) -> bool:
+def _same_dynamics(grid: Grid, table: Table) -> bool:
     if grid.size != table.size:
         return False
     for state, cell in enumerate(grid.states):

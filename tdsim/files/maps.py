@@ -12,7 +12,7 @@ from tdsim.errors import TdsimError
 from tdsim.files.sheets import SEPARATORS
 from tdsim.worlds import checks
 from tdsim.worlds.editing import paint, retile
-from tdsim.worlds.grid import Grid, check_size, rows_of
+from tdsim.worlds.grid import Grid, check_size, rows_of, unequal_rows
 from tdsim.worlds.palette import free_symbols
 from tdsim.worlds.regions import joined
 from tdsim.worlds.tiles import BUILT_IN, FLOOR, GOAL, HOLE, MAX_SIDE, START, WALL, Tile
@@ -30,25 +30,25 @@ _SPACE = " \n\xa0"
 class AmbiguousMap(TdsimError):
     """The numbers of a map could mean several things. Read it again with `numbers` as one of `meanings`."""
 
-    def __init__(self, picture: "Picture") -> None:
+    def __init__(self, written: "WrittenMap") -> None:
         super().__init__(
             "the numbers in this map could be walls, rewards or exits. Say which, with --numbers walls, rewards or "
             'exits (in Python, numbers="walls").'
         )
-        self._picture = picture
+        self._written = written
 
     @property
     def meanings(self) -> dict[str, str]:
-        """Those that leave the agent somewhere to stand, each in words."""
-        has_floor = self._picture.has_floor or 0 in self._picture.numbers.values()
+        """The meanings that leave the agent a cell to stand in, each with a description."""
+        has_floor = self._written.has_floor or 0 in self._written.numbers.values()
         return {meaning: words for meaning, words in MEANINGS.items() if has_floor or meaning == "rewards"}
 
     def preview(self, meaning: str) -> Grid:
-        return world_of(self._picture, meaning)[0]
+        return world_of(self._written, meaning)[0]
 
 
 @dataclass(frozen=True)
-class Picture:
+class WrittenMap:
     """The cells of a map, as they were written."""
 
     cells: list[list[str]]
@@ -66,30 +66,30 @@ class Picture:
         words = [word for word in self.words if word not in self.letters]
         for word in words:
             if not is_number(word):
-                cure = "Use S, G, H or * for a hole, # for a wall, F . or _ for floor, or a number."
-                cure += " Take out any title or header above a map." * (word in self.cells[0])
-                raise self._at(word, f"Unknown symbol {word[:20]!r} in the map at {{}}. {cure}")
+                advice = "Use S, G, H or * for a hole, # for a wall, F . or _ for floor, or a number."
+                if word in self.cells[0]:
+                    advice += " Take out any title or header above a map."
+                raise self._error_at(word, f"Unknown symbol {word[:20]!r} in the map", f". {advice}")
         try:
             values = numbers_from(words, "," if self.separator == ";" else ".")
         except TdsimError as error:
-            raise self._at(words[error.row or 0], f"In the map at {{}}, {error}") from None
+            raise self._error_at(words[error.row or 0], "In the map", f", {error}") from None
         return dict(zip(words, values.tolist(), strict=True))
 
     @property
     def has_floor(self) -> bool:
         return any(self.letters.get(word) == FLOOR for word in self.words)
 
-    def _at(self, word: str, message: str) -> TdsimError:
+    def _error_at(self, word: str, before: str, after: str) -> TdsimError:
         row = next(row for row, cells in enumerate(self.cells) if word in cells)
-        place = f"at row {row}, column {self.cells[row].index(word)}"
-        return TdsimError(message.replace("at {}", place), row=self.lines[row])
+        return TdsimError(f"{before} at row {row}, column {self.cells[row].index(word)}{after}", row=self.lines[row])
 
 
-def picture_of(text: str, more: Mapping[str, Tile] | None = None, trim: bool = True) -> Picture:
+def parse_map(text: str, more: Mapping[str, Tile] | None = None, trim: bool = True) -> WrittenMap:
     """`more` are symbols to know beyond the usual ones. Without `trim`, empty rows at either end are floor."""
     declared = re.match(r"sep=(.)\n", text)  # Excel's way of naming the separator
     text = text[declared.end() - 1 :] if declared else text
-    around = _SPACE + SEPARATORS * trim
+    around = _SPACE + SEPARATORS if trim else _SPACE
     begin, end = len(text) - len(text.lstrip(around)), len(text.rstrip(around))
     if begin >= end:
         raise TdsimError("there is nothing in it. A map needs at least one cell, such as S.")
@@ -105,45 +105,43 @@ def picture_of(text: str, more: Mapping[str, Tile] | None = None, trim: bool = T
     cells = [_cells(line, separator) for line in lines.values()]
     letters = {letter.lower(): tile for letter, tile in _LETTERS.items()} | dict(more or {}) | _LETTERS
     trimmed = separator not in (" ", "") and separator in text[:begin] + text[end:]
-    picture = Picture(cells, list(lines), separator, letters, trimmed)
+    written = WrittenMap(cells, list(lines), separator, letters, trimmed)
     for row in (row for row, each in enumerate(cells) if len(each) != len(cells[0])):
         for spaced in (at for at, line in lines.items() if separator == " " and " " in line.strip()):
             if len({len(line.strip()) for line in lines.values()}) == 1:
                 raise TdsimError("a space is no cell. Write . for floor.", row=spaced)
-        _ = picture.numbers  # a title is ragged too, and is better named for its symbols
-        raise TdsimError(
-            f"Row {row} of the map has {len(cells[row])} cells and row 0 has {len(cells[0])}. "
-            "Make all rows the same length.",
-            row=picture.lines[row],
-        )
-    return picture
+        _ = written.numbers  # a title line also has the wrong length, but "unknown symbol" describes it better
+        raise TdsimError(unequal_rows(cells, row), row=written.lines[row])
+    return written
 
 
-def grid_of(picture: Picture, numbers: str | None) -> Grid:
-    """Just what is drawn, with or without a start."""
-    values = picture.numbers
-    if numbers is None and (0 in values.values() or len(values) == len(picture.words)):
-        raise AmbiguousMap(picture)
+def grid_of(written: WrittenMap, numbers: str | None) -> Grid:
+    """The grid exactly as it was written. No start or goal is added."""
+    values = written.numbers
+    if numbers is None and (0 in values.values() or len(values) == len(written.words)):
+        raise AmbiguousMap(written)
     meaning = checks.choice(("numbers",), "exits" if numbers is None else numbers, MEANINGS)
-    tiles = {word: picture.letters[word] for word in picture.words if word not in values}
+    tiles = {word: written.letters[word] for word in written.words if word not in values}
     free = free_symbols({*BUILT_IN, *(tile.symbol for tile in tiles.values()), HOLE.symbol})
-    by_value = {} if meaning == "exits" and picture.has_floor else {0.0: FLOOR}
+    by_value = {} if meaning == "exits" and written.has_floor else {0.0: FLOOR}
     for word, value in values.items():
         if value not in by_value:
             by_value[value] = WALL if meaning == "walls" else Tile(next(free), value, terminal=meaning == "exits")
         tiles[word] = by_value[value]
     codes = {word: ord(tile.symbol) for word, tile in tiles.items()}
-    rows = rows_of(np.array([[codes[word] for word in row] for row in picture.cells], np.uint32))
+    rows = rows_of(np.array([[codes[word] for word in row] for row in written.cells], np.uint32))
     own = {tile.symbol: tile for tile in tiles.values() if tile.symbol not in BUILT_IN}
     made = frozenset(tile.symbol for tile in by_value.values()).intersection(own)
     return Grid(rows, tuple(own.values()), automatic=made)
 
 
-def world_of(picture: Picture, numbers: str | None) -> tuple[Grid, list[str]]:
+def world_of(written: WrittenMap, numbers: str | None) -> tuple[Grid, list[str]]:
     """A grid that can be run, and notices of what was decided to make it one."""
-    grid = grid_of(picture, numbers)
-    notices = ["Empty rows above or below the map were left out. Put a . in each to keep it."] * picture.trimmed
-    if not any(row[-1] for row in picture.cells):
+    grid = grid_of(written, numbers)
+    notices = (
+        ["Empty rows above or below the map were left out. Put a . in each to keep it."] if written.trimmed else []
+    )
+    if not any(row[-1] for row in written.cells):
         notices.append("Every row ends in an empty cell, so the last column is floor.")
     used = grid.tiles_in_use()
     places = np.array([tile.standable for tile in grid.legend.values()])[grid.kinds]
@@ -163,7 +161,7 @@ def world_of(picture: Picture, numbers: str | None) -> tuple[Grid, list[str]]:
 
 
 def _separator(lines: list[str]) -> str:
-    """A character, a space for any run of them, or nothing if each character is a cell."""
+    """The character between cells. A space stands for any run of spaces, and "" means that each character is a cell."""
     inner = "\n".join(line.strip() for line in lines)
     # Tabs only at the ends of lines are indentation, unless each line is then one cell of a spreadsheet.
     one_each = all(len(word) < 2 or is_number(word) for word in inner.split("\n"))

@@ -35,7 +35,7 @@ def placed(name: str, text: str, sheet: Sheet | None = None) -> Iterator[None]:
 
 
 def _line_of(text: str, key: tuple[str, ...], row: int | None) -> int | None:
-    """The parser keeps no positions, so each mention of the key is renamed until the right one changes."""
+    """The TOML parser gives no positions. So rename each mention of the key in turn, and see which one is the key."""
     if not key:
         return None if row is None else row + 1
     if key == TRANSITIONS and row is not None and (places := list(islice(find_rows(text), row + 1, row + 2))):

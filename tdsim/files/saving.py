@@ -1,7 +1,7 @@
 """Saves an experiment file, with the CSV file that holds a long table.
 
-The CSV gets a name of its own, made of its digest, before the experiment file is replaced. So that one step
-switches the pair, and no other file is ever written over.
+The CSV file is written first, under a new name that holds its digest. Replacing the experiment file then switches
+to both new files in one step, and no other file is ever overwritten.
 
 A link to a CSV file stays until the rows are edited in tdsim, whatever another program has done to that file.
 """
@@ -17,7 +17,7 @@ from tdsim.files import disk
 from tdsim.files.experiment_file import SUFFIX, Contents, sheet_named_in
 from tdsim.files.sheets import Sheet, digest_of, read_rows, rows_as_csv
 from tdsim.files.transitions import MAX_INLINE_ROWS
-from tdsim.worlds.table import Rows, Table
+from tdsim.worlds.table import Table
 from tdsim.worlds.world import World
 
 _DIGITS = 8
@@ -30,7 +30,7 @@ def long_table(world: World) -> str:
 
 
 def save(path: Path, world: World, read: Contents | None, render: Callable[[str], str]) -> tuple[str, ...]:
-    """Give notices for the user. `read` is what was opened. `render` is told the CSV's name, if there is one."""
+    """Return notices for the user. `read` is what was opened. `render` gets the CSV file's name, if there is one."""
     if path.suffix.lower() != SUFFIX:
         raise TdsimError(f"{path}: an experiment file is TOML, and would not open under this name. End it in {SUFFIX}.")
     folder, is_new = disk.folder_of(path), not os.path.lexists(path)
@@ -83,12 +83,11 @@ def _has_changed(sheet: Sheet) -> bool:
 
 
 def _digest_if_it_holds(folder: Path, name: str, world: World) -> str:
-    """That of a CSV file which has the world's rows. The files that tdsim makes are known by their names instead."""
+    """The digest of a CSV file if it has the world's rows. Files that tdsim made are recognized by name instead."""
     if isinstance(world, Table) and not _OWN_NAME.fullmatch(name):
         with suppress(TdsimError):
             rows, sheet, _ = read_rows(_text_in(folder, name))
-            request = world.rows.state_order, world.rows.action_order
-            if Rows.from_columns(rows.columns, rows.states, rows.actions, *request) == world.rows:
+            if rows.reordered(world.rows.state_order, world.rows.action_order) == world.rows:
                 return sheet.digest
     return ""
 

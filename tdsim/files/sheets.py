@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.errors import TdsimError, suggestion
+from tdsim.files.tidy_csv import csv_text
 from tdsim.worlds import checks
 from tdsim.worlds.mdp import Floats, Ints
 from tdsim.worlds.table import MAX_ROWS, RANGES, Name, Row, Rows
@@ -29,6 +30,7 @@ _OTHER_NAMES = {
     "terminated": "terminal",
     "done": "terminal",
 }
+_TOO_MANY = f"the table has more rows than the limit of {MAX_ROWS:,}."
 _TITLE_LINES = 50
 _BATCH = 200  # rows; more would outlive the youngest generation of the garbage collector, which is slow
 
@@ -69,7 +71,7 @@ def read_rows(text: str, name: str = "") -> tuple[Rows, Sheet, list[str]]:
         raise TdsimError(f"there is no header. Begin with a line of the columns' names: {','.join(Row._fields)}.")
     # Counting line ends is quick. Blank lines may double them, and then the rows are counted as they are read.
     if text.count("\n") - text.count("\n\n") > MAX_ROWS + header.line + 1:
-        raise _too_many()
+        raise TdsimError(_TOO_MANY)
     places, notices = _places(header)
     # A cell is held as the number of its word, so that each different word is interpreted only once.
     states, actions, numbers, flags = (defaultdict[str, int](count().__next__) for _ in range(4))
@@ -81,13 +83,14 @@ def read_rows(text: str, name: str = "") -> tuple[Rows, Sheet, list[str]]:
         for column, place in places.items():
             parts[column].append(np.fromiter(map(words[column].__getitem__, batch[place]), np.int64))
         if len(lines) > MAX_ROWS:
-            raise _too_many()
+            raise TdsimError(_TOO_MANY)
     if not lines:
         raise TdsimError("there are no rows below the header. Add one for each transition.", row=header.line)
-    cells = _CsvCells({column: np.concatenate(part) for column, part in parts.items()}, lines)
+    indices = {column: np.concatenate(part) for column, part in parts.items()}
+    cells = _CsvCells(indices, lines)
     state_names, state_of = _names(states)
     action_names, action_of = _names(actions)
-    columns = [state_of[cells["state"]], action_of[cells["action"]], state_of[cells["next"]]]
+    columns = [state_of[indices["state"]], action_of[indices["action"]], state_of[indices["next"]]]
     columns += cells.numbers(list(numbers), "," if header.separator == ";" else ".")
     columns.append(cells.flags(list(flags)))
     rows = Rows.from_columns(np.array(columns), state_names, action_names)
@@ -97,11 +100,7 @@ def read_rows(text: str, name: str = "") -> tuple[Rows, Sheet, list[str]]:
 def rows_as_csv(rows: Rows) -> str:
     unused = {"noise": not rows.noise.any(), "terminal": not rows.terminal.any()}
     columns = {name: column_texts(rows, place) for place, name in enumerate(Row._fields) if not unused.get(name)}
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(columns)
-    writer.writerows(zip(*columns.values(), strict=True))
-    return text.getvalue()
+    return csv_text(list(columns), zip(*columns.values(), strict=True))
 
 
 def _plain(name: str) -> str:
@@ -137,22 +136,16 @@ def _records(text: str, header: Header, lines: list[int]) -> Iterator[list[str]]
                 if not "".join(record).strip():
                     continue
                 if len(record) < width or "".join(record[width:]).strip():
-                    commas = len(record) > width and header.separator == ","
-                    raise TdsimError(
-                        f"this row has {len(record)} cells and the header has {width}. Give it one for each column."
-                        + " Write decimals with a point, and put a name with a comma in quotes." * commas,
-                        row=header.line + reader.line_num,
-                    )
+                    message = f"this row has {len(record)} cells and the header has {width}. Make them equal."
+                    if len(record) > width and header.separator == ",":
+                        message += " Write decimals with a point, and put a name with a comma in quotes."
+                    raise TdsimError(message, row=header.line + reader.line_num)
                 del record[width:]
             lines.append(header.line + reader.line_num + 1)
             yield record
     except csv.Error as error:
         after = lines[-1] if lines else header.line + 1
         raise TdsimError(f"this is not valid CSV: {error}. Is a quote left open?", row=after) from None
-
-
-def _too_many() -> TdsimError:
-    return TdsimError(f"the table has more rows than the limit of {MAX_ROWS:,}.")
 
 
 def _names(words: Sequence[str] | dict[str, int]) -> tuple[list[Name], Floats]:
@@ -163,13 +156,10 @@ def _names(words: Sequence[str] | dict[str, int]) -> tuple[list[Name], Floats]:
 
 
 class _CsvCells:
-    """By column, the number of each cell's word."""
+    """For each column, the index of each cell's text in the list of distinct texts."""
 
     def __init__(self, columns: dict[str, Ints], lines: list[int]) -> None:
         self._columns, self._lines = columns, lines
-
-    def __getitem__(self, column: str) -> Ints:
-        return self._columns[column]
 
     def numbers(self, words: list[str], decimal: str) -> list[Floats]:
         empty = np.array([not word for word in words], bool)
@@ -181,12 +171,10 @@ class _CsvCells:
         for column, (low, high) in RANGES.items():
             filled = np.full(len(self._lines), Row._field_defaults[column])
             if column in self._columns:
-                filled = np.where(empty[self[column]], filled, values[self[column]])
+                filled = np.where(empty[self._columns[column]], filled, values[self._columns[column]])
             for row in np.flatnonzero((filled < low) | (filled > high))[:1]:
-                try:
-                    checks.number((column,), float(filled[row]), low, high)
-                except TdsimError as error:
-                    raise TdsimError(str(error), row=self._lines[row] - 1) from None
+                refusal = checks.wrong((column,), checks.number_range(low, high), float(filled[row]))
+                raise TdsimError(str(refusal), row=self._lines[row] - 1)
             columns.append(filled)
         return columns
 
@@ -197,9 +185,9 @@ class _CsvCells:
                 values[place] = flag_from(word)
             except TdsimError as error:
                 raise self._placed(error, ["terminal"], place) from None
-        return values[self["terminal"]] if words else np.zeros(len(self._lines))
+        return values[self._columns["terminal"]] if words else np.zeros(len(self._lines))
 
     def _placed(self, error: TdsimError, columns: list[str], word: int) -> TdsimError:
         given = (column for column in columns if column in self._columns)
-        row, column = min((row, column) for column in given for row in np.flatnonzero(self[column] == word)[:1])
+        row, column = min((row, name) for name in given for row in np.flatnonzero(self._columns[name] == word)[:1])
         return TdsimError(f"In the column {column}, {error}", row=self._lines[row] - 1)

@@ -50,7 +50,7 @@ def text_of(path: Path) -> str:
 
 
 def cleaned(pasted: str) -> str:
-    """As it would be read from a file."""
+    """The pasted text as it would be if it were read from a file."""
     return _parsable(re.sub("\r\n?", "\n", pasted.removeprefix("\ufeff")))
 
 
@@ -69,7 +69,7 @@ def nothing_beside(name: str) -> str:
 def read(text: str, toml: bool, numbers: str | None, read_beside: Callable[[str], str]) -> Contents:
     """An experiment file, a table of transitions or a map."""
     if not toml and not sheets.find_header(text):
-        grid, notices = maps.world_of(maps.picture_of(text), numbers)
+        grid, notices = maps.world_of(maps.parse_map(text), numbers)
         return Contents("", "", grid, {}, {}, {}, tuple(notices))
     refuse_numbers(numbers)
     if toml:
@@ -79,7 +79,7 @@ def read(text: str, toml: bool, numbers: str | None, read_beside: Callable[[str]
     ends = tuple(name for state, name in enumerate(rows.states) if state not in acting and name != "")
     notices.append(f"Episodes begin in {start!r}, the state of the first row.")
     if ends:
-        named = ", ".join(map(repr, ends[:5])) + f" and {len(ends) - 5:,} more" * (len(ends) > 5)
+        named = ", ".join(map(repr, ends[:5])) + (f" and {len(ends) - 5:,} more" if len(ends) > 5 else "")
         notices.append(f"States without rows end the episode: {named}.")
     return Contents("", "", Table(rows, (start,), ends), {}, {}, {}, tuple(notices), sheet)
 

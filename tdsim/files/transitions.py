@@ -13,7 +13,7 @@ from tdsim.worlds.table import TRANSITIONS, Name, Row, Rows, Table
 from tdsim.worlds.typed import number_as_text
 
 MAX_INLINE_ROWS = 20_000
-_MOST_MATCHED = 2000  # rows; matching more would take long if many have changed, as when chances are scaled
+_MOST_MATCHED = 2000  # rows; matching more would take long if many have changed, as when probabilities are scaled
 _LISTS = ("start", "terminal", "state_order", "action_order")
 _KEYS = ("discount", *_LISTS, "transitions", "policy")
 _as_json = json.JSONEncoder(ensure_ascii=False).encode
@@ -28,9 +28,9 @@ def table_from(keys: dict[str, Any], rows: Rows) -> Table:
         (by_text.get(state, state), name(("world", "policy", state), action))
         for state, action in checks.table(("world", "policy"), keys.get("policy", {})).items()
     )
-    start, terminal, *request = (_names(("world", key), keys.get(key, [])) for key in _LISTS)
-    if any(request):
-        rows = Rows.from_columns(rows.columns, rows.states, rows.actions, *request)
+    start, terminal, *orders = (_names(("world", key), keys.get(key, [])) for key in _LISTS)
+    if any(orders):
+        rows = rows.reordered(*orders)
     return Table(rows, start, terminal, keys.get("discount", Table.discount), policy)
 
 
@@ -96,7 +96,7 @@ def as_toml(value: object) -> str:
 
 
 def rows_as_text(rows: Rows, old: Rows | None = None, typed: str = "") -> str:
-    """If `old` rows were `typed` so, their comments stay, and so does the spelling of those that are unchanged."""
+    """`typed` is the text of the `old` rows. Its comments are kept, and so is the text of each unchanged row."""
     opening, lines, closing = _lines_in(typed) if old and "#" in typed else ("", [], "")
     if old and len(lines) != len(old):
         lines = []
@@ -115,7 +115,7 @@ def rows_as_text(rows: Rows, old: Rows | None = None, typed: str = "") -> str:
 
 
 def _lines_in(typed: str) -> tuple[str, list[tuple[str, str, str]], str]:
-    """What follows the opening bracket; each row with the lines above it and what is beside it; the last lines."""
+    """Return the text after the opening bracket, each row as (lines above, row, comment), and the last lines."""
     rows = [found for found in _ROW.finditer(typed) if found[1]]
     edges = [1, *(edge for found in rows for edge in found.span()), len(typed) - 1]
     gaps = [re.sub(r"(#.*)|,", r"\1", typed[begin:end]) for begin, end in zip(edges[::2], edges[1::2], strict=True)]

@@ -1,4 +1,4 @@
-"""Copying, moving and turning parts of a grid. Teleport targets, wind and drawn arrows follow their cells."""
+"""Copying, moving and turning parts of a grid. Teleport targets, wind and arrows move with their cells."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -8,29 +8,29 @@ from typing import NamedTuple
 import numpy as np
 
 from tdsim.errors import TdsimError
-from tdsim.worlds.editing import EMPTY, arrows_of, policy_of, translated
+from tdsim.worlds.editing import EMPTY, arrows_of, in_grid_symbols, policy_of
 from tdsim.worlds.grid import Codes, Grid, check_size, codes_of, rows_of
 from tdsim.worlds.moves import COMPASS
-from tdsim.worlds.palette import redrawn
+from tdsim.worlds.palette import with_map
 from tdsim.worlds.regions import Box
 from tdsim.worlds.tiles import NOWHERE, Cell, Tile
 
-Follow = Callable[[Cell], Cell]
+CellMapping = Callable[[Cell], Cell]
 
 
 class Clip(NamedTuple):
     """Copied cells, with their tiles and arrows. A teleport's target among them is pasted along with them."""
 
     grid: Grid
-    corner: Cell = (0, 0)  # where they lay, since targets are still those of that map
+    corner: Cell = (0, 0)  # where they were copied from, because teleport targets refer to that map
 
     def box_at(self, corner: Cell) -> Box:
-        """What pasting it there covers."""
+        """The cells that it covers when it is pasted at this corner."""
         return Box(*corner, *self.grid.shape)
 
 
 class Turn(Enum):
-    """Each is whether rows and columns swap, and then whether each runs backward."""
+    """Each value says whether to transpose, then whether to reverse the rows, then whether to reverse the columns."""
 
     CLOCKWISE = (True, False, True)
     ANTICLOCKWISE = (True, True, False)
@@ -67,16 +67,16 @@ def copy(grid: Grid, box: Box) -> Clip:
 
 def paste(grid: Grid, clip: Clip, corner: Cell) -> Grid:
     """Tiles that the grid lacks are added. What falls off the map is left out: `resize` first to keep it."""
-    follow = _follower(clip.box_at(clip.corner), clip.box_at(corner), grid.contains)
+    new_cell = _cell_mapping(clip.box_at(clip.corner), clip.box_at(corner), grid.contains)
     source = clip.grid
-    block = _Block(codes_of(source.rows), arrows_of(source), lambda symbol: _aimed(source.legend[symbol], follow))
+    block = _Block(codes_of(source.rows), arrows_of(source), lambda symbol: _retarget(source.legend[symbol], new_cell))
     return _put(grid, block, corner)
 
 
 def move(grid: Grid, box: Box, down: int, right: int) -> Grid:
     """Move the cells, and leave floor behind. Those that fall off the map are lost."""
     inside = box.within(grid)
-    return _carried(grid, inside, inside.shifted(down, right), None) if inside else grid
+    return _moved(grid, inside, inside.shifted(down, right), None) if inside else grid
 
 
 def turn(grid: Grid, how: Turn, box: Box | None = None) -> Grid:
@@ -87,22 +87,22 @@ def turn(grid: Grid, how: Turn, box: Box | None = None) -> Grid:
         return grid
     target = turned_box(grid, how, inside)
     if inside != whole:
-        return _carried(grid, inside, target, how)
-    follow, used = _follower(whole, target, target.contains, how), set("".join(grid.rows))
+        return _moved(grid, inside, target, how)
+    new_cell, used = _cell_mapping(whole, target, target.contains, how), set("".join(grid.rows))
     weights = grid.slip_weights
     if weights and how in (Turn.FLIP_LEFT_RIGHT, Turn.FLIP_UP_DOWN):  # in a mirror, a slip goes the other way
-        weights = tuple(({"left": "right", "right": "left"}.get(way, way), chance) for way, chance in weights)
+        weights = tuple(({"left": "right", "right": "left"}.get(way, way), probability) for way, probability in weights)
     return replace(
         grid,
         rows=rows_of(how.picture(codes_of(grid.rows))),
-        tiles=tuple(_aimed(how.tile(tile) if tile.symbol in used else tile, follow) for tile in grid.tiles),
+        tiles=tuple(_retarget(how.tile(tile) if tile.symbol in used else tile, new_cell) for tile in grid.tiles),
         policy=policy_of(how.arrows(arrows_of(grid))),
         slip_weights=weights,
     )
 
 
 def turned_box(grid: Grid, how: Turn, box: Box) -> Box:
-    """Where a selection lies once turned: it keeps its top left corner, unless it must give way to the edge."""
+    """Where a selection is after turning. It keeps its top left corner, unless it would cross the map's edge."""
     box = box.within(grid) or box
     height, width = map(abs, how.vector((box.height, box.width)))
     if box == Box.around(grid):
@@ -112,43 +112,29 @@ def turned_box(grid: Grid, how: Turn, box: Box) -> Box:
     return Box(min(box.top, grid.shape[0] - height), min(box.left, grid.shape[1] - width), height, width)
 
 
-def insert_rows(grid: Grid, before: int, count: int = 1) -> Grid:
-    """Of floor. `before` may be the map's height, to add them at the bottom."""
-    return _spliced(grid, 0, before, 0, count)
+def splice(grid: Grid, axis: int, at: int, removed: int = 0, added: int = 0) -> Grid:
+    """Remove rows (axis 0) or columns (axis 1) from position `at` on, and add new ones of floor there.
 
-
-def insert_columns(grid: Grid, before: int, count: int = 1) -> Grid:
-    return _spliced(grid, 1, before, 0, count)
-
-
-def delete_rows(grid: Grid, first: int, count: int = 1) -> Grid:
-    """A teleport whose target is deleted leads `NOWHERE`, which is one of the grid's problems."""
-    return _spliced(grid, 0, first, count, 0)
-
-
-def delete_columns(grid: Grid, first: int, count: int = 1) -> Grid:
-    return _spliced(grid, 1, first, count, 0)
-
-
-def _spliced(grid: Grid, axis: int, at: int, removed: int, added: int) -> Grid:
+    A teleport whose target is removed leads `NOWHERE`, which is one of the grid's problems.
+    """
     size = grid.shape[axis]
     begin, end = min(max(at, 0), size), min(max(at + removed, 0), size)
     growth = added - (end - begin)
     if size + growth < 1:
         raise TdsimError(f"A map needs at least one {('row', 'column')[axis]}. Clear its cells instead.")
-    check_size(grid.shape[0] + growth * (axis == 0), grid.shape[1] + growth * axis)
+    check_size(*((grid.shape[0], size + growth) if axis else (size + growth, grid.shape[1])))
 
     def spliced(codes: Codes) -> Codes:
         return np.insert(np.delete(codes, slice(begin, end), axis), [begin] * added, EMPTY, axis)
 
-    def follow(cell: Cell) -> Cell:
+    def new_cell(cell: Cell) -> Cell:
         if not grid.contains(cell) or begin <= cell[axis] < end:
             return NOWHERE
-        shift = growth * (cell[axis] >= end)
+        shift = growth if cell[axis] >= end else 0
         return (cell[0], cell[1] + shift) if axis else (cell[0] + shift, cell[1])
 
     rows, policy = rows_of(spliced(codes_of(grid.rows))), policy_of(spliced(arrows_of(grid)))
-    return redrawn(_retargeted(grid, follow), rows, policy=policy)
+    return with_map(_retarget_all(grid, new_cell), rows, policy=policy)
 
 
 class _Block(NamedTuple):
@@ -157,8 +143,8 @@ class _Block(NamedTuple):
     tile_of: Callable[[str], Tile]
 
 
-def _carried(grid: Grid, box: Box, target: Box, how: Turn | None) -> Grid:
-    grid = _retargeted(grid, _follower(box, target, grid.contains, how))
+def _moved(grid: Grid, box: Box, target: Box, how: Turn | None) -> Grid:
+    grid = _retarget_all(grid, _cell_mapping(box, target, grid.contains, how))
     block = _Block(codes_of(grid.rows)[box.slices], arrows_of(grid)[box.slices], grid.legend.__getitem__)
     if how:
         block = _Block(how.picture(block.codes), how.arrows(block.arrows), lambda mark: how.tile(grid.legend[mark]))
@@ -172,29 +158,29 @@ def _put(grid: Grid, block: _Block, corner: Cell, vacated: Box | None = None) ->
         codes[vacated.slices] = arrows[vacated.slices] = EMPTY
     if box := Box(*corner, *block.codes.shape).within(grid):
         part = box.shifted(-corner[0], -corner[1]).slices
-        codes[box.slices], tiles = translated(block.codes[part], grid, block.tile_of)
+        codes[box.slices], tiles = in_grid_symbols(block.codes[part], grid, block.tile_of)
         arrows[box.slices] = block.arrows[part]
-    return redrawn(grid, rows_of(codes), tiles, policy=policy_of(arrows))
+    return with_map(grid, rows_of(codes), tiles, policy=policy_of(arrows))
 
 
-def _follower(box: Box, target: Box, on_map: Callable[[Cell], bool], how: Turn | None = None) -> Follow:
-    """Where each cell is once those of `box` have gone to `target`."""
+def _cell_mapping(box: Box, target: Box, on_map: Callable[[Cell], bool], how: Turn | None = None) -> CellMapping:
+    """A function that gives the new position of any cell, after the cells of `box` have moved to `target`."""
 
-    def follow(cell: Cell) -> Cell:
+    def new_cell(cell: Cell) -> Cell:
         if not box.contains(cell):
             return cell
-        # From the centre, in half cells, so that turning needs no more than `vector`.
+        # Measured from the centre in half cells, a position can be turned like any other vector.
         offset = 2 * (cell[0] - box.top) - box.height + 1, 2 * (cell[1] - box.left) - box.width + 1
         down, right = how.vector(offset) if how else offset
         landed = target.top + (down + target.height - 1) // 2, target.left + (right + target.width - 1) // 2
         return landed if on_map(landed) else NOWHERE
 
-    return follow
+    return new_cell
 
 
-def _aimed(tile: Tile, follow: Follow) -> Tile:
-    return replace(tile, goto=follow(tile.goto)) if isinstance(tile.goto, tuple) else tile
+def _retarget(tile: Tile, new_cell: CellMapping) -> Tile:
+    return replace(tile, goto=new_cell(tile.goto)) if isinstance(tile.goto, tuple) else tile
 
 
-def _retargeted(grid: Grid, follow: Follow) -> Grid:
-    return replace(grid, tiles=tuple(_aimed(tile, follow) for tile in grid.tiles))
+def _retarget_all(grid: Grid, new_cell: CellMapping) -> Grid:
+    return replace(grid, tiles=tuple(_retarget(tile, new_cell) for tile in grid.tiles))

@@ -21,9 +21,13 @@ def number(key: Key, value: object, low: float = -math.inf, high: float = math.i
         with suppress(OverflowError):
             if math.isfinite(value) and low <= float(value) <= high:
                 return float(value)
+    raise wrong(key, number_range(low, high), value)
+
+
+def number_range(low: float, high: float) -> str:
     if high < math.inf:
-        raise wrong(key, f"a number from {low:g} to {high:g}", value)
-    raise wrong(key, f"a number of {low:g} or more" if low > -math.inf else "a finite number", value)
+        return f"a number from {low:g} to {high:g}"
+    return f"a number of {low:g} or more" if low > -math.inf else "a finite number"
 
 
 def whole(key: Key, value: object, low: int, high: int) -> int:
@@ -54,7 +58,7 @@ def choice(key: Key, value: object, options: Iterable[str]) -> str:
 
 
 def table(key: Key, value: object, known: Iterable[str] | None = None) -> dict[str, object]:
-    """A table with none but the known keys."""
+    """A TOML table. If `known` is given, any other key is an error."""
     if not isinstance(value, dict):
         raise wrong(key, "a table of keys and values", value)
     if known is not None:

@@ -22,38 +22,37 @@ class Dynamics(NamedTuple):
     """A grid's MDP, and what each of its outcomes looks like on the map."""
 
     mdp: Mdp
-    made: NDArray[np.int8]  # the move really made, as a place in COMPASS
+    made: NDArray[np.int8]  # the move really made, as an index into COMPASS
     reached: Indices  # the cell where move and wind left the agent, before any goto
 
 
-class Footing(NamedTuple):
-    """All about a cell that decides how many outcomes its actions have."""
+class CellRules(NamedTuple):
+    """The properties of a cell that decide how many outcomes its actions have."""
 
     slip: float | None
     wind: Cell
     gusts: bool
-    held: bool  # acting here ends the episode or teleports, so no move is made
+    skips_move: bool  # acting here ends the episode or teleports, so no move is made
 
     @classmethod
-    def of(cls, tile: Tile) -> "Footing":
+    def of(cls, tile: Tile) -> "CellRules":
         return cls(0.0 if tile.on_leave else tile.slip, tile.wind, tile.gusts, tile.terminal or tile.goto is not None)
 
 
 class _Branch(NamedTuple):
     move: Move
     push: Cell
-    chance: float
+    probability: float
 
 
 @lru_cache(maxsize=2)  # not kept on the grid: an undo history holds many grids, and these arrays are large
 def dynamics(grid: Grid) -> Dynamics:
-    """Compile a grid, or raise its first problem."""
+    """Build the MDP of a grid. If the grid has problems, raise the first one."""
     for problem in grid.problems():
         raise problem
-    cells = Cells(grid)
+    cells = CellArrays(grid)
     groups = [
-        (states, [list(branches_of(grid, footing, move)) for move in grid.move_set])
-        for footing, states in cells.by_footing()
+        (states, [list(branches_of(grid, rules, move)) for move in grid.move_set]) for rules, states in cells.by_rules()
     ]
     counts = np.zeros((cells.count, len(grid.move_set)), np.int64)
     for states, by_action in groups:
@@ -61,24 +60,24 @@ def dynamics(grid: Grid) -> Dynamics:
     total = _within_limit(counts.sum())
     first = (np.cumsum(counts) - counts.ravel()).reshape(counts.shape)
 
-    chance, reward, noise = np.empty(total), np.empty(total), np.empty(total)
+    probability, reward, noise = np.empty(total), np.empty(total), np.empty(total)
     made, reached, landing = np.empty(total, np.int8), np.empty(total, np.uint32), np.empty(total, np.int32)
     ends = np.empty(total, bool)
     for states, by_action in groups:
         for action, branches in enumerate(by_action):
             for offset, branch in enumerate(branches):
                 at = first[states, action] + offset
-                there, blocked = cells.seek(states, branch)
-                chance[at], made[at], reached[at] = branch.chance, COMPASS.index(branch.move), there
-                reward[at], noise[at] = cells.pay(states, there, blocked)
-                landing[at], ends[at] = cells.land(states, there)
+                there, blocked = cells.move_agent(states, branch)
+                probability[at], made[at], reached[at] = branch.probability, COMPASS.index(branch.move), there
+                reward[at], noise[at] = cells.rewards(states, there, blocked)
+                landing[at], ends[at] = cells.next_states(states, there)
 
     to_start = landing == TO_START
     if len(cells.starts) > 1 and to_start.any():  # such an outcome splits into one for each start
         copies = np.where(to_start, len(cells.starts), 1)
         _within_limit(copies.sum())
         counts[counts > 0] = np.add.reduceat(copies, first[counts > 0])
-        chance, reward, noise = (chance / copies).repeat(copies), reward.repeat(copies), noise.repeat(copies)
+        probability, reward, noise = (probability / copies).repeat(copies), reward.repeat(copies), noise.repeat(copies)
         made, reached = made.repeat(copies), reached.repeat(copies)
         landing, ends = landing.repeat(copies), ends.repeat(copies)
     landing[landing == TO_START] = np.tile(cells.starts, np.count_nonzero(to_start))
@@ -88,7 +87,7 @@ def dynamics(grid: Grid) -> Dynamics:
         starts=cells.starts,
         terminal=cells.terminal & ~cells.on_leave,
         counts=counts,
-        probability=chance,
+        probability=probability,
         next_state=landing.view(np.uint32),
         reward=reward,
         noise=noise,
@@ -107,22 +106,22 @@ def _within_limit(outcomes: int) -> int:
     return int(outcomes)
 
 
-def branches_of(grid: Grid, footing: Footing, move: Move) -> Iterator[_Branch]:
-    """Each way that an action can go: the move made, the wind's push and their joint chance."""
-    if footing.held:
+def branches_of(grid: Grid, rules: CellRules, move: Move) -> Iterator[_Branch]:
+    """Each possible result of an action: the move made, the wind's push and their joint probability."""
+    if rules.skips_move:
         yield _Branch(COMPASS[-1], (0, 0), 1.0)
         return
-    if footing.slip is None and grid.slip_weights is not None:
+    if rules.slip is None and grid.slip_weights is not None:
         moves = weighted_moves(move, dict(grid.slip_weights))
     else:
-        slip = grid.slip if footing.slip is None else footing.slip
+        slip = grid.slip if rules.slip is None else rules.slip
         moves = slipped_moves(move, slip, grid.slip_mode, grid.move_set)
-    down, right = ((part - 1, part, part + 1) if part and footing.gusts else (part,) for part in footing.wind)
-    for (made, chance), push in product(moves.items(), product(down, right)):
-        yield _Branch(made, push, chance / (len(down) * len(right)))
+    down, right = ((part - 1, part, part + 1) if part and rules.gusts else (part,) for part in rules.wind)
+    for (made, probability), push in product(moves.items(), product(down, right)):
+        yield _Branch(made, push, probability / (len(down) * len(right)))
 
 
-class Cells:
+class CellArrays:
     """A grid's tiles as arrays by state."""
 
     def __init__(self, grid: Grid) -> None:
@@ -143,21 +142,21 @@ class Cells:
     def _target(self, tile: Tile) -> int:
         return self.grid.state_of(tile.goto) if isinstance(tile.goto, tuple) else TO_START
 
-    def by_footing(self) -> Iterator[tuple[Footing, Ints]]:
-        """The states where an agent can act, in groups whose actions branch alike."""
-        groups: dict[Footing, list[int]] = {}
+    def by_rules(self) -> Iterator[tuple[CellRules, Ints]]:
+        """The states where an agent can act, in groups that have the same rules."""
+        groups: dict[CellRules, list[int]] = {}
         for kind, tile in enumerate(self.grid.legend.values()):
             if tile.standable:
-                groups.setdefault(Footing.of(tile), []).append(kind)
-        for footing, kinds in groups.items():
-            yield footing, np.flatnonzero(np.isin(self.kinds, kinds))
+                groups.setdefault(CellRules.of(tile), []).append(kind)
+        for rules, kinds in groups.items():
+            yield rules, np.flatnonzero(np.isin(self.kinds, kinds))
 
-    def seek(self, states: Ints, branch: _Branch) -> tuple[Ints, Flags]:
+    def move_agent(self, states: Ints, branch: _Branch) -> tuple[Ints, Flags]:
         """Where the move and then the wind leave the agent, and whether the move was blocked."""
         row, column = np.divmod(states, self.grid.shape[1])
 
-        def shift(down: int, right: int, willing: Flags) -> Flags:
-            going: Flags = willing & self.open[row + 1 + down, column + 1 + right]
+        def shift(down: int, right: int, moving: Flags) -> Flags:
+            going: Flags = moving & self.open[row + 1 + down, column + 1 + right]
             row[...] += down * going
             column[...] += right * going
             return going
@@ -169,7 +168,7 @@ class Cells:
             blown = shift(down, right, blown)
         return row * self.grid.shape[1] + column, blocked
 
-    def pay(self, here: Ints, there: Ints, blocked: Flags) -> tuple[Floats, Floats]:
+    def rewards(self, here: Ints, there: Ints, blocked: Flags) -> tuple[Floats, Floats]:
         """The mean reward and its noise. A reward for leaving and one for entering add up."""
         grid = self.grid
         leaving, entering = self.on_leave[here], (there != here) & ~self.on_leave[there]
@@ -181,8 +180,8 @@ class Cells:
         )
         return reward, np.hypot(leaving * self.noise[here], entering * self.noise[there])
 
-    def land(self, here: Ints, there: Ints) -> tuple[Ints, Flags]:
+    def next_states(self, here: Ints, there: Ints) -> tuple[Ints, Flags]:
         """The next state after any goto, and whether the episode ends."""
-        applies = (there == here) == self.on_leave[there]  # a tile acts on those who enter, or who act in it
+        applies = (there == here) == self.on_leave[there]  # on entering the cell, or on acting in an "on leave" cell
         teleports = applies & (self.goto[there] != _NO_GOTO)
         return np.where(teleports, self.goto[there], there), applies & self.terminal[there]

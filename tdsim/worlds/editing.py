@@ -9,7 +9,7 @@ import numpy as np
 from tdsim.worlds.grid import Codes, Grid, check_size, codes_of, rows_of
 from tdsim.worlds.mdp import Flags
 from tdsim.worlds.moves import Move
-from tdsim.worlds.palette import admitted, redrawn
+from tdsim.worlds.palette import with_map, with_symbols
 from tdsim.worlds.regions import Box
 from tdsim.worlds.regions import line as line
 from tdsim.worlds.tiles import FLOOR, Cell, Tile
@@ -24,22 +24,22 @@ def paint(grid: Grid, cells: Cells, tile: Tile) -> Grid:
 
 
 def clear(grid: Grid, cells: Cells) -> Grid:
-    """Back to floor, without arrows."""
+    """Turn the cells into floor, and remove their arrows."""
     chosen, codes, arrows = _chosen(grid, cells), codes_of(grid.rows), arrows_of(grid)
     codes[chosen] = arrows[chosen] = EMPTY
-    return redrawn(grid, rows_of(codes), policy=policy_of(arrows))
+    return with_map(grid, rows_of(codes), policy=policy_of(arrows))
 
 
 def set_reward(grid: Grid, cells: Cells, reward: float | None) -> Grid:
-    """Make the cells pay this, or with None nothing of their own. All else about them stays, and so do walls."""
+    """Give the cells this reward, or remove their reward if it is None. Walls and other properties do not change."""
 
     def paying(tile: Tile) -> Tile:
         if tile.wall or tile.reward == reward:
             return tile
         symbol = "R" if tile == FLOOR else tile.symbol
         paid = replace(tile, symbol=symbol, reward=reward, noise=0.0 if reward is None else tile.noise)
-        # Under another symbol, only its name says that a goal which pays nothing is no pit.
-        return replace(paid, name="Goal") if tile.goal and not tile.name and (reward or 0) <= 0 else paid
+        # Without a positive reward, a goal would look like a pit if its symbol changes.
+        return replace(paid, role="goal") if tile.goal and (reward or 0) <= 0 else paid
 
     return retile(grid, cells, paying)
 
@@ -64,25 +64,25 @@ def retile(grid: Grid, cells: Cells, change: Callable[[Tile], Tile]) -> Grid:
     chosen, codes = _chosen(grid, cells), codes_of(grid.rows)
     if not chosen.any():
         return grid
-    codes[chosen], tiles = translated(codes[chosen], grid, lambda symbol: change(grid.legend[symbol]))
-    return redrawn(grid, rows_of(codes), tiles)
+    codes[chosen], tiles = in_grid_symbols(codes[chosen], grid, lambda symbol: change(grid.legend[symbol]))
+    return with_map(grid, rows_of(codes), tiles)
 
 
-def translated(codes: Codes, grid: Grid, tile_of: Callable[[str], Tile]) -> tuple[Codes, list[Tile]]:
-    """A picture in the grid's symbols, and the tiles that `redrawn` needs for it."""
+def in_grid_symbols(codes: Codes, grid: Grid, tile_of: Callable[[str], Tile]) -> tuple[Codes, list[Tile]]:
+    """The cells rewritten with the grid's symbols, and the tiles that `with_map` needs for them."""
     found, places = np.unique(codes, return_inverse=True)
-    tiles = admitted(grid, (tile_of(chr(code)) for code in found.tolist()))
+    tiles = with_symbols(grid, (tile_of(chr(code)) for code in found.tolist()))
     return np.array([ord(tile.symbol) for tile in tiles], np.uint32)[places].reshape(codes.shape), tiles
 
 
 def resize(grid: Grid, height: int, width: int) -> Grid:
     """Cut or add floor at the bottom and the right."""
     check_size(height, width)
-    return redrawn(grid, _fitted(grid.rows, height, width), policy=_fitted(grid.policy, height, width))
+    return with_map(grid, _fitted(grid.rows, height, width), policy=_fitted(grid.policy, height, width))
 
 
 def resize_keeping_ends(grid: Grid, height: int, width: int) -> tuple[Grid, list[str]]:
-    """As `resize`, but a last start or goal is moved to the nearest floor. With notices of that and of any loss."""
+    """Like `resize`, but the last start or goal moves to the nearest floor. It also returns notices for the user."""
     small, notices = resize(grid, height, width), []
     lost = _drawn_cells(grid) - _drawn_cells(small)
     for name, counts in (("start", lambda tile: tile.start), ("goal", lambda tile: tile.goal)):
@@ -104,7 +104,7 @@ def _drawn_cells(grid: Grid) -> int:
 
 
 def draw_arrows(grid: Grid, arrows: Mapping[Cell, Move | None]) -> Grid:
-    """Set the drawn policy's move in these cells, or with None rub it out."""
+    """Set the drawn policy's move in these cells, or erase it where the move is None."""
     drawn = arrows_of(grid)
     for cell, move in arrows.items():
         if grid.contains(cell):

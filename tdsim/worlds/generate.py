@@ -1,4 +1,4 @@
-"""Grids to begin from."""
+"""Generates new grids."""
 
 from dataclasses import replace
 
@@ -67,5 +67,5 @@ def lake(height: int, width: int, seed: int, holes: float = 0.2, slip: float = 0
 def _finished(cells: list[list[str]], goal: Cell, *tiles: Tile) -> Grid:
     cells[goal[0]][goal[1]] = GOAL.symbol
     cells[0][0] = START.symbol
-    # A cost for each step drives the agent on to what it has not tried; without it, mazes are rarely solved.
+    # A cost for each step makes the agent try new actions. Without it, mazes are rarely solved.
     return Grid(tuple(map("".join, cells)), tiles, step_reward=-1, discount=0.99)

@@ -1,6 +1,6 @@
 """A gridworld as its author describes it: a map, its tiles and the rules of moving."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -32,7 +32,7 @@ class Grid:
     slip_weights: tuple[tuple[str, float], ...] | None = None
     policy: tuple[str, ...] = ()  # drawn by the user: rows of arrows and dots, or none at all
     action_order: tuple[str, ...] = ()  # moves that are numbered first, in this order
-    # The symbols of tiles that came with painting, and go with their last cell.
+    # The symbols of tiles that painting added. Such a tile is removed when no cell uses it any more.
     automatic: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -68,24 +68,19 @@ class Grid:
         for index, row in enumerate(self.rows):
             if unknown := set(row).difference(legend):
                 column = min(map(row.index, unknown))
-                cure = (
+                advice = (
                     "One character is one cell, so take out the spaces between them."
                     if row[column].isspace()
                     else f"Define it in [world.tiles], or use one of {' '.join(list(self.legend)[:20])}"
                 )
                 raise TdsimError(
-                    f"Unknown symbol {row[column]!r} in the map at row {index}, column {column}. {cure}", MAP, index
+                    f"Unknown symbol {row[column]!r} in the map at row {index}, column {column}. {advice}", MAP, index
                 )
             if len(row) != len(self.rows[0]):
-                raise TdsimError(
-                    f"Row {index} of the map has {len(row)} cells and row 0 has {len(self.rows[0])}. "
-                    "Make all rows the same length.",
-                    MAP,
-                    index,
-                )
+                raise TdsimError(unequal_rows(self.rows, index), MAP, index)
 
     def _checked_policy(self) -> tuple[str, ...]:
-        """Arrows may be typed as ^ > v <, and the map's own symbols stand for none."""
+        """Arrows may be typed as ^ > v <, and the map's own symbols mean that a cell has no arrow."""
         key = ("world", "policy")
         if not self.policy:
             return ()
@@ -164,7 +159,7 @@ class Grid:
         return [tile for symbol, tile in self.legend.items() if symbol in symbols]
 
     def problems(self) -> Iterator[TdsimError]:
-        """What keeps an agent from running in this grid."""
+        """The reasons why an agent cannot run in this grid."""
         drawn = "".join(self.rows)
         tiles = [tile for tile in Tiles(self.tiles).notable if tile.symbol in drawn]
         if not any(tile.start for tile in tiles):
@@ -187,8 +182,14 @@ def check_size(height: int, width: int) -> None:
         raise TdsimError(f"The map is {height} × {width}; the limit is {MAX_SIDE} cells a side.", MAP)
 
 
+def unequal_rows(rows: Sequence[Sized], row: int) -> str:
+    return (
+        f"Row {row} of the map has {len(rows[row])} cells and row 0 has {len(rows[0])}. Make all rows the same length."
+    )
+
+
 def codes_of(rows: tuple[str, ...]) -> Codes:
-    """A picture as a new array of its characters' numbers."""
+    """The rows of a map as a new array of Unicode code points."""
     return np.array(rows).view(np.uint32).reshape(len(rows), -1)
 
 

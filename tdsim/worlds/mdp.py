@@ -18,7 +18,7 @@ class Mdp(NamedTuple):
     """A finite Markov decision process.
 
     The outcomes of a state and an action are numbered from `first[pair]` up to `first[pair + 1]`, where
-    `pair = state * actions + action`. Indices are unsigned, which spares the compiled loop Python's
+    `pair = state * actions + action`. Indices are unsigned, so that the compiled loop need not
     test for a negative index.
     """
 
@@ -37,7 +37,7 @@ class Mdp(NamedTuple):
     noise: Floats
     ends: Flags
     # Walker's alias method draws an outcome in constant time. A pair has as many slots as outcomes, from
-    # `lottery[pair]` on; pairs with the same chances share them. A slot is divided between two outcomes.
+    # `lottery[pair]` on; pairs with the same probabilities share them. A slot is divided between two outcomes.
     lottery: Indices
     divide: Ints  # out of SLOT
     winner: Indices  # (slots, 2): the outcome below the divide and the one above, counted from `first`
@@ -53,7 +53,7 @@ class Mdp(NamedTuple):
         return np.repeat(np.arange(len(self.terminal)), np.diff(self.first[:: self.offered.shape[1]]))
 
     def pair_of(self, outcome: int) -> tuple[int, int]:
-        # The number is given the array's own type, or NumPy would convert the whole array to its.
+        # The number gets the array's type. Otherwise NumPy would convert the whole array to the number's type.
         pair = int(self.first.searchsorted(np.uint32(outcome), side="right")) - 1
         return divmod(pair, int(self.offered.shape[1]))
 
@@ -100,41 +100,41 @@ def build_mdp(
         reward,
         noise,
         ends,
-        *_lotteries(first, probability),
+        *_alias_tables(first, probability),
     )
     for array in arrays:
         array.flags.writeable = False
     return Mdp(float(discount), *arrays)
 
 
-def _lotteries(first: Ints, probability: Floats) -> tuple[Indices, Ints, Indices]:
+def _alias_tables(first: Ints, probability: Floats) -> tuple[Indices, Ints, Indices]:
     counts = np.diff(first)
     lottery = np.zeros(len(counts), np.uint32)
     divides, winners = [np.empty(0)], [np.empty((0, 2), np.int64)]
     for count in np.unique(counts[counts > 1]):
         pairs = np.flatnonzero(counts == count)
-        chances = probability[first[pairs, None] + np.arange(count)]
-        # Sorting a million rows would be slow, so they are told apart by their bytes in a dictionary.
-        fresh = np.concatenate([[True], (chances[1:] != chances[:-1]).any(axis=1)])
+        probabilities = probability[first[pairs, None] + np.arange(count)]
+        # Sorting a million rows would be slow, so a dictionary of their bytes finds the distinct ones.
+        fresh = np.concatenate([[True], (probabilities[1:] != probabilities[:-1]).any(axis=1)])
         known: dict[bytes, int] = {}
-        kinds = np.array([known.setdefault(row.tobytes(), len(known)) for row in chances[fresh]])
+        kinds = np.array([known.setdefault(row.tobytes(), len(known)) for row in probabilities[fresh]])
         lottery[pairs] = sum(map(len, divides)) + kinds[np.cumsum(fresh) - 1] * count
-        keep, alias = _level(np.frombuffer(b"".join(known)).reshape(-1, count) * count)
+        keep, alias = _alias_columns(np.frombuffer(b"".join(known)).reshape(-1, count) * count)
         divides.append(keep.ravel())
         winners.append(np.column_stack([np.tile(np.arange(count), len(known)), alias.ravel()]))
     divide = (np.concatenate(divides) * SLOT).round().astype(np.int64)
     return lottery, divide, np.concatenate(winners).astype(np.uint32)
 
 
-def _level(share: Floats) -> tuple[Floats, Ints]:
-    """Top up the poorest column of each row from its richest, until every column holds 1."""
+def _alias_columns(share: Floats) -> tuple[Floats, Ints]:
+    """Fill up the smallest column of each row from its largest column, until every column holds 1."""
     rows, count = np.arange(len(share)), share.shape[1]
     keep = np.ones_like(share)
     alias = np.tile(np.arange(count), (len(share), 1))
     for _ in range(count - 1):
-        poorest, richest = np.nanargmin(share, axis=1), np.nanargmax(share, axis=1)
-        keep[rows, poorest] = share[rows, poorest]
-        alias[rows, poorest] = richest
-        share[rows, richest] -= 1 - share[rows, poorest]
-        share[rows, poorest] = np.nan
+        smallest, largest = np.nanargmin(share, axis=1), np.nanargmax(share, axis=1)
+        keep[rows, smallest] = share[rows, smallest]
+        alias[rows, smallest] = largest
+        share[rows, largest] -= 1 - share[rows, smallest]
+        share[rows, smallest] = np.nan
     return keep, alias

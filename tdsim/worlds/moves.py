@@ -1,4 +1,4 @@
-"""The moves that a grid offers, and how they go wrong."""
+"""The moves that a grid offers, and how they slip."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -29,21 +29,21 @@ SLIP_WAYS = ("forward", "left", "right", "back", "stay")
 
 
 def weighted_moves(move: Move, weights: Mapping[str, float]) -> dict[Move, float]:
-    """The chance of each move really made, from weights of the ways relative to the one intended."""
+    """The probability of each actual move. `weights` are by direction, relative to the intended move."""
     down, right = move.vector
     vectors = ((down, right), (-right, down), (right, -down), (-down, -right), (0, 0))
-    chances: dict[Move, float] = {}
+    probabilities: dict[Move, float] = {}
     for way, vector in zip(SLIP_WAYS, vectors, strict=True):
         if weights.get(way, 0) > 0:
             made = next(other for other in COMPASS if other.vector == vector)
-            chances[made] = chances.get(made, 0) + weights[way] / sum(weights.values())
-    return chances
+            probabilities[made] = probabilities.get(made, 0) + weights[way] / sum(weights.values())
+    return probabilities
 
 
 def slipped_moves(move: Move, slip: float, mode: str, moves: tuple[Move, ...]) -> dict[Move, float]:
-    """The chance of each move really made, when a move goes wrong with chance `slip`."""
+    """The probability of each actual move, if the intended move slips with probability `slip`."""
     if mode == "other":
-        chances = {other: 1 - slip if other == move else slip / (len(moves) - 1) for other in moves}
-        return {other: chance for other, chance in chances.items() if chance > 0}
+        probabilities = {other: 1 - slip if other == move else slip / (len(moves) - 1) for other in moves}
+        return {other: probability for other, probability in probabilities.items() if probability > 0}
     wrong = {"stay": slip} if mode == "stay" else {"left": slip / 2, "right": slip / 2}
     return weighted_moves(move, {"forward": 1 - slip, **wrong})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tdsim.worlds.dynamics import TO_START, Cells, Footing, branches_of
+from tdsim.worlds.dynamics import TO_START, CellArrays, CellRules, branches_of
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.moves import Move
 from tdsim.worlds.table import Name, Table
@@ -23,7 +23,7 @@ class Outcome(NamedTuple):
 
 
 def outcomes(world: World, state: Cell | Name) -> dict[Name, list[Outcome]]:
-    """By action, the likeliest first. It is empty where no agent can act."""
+    """The outcomes of each action, with the most probable first. The result is empty where no agent can act."""
     if isinstance(world, Table):
         listed = _in_table(world, state)
     elif isinstance(state, tuple) and world.contains(state) and world.tile_at(state).standable:
@@ -33,15 +33,15 @@ def outcomes(world: World, state: Cell | Name) -> dict[Name, list[Outcome]]:
     return {action: _merged(each) for action, each in listed.items()}
 
 
-_cells = lru_cache(maxsize=1)(Cells)
+_cells = lru_cache(maxsize=1)(CellArrays)
 
 
 def _of_move(grid: Grid, cell: Cell, move: Move) -> list[Outcome]:
     cells, here, listed = _cells(grid), np.array([grid.state_of(cell)]), []
-    for branch in branches_of(grid, Footing.of(grid.tile_at(cell)), move):
-        there, blocked = cells.seek(here, branch)
-        reward, noise = (float(part[0]) for part in cells.pay(here, there, blocked))
-        landing, ends = cells.land(here, there)
+    for branch in branches_of(grid, CellRules.of(grid.tile_at(cell)), move):
+        there, blocked = cells.move_agent(here, branch)
+        reward, noise = (float(part[0]) for part in cells.rewards(here, there, blocked))
+        landing, ends = cells.next_states(here, there)
         reached = grid.cell_of(int(there[0]))
         targets: list[Cell | None] = [reached]
         if landing[0] == TO_START:
@@ -50,7 +50,7 @@ def _of_move(grid: Grid, cell: Cell, move: Move) -> list[Outcome]:
             targets = [goto]
         for target in targets:
             via = None if reached in (target, cell) else reached
-            listed.append(Outcome(target, branch.chance / len(targets), reward, noise, bool(ends[0]), via))
+            listed.append(Outcome(target, branch.probability / len(targets), reward, noise, bool(ends[0]), via))
     return listed
 
 
@@ -64,9 +64,9 @@ def _in_table(table: Table, state: Cell | Name) -> dict[Name, list[Outcome]]:
 
 
 def _merged(listed: list[Outcome]) -> list[Outcome]:
-    chances: dict[Outcome, float] = {}
+    probabilities: dict[Outcome, float] = {}
     for outcome in listed:
         alike = outcome._replace(chance=0.0)
-        chances[alike] = chances.get(alike, 0.0) + outcome.chance
-    merged = (outcome._replace(chance=chance) for outcome, chance in chances.items() if chance)
+        probabilities[alike] = probabilities.get(alike, 0.0) + outcome.chance
+    merged = (outcome._replace(chance=chance) for outcome, chance in probabilities.items() if chance)
     return sorted(merged, key=lambda outcome: -outcome.chance)

@@ -16,13 +16,8 @@ _meaning = attrgetter("wall", *(field.name for field in fields(Tile) if field.na
 _LETTERS = (range(0xC0, 0x530), range(0x4E00, 0xA000))
 
 
-def palette(grid: Grid) -> list[Tile]:
-    """The tiles that stay whether or not a cell has them: the built-in ones, the file's and those added."""
-    return [tile for symbol, tile in grid.legend.items() if symbol not in grid.automatic]
-
-
 def free_symbol(grid: Grid, wish: str = "") -> str:
-    """One that the grid does not use: a letter of `wish`, such as the tile's name, if it can be."""
+    """A symbol that the grid does not use. If possible it is a letter of `wish`, such as the tile's name."""
     return next(free_symbols(grid.legend, filter(str.isalnum, wish[:1].upper() + wish)))
 
 
@@ -32,17 +27,13 @@ def add_tile(grid: Grid, tile: Tile) -> Grid:
 
 
 def edit_tile(grid: Grid, symbol: str, tile: Tile) -> Grid:
-    """Give a tile, and so all its cells, another meaning. The new one may have another symbol too."""
+    """Replace a tile in all its cells. The new tile may have another symbol."""
     others = _without(grid, symbol)
     if tile.symbol != symbol:
         _refuse_taken(grid, tile.symbol)
     rows = tuple(row.replace(symbol, tile.symbol) for row in grid.rows)
     tiles = others if tile == GOAL else (*others, tile)
     return replace(grid, rows=rows, tiles=tiles, automatic=grid.automatic - {symbol})
-
-
-def rename_tile(grid: Grid, symbol: str, new_symbol: str) -> Grid:
-    return edit_tile(grid, symbol, replace(_defined(grid, symbol), symbol=new_symbol))
 
 
 def remove_tile(grid: Grid, symbol: str) -> Grid:
@@ -57,8 +48,8 @@ def remove_unused_tiles(grid: Grid) -> Grid:
     return replace(grid, tiles=tuple(tile for tile in grid.tiles if tile.symbol in used))
 
 
-def admitted(grid: Grid, tiles: Iterable[Tile]) -> list[Tile]:
-    """Each tile as this grid would have it: one of its own that means the same, or else under a free symbol."""
+def with_symbols(grid: Grid, tiles: Iterable[Tile]) -> list[Tile]:
+    """For each tile, the grid's tile with the same meaning. If there is none, the tile itself with an unused symbol."""
     tiles = list(tiles)
     if all(grid.legend.get(tile.symbol) == tile for tile in tiles):
         return tiles
@@ -74,8 +65,8 @@ def admitted(grid: Grid, tiles: Iterable[Tile]) -> list[Tile]:
     return tiles
 
 
-def redrawn(grid: Grid, rows: tuple[str, ...], tiles: Iterable[Tile] = (), **changes: Any) -> Grid:
-    """The grid with another map, which may use these `admitted` tiles. Automatic ones that it lacks are dropped."""
+def with_map(grid: Grid, rows: tuple[str, ...], tiles: Iterable[Tile] = (), **changes: Any) -> Grid:
+    """The grid with another map, which may use `tiles` from `with_symbols`. Unused automatic tiles are removed."""
     new = {tile.symbol: tile for tile in tiles if tile.symbol not in grid.legend}
     automatic = grid.automatic.union(new)
     unused = automatic.difference("".join(rows)) if automatic else automatic
@@ -91,17 +82,12 @@ def free_symbols(taken: Container[str], wishes: Iterable[str] = ()) -> Iterator[
     return (symbol for symbol in every if symbol not in taken)
 
 
-def _defined(grid: Grid, symbol: str) -> Tile:
+def _without(grid: Grid, symbol: str) -> tuple[Tile, ...]:
     if symbol in FIXED:
         raise TdsimError(f"The tile {symbol!r} is built in and cannot be changed. Add a tile of your own.")
     if symbol not in grid.legend:
         raise TdsimError(f"This world has no tile {symbol!r}.")
-    return grid.legend[symbol]
-
-
-def _without(grid: Grid, symbol: str) -> tuple[Tile, ...]:
-    gone = _defined(grid, symbol)
-    return tuple(tile for tile in grid.tiles if tile is not gone)
+    return tuple(tile for tile in grid.tiles if tile.symbol != symbol)
 
 
 def _refuse_taken(grid: Grid, symbol: str) -> None:

@@ -20,7 +20,7 @@ class Box(NamedTuple):
 
     @classmethod
     def between(cls, one: Cell, other: Cell) -> "Box":
-        """From any two opposite corners."""
+        """The box with these two opposite corners."""
         (top, bottom), (left, right) = map(sorted, zip(one, other, strict=True))
         return cls(top, left, bottom - top + 1, right - left + 1)
 
@@ -36,8 +36,10 @@ class Box(NamedTuple):
     def slices(self) -> tuple[slice, slice]:
         return slice(self.top, self.top + self.height), slice(self.left, self.left + self.width)
 
-    def cells(self) -> list[Cell]:
-        return list(product(range(self.top, self.top + self.height), range(self.left, self.left + self.width)))
+    @property
+    def ranges(self) -> tuple[range, range]:
+        """Its rows and its columns."""
+        return range(self.top, self.top + self.height), range(self.left, self.left + self.width)
 
     def contains(self, cell: Cell) -> bool:
         return 0 <= cell[0] - self.top < self.height and 0 <= cell[1] - self.left < self.width
@@ -66,13 +68,8 @@ def line(begin: Cell, end: Cell) -> list[Cell]:
 
 def outline(box: Box) -> list[Cell]:
     """The cells along the edge of a box."""
-    sides = (
-        box._replace(height=1),
-        box._replace(width=1),
-        box._replace(height=1).shifted(box.height - 1, 0),
-        box._replace(width=1).shifted(0, box.width - 1),
-    )
-    return sorted({cell for side in sides for cell in side.cells()})
+    rows, columns = box.ranges
+    return sorted({*product((rows[0], rows[-1]), columns), *product(rows, (columns[0], columns[-1]))})
 
 
 def flood(grid: Grid, cell: Cell) -> list[Cell]:
@@ -80,16 +77,16 @@ def flood(grid: Grid, cell: Cell) -> list[Cell]:
     if not grid.contains(cell):
         return []
     codes = codes_of(grid.rows)
-    return cells_in(joined(codes == codes[cell], cell))
+    return _cells_in(joined(codes == codes[cell], cell))
 
 
 def cells_with(grid: Grid, symbol: str) -> list[Cell]:
-    return cells_in(codes_of(grid.rows) == ord(symbol))
+    return _cells_in(codes_of(grid.rows) == ord(symbol))
 
 
 def joined(chosen: Flags, cell: Cell) -> Flags:
     """The chosen cells that can be walked to from this one."""
-    # Row by row, a run at a time. SciPy could do it, but is too slow to import in the middle of a click.
+    # This is a scanline flood fill. SciPy has one, but importing it during a click would be too slow.
     padded = np.pad(chosen, 1)
     width, left = padded.shape[1], bytearray(padded.tobytes())
     waiting = [(cell[0] + 1) * width + cell[1] + 1]
@@ -106,6 +103,6 @@ def joined(chosen: Flags, cell: Cell) -> Flags:
     return reached
 
 
-def cells_in(chosen: Flags) -> list[Cell]:
+def _cells_in(chosen: Flags) -> list[Cell]:
     rows, columns = np.nonzero(chosen)
     return list(zip(rows.tolist(), columns.tolist(), strict=True))

@@ -13,11 +13,12 @@ from tdsim.worlds import checks
 from tdsim.worlds.mdp import Flags, Floats, Ints, Mdp, build_mdp
 
 Name = str | int
+Names = Sequence[Name]
 MAX_PAIRS = 10_000_000
 MAX_ROWS = 2_000_000
 RANGES = {"probability": (0.0, 1.0), "reward": (-np.inf, np.inf), "noise": (0.0, np.inf)}
 TRANSITIONS = ("world", "transitions")
-_SLACK = 1e-6  # by which chances may miss 1
+_SUM_TOLERANCE = 1e-6  # how far a sum of probabilities may be from 1
 
 
 class Row(NamedTuple):
@@ -30,41 +31,27 @@ class Row(NamedTuple):
     terminal: bool = False
 
 
-BLANK = Row("", "", "")  # a row that is yet to be typed
+BLANK = Row("", "", "")  # a row that the user has not filled in yet
 
 
 class Rows:
     """Many rows, held as columns. States and actions are numbered by first appearance, unless given an order."""
 
-    def __init__(
-        self, rows: Iterable[Row], state_order: Sequence[Name] = (), action_order: Sequence[Name] = ()
-    ) -> None:
+    def __init__(self, rows: Iterable[Row]) -> None:
         states: dict[Name, int] = {}
         actions: dict[Name, int] = {}
-        self._hold(numbered(rows, states, actions), list(states), list(actions), state_order, action_order)
+        self._store(numbered(rows, states, actions), list(states), list(actions), (), ())
 
     @classmethod
     def from_columns(
-        cls,
-        columns: Floats,
-        states: Sequence[Name],
-        actions: Sequence[Name],
-        state_order: Sequence[Name] = (),
-        action_order: Sequence[Name] = (),
+        cls, columns: Floats, states: Names, actions: Names, state_order: Names = (), action_order: Names = ()
     ) -> "Rows":
-        """`columns` is (fields of a Row, rows), with each name as its place in `states` or `actions`."""
+        """`columns` is (fields of a Row, rows), with each name as its index in `states` or `actions`."""
         rows = cls.__new__(cls)
-        rows._hold(columns, states, actions, state_order, action_order)
+        rows._store(columns, states, actions, state_order, action_order)
         return rows
 
-    def _hold(
-        self,
-        columns: Floats,
-        states: Sequence[Name],
-        actions: Sequence[Name],
-        state_order: Sequence[Name],
-        action_order: Sequence[Name],
-    ) -> None:
+    def _store(self, columns: Floats, states: Names, actions: Names, state_order: Names, action_order: Names) -> None:
         self.columns = columns = np.add(columns, 0.0, order="C")  # a copy, without −0
         # Each order is kept only if it is not that of first appearance.
         places, self.states, self.state_order = _renumbered(columns[[0, 2]].T.ravel(), states, state_order)
@@ -79,6 +66,9 @@ class Rows:
         digest = hashlib.sha256(repr((self.states, self.actions)).encode())
         digest.update(columns.ravel().data)
         self.digest = digest.digest()
+
+    def reordered(self, state_order: Names, action_order: Names) -> "Rows":
+        return Rows.from_columns(self.columns, self.states, self.actions, state_order, action_order)
 
     def __len__(self) -> int:
         return len(self.state)
@@ -115,10 +105,8 @@ def numbered(rows: Iterable[Row], states: dict[Name, int], actions: dict[Name, i
     return np.fromiter(each, np.dtype((np.float64, len(Row._fields)))).T.astype(float)
 
 
-def _renumbered(
-    mentions: Floats, names: Sequence[Name], order: Sequence[Name]
-) -> tuple[Ints, tuple[Name, ...], tuple[Name, ...]]:
-    """The mentions as places among the names in use, those names, and those again if `order` moved any."""
+def _renumbered(mentions: Floats, names: Names, order: Names) -> tuple[Ints, tuple[Name, ...], tuple[Name, ...]]:
+    """Return the new number of each mention, the names in use, and the order to save (empty if it changes nothing)."""
     places, first = mentions.astype(np.int64), np.full(len(names), len(mentions))
     np.minimum.at(first, places, np.arange(len(places)))
     appearing = np.argsort(first)[: np.count_nonzero(first < len(places))].tolist()
@@ -179,14 +167,14 @@ class Table:
 
     @cached_property
     def totals(self) -> Floats:
-        """(states, actions): the sum of each pair's chances; NaN if it has no row."""
+        """(states, actions): the sum of each pair's probabilities; NaN if it has no row."""
         pairs, size = (self.rows.state * len(self.actions) + self.rows.action, len(self.states) * len(self.actions))
         totals = np.bincount(pairs, self.rows.probability, size)
         return np.where(np.bincount(pairs, minlength=size), totals, np.nan).reshape(len(self.states), -1)
 
     @cached_property
     def is_bandit(self) -> bool:
-        """Whether it is one choice, which ends the episode."""
+        """Whether there is only one state to act in, and every action ends the episode."""
         ends = self.rows.terminal | self._among(self.terminal)[self.rows.next]
         return not self.rows.state.any() and bool(ends.all())
 
@@ -204,7 +192,7 @@ class Table:
         return drawn
 
     def problems(self) -> Iterator[TdsimError]:
-        """What keeps an agent from running in this world."""
+        """The reasons why an agent cannot run in this world."""
         for row in np.flatnonzero(self.unfinished)[:1]:
             missing = Row._fields[self.rows[int(row)].index("")]
             yield TdsimError(f"Row {row + 1} has no {missing}. Fill it in, or delete the row.", TRANSITIONS, int(row))
@@ -247,7 +235,7 @@ class Table:
 
     @property
     def dangling(self) -> Flags:
-        """The rows that lead to a state which has no rows, and is no end."""
+        """The rows that lead to a state which has no rows, and is not terminal."""
         known = self._among((*self.terminal, ""))
         known[self.rows.state] = True
         dangling: Flags = ~known[self.rows.next] & ~self.rows.terminal
@@ -255,8 +243,8 @@ class Table:
 
     @property
     def unbalanced(self) -> Flags:
-        """The rows of pairs whose chances do not add up to 1."""
-        unbalanced: Flags = np.abs(self.totals[self.rows.state, self.rows.action] - 1) > _SLACK
+        """The rows of pairs whose probabilities do not add up to 1."""
+        unbalanced: Flags = np.abs(self.totals[self.rows.state, self.rows.action] - 1) > _SUM_TOLERANCE
         unbalanced &= ~self.unfinished
         return unbalanced
 

@@ -3,7 +3,7 @@
 Rows count from 0, and columns are those of `COLUMNS`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,7 @@ from tdsim.worlds import checks
 from tdsim.worlds.dynamics import dynamics
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.mdp import Floats
-from tdsim.worlds.table import BLANK, RANGES, Name, Row, Rows, Table, check_row_count, numbered
+from tdsim.worlds.table import BLANK, RANGES, Row, Rows, Table, check_row_count, numbered
 from tdsim.worlds.typed import flag_from, name_as_text, name_from, number_as_text, number_from
 
 COLUMNS = Row._fields
@@ -24,13 +24,13 @@ _MOST_UNREADABLE = 1000
 
 
 def new_table() -> Table:
-    """A small world to begin from."""
+    """A small example world, for the user to edit."""
     rows = (Row("A", "stay", "A"), Row("A", "go", "B"), Row("B", "go", "end", 0.8, 1), Row("B", "go", "A", 0.2))
     return Table(Rows(rows), start=("A",), terminal=("end",))
 
 
 def cell_text(table: Table, row: int, column: int) -> str:
-    """As `set_cells` reads it back."""
+    """The text of a cell, in a form that `paste_cells` reads back."""
     return _text(table.rows, column, float(table.rows.columns[column, row]))
 
 
@@ -41,29 +41,19 @@ def column_texts(rows: Rows, column: int, part: slice = slice(None)) -> list[str
     return texts
 
 
-def set_cells(table: Table, typed: Mapping[Place, str]) -> Table:
-    """Type into cells, by (row, column). Rows are added as needed, and an empty number is its default.
+def paste_cells(table: Table, row: int, column: int, block: Block) -> tuple[Table, Unreadable]:
+    """Type a block of cells, with its top left cell here. Rows are added as needed, and an empty number is its default.
 
-    What cannot be read changes nothing, and raises an error with its `row` and its column's name as `key`.
+    A cell whose text cannot be read keeps its value, and is listed in the result.
     """
-    draft = _Draft(table)
-    for (row, column), text in typed.items():
-        draft.type(row, column, [[text]])
-    return draft.finished_if_readable()
-
-
-def paste_cells(table: Table, row: int, column: int, block: Block) -> Table:
-    """As `set_cells`, for a block of cells with its top left one here."""
-    draft = _Draft(table)
-    draft.type(row, column, block)
-    return draft.finished_if_readable()
-
-
-def paste_readable(table: Table, row: int, column: int, block: Block) -> tuple[Table, Unreadable]:
-    """As `paste_cells`, but a cell whose text cannot be read keeps its value, and the others change."""
     draft = _Draft(table)
     draft.type(row, column, block)
     return draft.finished(), draft.unreadable
+
+
+def first_problem(unreadable: Unreadable) -> str:
+    (row, column), (_, problem) = min(unreadable.items())
+    return f"Row {row + 1}, {COLUMNS[column]}: {problem}"
 
 
 def insert_rows(table: Table, before: int, rows: Iterable[Row] = (BLANK,)) -> Table:
@@ -82,19 +72,10 @@ def delete_rows(table: Table, rows: Iterable[int]) -> Table:
 
 
 def balance(table: Table) -> Table:
-    """Scale the chances that do not add up to 1 so that they do, unless all are 0."""
+    """Scale the probabilities that do not add up to 1 so that they do, unless all are 0."""
     draft, totals = _Draft(table), table.totals[table.rows.state, table.rows.action]
     draft.columns[COLUMNS.index("probability")] /= np.where(table.unbalanced & (totals > 0), totals, 1)
     return draft.finished()
-
-
-def set_starts(table: Table, states: Iterable[Name]) -> Table:
-    """With none, episodes begin in the first row's state."""
-    return replace(table, start=tuple(dict.fromkeys(states)))
-
-
-def set_terminals(table: Table, states: Iterable[Name]) -> Table:
-    return replace(table, terminal=tuple(dict.fromkeys(states)))
 
 
 def as_table(grid: Grid) -> Table:
@@ -173,21 +154,11 @@ class _Draft:
         value, (low, high) = number_from(text), RANGES[column]
         return value if low <= value <= high else checks.number((column,), value, low, high)
 
-    def _note_unreadable(self, place: Place, text: str, fault: str) -> None:
-        self.unreadable[place] = text, fault
+    def _note_unreadable(self, place: Place, text: str, problem: str) -> None:
+        self.unreadable[place] = text, problem
         if len(self.unreadable) > _MOST_UNREADABLE:
-            raise TdsimError(
-                f"More than {_MOST_UNREADABLE:,} cells cannot be read, so nothing was changed. {self._first_fault()}"
-            )
-
-    def _first_fault(self) -> TdsimError:
-        (row, column), (_, fault) = min(self.unreadable.items())
-        return TdsimError(f"Row {row + 1}, {COLUMNS[column]}: {fault}", (COLUMNS[column],), row)
-
-    def finished_if_readable(self) -> Table:
-        if self.unreadable:
-            raise self._first_fault()
-        return self.finished()
+            first = first_problem(self.unreadable)
+            raise TdsimError(f"More than {_MOST_UNREADABLE:,} cells cannot be read, so nothing was changed. {first}")
 
     def finished(self) -> Table:
         old = self._table.rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property, partial
 from operator import attrgetter
 from typing import Any
@@ -15,7 +16,14 @@ from tdsim.worlds import checks
 MAX_SIDE = 500
 Cell = tuple[int, int]
 NOWHERE = (MAX_SIDE, MAX_SIDE)  # off every map: where a teleport leads once its target has been deleted
-SPARE_SYMBOLS = range(0x20000, 0xE0000)  # few fonts have them all, but there is one for each cell of any map
+SPARE_SYMBOLS = range(0x20000, 0xE0000)  # enough for every cell of the largest map, though few fonts have them
+
+
+class TileKind(Enum):
+    """The main thing that a tile does. It decides how the tile is drawn, and its value is the tile's default label."""
+
+    WALL, FLOOR, START, GOAL, PIT, REWARD = "Wall", "Floor", "Start", "Goal", "Pit", "Reward"
+    CLIFF, TELEPORT, WIND, ICE, EXIT = "Cliff", "Teleport", "Wind", "Ice", "Exit"
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Tile:
     start: bool = False
     slip: float | None = None
     name: str = ""
+    role: str | None = None  # of a terminal tile: "goal" or "pit". By default its reward decides.
 
     def __post_init__(self) -> None:
         key = ("world", "tiles", self.symbol)
@@ -47,7 +56,7 @@ class Tile:
             raise TdsimError(f"Tile {self.symbol!r}: {error}", error.key) from None
 
     def _checked(self, key: checks.Key) -> dict[str, object]:
-        """Those left at their defaults need no check, which counts when every cell has a tile of its own."""
+        """Fields at their defaults are not checked. That saves time when every cell has its own tile."""
         given = vars(self)
         return {
             name: check((*key, name), given[name])
@@ -71,9 +80,24 @@ class Tile:
 
     @property
     def goal(self) -> bool:
-        """Whether it is an end that is meant to be reached."""
-        pays = (self.reward or 0) > 0 and self.name != "Pit"
-        return self.terminal and (pays or self.symbol == "G" or self.name == "Goal")
+        """Whether it is a terminal tile that the agent is meant to reach."""
+        return self.terminal and (self.role == "goal" if self.role else (self.reward or 0) > 0 or self.symbol == "G")
+
+    @property
+    def kind(self) -> TileKind:
+        if self.wall:
+            return TileKind.WALL
+        if self.terminal:
+            return TileKind.EXIT if self.on_leave else TileKind.GOAL if self.goal else TileKind.PIT
+        if self.goto is not None:
+            return TileKind.CLIFF if self.goto == "start" and (self.reward or 0) < 0 else TileKind.TELEPORT
+        if self.start:
+            return TileKind.START
+        if self.wind != (0, 0):
+            return TileKind.WIND
+        if self.slip is not None:
+            return TileKind.ICE
+        return TileKind.REWARD if self.reward is not None or self.noise else TileKind.FLOOR
 
     @property
     def on_leave(self) -> bool:
@@ -96,6 +120,7 @@ _CHECKS: dict[str, Callable[[checks.Key, object], object]] = {
     "when": partial(checks.choice, options=("enter", "leave")),
     "wind": partial(_pair, wanted="[rows, columns]", low=-MAX_SIDE),
     "name": checks.text,
+    "role": partial(checks.choice, options=("goal", "pit")),
     **dict.fromkeys(("terminal", "gusts", "start"), checks.flag),
     "reward": checks.number,
     "slip": partial(checks.number, low=0, high=1),
@@ -112,7 +137,7 @@ BUILT_IN = {**FIXED, GOAL.symbol: GOAL}
 
 
 class Tiles(tuple[Tile, ...]):
-    """A grid's own tiles, by symbol. There may be one for each cell, so grids share them, and all that they cache."""
+    """A grid's own tiles, sorted by symbol. There may be very many, so grids share this tuple and its caches."""
 
     def __new__(cls, tiles: Iterable[Tile]) -> "Tiles":
         return tiles if isinstance(tiles, Tiles) else super().__new__(cls, sorted(tiles, key=attrgetter("symbol")))
@@ -121,7 +146,7 @@ class Tiles(tuple[Tile, ...]):
         return self._hash
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Tiles, (list(self),)  # without the hash, which is another in another process
+        return Tiles, (list(self),)  # without the cached hash, which differs between processes
 
     @cached_property
     def _hash(self) -> int:
@@ -133,7 +158,7 @@ class Tiles(tuple[Tile, ...]):
 
     @cached_property
     def places(self) -> NDArray[np.int32]:
-        """By the number of a symbol, its place in `legend`."""
+        """For the code point of each symbol, its index in `legend`."""
         known = list(map(ord, self.legend))
         places = np.zeros(max(known) + 1, np.int32)
         places[known] = np.arange(len(known))
@@ -151,5 +176,5 @@ class Tiles(tuple[Tile, ...]):
 
     @cached_property
     def notable(self) -> list[Tile]:
-        """Those that a grid's problems can be about: starts, and teleports to a cell."""
+        """The tiles that `Grid.problems` must look at: starts, and teleports to a cell."""
         return [tile for tile in self.legend.values() if tile.start or isinstance(tile.goto, tuple)]

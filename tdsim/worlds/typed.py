@@ -15,7 +15,7 @@ _PLAIN = str.maketrans({"−": "-", "–": "-", "\xa0": " ", "\u202f": " ", "\u2
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?", re.ASCII)
 _USUAL = re.compile(r"-?\d{1,20}(?:\.\d+)?", re.ASCII)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,' ])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d+)?", re.ASCII)
-_DOUBTFUL = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # about one, or about a thousand?
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")  # about one, or about a thousand?
 _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}", re.ASCII)
 TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _FLAGS = TRUTHS | {"1.0": True, "0.0": False, "": False}
@@ -27,17 +27,17 @@ def is_number(word: str) -> bool:
 
 
 def number_from(word: str, decimal: str = ".") -> float:
-    """Either mark may be the decimal one, but only `decimal` where it could also group thousands.
+    """Read a number with a decimal point or comma. If the mark could also group thousands, it must be `decimal`.
 
     A percentage such as 25% and a fraction such as 1/3 are numbers too.
     """
     if decimal == "." and _USUAL.fullmatch(word):
         return float(word)  # many times faster than what follows
     text = word.strip().translate(_PLAIN)
-    if (doubtful := _DOUBTFUL.fullmatch(text)) and doubtful[1] != decimal:
-        whole, part = text.split(doubtful[1])
+    if (ambiguous := _AMBIGUOUS.fullmatch(text)) and ambiguous[1] != decimal:
+        whole, part = text.split(ambiguous[1])
         raise TdsimError(f"{text} could be {whole}{part} or {whole}{decimal}{part}. Write it as one of those.")
-    if not doubtful and (grouped := _GROUPED.fullmatch(text)):
+    if not ambiguous and (grouped := _GROUPED.fullmatch(text)):
         text = text.replace(grouped[1], "")
     value = np.nan
     if _NUMBER.fullmatch(bare := text.removesuffix("%").rstrip()):
@@ -50,13 +50,13 @@ def number_from(word: str, decimal: str = ".") -> float:
 
 
 def numbers_from(words: Sequence[str], usual: str = ".") -> Floats:
-    """The numbers of one file, which show its decimal mark. An error's `row` is the place of the word at fault."""
+    """Read all numbers of one file, and infer its decimal mark. An error's `row` is the index of the bad word."""
     with suppress(ValueError):
         if np.isfinite(values := np.array(list(map(float, words)))).all():
             return values
     plain = (word.strip().translate(_PLAIN) for word in words)
-    telling = "".join(word for word in plain if not _DOUBTFUL.fullmatch(word) and _NUMBER.fullmatch(word))
-    marks = [mark for mark in ".," if mark in telling]
+    unambiguous = "".join(word for word in plain if not _AMBIGUOUS.fullmatch(word) and _NUMBER.fullmatch(word))
+    marks = [mark for mark in ".," if mark in unambiguous]
     decimal, values = marks[0] if len(marks) == 1 else usual, np.empty(len(words))
     for place, word in enumerate(words):
         try:
@@ -73,7 +73,7 @@ def flag_from(word: str) -> bool:
 
 
 def name_from(word: str) -> Name:
-    """A whole number is one. As in a spreadsheet, an apostrophe before it keeps it text."""
+    """A whole number becomes an int. As in a spreadsheet, an apostrophe before it keeps it as text."""
     if word.startswith("'") and _needs_apostrophe(word[1:]):
         return word[1:]
     word = _tidied(word)
@@ -81,7 +81,7 @@ def name_from(word: str) -> Name:
 
 
 def name_as_text(name: Name) -> str:
-    """What `name_from` reads back, and no spreadsheet takes for a formula."""
+    """Text that `name_from` reads back, and that a spreadsheet does not take for a formula."""
     return f"'{name}" if isinstance(name, str) and _needs_apostrophe(name) else str(name)
 
 

@@ -1,4 +1,4 @@
-"""What is asked of a world, whichever kind it is."""
+"""Functions that work on both kinds of world: grids and tables."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -39,7 +39,7 @@ def is_bandit(world: World) -> bool:
 
 
 def with_policy(world: World, actions: Mapping[Any, Any]) -> World:
-    """The world with these states' actions drawn, both by their labels. None rubs one out."""
+    """The world with these actions in its drawn policy. States and actions are labels, and None erases an action."""
     for state, action in actions.items():
         if isinstance(world, Grid):
             known = isinstance(state, tuple) and len(state) == 2 and world.contains(state)

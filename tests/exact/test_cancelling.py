@@ -37,7 +37,7 @@ def cancel_at_each_check(work, after_each=lambda: None):
 
 def checks_in(work):
     checks = count()
-    optimal._best.cache_clear()
+    optimal.best_with_exploring.cache_clear()
     with cancellable(lambda: next(checks) < 0):
         work()
     return next(checks)
@@ -55,7 +55,7 @@ def checks_in(work):
 def test_cancelled_work_leaves_nothing_behind_that_changes_the_result(experiment, work):
     exp = experiment("Sc.G", COIN)
     expected = work(exp)
-    optimal._best.cache_clear()
+    optimal.best_with_exploring.cache_clear()
     np.testing.assert_equal(cancel_at_each_check(lambda: work(exp)), expected)
 
 

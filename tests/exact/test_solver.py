@@ -126,7 +126,7 @@ def test_of_tied_optimal_actions_the_policy_takes_those_that_reach_the_end():
 @pytest.mark.parametrize(("discount", "epsilon"), [(0.95, 0), (0.95, 0.2), (1, 0), (1, 0.2)])
 def test_the_compiled_sweeps_of_large_worlds_give_the_same(monkeypatch, discount, epsilon):
     monkeypatch.setattr(optimum, "_LARGE", 0)
-    optimal._best.cache_clear()
+    optimal.best_with_exploring.cache_clear()
     exp = Experiment(replace(empty_room(7, 9), slip=0.3, discount=discount)).replace(method="sarsa", epsilon=epsilon)
     assert_close(tdsim.reference(exp).q, optimal_q(exp.mdp, 800, epsilon), exp.mdp)
 

@@ -16,6 +16,7 @@ from tdsim.worlds.generate import maze
 from tdsim.worlds.moves import COMPASS
 from tdsim.worlds.regions import Box
 from tdsim.worlds.tiles import WALL, Tile
+from tests.worlds.typing_in import set_cells
 
 FORMAT_1 = Path(__file__).with_name("format-1.toml")
 
@@ -24,7 +25,11 @@ cells = st.tuples(places, places)
 boxes = st.builds(Box.between, cells, cells)
 symbols = st.sampled_from("GTW+E\"\\'^é")
 tiles = st.builds(Tile, symbols, reward=st.none() | st.floats(-9, 9), wind=cells)
-splices = [arranging.insert_rows, arranging.insert_columns, arranging.delete_rows, arranging.delete_columns]
+splices = [
+    lambda grid, at, count, axis=axis, how=how: arranging.splice(grid, axis, at, **{how: count})
+    for axis in (0, 1)
+    for how in ("added", "removed")
+]
 
 
 def copied(grid, box, corner):
@@ -135,7 +140,7 @@ transitions = [  # All {of} them.
 
 def test_comments_among_rows_outlive_an_edit_of_the_rows(written):
     exp = tdsim.load(path := written(COMMENTED))
-    table = table_editing.set_cells(exp.world, {(2, 4): "7"})
+    table = set_cells(exp.world, {(2, 4): "7"})
     exp.with_world(table).save(path)
     assert path.read_text() == COMMENTED.replace("reward = 1 }", "reward = 7 },")
     table = table_editing.insert_rows(table_editing.delete_rows(exp.world, [1]), 0)

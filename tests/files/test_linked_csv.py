@@ -10,7 +10,7 @@ import pytest
 import tdsim
 from tdsim.files import saving
 from tdsim.lab.experiment.reading import from_texts
-from tdsim.worlds.table_editing import set_cells
+from tests.worlds.typing_in import set_cells
 
 CSV = "state,action,next,reward\na,go,end,{}\n"
 TOML = "[world]\nterminal = ['end']\ntransitions = '{}'\n"

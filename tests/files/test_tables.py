@@ -2,6 +2,7 @@ import contextlib
 import errno
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,13 @@ from hypothesis import strategies as st
 
 import tdsim
 from tdsim.files import saving, sheets
-from tdsim.files.clipboard import block_from_text, block_to_text
+from tdsim.files.clipboard import block_from_text
+from tdsim.files.tidy_csv import rows_text
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.reading import from_texts
 from tdsim.worlds import table_editing as edit
 from tdsim.worlds.table import Row, Rows, Table
+from tests.worlds.typing_in import set_cells
 
 KEPT = Path(__file__).with_name("format-1-table.toml")
 TEXT = KEPT.read_text(encoding="utf-8")
@@ -137,7 +140,7 @@ def test_a_csv_beside_the_file_is_read_and_left_alone(pair, tmp_path):
     assert 'transitions = "model.csv"  # Mine.' in pair.read_text()
     (elsewhere := tmp_path / "elsewhere").mkdir()
     (elsewhere / "model.csv").write_text("unrelated")
-    edited = exp.with_world(edit.set_cells(exp.world, {(2, 4): "9"}))
+    edited = exp.with_world(set_cells(exp.world, {(2, 4): "9"}))
     for each, path in ((exp, elsewhere / "copy.toml"), (edited, pair)):
         each.save(path)
         assert tdsim.load(path) == each
@@ -217,17 +220,21 @@ def test_any_name_survives_csv_and_is_no_formula(names, reward):
     assert not text.split("\n")[1].startswith(("=", '"='))
 
 
+def with_states(table, key, names):
+    return replace(table, **{key: tuple(dict.fromkeys(names))})
+
+
 words = st.sampled_from(["", "A", "B", "1", "'1", "0,5", "0.25", "−3", "true", "x y", '"', "é"])
 table_edits = st.one_of(
     st.tuples(
-        st.just(edit.paste_cells),
+        st.just(lambda *arguments: edit.paste_cells(*arguments)[0]),
         st.integers(0, 5),
         st.integers(0, 6),
         st.lists(st.lists(words, max_size=3), max_size=2),
     ),
     st.tuples(st.just(edit.insert_rows), st.integers(0, 5)),
     st.tuples(st.just(edit.delete_rows), st.sets(st.integers(0, 4))),
-    st.tuples(st.sampled_from([edit.set_starts, edit.set_terminals]), st.lists(words | st.just(7), max_size=2)),
+    st.tuples(st.just(with_states), st.sampled_from(["start", "terminal"]), st.lists(words | st.just(7), max_size=2)),
     st.tuples(st.just(edit.balance)),
 )
 
@@ -267,7 +274,7 @@ def test_a_garbled_table_never_gives_a_traceback(scratch, sample, share, cut, in
 
 def test_blocks_from_the_clipboard():
     block = [["(0, 1)", "a\tb"], ["0,5", ""]]
-    assert block_from_text(block_to_text(block)) == block
+    assert block_from_text(rows_text(block, "\t")) == block
     assert block_from_text("0,5\r\n0,25\r\n") == [["0,5"], ["0,25"]]
     assert block_from_text("a,go,b") == [["a", "go", "b"]]
     assert block_from_text("Reward\tState\tAction\tNext\n2\ta\tgo\tb") == [["a", "go", "b", "1", "2", "0", "false"]]

@@ -7,12 +7,9 @@ import tdsim
 from tdsim.worlds.arranging import (
     Turn,
     copy,
-    delete_columns,
-    delete_rows,
-    insert_columns,
-    insert_rows,
     move,
     paste,
+    splice,
     turn,
     turned_box,
 )
@@ -93,14 +90,14 @@ def test_a_turned_world_has_the_turned_values(how, alike):
 
 
 def test_inserting_and_deleting():
-    grown = insert_columns(insert_rows(GRID, 1, 2), 0)
+    grown = splice(splice(GRID, 0, 1, added=2), 1, 0, added=1)
     assert grown.rows == (".ST..", ".....", ".....", ".W#..", "....U")
     assert targets(grown) == {(0, 2): (3, 1), (4, 4): (0, 1)}
     assert grown.policy[4] == ".↓..."
-    assert delete_rows(delete_columns(grown, 0), 1, 2) == GRID
-    assert insert_rows(GRID, 3).rows[2:] == ("...U", "....")
-    assert "'T' has lost its target" in str(next(delete_rows(GRID, 1).problems()))
+    assert splice(splice(grown, 1, 0, removed=1), 0, 1, removed=2) == GRID
+    assert splice(GRID, 0, 3, added=1).rows[2:] == ("...U", "....")
+    assert "'T' has lost its target" in str(next(splice(GRID, 0, 1, removed=1).problems()))
     with pytest.raises(tdsim.TdsimError, match="at least one column"):
-        delete_columns(GRID, 0, 4)
+        splice(GRID, 1, 0, removed=4)
     with pytest.raises(tdsim.TdsimError, match="limit is 500"):
-        insert_rows(GRID, 0, 498)
+        splice(GRID, 0, 0, added=498)

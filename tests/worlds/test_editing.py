@@ -12,7 +12,7 @@ from tdsim.worlds.editing import clear, paint, resize, set_reward, set_target
 from tdsim.worlds.generate import lake, maze, rooms
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.regions import Box, flood, line, outline
-from tdsim.worlds.tiles import FLOOR, WALL, Tile
+from tdsim.worlds.tiles import FLOOR, WALL, Tile, TileKind
 
 cells = st.tuples(st.integers(-20, 20), st.integers(-20, 20))
 
@@ -93,11 +93,23 @@ def test_only_automatic_tiles_go_with_their_last_cell():
     for reward in (2, 3, 4):
         grid = set_reward(grid, [(0, 1), (0, 2)], reward)
     assert [tile.reward for tile in grid.tiles] == [1, 2, 4]
-    assert [tile.symbol for tile in palette.palette(grid)] == list(".#SGAB")
+    assert [symbol for symbol in grid.legend if symbol not in grid.automatic] == list(".#SGAB")
     assert [tile.symbol for tile in clear(grid, Box.around(grid)).tiles] == ["A", "B"]
-    named = palette.rename_tile(grid, grid.rows[0][1], "M")
+    named = palette.edit_tile(grid, grid.rows[0][1], Tile("M", reward=4))
     assert named.rows == ("SMM",) and len(clear(named, Box.around(grid)).tiles) == 3
     assert [tile.symbol for tile in palette.remove_unused_tiles(named).tiles] == ["M"]
+
+
+def test_a_label_never_decides_what_a_tile_is():
+    assert Tile("A", reward=0, terminal=True, name="Goal").kind is TileKind.PIT
+    assert Tile("A", reward=1, terminal=True, name="Pit").kind is TileKind.GOAL
+    assert Tile("A", reward=1, terminal=True, role="pit").kind is TileKind.PIT
+    grid = Grid(("SAG",), (Tile("A", reward=5, terminal=True, name="Can"),))
+    costly = set_reward(grid, [(0, 1), (0, 2)], -1)
+    assert [(costly.tile_at((0, at)).goal, costly.tile_at((0, at)).name) for at in (1, 2)] == [
+        (True, "Can"),
+        (True, ""),
+    ]
 
 
 def test_editing_the_palette():
@@ -107,7 +119,7 @@ def test_editing_the_palette():
     assert palette.remove_tile(grid, "A") == Grid(("S..G",))
     assert palette.free_symbol(grid, "mud") == "M"
     with pytest.raises(tdsim.TdsimError, match="Another tile has the symbol 'G'"):
-        palette.rename_tile(grid, "A", "G")
+        palette.edit_tile(grid, "A", Tile("G", reward=1))
     with pytest.raises(tdsim.TdsimError, match="built in"):
         palette.remove_tile(grid, "#")
 

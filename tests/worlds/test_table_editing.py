@@ -1,35 +1,38 @@
+import re
+
 import numpy as np
 import pytest
 
 import tdsim
 from tdsim.worlds import table_editing as edit
 from tdsim.worlds.table import BLANK, Row, Rows, Table
+from tests.worlds.typing_in import pasted, set_cells
 
 TABLE = Table(Rows([Row("a", "go", "b", 0.5, 1), Row("a", "go", "a", 0.5)]), terminal=("b",))
 
 
 def test_typing_and_pasting():
-    typed = edit.paste_cells(TABLE, 1, 2, [["7", "1/4", "−2,5"], ["b"]])
+    typed = pasted(TABLE, 1, 2, [["7", "1/4", "−2,5"], ["b"]])
     assert list(typed.rows)[1:] == [Row("a", "go", 7, 0.25, -2.5), Row("", "", "b")]
     assert [edit.cell_text(typed, 1, column) for column in range(7)] == ["a", "go", "7", "0.25", "-2.5", "0", "false"]
-    assert edit.set_cells(TABLE, {(0, 3): "", (0, 6): "TRUE"}).rows[0] == Row("a", "go", "b", 1, 1, terminal=True)
+    assert set_cells(TABLE, {(0, 3): "", (0, 6): "TRUE"}).rows[0] == Row("a", "go", "b", 1, 1, terminal=True)
 
 
 def test_what_cannot_be_read_names_its_cell():
-    with pytest.raises(tdsim.TdsimError, match=r"Row 2, probability: .* from 0 to 1") as refused:
-        edit.set_cells(TABLE, {(0, 4): "5", (1, 3): "50"})
-    assert (refused.value.row, refused.value.key) == (1, ("probability",))
+    table, unreadable = edit.paste_cells(TABLE, 0, 3, [["0.5", "5"], ["50"]])
+    assert list(unreadable) == [(1, 3)] and [row[3:5] for row in table.rows] == [(0.5, 5), (0.5, 0)]
+    assert re.match(r"Row 2, probability: .* from 0 to 1", edit.first_problem(unreadable))
 
 
 def test_a_half_typed_row_is_kept_as_a_problem():
-    half = edit.set_cells(edit.insert_rows(TABLE, 1), {(1, 0): "c"})
+    half = set_cells(edit.insert_rows(TABLE, 1), {(1, 0): "c"})
     assert [str(problem) for problem in half.problems()] == ["Row 2 has no action. Fill it in, or delete the row."]
     assert edit.delete_rows(half, [1]) == TABLE
     assert list(edit.delete_rows(TABLE, range(2)).rows) == [BLANK]
 
 
 def test_balancing():
-    lopsided = edit.set_cells(TABLE, {(0, 3): "0.125"})
+    lopsided = set_cells(TABLE, {(0, 3): "0.125"})
     assert lopsided.unbalanced.all()
     assert edit.balance(lopsided).rows.probability.tolist() == [0.2, 0.8]
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt, QTimer, Signal
 from PySide6.QtGui import QContextMenuEvent, QFocusEvent, QKeyEvent, QMouseEvent, QPainter
 
 from tdsim.gui.design import overlays
-from tdsim.gui.design.tools import TOOLS, Drag, Put, Stroke
+from tdsim.gui.design.tools import TOOLS, Drag, PlaceAt, Stroke
 from tdsim.gui.views.grid.frame import Frame
 from tdsim.gui.views.grid.ground import RULER_LEFT, RULER_TOP
 from tdsim.gui.views.grid.hover import ways_out
@@ -18,21 +18,21 @@ from tdsim.worlds.grid import Grid
 from tdsim.worlds.regions import Box
 from tdsim.worlds.tiles import FLOOR, WALL, Cell
 
-_REST_MS = 350  # before the hover card comes, so that it is not in the way of drawing
-_CLEAR = 48  # pixels between that card and its cell, for the arrows of the moves
+_HOVER_DELAY_MS = 350  # the hover card waits this long, so that it does not cover the drawing
+_HOVER_GAP = 48  # pixels between that card and its cell, for the arrows of the moves
 _Modifier, _Button = Qt.KeyboardModifier, Qt.MouseButton
 
 
-class _Lifted(NamedTuple):
-    """Cells that were just moved or pasted. Moved again, they give back what they covered."""
+class _FloatingCells(NamedTuple):
+    """Cells that were just moved or pasted. If they are moved again, the cells under them come back."""
 
-    put: Put
+    put: PlaceAt
     grid: Grid
     box: Box
 
 
 class DesignCanvas(Canvas):
-    drafted = Signal()  # the stroke has changed, or is over
+    stroke_changed = Signal()  # the stroke has changed, or is over
     edited = Signal(object, str)  # the new grid, and what was done
     picked = Signal(object)  # a tile
     number_begun = Signal(str)
@@ -43,29 +43,29 @@ class DesignCanvas(Canvas):
         self.selection: Box | None = None
         super().__init__(scene)
         self.tool, self.brush = "brush", WALL
-        self._lifted: _Lifted | None = None
+        self._floating: _FloatingCells | None = None
         self._held_by = ""  # what ends the stroke: "mouse", "shift" or "enter"
         self._last_pointed: Cell = (0, 0)
-        self._rest = QTimer(self, singleShot=True, interval=_REST_MS)
-        self._rest.timeout.connect(self._rested)
+        self._hover_timer = QTimer(self, singleShot=True, interval=_HOVER_DELAY_MS)
+        self._hover_timer.timeout.connect(self._show_hover_now)
         self.setObjectName("design_canvas")
         self.setAccessibleDescription("The arrow keys move between cells. Enter clicks, and Shift with an arrow drags.")
         self.add_layer(self._draw_overlays)
 
     @property
     def target(self) -> Box | None:
-        """What a command acts on."""
+        """The cells that a command acts on."""
         return self.selection or (Box(*self.pointed, 1, 1) if self.pointed else None)
 
-    def select(self, box: Box | None, put: Put | None = None) -> None:
+    def select(self, box: Box | None, put: PlaceAt | None = None) -> None:
         self.selection = box and box.within(self.shown.grid)
-        self._lifted = _Lifted(put, self.shown.grid, self.selection) if put and self.selection else None
+        self._floating = _FloatingCells(put, self.shown.grid, self.selection) if put and self.selection else None
         self.redraw()
 
     def abandon(self) -> None:
         if self.stroke:
             self.stroke = None
-            self.drafted.emit()
+            self.stroke_changed.emit()
 
     def finish(self) -> None:
         stroke, self.stroke = self.stroke, None
@@ -74,22 +74,22 @@ class DesignCanvas(Canvas):
             self.select(stroke.box, stroke.put if isinstance(stroke, Drag) else None)
 
     def wants_hover(self, cell: Cell) -> bool:
-        idle = super().wants_hover(cell) and self.stroke is None and not self._rest.isActive()
+        idle = super().wants_hover(cell) and self.stroke is None and not self._hover_timer.isActive()
         return idle and not self.shown.grid.tile_at(cell).wall
 
     def show_hover(self, cell: Cell) -> None:
         frame = self.frame()
-        room = min(frame.size, _CLEAR)
+        room = min(frame.size, _HOVER_GAP)
         around = frame.rect(cell).adjusted(-room, 0, room, 0)
         self.hover.show_beside(ways_out(self.shown, cell), around)
 
     def point_at(self, cell: Cell | None) -> None:
         if cell != self.pointed:
-            self._rest.start()
+            self._hover_timer.start()
         super().point_at(cell)
         self._last_pointed = self.pointed or self._last_pointed
-        carries = self.tool == "select" and self.selection and self.pointed and self.selection.contains(self.pointed)
-        self.viewport().setCursor(Qt.CursorShape.SizeAllCursor if carries else Qt.CursorShape.CrossCursor)
+        can_move = self.tool == "select" and self.selection and self.pointed and self.selection.contains(self.pointed)
+        self.viewport().setCursor(Qt.CursorShape.SizeAllCursor if can_move else Qt.CursorShape.CrossCursor)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         commit_typing()
@@ -106,7 +106,7 @@ class DesignCanvas(Canvas):
         elif modifiers & _Modifier.AltModifier:
             self._pick(cell)
         elif self.tool == "select" and self.selection and self.selection.contains(cell):
-            self._carry(self.selection, cell, "mouse")
+            self._begin_move(self.selection, cell, "mouse")
         else:
             self._begin(cell, "mouse", erasing=button == _Button.RightButton)
 
@@ -166,7 +166,7 @@ class DesignCanvas(Canvas):
     def _arrow(self, way: Cell, modifiers: Qt.KeyboardModifier) -> None:
         box, here = self.selection, self.pointed
         if modifiers & (_Modifier.AltModifier | _Modifier.ControlModifier) and box and not self.stroke:
-            self._carry(box, (0, 0), "enter")
+            self._begin_move(box, (0, 0), "enter")
             self._reach(way)
             self.finish()
             self.point_at(None)
@@ -174,10 +174,8 @@ class DesignCanvas(Canvas):
         if modifiers & _Modifier.ShiftModifier and here and not self.stroke:
             first = here
             if self.tool == "select" and box and box.contains(here):  # go on from the far corner
-                first = (
-                    box.top + (box.height - 1) * (here[0] == box.top),
-                    box.left + (box.width - 1) * (here[1] == box.left),
-                )
+                top = box.top + box.height - 1 if here[0] == box.top else box.top
+                first = top, box.left + box.width - 1 if here[1] == box.left else box.left
             self._begin(first, "shift")
         elif not self.stroke and here:
             self.select(None)
@@ -208,25 +206,25 @@ class DesignCanvas(Canvas):
             tile = FLOOR if erasing else WALL if tool == "policy" else self.brush
             self._start(Stroke("erase" if erasing and tool == "teleport" else tool, grid, tile, cell), held_by)
 
-    def _carry(self, box: Box, cell: Cell, held_by: str) -> None:
-        grid, lifted = self.shown.grid, self._lifted
+    def _begin_move(self, box: Box, cell: Cell, held_by: str) -> None:
+        grid, floating = self.shown.grid, self._floating
 
         def put(corner: Cell) -> Grid:
             return move(grid, box, corner[0] - box.top, corner[1] - box.left)
 
-        self._start(Drag(grid, box, lifted.put if lifted and lifted[1:] == (grid, box) else put, cell), held_by)
+        self._start(Drag(grid, box, floating.put if floating and floating[1:] == (grid, box) else put, cell), held_by)
 
     def _start(self, stroke: Stroke, held_by: str) -> None:
         self.stroke, self._held_by = stroke, held_by
         stroke.reach(stroke.first)
-        self.drafted.emit()
+        self.stroke_changed.emit()
 
     def _reach(self, cell: Cell) -> None:
         if self.stroke and cell != self.stroke.last:
             self.stroke.reach(cell)
-            self.drafted.emit()
+            self.stroke_changed.emit()
 
-    def _rested(self) -> None:
+    def _show_hover_now(self) -> None:
         self.point_at(self.pointed)
 
     def _draw_overlays(self, painter: QPainter, frame: Frame, scene: Scene) -> None:

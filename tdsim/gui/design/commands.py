@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QSize
+from PySide6.QtCore import QObject, QSize
 from PySide6.QtGui import QAction, QActionGroup
 from PySide6.QtWidgets import QMenu, QToolButton, QWidget
 
@@ -52,15 +52,16 @@ _TOOLS = {f"tool_{name}": DesignCommand(tool.title, tool.key, tool.icon) for nam
 _ALL = _CLIPBOARD | _TURNS | _LINES | _TOOLS | _TILES | _WORLD
 
 
-class Actions:
-    """They are made with the window, for its menus. The editor on show says which it offers, and carries them out."""
+class Actions(QObject):
+    """The actions are made with the window, for its menus. The current editor says which it offers, and runs them."""
 
-    def __init__(self, page: QWidget, obey: Callable[[str], None]) -> None:
+    def __init__(self, page: QWidget, run_command: Callable[[str], None]) -> None:
+        super().__init__(page)
         self._page = page
         self.named: dict[str, QAction] = {}
         for name, (text, key, _) in _ALL.items():
             tip = text.replace("&", "").capitalize()
-            made = action(page, f"design_{name}", text, partial(obey, name), *filter(None, [key]), tip=tip)
+            made = action(page, f"design_{name}", text, partial(run_command, name), *filter(None, [key]), tip=tip)
             made.setEnabled(False)
             made.setIconVisibleInMenu(False)
             self.named[name] = made

@@ -1,19 +1,15 @@
-"""What the Design mode asks of the editor of either kind of world."""
+"""The interface that the grid editor and the table editor give to the Design mode."""
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QWidget
 
 from tdsim.gui.views.grid.view import GridView
 
-if TYPE_CHECKING:
-    from tdsim.lab.solutions.flaws import Flaw
-
 
 class Editor(QWidget):
-    said = Signal(str)  # something for the user to read, until the next edit
+    notified = Signal(str)  # something for the user to read, until the next edit
     menu_wanted = Signal(QPoint)
 
     commands: Mapping[str, Callable[[], object]]  # by the names of `Actions`
@@ -24,17 +20,17 @@ class Editor(QWidget):
         """A sentence about typed text that is not in the world, and so would not be saved. Empty if there is none."""
         return ""
 
-    def start_over(self) -> None:
+    def reset_for_new_file(self) -> None:
         """Another experiment was opened."""
 
     def refresh(self) -> None:
         """Show the document's world."""
 
     def show_solution(self) -> None:
-        """The solver has a new one."""
+        """Show the solver's latest solution."""
 
-    def point_out(self, flaw: "Flaw") -> None:
-        """Go to where it is."""
+    def show_place(self, states: tuple[int, ...], rows: tuple[int, ...]) -> None:
+        """Select the first of these rows or states, which have a problem."""
 
     def finish(self) -> None:
-        """Take what is being drawn or typed as done."""
+        """Commit what is being drawn or typed."""

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSizePolicy
 
@@ -15,7 +14,6 @@ from tdsim.gui.design.tile_panel import TilePanel
 from tdsim.gui.design.tools import TOOLS
 from tdsim.gui.document.document import Document
 from tdsim.gui.page import LEFT
-from tdsim.gui.views.grid.tile_art import look_of
 from tdsim.gui.views.legend import ColourBar
 from tdsim.gui.views.scene import Marks, Scene
 from tdsim.gui.widgets import theme
@@ -26,10 +24,8 @@ from tdsim.worlds.grid import Grid
 from tdsim.worlds.palette import remove_unused_tiles
 from tdsim.worlds.regions import Box
 from tdsim.worlds.table_editing import as_table
+from tdsim.worlds.tiles import TileKind
 from tdsim.worlds.world import same_layout
-
-if TYPE_CHECKING:
-    from tdsim.lab.solutions.flaws import Flaw
 
 _LAYERS = {
     "Map": "The tiles alone.",
@@ -55,9 +51,12 @@ class GridEditor(Editor):
         self.commands = {
             **{f"tool_{name}": partial(self.choose_tool, name) for name in TOOLS},
             **{name: getattr(selection, name) for name in ("cut", "copy", "paste", "delete", "select_all")},
-            **{name: getattr(selection, name) for name in _ARRANGING[3:]},
-            "insert_rows_after": partial(selection.insert_rows, after=True),
-            "insert_columns_after": partial(selection.insert_columns, after=True),
+            "insert_rows": partial(selection.insert_lines, 0),
+            "insert_rows_after": partial(selection.insert_lines, 0, after=True),
+            "delete_rows": partial(selection.delete_lines, 0),
+            "insert_columns": partial(selection.insert_lines, 1),
+            "insert_columns_after": partial(selection.insert_lines, 1, after=True),
+            "delete_columns": partial(selection.delete_lines, 1),
             "set_reward": selection.ask_reward,
             "flip_across": partial(selection.turn, Turn.FLIP_LEFT_RIGHT, "Flip"),
             "flip_down": partial(selection.turn, Turn.FLIP_UP_DOWN, "Flip"),
@@ -68,13 +67,13 @@ class GridEditor(Editor):
             "prune": lambda: document.edit_world(remove_unused_tiles(self._grid), "Remove unused tiles"),
             "convert": lambda: document.edit_world(as_table(self._grid), "Convert to a table"),
         }
-        selection.said.connect(self.said)
+        selection.notified.connect(self.notified)
         selection.pasted.connect(partial(self.choose_tool, "select"))
-        self.tiles.said.connect(self.said)
+        self.tiles.notified.connect(self.notified)
         self.tiles.changed.connect(self._take_brush)
-        self.tiles.chosen.connect(self._take_up_painting)
+        self.tiles.chosen.connect(self._choose_painting_tool)
         self.layers.chosen.connect(self.show_solution)
-        self.canvas.drafted.connect(self.show_solution)
+        self.canvas.stroke_changed.connect(self.show_solution)
         self.canvas.edited.connect(self._commit)
         self.canvas.picked.connect(self.tiles.choose)
         self.canvas.menu_wanted.connect(self.menu_wanted)
@@ -93,9 +92,9 @@ class GridEditor(Editor):
         self._hint.setText(f"{TOOLS[name].title}: {TOOLS[name].hint[0].lower()}{TOOLS[name].hint[1:]}")
         self.show_solution()
 
-    def start_over(self) -> None:
+    def reset_for_new_file(self) -> None:
         self.canvas.stroke = self.canvas.selection = None
-        self.tiles.start_over()
+        self.tiles.reset_for_new_file()
         self.choose_tool("brush")
         self.canvas.fit()
 
@@ -110,9 +109,9 @@ class GridEditor(Editor):
     def finish(self) -> None:
         self.canvas.finish()
 
-    def point_out(self, flaw: "Flaw") -> None:
-        if flaw.states and flaw.states[0] < self._grid.size:
-            cell = self._grid.cell_of(flaw.states[0])
+    def show_place(self, states: tuple[int, ...], rows: tuple[int, ...]) -> None:
+        if states and states[0] < self._grid.size:
+            cell = self._grid.cell_of(states[0])
             self.canvas.select(Box(*cell, 1, 1))
             self.canvas.bring_into_view(cell)
             self.canvas.setFocus()
@@ -123,7 +122,7 @@ class GridEditor(Editor):
         grid = canvas.stroke.grid if canvas.stroke else self._grid
         values = "" if self.layers.choice == "Map" or canvas.tool == "policy" else self.layers.choice
         self._solver.request(grid, values)
-        scene, words = Scene(grid), "Working out the best policy…" * bool(values)
+        scene, words = Scene(grid), "Working out the best policy…" if values else ""
         if solution and same_layout(solution.world, grid):
             marked = [flaw.states for flaw in solution.flaws if flaw.level != "note"]
             scene = replace(scene, marks=Marks(flagged=sum(marked, ())))
@@ -145,8 +144,8 @@ class GridEditor(Editor):
     def _take_brush(self) -> None:
         self.canvas.brush = self.tiles.brush
 
-    def _take_up_painting(self) -> None:
-        self.choose_tool("teleport" if look_of(self.tiles.brush).kind == "Teleport" else self._painting_tool)
+    def _choose_painting_tool(self) -> None:
+        self.choose_tool("teleport" if self.tiles.brush.kind is TileKind.TELEPORT else self._painting_tool)
 
     def _lay_out(self) -> None:
         tools = row(*(self._actions.button(f"tool_{name}") for name in TOOLS), spacing=0)

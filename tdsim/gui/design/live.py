@@ -45,8 +45,8 @@ class LiveSolver(QObject):
             self._wanted = world, values
             self._task.start(partial(self._solve, world, values))
 
-    def rest(self) -> None:
-        """Drop what was asked for, and what was found."""
+    def clear(self) -> None:
+        """Cancel the request, and forget the solution."""
         self._task.cancel()
         self._wanted = self.solution = None
 

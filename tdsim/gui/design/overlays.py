@@ -1,4 +1,4 @@
-"""What only the designer draws over a grid: the selection, teleports' ways, a drawn policy and a cell's ways out."""
+"""What Design draws over a grid: the selection, teleport arrows, a drawn policy and the outcomes of a cell."""
 
 from functools import lru_cache
 
@@ -18,7 +18,7 @@ from tdsim.worlds.outcomes import outcomes
 from tdsim.worlds.regions import Box, cells_with
 from tdsim.worlds.tiles import Cell, Tiles
 
-_MOST_WAYS = 40
+_MOST_LINKS = 40
 
 
 def draw_selection(painter: QPainter, frame: Frame, box: Box) -> None:
@@ -32,14 +32,16 @@ def draw_selection(painter: QPainter, frame: Frame, box: Box) -> None:
 
 def draw_teleports(painter: QPainter, frame: Frame, grid: Grid) -> None:
     for cell, target in _teleports(grid):
-        _draw_way(painter, frame, cell, target, theme.current().portal_ink, bend=0.18)
+        _draw_link(painter, frame, cell, target, theme.current().portal_ink, bend=0.18)
 
 
 def draw_ways_out(painter: QPainter, frame: Frame, grid: Grid, cell: Cell) -> None:
-    ends = {each.next for listed in outcomes(grid, cell).values() for each in listed[:_MOST_WAYS]}
+    ends = {each.next for listed in outcomes(grid, cell).values() for each in listed[:_MOST_LINKS]}
     for end in ends:
         if isinstance(end, tuple) and end != cell and grid.contains(end):
-            _draw_way(painter, frame, cell, end, theme.current().text, bend=0.1 * (Box.between(cell, end)[2:] > (2, 2)))
+            _draw_link(
+                painter, frame, cell, end, theme.current().text, 0.1 if Box.between(cell, end)[2:] > (2, 2) else 0
+            )
 
 
 def draw_policy(painter: QPainter, frame: Frame, grid: Grid, large: bool) -> None:
@@ -51,14 +53,13 @@ def draw_policy(painter: QPainter, frame: Frame, grid: Grid, large: bool) -> Non
 
 @lru_cache(maxsize=1)
 def _teleports(grid: Grid) -> list[tuple[Cell, Cell]]:
-    aimed = [(tile.symbol, tile.goto) for tile in Tiles(grid.tiles).notable if isinstance(tile.goto, tuple)][
-        :_MOST_WAYS
-    ]
-    ways = [(cell, goto) for symbol, goto in aimed if grid.contains(goto) for cell in cells_with(grid, symbol)]
-    return [(cell, goto) for cell, goto in ways[:_MOST_WAYS] if cell != goto]
+    tiles = [tile for tile in Tiles(grid.tiles).notable if isinstance(tile.goto, tuple)][:_MOST_LINKS]
+    aimed = [(tile.symbol, tile.goto) for tile in tiles if isinstance(tile.goto, tuple) and grid.contains(tile.goto)]
+    ways = [(cell, goto) for symbol, goto in aimed for cell in cells_with(grid, symbol)]
+    return [(cell, goto) for cell, goto in ways[:_MOST_LINKS] if cell != goto]
 
 
-def _draw_way(painter: QPainter, frame: Frame, cell: Cell, target: Cell, colour: str, bend: float) -> None:
+def _draw_link(painter: QPainter, frame: Frame, cell: Cell, target: Cell, colour: str, bend: float) -> None:
     """An arrow that leaves the middles of both cells clear."""
     line = QLineF(frame.centre(cell), frame.centre(target))
     control = line.center() + QPointF(line.dy(), -line.dx()) * bend

@@ -1,7 +1,6 @@
-"""The Design mode. Its parts are built when it is first entered, and it solves the world only while on show."""
+"""The Design mode. Its parts are built when it is first entered, and it solves the world only while it is visible."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QStackedWidget
@@ -18,19 +17,16 @@ from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import GAP, Card, column, row
 from tdsim.worlds.grid import Grid
 
-if TYPE_CHECKING:
-    from tdsim.lab.solutions.flaws import Flaw
-
 
 class DesignPage(Page):
     def __init__(self, document: Document, link: RunLink) -> None:
         super().__init__()
         self._document = document
-        self.editor: Editor | None = None  # while it is on show
+        self.editor: Editor | None = None  # None while another mode is shown
         self._editors: dict[type[Editor], Editor] = {}
         self._started: set[Editor] = set()  # those that have seen this experiment
         self.solver = LiveSolver(self)
-        self._actions = Actions(self, self._obey)
+        self._actions = Actions(self, self._run_command)
         self.commands = self._actions.commands
         self.keys = {
             "Design: click, drag": "Enter, Shift+Arrows",
@@ -57,7 +53,7 @@ class DesignPage(Page):
         if self.editor:
             self.editor.finish()
         self.editor = None
-        self.solver.rest()
+        self.solver.clear()
         self._offer_commands()
 
     def shut_down(self) -> None:
@@ -71,25 +67,22 @@ class DesignPage(Page):
 
         stack, side = QStackedWidget(), Card()
         self.rules, self.problems = RulesPanel(self._document), Problems()
-        self.rules.said.connect(self.problems.say)
-        self.problems.wanted.connect(self._point_out)
+        self.rules.notified.connect(self.problems.show_message)
+        self.problems.wanted.connect(self._show_place)
         layout = column(self.rules, self.problems, spacing=0)
         layout.setStretch(0, 1)
         side.setLayout(layout)
         side.setFixedWidth(RIGHT)
         self.setLayout(row(stack, side, spacing=GAP))
-        theme.signals.changed.connect(self._restyle)
-        self._restyle()
+        theme.signals.changed.connect(self._actions.restyle)
+        self._actions.restyle()
         for part in (stack, side):
             part.show()
         return stack
 
-    def _restyle(self) -> None:
-        self._actions.restyle()
-
     def _start_over(self) -> None:
         self._started.clear()
-        self.solver.rest()
+        self.solver.clear()
         self._refresh()
 
     def _refresh(self) -> None:
@@ -103,7 +96,7 @@ class DesignPage(Page):
         stack, kind = self._stack, GridEditor if isinstance(self._document.experiment.world, Grid) else TableEditor
         if kind not in self._editors:
             self._editors[kind] = made = kind(self._document, self.solver, self._actions)
-            made.said.connect(self.problems.say)
+            made.notified.connect(self.problems.show_message)
             made.menu_wanted.connect(self._pop_up)
             stack.addWidget(made)
         editor = self._editors[kind]
@@ -113,8 +106,8 @@ class DesignPage(Page):
             self._offer_commands()
         if editor not in self._started:
             self._started.add(editor)
-            editor.start_over()
-        self.problems.say("")
+            editor.reset_for_new_file()
+        self.problems.show_message("")
         editor.refresh()
         self.rules.refresh()
         self._note_run()
@@ -139,22 +132,22 @@ class DesignPage(Page):
             self.problems.show_flaws(solution.flaws)
             self.editor.show_solution()
 
-    def _point_out(self, flaw: "Flaw") -> None:
+    def _show_place(self, states: tuple[int, ...], rows: tuple[int, ...]) -> None:
         if self.editor:
-            self.editor.point_out(flaw)
+            self.editor.show_place(states, rows)
 
     def _offer_commands(self) -> None:
         for name, each in self._actions.named.items():
             each.setEnabled(self.editor is not None and name in self.editor.commands)
 
-    def _obey(self, name: str) -> None:
+    def _run_command(self, name: str) -> None:
         if editor := self.editor:
             editor.finish()
             editor.setFocus()
             try:
                 editor.commands[name]()
             except TdsimError as error:
-                self.problems.say(str(error))
+                self.problems.show_message(str(error))
 
     def _pop_up(self, at: QPoint) -> None:
         menu = self._actions.context_menu()

@@ -16,7 +16,7 @@ _MOST = 3
 
 
 class Problems(QWidget):
-    wanted = Signal(object)  # the flaw to go to
+    wanted = Signal(object, object)  # the states and the table rows of the flaw that the user wants to see
 
     def __init__(self) -> None:
         super().__init__()
@@ -37,7 +37,7 @@ class Problems(QWidget):
         for each in (self.message, *self.lines):
             each.hide()
 
-    def say(self, message: str) -> None:
+    def show_message(self, message: str) -> None:
         self.message.setText(message)
         self.message.setVisible(bool(message))
 
@@ -53,9 +53,10 @@ class Problems(QWidget):
 
     def _worded(self, place: int) -> str:
         flaw, unlisted = self._flaws[place], len(self._flaws) - _MOST
-        link = f' <a href="{place}">Show</a>' * bool(flaw.states or flaw.rows)
-        more = f" And {unlisted:,} more." * (unlisted > 0 and place == _MOST - 1)
+        link = f' <a href="{place}">Show</a>' if flaw.states or flaw.rows else ""
+        more = f" And {unlisted:,} more." if unlisted > 0 and place == _MOST - 1 else ""
         return f"<b>{_LEVELS[flaw.level][0]}</b> {escape(flaw.message[:400])}{link}{more}"
 
     def _go(self, place: str) -> None:
-        self.wanted.emit(self._flaws[int(place)])
+        flaw = self._flaws[int(place)]
+        self.wanted.emit(flaw.states, flaw.rows)

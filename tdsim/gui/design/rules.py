@@ -1,4 +1,4 @@
-"""The world's size, its rules of moving, and the words that go with it."""
+"""The world's size, its rules of moving, and its title and notes."""
 
 from dataclasses import replace
 from functools import partial
@@ -28,7 +28,7 @@ def size_fields() -> list[NumberField]:
 
 
 class RulesPanel(QWidget):
-    said = Signal(str)
+    notified = Signal(str)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -67,7 +67,7 @@ class RulesPanel(QWidget):
         values: dict[str, Any] = {"discount": world.discount}
         if isinstance(world, Grid):
             values = vars(world) | {"rows": world.shape[0], "columns": world.shape[1]}
-            weights = ", ".join(f"{way} {chance:g}" for way, chance in world.slip_weights or ())
+            weights = ", ".join(f"{way} {weight:g}" for way, weight in world.slip_weights or ())
             self._weights.setText(f"This world slips by its own weights ({weights}). Setting the slip replaces them.")
             self._weights.setVisible(bool(weights))
         for name in self._fields.keys() & values.keys():
@@ -86,7 +86,7 @@ class RulesPanel(QWidget):
             shape = (value, world.shape[1]) if name == "rows" else (world.shape[0], value)
             grid, notices = resize_keeping_ends(world, *shape)
             self._document.edit_world(grid, "Resize")
-            self.said.emit(" ".join(notices))
+            self.notified.emit(" ".join(notices))
         else:
             changes = {name: value, "slip_weights": None} if name.startswith("slip") else {name: value}
             self._document.edit_world(replace(world, **changes), f"Change {name.replace('_', ' ')}", continuous=True)

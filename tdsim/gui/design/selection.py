@@ -1,6 +1,5 @@
 """The commands that act on a grid's selection or, without one, on the cell that is pointed at."""
 
-from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -53,7 +52,7 @@ class _RewardBox(QLineEdit):
 class Selection(QObject):
     """Its commands raise a TdsimError where they cannot be carried out."""
 
-    said = Signal(str)
+    notified = Signal(str)
     pasted = Signal()
 
     def __init__(self, canvas: DesignCanvas, document: Document) -> None:
@@ -97,47 +96,39 @@ class Selection(QObject):
         if clip is None:
             return
         grid = editing.resize(before, *map(max, before.shape, clip.grid.shape))
-        box, put = (
-            kept_inside(clip.box_at(target.corner if target else (0, 0)), grid),
-            partial(arranging.paste, grid, clip),
-        )
+        box = kept_inside(clip.box_at(target.corner if target else (0, 0)), grid)
+        put = partial(arranging.paste, grid, clip)
         self._document.edit_world(put(box.corner), "Paste")
         self.pasted.emit()
         self._canvas.select(box, put)
         if grid.shape != before.shape:
-            self.said.emit(f"The map has grown to {grid.shape[0]} × {grid.shape[1]}, to hold what was pasted.")
+            self.notified.emit(f"The map has grown to {grid.shape[0]} × {grid.shape[1]}, to hold what was pasted.")
 
     def turn(self, how: Turn, what: str) -> None:
-        """Without a selection, the whole map."""
+        """Turn the selection, or the whole map if nothing is selected."""
         grid, box = self._grid, self._canvas.selection
         self._document.edit_world(arranging.turn(grid, how, box), what)
         self._canvas.select(box and arranging.turned_box(grid, how, box))
 
-    def insert_rows(self, after: bool = False) -> None:
-        box = self._box
-        self._splice(arranging.insert_rows, box.top + box.height * after, box.height, "Insert rows")
+    def insert_lines(self, axis: int, after: bool = False) -> None:
+        """Insert as many rows (axis 0) or columns (axis 1) as are selected."""
+        lines = self._box.ranges[axis]
+        grid = arranging.splice(self._grid, axis, lines.stop if after else lines.start, added=len(lines))
+        self._document.edit_world(grid, "Insert columns" if axis else "Insert rows")
 
-    def insert_columns(self, after: bool = False) -> None:
-        box = self._box
-        self._splice(arranging.insert_columns, box.left + box.width * after, box.width, "Insert columns")
-
-    def delete_rows(self) -> None:
-        self._splice(arranging.delete_rows, self._box.top, self._box.height, "Delete rows")
-
-    def delete_columns(self) -> None:
-        self._splice(arranging.delete_columns, self._box.left, self._box.width, "Delete columns")
+    def delete_lines(self, axis: int) -> None:
+        lines = self._box.ranges[axis]
+        grid = arranging.splice(self._grid, axis, lines.start, removed=len(lines))
+        self._document.edit_world(grid, "Delete columns" if axis else "Delete rows")
 
     def ask_reward(self) -> None:
         self._canvas.select(self._box)
         self._begin_number("")
 
-    def _splice(self, change: Callable[[Grid, int, int], Grid], at: int, count: int, what: str) -> None:
-        self._document.edit_world(change(self._grid, at, count), what)
-
     def _begin_number(self, text: str) -> None:
         canvas, entry = self._canvas, self._entry
         if (box := canvas.target) is None:
-            self.said.emit("A number sets the reward of the selection. Select some cells first, or point at one.")
+            self.notified.emit("A number sets the reward of the selection. Select some cells first, or point at one.")
             return
         canvas.select(box)
         middle = canvas.frame().rect(box.corner, box.height, box.width).center().toPoint() - entry.rect().center()
@@ -156,7 +147,7 @@ class Selection(QObject):
         try:
             reward = number_from(text) if text.strip() else None
         except TdsimError as error:
-            self.said.emit(str(error))
+            self.notified.emit(str(error))
             return
         self._entry.close_entry()
         if box:
@@ -164,6 +155,6 @@ class Selection(QObject):
             self._document.edit_world(grid, "Set reward")
             paying = arranging.copy(grid, box).grid.tiles_in_use()
             if all(tile.wall for tile in paying):
-                self.said.emit("A wall is never entered, so it pays nothing. The bump reward is for walking into one.")
+                self.notified.emit("The agent never enters a wall, so a wall has no reward. Use the bump reward.")
             elif any((tile.reward or 0) > 0 and not tile.terminal for tile in paying):
-                self.said.emit(PAYS_AGAIN)
+                self.notified.emit(PAYS_AGAIN)

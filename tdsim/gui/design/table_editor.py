@@ -1,7 +1,6 @@
 """A table world as a spreadsheet, with its optimal values below."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QAbstractItemModel, QEvent, QItemSelection, QItemSelectionModel, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeyEvent
@@ -16,7 +15,8 @@ from PySide6.QtWidgets import (
 )
 
 from tdsim.errors import TdsimError
-from tdsim.files.clipboard import block_from_text, block_to_text, check_cell_count
+from tdsim.files.clipboard import block_from_text, check_cell_count
+from tdsim.files.tidy_csv import rows_text
 from tdsim.gui.design.commands import Actions
 from tdsim.gui.design.editor import Editor
 from tdsim.gui.design.live import LiveSolver
@@ -31,9 +31,6 @@ from tdsim.worlds import table_editing
 from tdsim.worlds.regions import Box
 from tdsim.worlds.table import BLANK, Table
 from tdsim.worlds.table_editing import COLUMNS, Unreadable
-
-if TYPE_CHECKING:
-    from tdsim.lab.solutions.flaws import Flaw
 
 _MOST_ANNOUNCED = 1000  # rows of a change of selection
 
@@ -64,7 +61,7 @@ class _Spreadsheet(QTableView):
 
     @property
     def box(self) -> Box | None:
-        """Around the selected cells."""
+        """The smallest box around the selected cells."""
         return _box_of(self.selectionModel().selection())
 
     def event(self, event: QEvent) -> bool:
@@ -137,10 +134,10 @@ class TableEditor(Editor):
     def __init__(self, document: Document, solver: LiveSolver, actions: Actions) -> None:
         super().__init__()
         self._document, self._solver = document, solver
-        # By the digest of the rows that it was typed among, so that undo and redo bring back what was there.
+        # Unreadable text is stored by the digest of the table's rows, so that undo and redo bring it back.
         self._unread: dict[bytes, Unreadable] = {}
         self._rows, self._states = RowsModel(self._table), StatesModel(self._table)
-        self.sheet = _Spreadsheet(
+        self.transitions = _Spreadsheet(
             self._rows, "Transitions", "One row for each outcome of an action. Type to edit a cell."
         )
         self.states = _Spreadsheet(self._states, "States", "Space ticks a state as a start or as an end.")
@@ -160,15 +157,15 @@ class TableEditor(Editor):
         }
         for model in (self._rows, self._states):
             model.edited.connect(self._edit)
-        self._rows.said.connect(self.said)
-        self.sheet.chosen.connect(self.states.clearSelection)
-        self.states.chosen.connect(self.sheet.clearSelection)
+        self._rows.notified.connect(self.notified)
+        self.transitions.chosen.connect(self.states.clearSelection)
+        self.states.chosen.connect(self.transitions.clearSelection)
         document.opened.connect(self._forget_unread)
-        self.sheet.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.sheet.customContextMenuRequested.connect(
-            lambda at: self.menu_wanted.emit(self.sheet.viewport().mapToGlobal(at))
+        self.transitions.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.transitions.customContextMenuRequested.connect(
+            lambda at: self.menu_wanted.emit(self.transitions.viewport().mapToGlobal(at))
         )
-        self.setFocusProxy(self.sheet)
+        self.setFocusProxy(self.transitions)
 
     @property
     def _table(self) -> Table:
@@ -189,23 +186,27 @@ class TableEditor(Editor):
 
     @property
     def _selected(self) -> Box:
-        if (box := self.sheet.box) is None:
+        if (box := self.transitions.box) is None:
             raise TdsimError("No transitions are selected. Select some of their cells first.")
         return box
 
     @property
     def _target(self) -> Box:
         """Where to paste or insert. With nothing selected in either table, that is the current cell."""
-        if self.sheet.box or self.states.box:
+        if self.transitions.box or self.states.box:
             return self._selected
-        return Box(max(self.sheet.currentIndex().row(), 0), max(self.sheet.currentIndex().column(), 0), 1, 1)
+        return Box(
+            max(self.transitions.currentIndex().row(), 0), max(self.transitions.currentIndex().column(), 0), 1, 1
+        )
 
-    def start_over(self) -> None:
+    def reset_for_new_file(self) -> None:
         self._forget_unread()
-        for sheet in (self.sheet, self.states):
-            sheet.reset()
+        self.transitions.reset()
+        self.states.reset()
         self._rows.show_table(self._table)
-        self.sheet.selectionModel().setCurrentIndex(self._rows.index(0, 0), QItemSelectionModel.SelectionFlag.NoUpdate)
+        self.transitions.selectionModel().setCurrentIndex(
+            self._rows.index(0, 0), QItemSelectionModel.SelectionFlag.NoUpdate
+        )
 
     def refresh(self) -> None:
         table = self._table
@@ -215,8 +216,8 @@ class TableEditor(Editor):
         self._count.setText(f"{counted(len(table.rows), 'row')}, {counted(table.size, 'state')}")
         self._solver.request(table, "Q*")
         if self._rows.unread:
-            (row_, column_), (_, fault) = min(self._rows.unread.items())
-            self.said.emit(f"Row {row_ + 1}, {COLUMNS[column_]}: {fault} Until then, the cell keeps its old value.")
+            problem = table_editing.first_problem(self._rows.unread)
+            self.notified.emit(f"{problem} Until then, the cell keeps its old value.")
         if self._solver.solution is None:
             self.show_solution()
 
@@ -230,13 +231,13 @@ class TableEditor(Editor):
         else:
             self._value.setText("Working them out…" if self._solver.busy else "None until the table is mended.")
 
-    def point_out(self, flaw: "Flaw") -> None:
-        own = (self._table.rows.state == flaw.states[0]) | (self._table.rows.next == flaw.states[0])
-        self.sheet.setCurrentIndex(self._rows.index(flaw.rows[0] if flaw.rows else int(own.argmax()), 0))
-        self.sheet.setFocus()
+    def show_place(self, states: tuple[int, ...], rows: tuple[int, ...]) -> None:
+        own = (self._table.rows.state == states[0]) | (self._table.rows.next == states[0])
+        self.transitions.setCurrentIndex(self._rows.index(rows[0] if rows else int(own.argmax()), 0))
+        self.transitions.setFocus()
 
     def finish(self) -> None:
-        self.sheet.finish()
+        self.transitions.finish()
 
     def _forget_unread(self) -> None:
         self._unread, self._rows.unread = {}, {}
@@ -244,34 +245,35 @@ class TableEditor(Editor):
     def _edit(self, table: Table, what: str) -> None:
         self._unread[table.rows.digest] = self._rows.unread
         if table == self._table:  # only what cannot be read has changed
-            self.said.emit("")
+            self.notified.emit("")
             self.refresh()
         else:
             self._document.edit_world(table, what)
 
     def _places(self, box: Box) -> tuple[range, range]:
         """Its rows, without the empty one at the end, and its columns."""
+        rows, columns = box.ranges
         last = max([len(self._table.rows), *(row + 1 for row, _ in self._rows.unread)])
-        rows = range(box.top, min(box.top + box.height, last))
-        check_cell_count(len(rows) * box.width)
-        return rows, range(box.left, box.left + box.width)
+        rows = range(rows.start, min(rows.stop, last))
+        check_cell_count(len(rows) * len(columns))
+        return rows, columns
 
     def _select_all(self) -> None:
-        sheet = self.states if self.states.box else self.sheet
-        sheet.selectAll()
-        sheet.setFocus()
+        view = self.states if self.states.box else self.transitions
+        view.selectAll()
+        view.setFocus()
 
     def _copy(self) -> None:
         if box := self.states.box:
             self.states.setFocus()
             check_cell_count(box.height * box.width)
-            block = self._states.texts_in(range(box.top, box.top + box.height), range(box.left, box.left + box.width))
+            block = self._states.texts_in(*box.ranges)
         else:
             block = self._rows.texts_in(*self._places(self._target))
-        QApplication.clipboard().setText(block_to_text(block))
+        QApplication.clipboard().setText(rows_text(block, "\t"))
 
     def _cut(self) -> None:
-        QApplication.clipboard().setText(block_to_text(self._rows.texts_in(*self._places(self._selected))))
+        QApplication.clipboard().setText(rows_text(self._rows.texts_in(*self._places(self._selected)), "\t"))
         self._clear("Cut")
 
     def _clear(self, what: str) -> None:
@@ -289,18 +291,18 @@ class TableEditor(Editor):
     def _insert_rows(self, after: bool) -> None:
         box = self._target
         check_cell_count(box.height * len(COLUMNS))
-        at = min(box.top + box.height * after, len(self._table.rows))
+        at = min(box.top + box.height if after else box.top, len(self._table.rows))
         table = table_editing.insert_rows(self._table, at, [BLANK] * box.height)
-        self._rows.unread = {(r + box.height * (r >= at), c): kept for (r, c), kept in self._rows.unread.items()}
+        self._rows.unread = {(r + box.height if r >= at else r, c): x for (r, c), x in self._rows.unread.items()}
         self._edit(table, "Insert rows")
-        self.sheet.setCurrentIndex(self._rows.index(at, 0))
+        self.transitions.setCurrentIndex(self._rows.index(at, 0))
 
     def _delete_rows(self) -> None:
         box = self._selected
-        gone, unread = range(box.top, box.top + box.height), self._rows.unread
-        self._rows.unread = {(r - len(gone) * (r > box.top), c): unread[r, c] for r, c in unread if r not in gone}
+        gone, unread = box.ranges[0], self._rows.unread
+        self._rows.unread = {(r - len(gone) if r > box.top else r, c): unread[r, c] for r, c in unread if r not in gone}
         self._edit(table_editing.delete_rows(self._table, gone), "Delete rows")
-        self.sheet.setCurrentIndex(self._rows.index(min(box.top, len(self._table.rows)), box.left))
+        self.transitions.setCurrentIndex(self._rows.index(min(box.top, len(self._table.rows)), box.left))
 
     def _lay_out(self, actions: Actions) -> None:
         self.states.verticalHeader().hide()
@@ -315,7 +317,7 @@ class TableEditor(Editor):
         side, upper, lower = Card(), Card(), Card()
         for card, layout in (
             (side, column(heading("States"), about, self.states)),
-            (upper, column(row(heading("Transitions"), self._count, None, row(*buttons, spacing=0)), self.sheet)),
+            (upper, column(row(heading("Transitions"), self._count, None, row(*buttons, spacing=0)), self.transitions)),
             (lower, column(row(heading("Optimal values"), self._value, None), self._world_view, None)),
         ):
             layout.setContentsMargins(12, 10, 12, 8)

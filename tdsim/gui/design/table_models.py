@@ -1,6 +1,7 @@
 """A table world's rows, and its states, as Qt's views ask for them: a cell at a time."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from html import escape
 from itertools import chain, islice
 from typing import Any
@@ -40,7 +41,7 @@ class _TableModel(QAbstractTableModel):
         return 0 if parent.isValid() else self._count
 
     def _show_rows(self, count: int) -> None:
-        """Without a reset, which would cost the user their place."""
+        """Change the number of rows without a model reset, which would lose the selection and the scroll position."""
         if count > self._count:
             self.beginInsertRows(_ROOT, self._count, count - 1)
             self._count = count
@@ -55,7 +56,7 @@ class _TableModel(QAbstractTableModel):
 class RowsModel(_TableModel):
     """The last row is empty, for typing a new one. Text that cannot be read stays in its cell until it is mended."""
 
-    said = Signal(str)
+    notified = Signal(str)
 
     def __init__(self, table: Table) -> None:
         super().__init__(table)
@@ -106,10 +107,10 @@ class RowsModel(_TableModel):
         if role == _Role.TextAlignmentRole:
             return _alignment(column)
         if role in (_Role.ToolTipRole, _Role.BackgroundRole, _Role.ForegroundRole) and (
-            fault := self._fault(row, column)
+            problem := self._problem(row, column)
         ):
             colour = theme.current().bad if role == _Role.BackgroundRole else theme.current().bad_ink
-            return f"<p>{escape(fault)}</p>" if role == _Role.ToolTipRole else QColor(colour)
+            return f"<p>{escape(problem)}</p>" if role == _Role.ToolTipRole else QColor(colour)
         return None
 
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
@@ -122,25 +123,25 @@ class RowsModel(_TableModel):
             return 0 <= row - top < len(block) and 0 <= column - left < len(block[row - top])
 
         try:
-            table, unread = table_editing.paste_readable(self.table, top, left, block)
+            table, unread = table_editing.paste_cells(self.table, top, left, block)
         except TdsimError as error:
-            self.said.emit(str(error))
+            self.notified.emit(str(error))
             return
         self.unread = {place: kept for place, kept in self.unread.items() if not typed_over(*place)} | unread
         self.edited.emit(table, what)
 
     def _shown(self, row: int, column: int) -> str:
-        text, fault = self.text_at(row, column), self._fault(row, column)
+        text, problem = self.text_at(row, column), self._problem(row, column)
         if (row, column) not in self.unread and text and COLUMNS[column] in RANGES:
-            if fault:
+            if problem:
                 return f"{number(float(text), 3)} (Σ {number(self._total(row), 7)})"
             text = number(float(text), 6)
-        return f"✕ {text}" if fault else text
+        return f"✕ {text}" if problem else text
 
     def _total(self, row: int) -> float:
         return float(self.table.totals[self.table.rows.state[row], self.table.rows.action[row]])
 
-    def _fault(self, row: int, column: int) -> str:
+    def _problem(self, row: int, column: int) -> str:
         if (row, column) in self.unread:
             return self.unread[row, column][1]
         if row >= len(self.table.rows):
@@ -201,9 +202,9 @@ class StatesModel(_TableModel):
     def setData(self, index: Index, value: Any, role: int = _Role.EditRole) -> bool:
         name, table, starts = self._names[index.row()], self.table, index.column() == 1
         names = (table.start or table.states[:1]) if starts else table.terminal
-        toggled = [each for each in names if each != name] if name in names else [*names, name]
-        change = table_editing.set_starts if starts else table_editing.set_terminals
-        self.edited.emit(change(table, toggled), "Change starts" if starts else "Change ends")
+        toggled = tuple(dict.fromkeys([each for each in names if each != name] if name in names else [*names, name]))
+        changed = replace(table, start=toggled) if starts else replace(table, terminal=toggled)
+        self.edited.emit(changed, "Change starts" if starts else "Change ends")
         return True
 
 

@@ -1,4 +1,4 @@
-"""All that one tile does, as fields."""
+"""A form with a field for each property of a tile."""
 
 from dataclasses import replace
 from typing import Any

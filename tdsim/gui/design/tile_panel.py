@@ -27,30 +27,28 @@ from tdsim.gui.widgets.fields import commit_entry
 from tdsim.lab.wording import counted
 from tdsim.worlds import palette
 from tdsim.worlds.grid import Grid
-from tdsim.worlds.tiles import FIXED, FLOOR, GOAL, START, WALL, Tile
+from tdsim.worlds.tiles import FIXED, FLOOR, GOAL, START, WALL, Tile, TileKind
 
-_USUAL = {
-    "Wall": WALL,
-    "Floor": FLOOR,
-    "Start": START,
-    "Goal": GOAL,
-    "Pit": Tile("P", reward=-100, terminal=True, name="Pit"),
-    "Reward": Tile("R", reward=-5),
-    "Cliff": Tile("C", reward=-100, goto="start"),
-    "Teleport": Tile("T", goto="start"),
-    "Wind": Tile("W", wind=(-1, 0)),
-    "Ice": Tile("I", slip=0.5),
-    "Exit": Tile("E", reward=1, terminal=True, when="leave"),
-}
+_EXAMPLES = (
+    *(WALL, FLOOR, START, GOAL),
+    Tile("P", reward=-100, terminal=True, role="pit"),
+    Tile("R", reward=-5),
+    Tile("C", reward=-100, goto="start"),
+    Tile("T", goto="start"),
+    Tile("W", wind=(-1, 0)),
+    Tile("I", slip=0.5),
+    Tile("E", reward=1, terminal=True, when="leave"),
+)
+_USUAL = {tile.kind: tile for tile in _EXAMPLES}
 _ABOUT = {WALL: "Blocks the way.", FLOOR: "Plain ground.", START: "Episodes begin here. Starts are equally likely."}
 _MOST_OWN = 30
 PAYS_AGAIN = "It pays every time, so an agent may go round in circles for it. To pay once, let it end the episode."
 
 
 class TilePanel(Card):
-    changed = Signal()  # `brush` is another
+    changed = Signal()  # `brush` has changed
     chosen = Signal()  # by the user
-    said = Signal(str)
+    notified = Signal(str)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -68,7 +66,7 @@ class TilePanel(Card):
         self._title, self._warning = heading(""), label(PAYS_AGAIN, "caution", wrap=True)
         self.form = TileForm()
         self.form.edited.connect(self._edit)
-        self.form.refused.connect(self.said)
+        self.form.refused.connect(self.notified)
         top = row(heading("Tiles"), None, self._add, self._remove, spacing=0)
         parts = (top, self._buttons, self._more, rule(), self._title, self._about, self.form, self._warning, None)
         self.setLayout(column(scrolling(column(*parts, spacing=6))))
@@ -80,7 +78,7 @@ class TilePanel(Card):
         assert isinstance(world, Grid)
         return world
 
-    def start_over(self) -> None:
+    def reset_for_new_file(self) -> None:
         self._usual, self.brush, self._in_world = dict(_USUAL), WALL, True
 
     def choose(self, tile: Tile) -> None:
@@ -96,7 +94,7 @@ class TilePanel(Card):
         if self._in_world and self.brush.symbol in grid.legend:
             self.brush = grid.legend[self.brush.symbol]  # which an undo may have changed
         else:
-            self.brush = palette.admitted(grid, [self.brush])[0]
+            self.brush = palette.with_symbols(grid, [self.brush])[0]
         self._in_world = self.brush.symbol in grid.legend
         if (listed := self._to_list(grid)) != self._listed:
             self._listed = listed
@@ -110,12 +108,11 @@ class TilePanel(Card):
 
     def _to_list(self, grid: Grid) -> list[Tile]:
         own = list(dict.fromkeys([*FIXED.values(), grid.legend[GOAL.symbol], *grid.tiles[:_MOST_OWN], self.brush]))
-        kinds = {tile: look_of(tile).kind for tile in own}
-        return [tile for kind, usual in self._usual.items() for tile in [t for t in own if kinds[t] == kind] or [usual]]
+        return [tile for kind, usual in self._usual.items() for tile in [t for t in own if t.kind is kind] or [usual]]
 
     def _show_brush(self, grid: Grid) -> None:
         tile, fixed = self.brush, self.brush.symbol in FIXED
-        count = "".join(grid.rows).count(tile.symbol) * self._in_world
+        count = "".join(grid.rows).count(tile.symbol) if self._in_world else 0
         self._title.setText(f"{look_of(tile).name[:16]} · {counted(count, 'cell')}".upper())
         reach = "Changes here apply to all its cells. For another kind, add a tile." if count else "Paint to use it."
         self._about.setText(_ABOUT[tile] if fixed else reach)
@@ -131,27 +128,26 @@ class TilePanel(Card):
     def _edit(self, tile: Tile, key: str) -> None:
         old, grid = self.brush, self._grid
         if not self._in_world:
-            if look_of(tile).kind == look_of(old).kind:
-                self._usual[look_of(tile).kind] = tile
+            if tile.kind is old.kind:
+                self._usual[tile.kind] = tile
             self.brush = tile
             self.refresh()
             return
         try:
             changed = palette.edit_tile(grid, old.symbol, tile)
         except TdsimError as error:
-            self.said.emit(str(error))
+            self.notified.emit(str(error))
             return
-        if old.symbol in grid.automatic:  # it still goes with its last cell
+        if old.symbol in grid.automatic:  # it is still removed when no cell uses it
             changed = replace(changed, automatic=changed.automatic | {tile.symbol})
         self.brush = tile
         self._document.edit_world(changed, f"Change tile {tile.symbol}'s {key}", continuous=True)
 
     def _add_tile(self) -> None:
         commit_entry()
-        like = self._usual["Reward"] if self.brush.symbol in FIXED else self.brush
-        kind = look_of(like).kind
-        name = like.name or kind * (kind == "Goal")  # under another symbol, only its name says that it is no pit
-        tile = replace(like, symbol=palette.free_symbol(self._grid, kind), name=name)
+        like = self._usual[TileKind.REWARD] if self.brush.symbol in FIXED else self.brush
+        role = "goal" if like.goal else like.role  # a copy of G stays a goal, whatever its reward
+        tile = replace(like, symbol=palette.free_symbol(self._grid, like.kind.value), role=role)
         self._document.edit_world(palette.add_tile(self._grid, tile), "Add tile")
         self.choose(tile)
 
@@ -176,7 +172,7 @@ class TilePanel(Card):
             each.setVisible(place < len(self._listed))
         for each, tile in zip(self._group.buttons(), self._listed, strict=False):
             look, metrics = look_of(tile), each.fontMetrics()
-            detail = look.amount or look.note * (look.kind in ("Wind", "Ice"))
+            detail = look.amount or (look.note if tile.kind in (TileKind.WIND, TileKind.ICE) else "")
             name = metrics.elidedText(look.name, Qt.TextElideMode.ElideRight, 74 - metrics.horizontalAdvance(detail))
             each.setText(f"{name} {detail}".strip().replace("&", "&&"))
             each.setIcon(swatch(tile))

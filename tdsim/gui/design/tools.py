@@ -10,7 +10,7 @@ from tdsim.worlds.grid import Grid
 from tdsim.worlds.regions import Box, flood, line, outline
 from tdsim.worlds.tiles import FLOOR, Cell, Tile
 
-Put = Callable[[Cell], Grid]  # the grid with some lifted cells put down at this corner
+PlaceAt = Callable[[Cell], Grid]  # the grid with some floating cells put down at this corner
 
 
 class Tool(NamedTuple):
@@ -18,52 +18,33 @@ class Tool(NamedTuple):
     key: str
     icon: str
     hint: str
-    paints: bool = False  # with the tile chosen
-    two_ends: bool = False  # so Enter is pressed at each
+    paints: bool = False  # whether it uses the chosen tile
+    two_ends: bool = False  # whether a stroke is defined by its first and last cell
 
 
+_CORNERS = "Drag from one corner to the opposite corner."
 TOOLS = {
     "brush": Tool("Brush", "D", "brush", "Drag to paint. The right button erases, and Alt picks a tile.", True),
-    "line": Tool("Line", "L", "vector-line", "Drag from end to end, or press Enter at each.", True, True),
-    "rectangle": Tool(
-        "Rectangle", "R", "rectangle-outline", "Drag between corners, or press Enter at each.", True, True
-    ),
-    "block": Tool(
-        "Filled Rectangle", "Shift+R", "rectangle", "Drag between corners, or press Enter at each.", True, True
-    ),
-    "fill": Tool(
-        "Fill", "F", "format-color-fill", "Click a cell to paint all that are like it and joined to it.", True
-    ),
-    "erase": Tool("Erase", "X", "eraser", "Drag to go back to plain floor."),
+    "line": Tool("Line", "L", "vector-line", "Drag from one end of the line to the other.", True, True),
+    "rectangle": Tool("Rectangle", "R", "rectangle-outline", _CORNERS, True, True),
+    "block": Tool("Filled Rectangle", "Shift+R", "rectangle", _CORNERS, True, True),
+    "fill": Tool("Fill", "F", "format-color-fill", "Click to paint a connected area of equal cells.", True),
+    "erase": Tool("Erase", "X", "eraser", "Drag to turn cells into plain floor."),
     "pick": Tool("Eyedropper", "I", "eyedropper", "Click a cell to paint with its tile, or to edit that tile."),
-    "select": Tool(
-        "Select",
-        "M",
-        "selection-drag",
-        "Drag to select. Then drag to move, or type a number for a reward.",
-        False,
-        True,
-    ),
-    "teleport": Tool(
-        "Teleport Target",
-        "T",
-        "debug-step-over",
-        "Drag from a cell to its target. A click leads to the start.",
-        False,
-        True,
-    ),
+    "select": Tool("Select", "M", "selection-drag", "Drag to select. Then move it, or type a reward.", False, True),
+    "teleport": Tool("Teleport Target", "T", "debug-step-over", "Drag from a cell to its target.", False, True),
     "policy": Tool("Policy Arrows", "A", "navigation", "Drag to draw a policy to evaluate. A click turns an arrow."),
 }
 
 
 class Stroke:
-    """From a press to a release. `grid` is the world as it would be if the stroke ended now."""
+    """One use of a tool, from press to release. `grid` is the world as it would be if the stroke ended now."""
 
     def __init__(self, tool: str, before: Grid, tile: Tile, cell: Cell) -> None:
-        """With the floor as its `tile`, the policy tool rubs out."""
+        """With the floor as its `tile`, the policy tool erases arrows."""
         self.tool, self.before, self.grid, self._tile = tool, before, before, tile
-        self.first = self.last = self._held(cell)
-        self.box: Box | None = None  # what is then selected
+        self.first = self.last = self._clamped(cell)
+        self.box: Box | None = None  # the selection after the stroke
         self._dragged = False
 
     @property
@@ -74,12 +55,12 @@ class Stroke:
         return "Erase" if erases else f"Paint {look_of(self._tile).name[:30].lower()}"
 
     def reach(self, cell: Cell) -> None:
-        cell = self._held(cell)
+        cell = self._clamped(cell)
         self.grid = self._drawn(cell)
         self._dragged |= cell != self.last
         self.last = cell
 
-    def _held(self, cell: Cell) -> Cell:
+    def _clamped(self, cell: Cell) -> Cell:
         """A shape stops at the edge of the map. A brush may leave it and come back."""
         if self.tool not in TOOLS or not TOOLS[self.tool].two_ends:
             return cell
@@ -133,7 +114,7 @@ class Stroke:
 class Drag(Stroke):
     """Moves a selection, which stays whole on the map."""
 
-    def __init__(self, before: Grid, box: Box, put: Put, cell: Cell) -> None:
+    def __init__(self, before: Grid, box: Box, put: PlaceAt, cell: Cell) -> None:
         super().__init__("move", before, FLOOR, cell)
         self.box = self._from = box
         self.put = put

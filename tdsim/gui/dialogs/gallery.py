@@ -17,7 +17,7 @@ from tdsim.worlds.world import World
 _MOST_ACROSS, _MOST_DOWN = 6, 4
 
 
-class Exhibit(NamedTuple):
+class GalleryItem(NamedTuple):
     title: str
     world: World
     about: str
@@ -32,10 +32,10 @@ def accept_or_cancel(dialog: QDialog, verb: str) -> QDialogButtonBox:
 
 
 class Gallery(QDialog):
-    def __init__(self, parent: QWidget | None, question: str, exhibits: Mapping[str, Exhibit], size: QSize) -> None:
+    def __init__(self, parent: QWidget | None, question: str, items: Mapping[str, GalleryItem], size: QSize) -> None:
         super().__init__(parent)
         self.setWindowTitle("tdsim")
-        self._exhibits, cell = exhibits, size + QSize(20, 34)
+        self._items, cell = items, size + QSize(20, 34)
         self.pictures = QListWidget()
         self.pictures.setViewMode(QListWidget.ViewMode.IconMode)
         self.pictures.setMovement(QListWidget.Movement.Static)
@@ -44,13 +44,13 @@ class Gallery(QDialog):
         self.pictures.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.pictures.setIconSize(size)
         self.pictures.setGridSize(cell)
-        for exhibit in exhibits.values():
-            picture = thumbnail(exhibit.world, size)
+        for entry in items.values():
+            picture = thumbnail(entry.world, size)
             icon = QIcon(picture)
             icon.addPixmap(picture, QIcon.Mode.Selected)  # or it would be tinted
-            item = QListWidgetItem(icon, exhibit.title, self.pictures)
+            item = QListWidgetItem(icon, entry.title, self.pictures)
             item.setSizeHint(cell - QSize(4, 4))
-            item.setToolTip(f"<p><b>{escape(exhibit.title)}</b></p>")
+            item.setToolTip(f"<p><b>{escape(entry.title)}</b></p>")
         self._about = label(look="muted", wrap=True)
         self._about.setTextFormat(Qt.TextFormat.MarkdownText)
         self._about.setFixedHeight(36)
@@ -61,12 +61,12 @@ class Gallery(QDialog):
         layout = column(label(question, "title"), self.pictures, self._about, accept_or_cancel(self, "Open"))
         layout.setContentsMargins(16, 14, 16, 14)
         self.setLayout(layout)
-        across, down = min(len(exhibits), _MOST_ACROSS), min(-(-len(exhibits) // _MOST_ACROSS), _MOST_DOWN)
+        across, down = min(len(items), _MOST_ACROSS), min(-(-len(items) // _MOST_ACROSS), _MOST_DOWN)
         self.resize(max(across * cell.width() + 66, 480), down * cell.height() + 160)
 
     @property
     def choice(self) -> str:
-        return list(self._exhibits)[self.pictures.currentRow()]
+        return list(self._items)[self.pictures.currentRow()]
 
     def ask(self) -> str | None:
         choice = self.choice if self.exec() else None
@@ -74,10 +74,12 @@ class Gallery(QDialog):
         return choice
 
     def _describe(self) -> None:
-        self._about.setText(self._exhibits[self.choice].about)
+        self._about.setText(self._items[self.choice].about)
 
 
 def choose_preset(parent: QWidget) -> str | None:
     loaded = {name: load(name) for name in presets()}
-    exhibits = {name: Exhibit(each.title, each.world, each.notes.partition("\n\n")[0]) for name, each in loaded.items()}
-    return Gallery(parent, "Choose a world", exhibits, QSize(156, 92)).ask()
+    items = {
+        name: GalleryItem(each.title, each.world, each.notes.partition("\n\n")[0]) for name, each in loaded.items()
+    }
+    return Gallery(parent, "Choose a world", items, QSize(156, 92)).ask()

@@ -9,21 +9,21 @@ from PySide6.QtWidgets import QWidget
 
 from tdsim.errors import TdsimError
 from tdsim.files.maps import AmbiguousMap
-from tdsim.gui.dialogs.gallery import Exhibit, Gallery
+from tdsim.gui.dialogs.gallery import Gallery, GalleryItem
 
 Read = TypeVar("Read")
 
 
 def read_asking(parent: QWidget | None, read: Callable[[str | None], Read]) -> Read | None:
-    """`read` is told what numbers mean, if it turns out to need that. None if the user would not say."""
+    """Call `read`. If the map's numbers are ambiguous, ask the user and call it again. None if the user cancels."""
     try:
         return read(None)
     except AmbiguousMap as ambiguous:
-        exhibits = {}
+        items = {}
         for meaning, words in ambiguous.meanings.items():
             with suppress(TdsimError):  # a meaning that makes no world is not offered
-                exhibits[meaning] = Exhibit(meaning.capitalize(), ambiguous.preview(meaning), f"{words.capitalize()}.")
-        if not exhibits:
+                items[meaning] = GalleryItem(meaning.capitalize(), ambiguous.preview(meaning), f"{words.capitalize()}.")
+        if not items:
             raise
-    numbers = Gallery(parent, "What are the numbers in this map?", exhibits, QSize(260, 220)).ask()
+    numbers = Gallery(parent, "What are the numbers in this map?", items, QSize(260, 220)).ask()
     return read(numbers) if numbers else None

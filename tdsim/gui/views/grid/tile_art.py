@@ -15,11 +15,11 @@ from tdsim.gui.views.grid.stamps import rendered
 from tdsim.gui.widgets import theme
 from tdsim.lab.wording import number, place, signed
 from tdsim.worlds.moves import COMPASS
-from tdsim.worlds.tiles import BUILT_IN, FLOOR, NOWHERE, Tile, Tiles
+from tdsim.worlds.tiles import BUILT_IN, FLOOR, NOWHERE, Tile, TileKind, Tiles
 
 _SMALLEST_TEXT = 8
 _BUT_REWARD = attrgetter(*(field.name for field in fields(Tile) if field.name not in ("symbol", "reward")))
-_ICONS = {"Cliff": "slope-downhill", "Teleport": "debug-step-over"}  # where a cell has room for words instead
+_SMALL_ICONS = {TileKind.CLIFF: "slope-downhill", TileKind.TELEPORT: "debug-step-over"}  # where text does not fit
 
 
 class Look(NamedTuple):
@@ -29,54 +29,47 @@ class Look(NamedTuple):
     icon: str = ""
     amount: str = ""  # the reward
     note: str = ""
-    kind: str = ""  # its name, unless the tile has one of its own
 
 
 def look_of(tile: Tile) -> Look:
-    colours = theme.current()
-    reward = tile.reward or 0
-    amount = "" if tile.reward is None else signed(reward, 3)
-    fill, ink = (colours.bad, colours.bad_ink) if reward < 0 else (colours.good, colours.reward)
-    if tile.wall:
-        look = Look("Wall", colours.wall, colours.card)
-    elif tile.terminal and tile.on_leave:
-        fill, ink = (fill, ink) if reward < 0 else (colours.goal, colours.goal_ink)
-        look = Look("Exit", fill, ink, "exit-run", amount)
-    elif tile.goto == NOWHERE:
-        look = Look("Teleport", colours.bad, colours.bad_ink, "link-variant-off", "", "lost")
-    elif tile.goal:
-        look = Look("Goal", colours.goal, colours.goal_ink, "flag", amount)
-    elif tile.terminal:
-        look = Look("Pit", colours.bad, colours.bad_ink, "close-octagon", amount)
-    elif tile.goto is not None:
-        note = f"→ {place(tile.goto)}" if isinstance(tile.goto, tuple) else "→ start"
-        cliff = reward < 0 and tile.goto == "start"
-        fill, ink = (fill, ink) if cliff else (colours.portal, colours.portal_ink)
-        look = Look(
-            "Cliff" if cliff else "Teleport",
-            fill,
-            ink,
-            "" if amount else "debug-step-over",
-            amount,
-            note,
-        )
-    elif tile.start:
-        look = Look("Start", colours.accent_wash, colours.accent, "home", amount, "Start")
-    elif tile.wind != (0, 0):
-        way = tuple((part > 0) - (part < 0) for part in tile.wind)
-        note = next(move.arrow for move in COMPASS if move.vector == way) + str(max(map(abs, tile.wind)))
-        look = Look("Wind", colours.ice, colours.accent, "weather-windy", amount, note + " ±1" * tile.gusts)
-    elif tile.slip is not None:
-        look = Look("Ice", colours.ice, colours.accent, "snowflake", amount, number(100 * tile.slip, 2) + "%")
-    elif amount or tile.noise:
-        note = f"± {number(tile.noise, 2)}" if tile.noise else "on leaving" * tile.on_leave
-        look = Look("Reward", fill, ink, "", amount, note)
-    else:
-        look = Look("Floor", colours.floor, colours.muted, note="" if tile == FLOOR else tile.symbol)
-    return look._replace(name=tile.name or look.name, kind=look.name)
+    kind, colours, reward = tile.kind, theme.current(), tile.reward or 0
+    name, amount = tile.name or kind.value, "" if tile.reward is None else signed(reward, 3)
+    if tile.goto == NOWHERE:
+        return Look(name, colours.bad, colours.bad_ink, "link-variant-off", "", "lost")
+    bad, goal = (colours.bad, colours.bad_ink), (colours.goal, colours.goal_ink)
+    fill, ink, icon = {
+        TileKind.WALL: (colours.wall, colours.card, ""),
+        TileKind.FLOOR: (colours.floor, colours.muted, ""),
+        TileKind.START: (colours.accent_wash, colours.accent, "home"),
+        TileKind.GOAL: (*goal, "flag"),
+        TileKind.PIT: (*bad, "close-octagon"),
+        TileKind.EXIT: (*(bad if reward < 0 else goal), "exit-run"),
+        TileKind.REWARD: (*(bad if reward < 0 else (colours.good, colours.reward)), ""),
+        TileKind.CLIFF: (*bad, ""),
+        TileKind.TELEPORT: (colours.portal, colours.portal_ink, "" if amount else "debug-step-over"),
+        TileKind.WIND: (colours.ice, colours.accent, "weather-windy"),
+        TileKind.ICE: (colours.ice, colours.accent, "snowflake"),
+    }[kind]
+    return Look(name, fill, ink, icon, amount, _note(tile))
 
 
-class Likes(NamedTuple):
+def _note(tile: Tile) -> str:
+    match tile.kind:
+        case TileKind.CLIFF | TileKind.TELEPORT:
+            return f"→ {place(tile.goto)}" if isinstance(tile.goto, tuple) else "→ start"
+        case TileKind.START:
+            return "Start"
+        case TileKind.WIND:
+            arrow = next(move.arrow for move in COMPASS if move.vector == tuple(np.sign(tile.wind)))
+            return f"{arrow}{max(map(abs, tile.wind))}{' ±1' if tile.gusts else ''}"
+        case TileKind.ICE:
+            return number(100 * (tile.slip or 0), 2) + "%"
+        case TileKind.REWARD:
+            return f"± {number(tile.noise, 2)}" if tile.noise else "on leaving" if tile.on_leave else ""
+    return tile.symbol if tile.kind is TileKind.FLOOR and tile != FLOOR else ""
+
+
+class TileGroups(NamedTuple):
     """Tiles in groups that differ only in the size of their reward. There may be very many tiles, but few groups."""
 
     groups: NDArray[np.int32]  # of each tile, in the order of the legend
@@ -84,7 +77,7 @@ class Likes(NamedTuple):
 
 
 @lru_cache(maxsize=2)
-def likes(tiles: Tiles) -> Likes:
+def likes(tiles: Tiles) -> TileGroups:
     numbers: dict[object, int] = {}
     listed = list(tiles.legend.values())
     keys = (
@@ -92,7 +85,7 @@ def likes(tiles: Tiles) -> Likes:
         for tile in listed
     )
     groups = np.fromiter((numbers.setdefault(key, len(numbers)) for key in keys), np.int32)
-    return Likes(groups, [listed[first] for first in np.unique(groups, return_index=True)[1].tolist()])
+    return TileGroups(groups, [listed[first] for first in np.unique(groups, return_index=True)[1].tolist()])
 
 
 def _briefly(look: Look, brief: bool) -> Look:
@@ -103,7 +96,7 @@ def draw_face(painter: QPainter, size: float, tile: Tile, brief: bool = False) -
     """The mark that fills a cell with no values to show. If `brief`, only the sign of its reward is given."""
     look = _briefly(look_of(tile), brief)
     lines = [part for part in (look.icon, look.amount, look.note) if part][: 2 if size >= 34 else 1]
-    if look.kind == "Wind" and size < 34:  # its way says more than its icon
+    if tile.kind is TileKind.WIND and size < 34:  # the direction says more than the icon
         lines = [look.note[0]]
     if not lines:
         return
@@ -136,12 +129,12 @@ def draw_badge(painter: QPainter, size: float, tile: Tile, brief: bool = False) 
             return
     side = min(max(size * 0.24, 13 if size >= 40 else 10), 20)
     icon, text = look.icon, look.amount if size >= 40 else ""
-    if look.kind == "Wind" and not text:  # its way says more than its icon
+    if tile.kind is TileKind.WIND and not text:  # the direction says more than the icon
         icon, text = "", look.note if size >= 40 else look.note[0]
-    if not text or look.kind == "Teleport":
-        icon = icon or _ICONS.get(look.kind, _sign(look))
-    box = QRectF(-size / 2 + 1.5, -size / 2 + 1.5, side * bool(icon), side)
-    words = QRectF(box.right(), box.top(), side * max(1, len(text) * 0.46) * bool(text), side)
+    if not text or tile.kind is TileKind.TELEPORT:
+        icon = icon or _SMALL_ICONS.get(tile.kind, _sign(look))
+    box = QRectF(-size / 2 + 1.5, -size / 2 + 1.5, side if icon else 0, side)
+    words = QRectF(box.right(), box.top(), side * max(1, len(text) * 0.46) if text else 0, side)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(look.fill))
     painter.drawRoundedRect(QRectF(box.topLeft(), words.bottomRight()), side / 4, side / 4)
@@ -161,8 +154,8 @@ def _draw_swatch(painter: QPainter, size: float, tile: Tile) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(look.fill))
     painter.drawRoundedRect(QRectF(-size / 2, -size / 2, size, size), 5, 5)
-    usual = _ICONS.get(look.kind, _sign(look))
-    if look.kind not in ("Wall", "Floor"):
+    usual = _SMALL_ICONS.get(tile.kind, _sign(look))
+    if tile.kind not in (TileKind.WALL, TileKind.FLOOR):
         _draw_icon(painter, look._replace(icon=look.icon or usual), QRectF(-8, -8, 16, 16))
 
 
