@@ -11,10 +11,10 @@ from tdsim.errors import TdsimError, suggestion
 
 # Each is a module of this package.
 COMMANDS = {
-    "run": "trains, then prints the arrows, the values and a summary",
+    "run": "trains an agent, then prints its policy, its values and a summary",
     "solve": "prints the optimal values and policy",
-    "compare": "makes many runs, and says which differences are real",
-    "check": "holds an agent of your own against a built-in method",
+    "compare": "makes many runs, and says which differences are statistically significant",
+    "check": "compares your own agent with a built-in method",
     "list": "lists the presets, the lessons and the methods",
 }
 

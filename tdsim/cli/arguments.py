@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
+from tdsim.files.maps import MEANINGS
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.loading import load
 from tdsim.lab.settings.declarations import SETTINGS
@@ -52,10 +53,10 @@ class Parser(argparse.ArgumentParser):
             "world",
             metavar="N",
             type=typed(partial(checks.number, ("discount",), low=0, high=1)),
-            help="γ, in place of the world's own. Takes 0 to 1.",
+            help="Use this discount γ instead of the world's own. It is a number from 0 to 1.",
         )
-        self.add_flag("--numbers", "world", choices=("walls", "rewards", "exits"), help="What a map's numbers mean.")
-        self.add_flag("--agent", _OWN, metavar="FILE", help="A Python file to run in place of the method.")
+        self.add_flag("--numbers", "world", choices=tuple(MEANINGS), help="Say what a map's numbers mean.")
+        self.add_flag("--agent", _OWN, metavar="FILE", help="Run the agent in this Python file instead of a method.")
         self.add_set(_OWN)
         for setting in SETTINGS.values():
             switch = isinstance(setting.default, bool)
@@ -73,7 +74,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_set(self, heading: str = "") -> None:
         """The flag that `own_settings` reads."""
-        about = "Give one of the agent's own settings a value. Repeat it for each."
+        about = "Give one of the agent's own settings a value. Repeat the flag for each setting."
         self.add_flag("--set", heading, metavar="NAME=VALUE", action="append", default=[], help=about)
 
     def read(self, argv: Sequence[str]) -> argparse.Namespace:
@@ -121,7 +122,7 @@ def _yes_or_no(word: str) -> bool:
 def _help_of(setting: Setting) -> str:
     if isinstance(setting.default, bool):
         return f"{setting.help} --no-{setting.flag[2:]} turns it off."
-    return f"{setting.help} Takes {setting.values}. Default: {setting.usual_in_words or setting.default}."
+    return f"{setting.help} It takes {setting.values}. The default is {setting.usual_in_words or setting.default}."
 
 
 def own_settings(options: argparse.Namespace) -> dict[str, Any]:

@@ -13,19 +13,18 @@ def main(argv: Sequence[str]) -> int:
 
     parser = Parser(
         "tdsim check",
-        "Run your agent beside a built-in method that learns from the very same transitions.\n"
-        "It exits with 1 if they differ, or if the agent fails to run.",
+        "Compare your agent with a built-in method that learns from the same transitions.\n"
+        "The exit code is 1 if they differ, or if your agent fails to run.",
     )
     parser.add_argument("file", metavar="FILE", help="the Python file of your agent")
-    parser.add_flag(
-        "--method", metavar="NAME", help=f"One of {', '.join(CHECKABLE)}. By default, the class's `method`."
-    )
-    parser.add_flag(
-        "--n", metavar="N", type=typed(SETTINGS["n"].check), help="Rewards in a target, for n-step methods."
-    )
-    parser.add_flag("--visits", choices=("first", "every"), help="For Monte Carlo. By default either passes.")
+    methods = f"Compare with one of {', '.join(CHECKABLE)}. The default is the `method` of your class."
+    parser.add_flag("--method", metavar="NAME", help=methods)
+    parser.add_flag("--n", metavar="N", type=typed(SETTINGS["n"].check), help="Set n for an n-step method.")
+    visits = "Require first-visit or every-visit Monte Carlo. By default, both pass."
+    parser.add_flag("--visits", choices=("first", "every"), help=visits)
     parser.add_set()
-    parser.add_flag("--seconds", metavar="N", type=float, default=SECONDS, help="The limit on one call: %(default)g.")
+    limit = "Stop the agent if one call takes longer than this. The default is %(default)g."
+    parser.add_flag("--seconds", metavar="N", type=float, default=SECONDS, help=limit)
     parser.add_flag("--json", action="store_true", help="Print passed, mistake, steps and report as JSON.")
     options = parser.read(argv)
     shared = {name: value for name in ("n", "visits") if (value := getattr(options, name))}

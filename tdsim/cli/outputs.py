@@ -20,7 +20,7 @@ def check_outputs(paths: Iterable[Path | None], source: str, experiment: Experim
         read.append(Path(experiment.agent.source.path))
     outputs = list(filter(None, [*paths, save]))
     if len(set(map(os.path.realpath, outputs))) < len(outputs):
-        raise TdsimError("Two outputs have the same name. Give each its own.")
+        raise TdsimError("Two outputs have the same name. Give them different names.")
     for path in outputs:
         if os.path.isdir(path):  # noqa: PTH112 (Path's own raises in a folder that may not be read)
             raise TdsimError(f"{path}: this is a folder. Give a file's name.")

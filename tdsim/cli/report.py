@@ -35,7 +35,7 @@ def as_text(run: Run, source: str, exact: bool) -> str:
     """Without `exact`, the summary of a large world leaves out the exact answer."""
     evaluator = Evaluator(run.experiment)
     solving = exact or not kernel_needed(evaluator.mdp)
-    comparison = _against_exact(run, evaluator) if solving else ["Add --exact for the exact answer."]
+    comparison = _against_exact(run, evaluator) if solving else ["Add --exact to compare with the exact values."]
     proof = verdict(run.experiment)
     summary = [*_returns(run), *comparison, textwrap.fill(tables.plain(f"{proof.headline}. {proof.why}"), 100)]
     parts = [_heading(run, source), _learned(run, evaluator), "\n".join(summary)]
@@ -82,12 +82,12 @@ def _returns(run: Run) -> Iterator[str]:
     if not run.experiment.abilities.acts:
         yield counted(run.steps, "sweep") + (", and the values have stopped changing" if run.driver.settled else "")
     else:
-        cut_off = f"{'at least ' if width > 1 else ''}{total[CUT_OFF].sum():,.0f} cut off"
+        cut_off = f"{'at least ' if width > 1 else ''}{total[CUT_OFF].sum():,.0f} cut off by the step limit"
         yield f"{counted(run.steps, 'step')}, {counted(run.episodes, 'episode')} ({cut_off})"
         if points := min(total.shape[1], -(-100 // width)):
             earned, length = (number(total[figure, -points:].mean() / width) for figure in (RETURN, DURATION))
             yield f"Mean of the last {counted(points * width, 'episode')}: return {earned}, length {length}"
-    yield f"Value of the start: {number(run.v[run.experiment.mdp.starts].mean())}"
+    yield f"Estimated value of the start: {number(run.v[run.experiment.mdp.starts].mean())}"
 
 
 def _against_exact(run: Run, evaluator: Evaluator) -> Iterator[str]:
@@ -96,10 +96,10 @@ def _against_exact(run: Run, evaluator: Evaluator) -> Iterator[str]:
     if aims_at_optimum(experiment):
         yield f"Exact value of the start: {best}"
     else:
-        whose = "for this policy" if evaluating else "while exploring"
-        yield f"Exact value of the start: {_exact(evaluator.reference.start_value)} {whose}, {best} at best"
+        whose = "for this policy" if evaluating else "for the best policy that explores like this agent"
+        yield f"Exact value of the start: {_exact(evaluator.reference.start_value)} {whose}, {best} for an optimal one"
     if np.isfinite(measures["distance"]):
-        yield f"Distance from the exact values (RMS): {number(measures['distance'])}"
+        yield f"RMS error from the exact values: {number(measures['distance'])}"
     if is_bandit(experiment.world):
         if run.visits.any():
             yield f"Regret: {number(measures['regret'])}, with {measures['optimal_actions']:.1%} of pulls on a best arm"
@@ -108,8 +108,8 @@ def _against_exact(run: Run, evaluator: Evaluator) -> Iterator[str]:
         yield f"Greedy actions are optimal in {right:,} of {counted(int(evaluator.ranked.sum()), 'state')}"
         if np.isfinite(earned := measures["greedy_value"]):
             possible = evaluator.best_possible.get("greedy_value")
-            yield f"The greedy policy earns {number(earned)}" + (
-                "" if possible is None else f", of a possible {number(possible)}"
+            yield f"Expected return of the greedy policy: {number(earned)}" + (
+                "" if possible is None else f" (the best possible is {number(possible)})"
             )
 
 

@@ -24,18 +24,18 @@ from tdsim.worlds import checks
 
 
 def _parser() -> Parser:
-    parser = Parser("tdsim run", "Train, then print the arrows, the values and a summary.")
+    parser = Parser("tdsim run", "Train an agent, then print its policy, its values and a summary.")
     parser.add_flag(
         "--steps",
         metavar="N",
         type=typed(partial(checks.whole, ("steps",), low=0, high=10**18)),
-        help="Run this many steps, whatever the file's budget of episodes.",
+        help="Run this many steps, and ignore the number of episodes in the file.",
     )
     parser.add_flag("--json", action="store_true", help="Print steps, episodes, returns, q, v and findings as JSON.")
     parser.add_flag("--csv", metavar="FILE", type=Path, help="Write each episode's return and length.")
     parser.add_flag("--plot", metavar="FILE", type=Path, help="Draw the values and curves as PNG, SVG or PDF.")
-    parser.add_flag("--save", metavar="FILE", type=Path, help="Write the run as a .tdrun file, to go on with later.")
-    parser.add_flag("--exact", action="store_true", help="Hold the run against the exact answer in a large world too.")
+    parser.add_flag("--save", metavar="FILE", type=Path, help="Save the run as a .tdrun file, to continue it later.")
+    parser.add_flag("--exact", action="store_true", help="Compare with the exact values, even in a large world.")
     parser.add_source()
     return parser
 
@@ -79,7 +79,7 @@ def _trained(options: Namespace) -> tuple[Run, bool]:
 
     learning = Run(experiment)
     if (width := learning.history.width) > 1:
-        note(f"this run's history is merged, so each of its returns is the mean of {width:,} episodes.")
+        note(f"this run is very long, so each stored return is the mean of {width:,} episodes.")
     return learning, _train(learning, episodes or None, options.steps)
 
 
@@ -103,7 +103,7 @@ def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
         """A user's agent may be in an endless loop, so it is not waited for."""
         interrupts.append(number)
         if (agent := learning.experiment.agent) and frame and is_within(agent.source, frame):
-            note(str(halted(agent.source, "It was here.", frame, 0)))
+            note(str(halted(agent.source, "The agent was running this line.", frame, 0)))
             raise KeyboardInterrupt
 
     usual = signal.signal(signal.SIGINT, interrupt)
@@ -123,7 +123,7 @@ def _train(learning: Run, episodes: int | None, steps: int | None) -> bool:
     finally:
         signal.signal(signal.SIGINT, usual)
     if interrupts:
-        note("interrupted; this is what it had learned.")
+        note("the run was interrupted. The report shows what the agent had learned until then.")
     return not interrupts
 
 

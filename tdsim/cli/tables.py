@@ -52,7 +52,7 @@ def _arrows(grid: Grid, heading: str, actions: Flags, unseen: Flags) -> str:
         best = "".join(move.arrow for move, taken in zip(grid.move_set, actions[state], strict=True) if taken)
         return "·" if unseen[state] else "?" if not best else best if len(best) == 1 else _TIES.get(best, "*")
 
-    key = "↔ ↕ * tied, · never visited" if unseen.any() else "↔ ↕ * tied"
+    key = "↔, ↕ and * mark ties" + (", and · marks a state that was never visited" if unseen.any() else "")
     return f"{heading} ({key})\n" + _as_map(grid, [mark(state) for state in range(grid.size)])
 
 
@@ -83,7 +83,7 @@ def _by_state(table: Table, heading: str, actions: Flags, q: Floats, v: Floats, 
         for state in states[:_MOST_ROWS]
     ]
     top = ("state", "action", "V", *(f"Q({name})" for name in names[:shown]))
-    key = " (· never visited)" if unseen.any() else ""
+    key = " (· marks a state that was never visited)" if unseen.any() else ""
     return f"{heading} and values{key}\n{_aligned([top, *rows])}{_rest(len(states), 'state')}"
 
 
@@ -93,4 +93,6 @@ def _aligned(rows: Sequence[Sequence[str]]) -> str:
 
 
 def _rest(count: int, noun: str) -> str:
-    return f"\n  and {counted(count - _MOST_ROWS, f'more {noun}')}. Use --json for all." if count > _MOST_ROWS else ""
+    return (
+        f"\n  and {counted(count - _MOST_ROWS, f'more {noun}')}. Use --json to see all." if count > _MOST_ROWS else ""
+    )

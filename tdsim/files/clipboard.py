@@ -45,7 +45,7 @@ def clip_from_text(text: str, numbers: str | None = None, into: Grid | None = No
 
 def check_cell_count(count: int) -> None:
     if count > MAX_CELLS:
-        raise TdsimError(f"That is more than {MAX_CELLS:,} cells. Take fewer at a time, or work on a CSV file.")
+        raise TdsimError(f"That is more than {MAX_CELLS:,} cells. Select fewer cells, or edit a CSV file instead.")
 
 
 def block_from_text(text: str) -> list[list[str]]:

@@ -32,7 +32,7 @@ def read_beside(folder: Path, name: str) -> str:
     """Read a file that another file names. For safety, it must be an ordinary file in the same folder."""
     path = folder / name
     if folder_of(path) != folder:
-        raise TdsimError(f"{path}: this leads out of the experiment's folder. Put the file itself there.")
+        raise TdsimError(f"{path}: this points outside the experiment's folder. Put the file itself in that folder.")
     if os.path.exists(path) and not path.is_file():  # noqa: PTH110 (Path's own may raise)
         raise TdsimError(f"{path}: cannot be read: It is not an ordinary file.")
     return read_text(path, MAX_SHEET_BYTES)

@@ -34,7 +34,7 @@ def read(texts: Iterable[str], types: dict[str, str]) -> dict[str, Any]:
     for text in texts:
         key, _, word = (part.strip() for part in text.partition("="))
         if not word:
-            raise TdsimError(f"{text!r} is no option. Write one like gym:FrozenLake-v1,is_slippery=false.")
+            raise TdsimError(f"{text!r} is not a valid option. Write one like gym:FrozenLake-v1,is_slippery=false.")
         if key not in types:
             raise TdsimError(f"this environment has no option {key!r}. {suggestion(key, types)}")
         if key in options:

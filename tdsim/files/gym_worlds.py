@@ -43,7 +43,7 @@ def read(source: str) -> Contents:
                 "Turn fickle_passenger off."
             )
         if not hasattr(env, "P"):
-            raise TdsimError("this environment has no table of transitions (P). FrozenLake-v1, for one, has.")
+            raise TdsimError("this environment has no table of transitions (P). Try FrozenLake-v1 instead.")
         try:
             table = _table(env, _starts(made, notices))
         except TdsimError:
@@ -52,7 +52,7 @@ def read(source: str) -> Contents:
             raise TdsimError(f"its P is not lists of (probability, next, reward, terminated): {error!r}.") from None
         limit = made.spec.max_episode_steps
         if not limit:
-            notices.append(f"{name} has no step limit, so tdsim's usual one applies. Set max_steps to 0 for none.")
+            notices.append(f"{name} has no step limit, so tdsim uses its default. Set max_steps to 0 for no limit.")
         world = _as_grid(env, table) or table
         return Contents(name, "", world, {}, {"max_steps": limit} if limit else {}, {}, tuple(notices))
     finally:
@@ -88,7 +88,7 @@ def _option_types(library: ModuleType, name: str) -> dict[str, str]:
 
 def _starts(made: Any, notices: list[str]) -> tuple[int, ...]:
     if not hasattr(made.unwrapped, "initial_state_distrib"):
-        notices.append(f"The starts are those seen in {_RESETS:,} resets, and are taken as equally likely.")
+        notices.append(f"tdsim found the start states by making {_RESETS:,} resets, and treats them as equally likely.")
         return tuple(sorted({int(made.reset(seed=seed)[0]) for seed in range(_RESETS)}))
     probabilities = np.asarray(made.unwrapped.initial_state_distrib)
     if not np.allclose(probabilities[probabilities > 0], probabilities.max()):

@@ -19,9 +19,9 @@ from tdsim.worlds.tiles import BUILT_IN, FLOOR, GOAL, HOLE, MAX_SIDE, START, WAL
 from tdsim.worlds.typed import is_number, numbers_from
 
 MEANINGS = {
-    "walls": "0 is floor, and any other number a wall",
-    "rewards": "each is paid on entering its cell, and the episode goes on",
-    "exits": "each is paid on entering its cell, which ends the episode",
+    "walls": "0 is floor, and any other number is a wall",
+    "rewards": "each number is the reward for entering its cell, and the episode continues",
+    "exits": "each number is the reward for entering its cell, and the episode ends there",
 }
 _LETTERS = {"S": START, "G": GOAL, "H": HOLE, "*": HOLE, "#": WALL} | dict.fromkeys(("F", ".", "_", ""), FLOOR)
 _SPACE = " \n\xa0"
@@ -68,7 +68,7 @@ class WrittenMap:
             if not is_number(word):
                 advice = "Use S, G, H or * for a hole, # for a wall, F . or _ for floor, or a number."
                 if word in self.cells[0]:
-                    advice += " Take out any title or header above a map."
+                    advice += " Remove any title or header above a map."
                 raise self._error_at(word, f"Unknown symbol {word[:20]!r} in the map", f". {advice}")
         try:
             values = numbers_from(words, "," if self.separator == ";" else ".")
@@ -96,7 +96,9 @@ def parse_map(text: str, more: Mapping[str, Tile] | None = None, trim: bool = Tr
     begin, end = text.rfind("\n", 0, begin) + 1, (text + "\n").find("\n", end)
     body, first = text[begin:end], text.count("\n", 0, begin)
     if (breaks := body.count("\n")) > 10 * MAX_SIDE or len(body) > 40 * MAX_SIDE**2:
-        raise TdsimError(f"a map of {breaks + 1:,} lines of this length is past the limit of {MAX_SIDE} cells a side.")
+        raise TdsimError(
+            f"a map of {breaks + 1:,} lines of this length is over the limit of {MAX_SIDE} cells on each side."
+        )
     lines = {first + n: line for n, line in enumerate(body.split("\n")) if line.strip(_SPACE)}
     separator = _separator(list(lines.values()))
     if separator in (" ", ""):
@@ -109,7 +111,7 @@ def parse_map(text: str, more: Mapping[str, Tile] | None = None, trim: bool = Tr
     for row in (row for row, each in enumerate(cells) if len(each) != len(cells[0])):
         for spaced in (at for at, line in lines.items() if separator == " " and " " in line.strip()):
             if len({len(line.strip()) for line in lines.values()}) == 1:
-                raise TdsimError("a space is no cell. Write . for floor.", row=spaced)
+                raise TdsimError("a space is not a cell. Write . for floor.", row=spaced)
         _ = written.numbers  # a title line also has the wrong length, but "unknown symbol" describes it better
         raise TdsimError(unequal_rows(cells, row), row=written.lines[row])
     return written

@@ -32,7 +32,7 @@ def long_table(world: World) -> str:
 def save(path: Path, world: World, read: Contents | None, render: Callable[[str], str]) -> tuple[str, ...]:
     """Return notices for the user. `read` is what was opened. `render` gets the CSV file's name, if there is one."""
     if path.suffix.lower() != SUFFIX:
-        raise TdsimError(f"{path}: an experiment file is TOML, and would not open under this name. End it in {SUFFIX}.")
+        raise TdsimError(f"{path}: an experiment file is TOML, so its name must end in {SUFFIX}.")
     folder, is_new = disk.folder_of(path), not os.path.lexists(path)
     old_name = sheet_named_in(_text_in(folder, Path(os.path.realpath(path)).name))
     sheet = read.sheet if read and read.sheet and read.sheet.folders else None
@@ -123,7 +123,7 @@ def _notice_of_link(path: Path, name: str, digest: str) -> str:
         )
     if digest_of(text) == digest:
         return ""
-    return f"{name} was changed by another program, and {path.name} still names it. Open that again to get the changes."
+    return f"{name} was changed by another program, and {path.name} still names it. Reopen it to get the changes."
 
 
 def _notice_of_no_link(path: Path, old_name: str, name: str, changed: bool) -> str:

@@ -119,7 +119,7 @@ def _places(header: Header) -> tuple[dict[str, int], list[str]]:
         elif difflib.get_close_matches(column, Row._fields, cutoff=0.7):
             raise TdsimError(f"Unknown column {name!r}. {suggestion(column, Row._fields)}", row=header.line)
         elif name:
-            notices.append(f"The column {name!r} was left out. Those that count are {', '.join(Row._fields)}.")
+            notices.append(f"The column {name!r} was left out. tdsim reads only {', '.join(Row._fields)}.")
     for column in _NEEDED:
         if column not in places:
             raise TdsimError(f"there is no column {column!r}. A table needs state, action and next.", row=header.line)

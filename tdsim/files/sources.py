@@ -86,4 +86,4 @@ def read(text: str, toml: bool, numbers: str | None, read_beside: Callable[[str]
 
 def refuse_numbers(numbers: str | None) -> None:
     if numbers is not None:
-        raise TdsimError("numbers is for a map in plain text or CSV, and this is not one. Leave it out.")
+        raise TdsimError("numbers is for a map in plain text or CSV, and this is not one. Remove it.")

@@ -108,7 +108,7 @@ def turned_box(grid: Grid, how: Turn, box: Box) -> Box:
     if box == Box.around(grid):
         return Box(0, 0, height, width)
     if height > grid.shape[0] or width > grid.shape[1]:
-        raise TdsimError(f"Turned, the selection is {height} × {width} and does not fit. Enlarge the map first.")
+        raise TdsimError(f"The rotated selection is {height} × {width} and does not fit. Make the map larger first.")
     return Box(min(box.top, grid.shape[0] - height), min(box.left, grid.shape[1] - width), height, width)
 
 

@@ -99,7 +99,7 @@ def dynamics(grid: Grid) -> Dynamics:
 def _within_limit(outcomes: int) -> int:
     if outcomes > MAX_OUTCOMES:
         raise TdsimError(
-            f"This world's moves have {outcomes:,} outcomes in all; the limit is {MAX_OUTCOMES:,}. "
+            f"This world's moves have {outcomes:,} outcomes in total, but the limit is {MAX_OUTCOMES:,}. "
             "Use a smaller map, or fewer moves, gusts or starts.",
             MAP,
         )

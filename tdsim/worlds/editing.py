@@ -93,9 +93,10 @@ def resize_keeping_ends(grid: Grid, height: int, width: int) -> tuple[Grid, list
             if len(floor):
                 row, column = floor[np.abs(floor - old).sum(axis=1).argmin()].tolist()
                 small, lost = paint(small, [(row, column)], had[0]), lost - 1
-                notices.append(f"The {name} at {old} would have been cut off, so it is now at {(row, column)}.")
+                notices.append(f"The {name} at {old} was outside the new map, so it is now at {(row, column)}.")
     if lost:
-        notices.append(f"{lost:,} drawn {'cell was' if lost == 1 else 'cells were'} cut off. Undo puts all back.")
+        cells = "cell was" if lost == 1 else "cells were"
+        notices.append(f"{lost:,} drawn {cells} cut off. Undo restores the old map.")
     return small, notices
 
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
+from tdsim.worlds.icons import checked_icon
 from tdsim.worlds.moves import COMPASS, MOVE_SETS, SLIP_MODES, SLIP_WAYS, Move
 from tdsim.worlds.tiles import FIXED, MAX_SIDE, NOWHERE, Cell, Tile, Tiles
 
@@ -32,6 +33,7 @@ class Grid:
     slip_weights: tuple[tuple[str, float], ...] | None = None
     policy: tuple[str, ...] = ()  # drawn by the user: rows of arrows and dots, or none at all
     action_order: tuple[str, ...] = ()  # moves that are numbered first, in this order
+    agent_icon: str = ""
     # The symbols of tiles that painting added. Such a tile is removed when no cell uses it any more.
     automatic: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
@@ -44,6 +46,7 @@ class Grid:
             "slip": checks.number(("world", "slip"), self.slip, 0, 1),
             "slip_mode": checks.choice(("world", "slip_mode"), self.slip_mode, SLIP_MODES),
             "action_order": _checked_order(self.action_order),
+            "agent_icon": checked_icon(("world", "agent_icon"), self.agent_icon),
         }
         if self.bump_reward is not None:
             values["bump_reward"] = checks.number(("world", "bump_reward"), self.bump_reward)
@@ -69,7 +72,7 @@ class Grid:
             if unknown := set(row).difference(legend):
                 column = min(map(row.index, unknown))
                 advice = (
-                    "One character is one cell, so take out the spaces between them."
+                    "One character is one cell, so remove the spaces between them."
                     if row[column].isspace()
                     else f"Define it in [world.tiles], or use one of {' '.join(list(self.legend)[:20])}"
                 )
@@ -90,7 +93,7 @@ class Grid:
         plain |= {move.arrow: move.arrow for move in COMPASS}
         for index, row in enumerate(self.policy):
             for unknown in set(row).difference(plain):
-                raise TdsimError(f"{unknown!r} in policy is no arrow. Use ^ > v <, or . for none.", key, index)
+                raise TdsimError(f"{unknown!r} in policy is not an arrow. Use ^ > v <, or . for none.", key, index)
         changes = {ord(mark): arrow for mark, arrow in plain.items() if mark != arrow}
         rows = tuple(row.translate(changes) for row in self.policy)
         return rows if "".join(rows).strip(".") else ()
@@ -167,19 +170,19 @@ class Grid:
         for tile in tiles:
             key = ("world", "tiles", tile.symbol, "goto")
             if tile.goto == NOWHERE:
-                yield TdsimError(f"Tile {tile.symbol!r} has lost its target. Point it at an open cell.", key)
+                yield TdsimError(f"Tile {tile.symbol!r} has lost its target. Choose a floor cell as the target.", key)
             elif isinstance(tile.goto, tuple):
                 inside = self.contains(tile.goto)
                 if not inside or not self.tile_at(tile.goto).standable:
                     why = "where no agent can stand" if inside else "which is outside the map"
                     yield TdsimError(
-                        f"Tile {tile.symbol!r} leads to {tile.goto}, {why}. Point it at an open cell.", key
+                        f"Tile {tile.symbol!r} leads to {tile.goto}, {why}. Choose a floor cell as the target.", key
                     )
 
 
 def check_size(height: int, width: int) -> None:
     if max(height, width) > MAX_SIDE:
-        raise TdsimError(f"The map is {height} × {width}; the limit is {MAX_SIDE} cells a side.", MAP)
+        raise TdsimError(f"The map is {height} × {width}, but the limit is {MAX_SIDE} cells on each side.", MAP)
 
 
 def unequal_rows(rows: Sequence[Sized], row: int) -> str:

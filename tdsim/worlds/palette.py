@@ -92,4 +92,4 @@ def _without(grid: Grid, symbol: str) -> tuple[Tile, ...]:
 
 def _refuse_taken(grid: Grid, symbol: str) -> None:
     if symbol in grid.legend:
-        raise TdsimError(f"Another tile has the symbol {symbol!r}. Pick a free one, such as {free_symbol(grid)!r}.")
+        raise TdsimError(f"Another tile has the symbol {symbol!r}. Choose a free one, such as {free_symbol(grid)!r}.")

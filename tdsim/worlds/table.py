@@ -120,7 +120,7 @@ def _renumbered(mentions: Floats, names: Names, order: Names) -> tuple[Ints, tup
 
 def check_row_count(count: int) -> None:
     if count > MAX_ROWS:
-        raise TdsimError(f"The table has {count:,} rows; the limit is {MAX_ROWS:,}.", TRANSITIONS)
+        raise TdsimError(f"The table has {count:,} rows, but the limit is {MAX_ROWS:,}.", TRANSITIONS)
 
 
 @dataclass(frozen=True)
@@ -141,8 +141,8 @@ class Table:
             raise TdsimError("transitions is empty. Give it at least one row.", TRANSITIONS)
         if len(self.states) * len(self.actions) > MAX_PAIRS:
             raise TdsimError(
-                f"{len(self.states):,} states times {len(self.actions):,} actions is past the limit of "
-                f"{MAX_PAIRS:,}. Let states share the names of their actions.",
+                f"{len(self.states):,} states times {len(self.actions):,} actions is more than the limit of "
+                f"{MAX_PAIRS:,}. Use the same action names in different states.",
                 TRANSITIONS,
             )
 
@@ -185,7 +185,7 @@ class Table:
             known = state in self.numbers and action in self.actions
             if not known or np.isnan(self.totals[self.numbers[state], self.actions.index(action)]):
                 raise TdsimError(
-                    f"The policy takes {action!r} in {state!r}, which has no such row. Pick another action.",
+                    f"The policy takes {action!r} in {state!r}, but there is no such row. Choose another action.",
                     ("world", "policy"),
                 )
             drawn[self.numbers[state]] = self.actions.index(action)
@@ -200,27 +200,27 @@ class Table:
             for name in getattr(self, key):
                 if name not in self.numbers:
                     yield TdsimError(
-                        f"{key} names {name!r}, which is in no row. Check its spelling, or take it out.", ("world", key)
+                        f"{key} names {name!r}, which is in no row. Check its spelling, or remove it.", ("world", key)
                     )
         acts, ends = ~np.isnan(self.totals).all(axis=1), self._among(self.terminal)
         for state in np.flatnonzero(acts & ends)[:1]:
             yield TdsimError(
-                f"{self.states[state]!r} is terminal and has rows of its own. Remove one or the other.",
+                f"{self.states[state]!r} is terminal, but it also has rows. Delete its rows, or make it not terminal.",
                 ("world", "terminal"),
             )
         for state in np.flatnonzero(self._among(self.start) & ~acts)[:1]:
-            yield TdsimError(f"{self.states[state]!r} is a start and has no rows.", ("world", "start"))
+            yield TdsimError(f"{self.states[state]!r} is a start state, but it has no rows.", ("world", "start"))
         for row in np.flatnonzero(self.dangling)[:1]:
             yield TdsimError(
                 f"Row {row + 1} leads to {self.states[self.rows.next[row]]!r}, which has no rows. "
-                "Check its spelling, give it some, or make it an end (terminal).",
+                "Check its spelling, add rows for it, or make it terminal.",
                 TRANSITIONS,
                 int(row),
             )
         for row in np.flatnonzero(self.unbalanced)[:1]:
             state, action = self.rows.state[row], self.rows.action[row]
             yield TdsimError(
-                f"The chances of {self.actions[action]!r} in {self.states[state]!r} add up to "
+                f"The probabilities of {self.actions[action]!r} in {self.states[state]!r} add up to "
                 f"{self.totals[state, action]:.7g}. Make them add up to 1.",
                 TRANSITIONS,
                 int(row),

@@ -124,7 +124,7 @@ class _Draft:
         check_row_count(top + len(block))
         width = max(map(len, block), default=0)
         if min(top, left) < 0 or left + width > len(COLUMNS):
-            raise TdsimError(f"That does not fit: the table has {len(COLUMNS)} columns. Begin further to the left.")
+            raise TdsimError(f"That does not fit: the table has {len(COLUMNS)} columns. Paste further to the left.")
         for offset in range(width):
             self._type_column(top, left + offset, [line[offset] if offset < len(line) else None for line in block])
 

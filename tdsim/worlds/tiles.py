@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
+from tdsim.worlds.icons import checked_icon
 
 MAX_SIDE = 500
 Cell = tuple[int, int]
@@ -41,6 +42,7 @@ class Tile:
     start: bool = False
     slip: float | None = None
     name: str = ""
+    icon: str = ""
     role: str | None = None  # of a terminal tile: "goal" or "pit". By default its reward decides.
 
     def __post_init__(self) -> None:
@@ -66,13 +68,13 @@ class Tile:
 
     def _check_together(self, key: checks.Key) -> None:
         if self.terminal and self.goto is not None:
-            raise TdsimError("terminal ends the episode and goto carries it on. Keep one of them.", key)
+            raise TdsimError("terminal ends the episode, but goto continues it. Keep only one of them.", key)
         if self.start and not self.standable:
             raise TdsimError(
-                'no agent can start where entering ends or moves it. Remove start, or add when = "leave".', key
+                'the agent cannot start on a terminal tile or a teleport. Remove start, or add when = "leave".', key
             )
         if self.gusts and self.wind == (0, 0):
-            raise TdsimError("gusts vary a wind, and there is none. Add wind = [rows, columns].", key)
+            raise TdsimError("gusts need a wind, and this tile has none. Add wind = [rows, columns].", key)
 
     @property
     def wall(self) -> bool:
@@ -120,6 +122,7 @@ _CHECKS: dict[str, Callable[[checks.Key, object], object]] = {
     "when": partial(checks.choice, options=("enter", "leave")),
     "wind": partial(_pair, wanted="[rows, columns]", low=-MAX_SIDE),
     "name": checks.text,
+    "icon": checked_icon,
     "role": partial(checks.choice, options=("goal", "pit")),
     **dict.fromkeys(("terminal", "gusts", "start"), checks.flag),
     "reward": checks.number,

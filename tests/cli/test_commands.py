@@ -16,7 +16,7 @@ def test_run_prints_the_shortest_path_along_the_cliff(capsys):
     assert main(["run", "cliff"]) == 0
     out = capsys.readouterr().out
     assert "  → → → → → → → → → → → ↓\n  ↑ C C C C C C C C C C G\n" in out
-    assert "500 episodes" in out and "Value of the start: -13\n" in out
+    assert "500 episodes" in out and "Estimated value of the start: -13\n" in out
 
 
 def test_json_and_csv_agree_with_python(capsys, tmp_path):

@@ -55,9 +55,9 @@ def test_every_method_is_reported_in_every_kind_of_world(printed, source, method
     assert METHODS[method].title in out and "Exact value of the start" in out and "nan" not in out
 
 
-def test_sarsa_is_held_against_its_own_limit(printed):
+def test_sarsa_is_compared_with_its_own_limit(printed):
     out = printed("run machine-replacement --method sarsa --episodes 10")
-    assert "7.581 while exploring, 8.256 at best" in out
+    assert "7.581 for the best policy that explores like this agent, 8.256 for an optimal one" in out
 
 
 def test_an_evaluation_shows_the_policy_that_it_follows(printed, written):
@@ -68,7 +68,7 @@ def test_an_evaluation_shows_the_policy_that_it_follows(printed, written):
 
 def test_a_sweep_has_no_episodes_and_no_visits(printed):
     out = printed("run cleaning-robot --method value-iteration --steps 1")
-    assert "P ← ↔ ↔ → G Values 0 1 0 0 5 0 1 sweep Value" in out
+    assert "P ← ↔ ↔ → G Values 0 1 0 0 5 0 1 sweep Estimated value" in out
 
 
 def test_a_bandit_has_pulls_and_regret(printed):

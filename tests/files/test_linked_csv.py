@@ -135,7 +135,7 @@ def test_recovered_work_keeps_the_link(path):
         ("pipe.csv", "not an ordinary file"),
         ("folder.csv", "not an ordinary file"),
         ("loop.csv", "cannot be read"),
-        ("link.csv", "leads out of"),
+        ("link.csv", "points outside"),
         ("../model.csv", "in the same folder"),
         ("{sheet}", "in the same folder"),
     ],

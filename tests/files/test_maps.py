@@ -93,7 +93,7 @@ def test_numbers_without_floor_can_only_be_rewards():
         ("S,.\n.,NaN\n", None, "line 2: Unknown symbol 'NaN'"),
         ("S,1e999", None, "line 1: .* not a finite number"),
         ("S\t1,000", None, "line 1: .*could be 1000 or 1.000"),
-        ("S" * 501, None, "1 × 501; the limit is 500"),
+        ("S" * 501, None, "1 × 501, but the limit is 500"),
         ("S.\n" * 100_000, None, "limit of 500"),
         (" \n", None, "nothing in it"),
         ("1 2", "walls", "no floor"),
@@ -111,7 +111,7 @@ def test_a_mistake_in_a_map_is_named(written, text, numbers, message):
 def test_save_never_writes_over_an_imported_map(written, name):
     path = written("S.G", name)
     assert not is_experiment_file(path)
-    with pytest.raises(tdsim.TdsimError, match=r"End it in \.toml"):
+    with pytest.raises(tdsim.TdsimError, match=r"must end in \.toml"):
         tdsim.load(path).save(path)
     assert path.read_text() == "S.G"
 

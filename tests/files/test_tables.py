@@ -55,7 +55,7 @@ def test_saving_leaves_unchanged_rows_as_typed(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("0.4", "0.3", "line 12: The chances of 'wait' in 'new' add up to 0.9"),
+        ("0.4", "0.3", "line 12: The probabilities of 'wait' in 'new' add up to 0.9"),
         ("reward = 3", "reward = nan", "line 14: Row 3 of transitions: reward must be a finite number"),
         ("noise = 1", "nose = 1", "line 14: .* Did you mean 'noise'?"),
         ('next = "scrapped"', 'next = "scraped"', "line 7: terminal names 'scrapped', which is in no row"),
@@ -110,7 +110,7 @@ def test_tables_as_people_save_them(written, text):
     [
         (CSV.replace("-1.5", "NaN"), "line 3: In the column reward, 'NaN' is not a finite number"),
         (CSV.replace("0.25", "25"), "line 3: probability must be a number from 0 to 1, not 25"),
-        ("Title\n\n" + CSV.replace("0.75", "0.5"), "line 4: The chances of 'wait' in 'new' add up to 0.75"),
+        ("Title\n\n" + CSV.replace("0.75", "0.5"), "line 4: The probabilities of 'wait' in 'new' add up to 0.75"),
         (CSV.replace("reward", "rewrad"), "line 1: Unknown column 'rewrad'. Did you mean 'reward'?"),
         (CSV.replace("next", "to"), "line 1: there is no column 'next'"),
         (CSV.replace("0.25", "0,25"), "line 3: this row has 6 cells and the header has 5.* with a point"),
@@ -149,7 +149,7 @@ def test_a_csv_beside_the_file_is_read_and_left_alone(pair, tmp_path):
 
 def test_mistakes_about_the_csv_beside(pair, written):
     written(CSV.replace("0.75", "0.5"), "model.csv")
-    with pytest.raises(tdsim.TdsimError, match=r"world\.toml: model\.csv, line 2: The chances"):
+    with pytest.raises(tdsim.TdsimError, match=r"world\.toml: model\.csv, line 2: The probabilities"):
         tdsim.solve(tdsim.load(pair))
     for name, message in (("lost.csv", "lost.csv: cannot be read"), ("../model.csv", "in the same folder")):
         with pytest.raises(tdsim.TdsimError, match=f"line 2: .*{message}"):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QLabel, QWidget
 from tdsim.gui.design.rules import size_fields
 from tdsim.gui.dialogs.gallery import accept_or_cancel
 from tdsim.gui.views.thumbnails import thumbnail
-from tdsim.gui.widgets.basic import IconButton, Segmented, column, holder, label, row
+from tdsim.gui.widgets.basic import IconButton, Segmented, column, holder, keep_width, label, row
 from tdsim.gui.widgets.fields import NumberField, commit_typing
 from tdsim.lab.experiment.experiment import Experiment, new_experiment
 from tdsim.worlds import generate
@@ -17,11 +17,11 @@ from tdsim.worlds.table_editing import new_table
 from tdsim.worlds.world import World
 
 _KINDS = {
-    "Empty room": "Open floor, with a start and a goal.",
-    "Maze": "Corridors, with one way between any two places.",
-    "Rooms": "Rooms joined by doors.",
-    "Lake": "Slippery ice with holes, and always a way across.",
-    "Table": "States and actions of your own, typed or pasted as rows.",
+    "Empty room": "The world is an open floor with a start and a goal.",
+    "Maze": "There is exactly one path between any two cells.",
+    "Rooms": "The world has rooms that are joined by doors.",
+    "Lake": "The ice is slippery and has holes. There is always a path to the goal.",
+    "Table": "You type or paste your own states and actions as rows.",
 }
 _SEEDED = ("Maze", "Rooms", "Lake")
 _SEEDS, _PREVIEW = 10**6, QSize(380, 280)
@@ -34,7 +34,7 @@ class NewDialog(QDialog):
         self.kind = Segmented(_KINDS)
         self.rows, self.columns = size_fields()
         self.seed = NumberField("world_seed", "Seed", "The same seed gives the same world.", 0, _SEEDS, whole=True)
-        self.holes = NumberField("holes", "Holes", "About what share of the cells are holes.", 0, 1)
+        self.holes = NumberField("holes", "Holes", "About this fraction of the cells are holes.", 0, 1)
         for field, value in ((self.rows, 7), (self.columns, 11), (self.holes, 0.2), (self.seed, _any_seed())):
             field.show_value(value)
             field.edited.connect(self._show)
@@ -44,7 +44,7 @@ class NewDialog(QDialog):
         self.preview.setAccessibleName("Preview")
         self.preview.setFixedSize(_PREVIEW + QSize(16, 16))
         fields = holder(column(self._about, self.rows, self.columns, self._seeding, self.holes, None))
-        fields.setFixedWidth(190)
+        keep_width(fields, 190)
         buttons = accept_or_cancel(self, "Create")
         for button in self.kind.buttons.values():
             button.setAutoDefault(False)

@@ -44,9 +44,10 @@ _LINES = {
 }
 _TILES = {"next_tile": DesignCommand("&Next Tile", "N"), "previous_tile": DesignCommand("&Previous Tile", "Shift+N")}
 _WORLD = {
+    "agent_icon": DesignCommand("A&gent Icon…"),
     "prune": DesignCommand("Remove U&nused Tiles"),
     "convert": DesignCommand("Con&vert to a Table"),
-    "balance": DesignCommand("Ma&ke Chances Add Up", "", "scale-balance"),
+    "balance": DesignCommand("Ma&ke Probabilities Sum to 1", "", "scale-balance"),
 }
 _TOOLS = {f"tool_{name}": DesignCommand(tool.title, tool.key, tool.icon) for name, tool in TOOLS.items()}
 _ALL = _CLIPBOARD | _TURNS | _LINES | _TOOLS | _TILES | _WORLD

@@ -11,7 +11,9 @@ from tdsim.gui.views.grid.view import GridView
 class Editor(QWidget):
     notified = Signal(str)  # something for the user to read, until the next edit
     menu_wanted = Signal(QPoint)
+    side_wanted = Signal()  # the left panel must be unfolded
 
+    side: QWidget  # what the page shows in its left panel
     commands: Mapping[str, Callable[[], object]]  # by the names of `Actions`
     grid_view: GridView | None = None
 

@@ -11,13 +11,14 @@ from tdsim.gui.design.editor import Editor
 from tdsim.gui.design.live import LiveSolver
 from tdsim.gui.design.selection import Selection
 from tdsim.gui.design.tile_panel import TilePanel
+from tdsim.gui.design.toolbar import GridToolbar
 from tdsim.gui.design.tools import TOOLS
+from tdsim.gui.design.wrapping import WrappingRow
 from tdsim.gui.document.document import Document
-from tdsim.gui.page import LEFT
 from tdsim.gui.views.legend import ColourBar
 from tdsim.gui.views.scene import Marks, Scene
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import GAP, Card, IconButton, Segmented, column, holder, label, row
+from tdsim.gui.widgets.basic import Card, IconButton, Segmented, column, holder, label, row
 from tdsim.lab.wording import number
 from tdsim.worlds.arranging import Turn
 from tdsim.worlds.grid import Grid
@@ -28,11 +29,10 @@ from tdsim.worlds.tiles import TileKind
 from tdsim.worlds.world import same_layout
 
 _LAYERS = {
-    "Map": "The tiles alone.",
-    "V*": "The optimal value of each cell, and the best actions, redrawn as you paint.",
-    "Q*": "The optimal value of each action.",
+    "Map": "Show only the tiles.",
+    "V*": "Show the optimal value and the best actions of each cell. They change as you paint.",
+    "Q*": "Show the optimal value of each action.",
 }
-_ARRANGING = "flip_across flip_down rotate insert_rows delete_rows insert_columns delete_columns".split()  # noqa: SIM905
 
 
 class GridEditor(Editor):
@@ -41,10 +41,10 @@ class GridEditor(Editor):
         self._document, self._solver, self._actions = document, solver, actions
         self._painting_tool = "brush"
         self.tiles, self.canvas = TilePanel(document), DesignCanvas(Scene(self._grid))
-        self.grid_view = self.canvas
+        self.grid_view, self.side = self.canvas, self.tiles
         self.layers = Segmented(_LAYERS, tight=True)
         self.layers.choose("V*")
-        self._hint, self._value, self._bar = label(look="muted"), label(look="muted"), ColourBar()
+        self._value, self._bar = label(look="muted"), ColourBar()
         self._value.setObjectName("best_return")
         self._lay_out()
         selection = Selection(self.canvas, document)
@@ -64,6 +64,7 @@ class GridEditor(Editor):
             "rotate_back": partial(selection.turn, Turn.ANTICLOCKWISE, "Rotate"),
             "next_tile": partial(self.tiles.choose_next, 1),
             "previous_tile": partial(self.tiles.choose_next, -1),
+            "agent_icon": self._choose_agent_icon,
             "prune": lambda: document.edit_world(remove_unused_tiles(self._grid), "Remove unused tiles"),
             "convert": lambda: document.edit_world(as_table(self._grid), "Convert to a table"),
         }
@@ -89,7 +90,7 @@ class GridEditor(Editor):
         self.canvas.tool = name
         self._painting_tool = name if TOOLS[name].paints else self._painting_tool
         self._actions.named[f"tool_{name}"].setChecked(True)
-        self._hint.setText(f"{TOOLS[name].title}: {TOOLS[name].hint[0].lower()}{TOOLS[name].hint[1:]}")
+        self._toolbar.show_hint(name)
         self.show_solution()
 
     def reset_for_new_file(self) -> None:
@@ -122,17 +123,17 @@ class GridEditor(Editor):
         grid = canvas.stroke.grid if canvas.stroke else self._grid
         values = "" if self.layers.choice == "Map" or canvas.tool == "policy" else self.layers.choice
         self._solver.request(grid, values)
-        scene, words = Scene(grid), "Working out the best policy…" if values else ""
+        scene, words = Scene(grid), "Computing the optimal policy…" if values else ""
         if solution and same_layout(solution.world, grid):
             marked = [flaw.states for flaw in solution.flaws if flaw.level != "note"]
             scene = replace(scene, marks=Marks(flagged=sum(marked, ())))
             if values and (overlay := solution.overlay):
                 known = overlay.known_v & scene.standable.ravel()
                 scene = replace(scene, overlay=replace(overlay, known_v=known, given_scale=overlay.scale))
-                words = f"Best return from the start: {number(solution.start_value)}"
+                words = f"Optimal value of the start: {number(solution.start_value)}"
                 self._bar.show_overlay(overlay)
             elif values and any(flaw.level == "error" for flaw in solution.flaws):
-                words = "There are no values until the world is mended."
+                words = "Fix the world to see its values."
         self._value.setText(words)
         self._bar.setVisible(scene.overlay is not None)
         canvas.show_scene(scene)
@@ -141,6 +142,10 @@ class GridEditor(Editor):
         self._document.edit_world(grid, what)
         self.show_solution()
 
+    def _choose_agent_icon(self) -> None:
+        self.side_wanted.emit()
+        self.tiles.choose_agent_icon()
+
     def _take_brush(self) -> None:
         self.canvas.brush = self.tiles.brush
 
@@ -148,21 +153,23 @@ class GridEditor(Editor):
         self.choose_tool("teleport" if self.tiles.brush.kind is TileKind.TELEPORT else self._painting_tool)
 
     def _lay_out(self) -> None:
-        tools = row(*(self._actions.button(f"tool_{name}") for name in TOOLS), spacing=0)
-        tools.setContentsMargins(2, 2, 2, 2)
-        arranging = row(*map(self._actions.button, _ARRANGING), spacing=0)
         fit = IconButton("fit-to-screen-outline", "Fit", "Show the whole map.", self.canvas.fit)
-        for text in (self._hint, self._value):
-            text.setFont(theme.font(11))
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._value.setFixedHeight(self._bar.height())
-        foot = row(self._value, self._bar)
-        foot.setStretch(0, 1)
-        top = row(holder(tools, "segmented"), arranging, None, self.layers, fit, spacing=6)
-        layout = column(top, self._hint, self.canvas, foot, spacing=4)
-        layout.setStretch(2, 1)
+        self._toolbar = GridToolbar(self._actions, fit)
+        keeps_room = self._bar.sizePolicy()
+        keeps_room.setRetainSizeWhenHidden(True)  # or the map would move under the mouse when values come and go
+        self._bar.setSizePolicy(keeps_room)
+        self._value.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        values = row(self.layers, self._value)
+        values.setStretch(1, 1)
+        layout = column(self._toolbar, self.canvas, WrappingRow(holder(values), self._bar), spacing=4)
+        layout.setStretch(1, 1)
         layout.setContentsMargins(12, 10, 12, 6)
-        middle = Card()
-        middle.setLayout(layout)
-        self.tiles.setFixedWidth(LEFT)
-        self.setLayout(row(self.tiles, middle, spacing=GAP))
+        card = Card()
+        card.setLayout(layout)
+        self.setLayout(column(card))
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self._value.setFont(theme.font(11))
+        self._value.setMinimumWidth(theme.scaled(190))

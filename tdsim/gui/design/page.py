@@ -1,9 +1,10 @@
 """The Design mode. Its parts are built when it is first entered, and it solves the world only while it is visible."""
 
-from functools import cached_property
+from functools import cached_property, partial
+from html import escape
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtWidgets import QStackedWidget
+from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QToolTip, QWidget
 
 from tdsim.errors import TdsimError
 from tdsim.gui.design.commands import Actions
@@ -11,10 +12,10 @@ from tdsim.gui.design.editor import Editor
 from tdsim.gui.design.live import LiveSolver
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
-from tdsim.gui.page import RIGHT, Page
+from tdsim.gui.page import Page, Panels
 from tdsim.gui.views.grid.view import GridView
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import GAP, Card, column, row
+from tdsim.gui.widgets.basic import Card, column
 from tdsim.worlds.grid import Grid
 
 
@@ -65,19 +66,19 @@ class DesignPage(Page):
         from tdsim.gui.design.problems import Problems
         from tdsim.gui.design.rules import RulesPanel
 
-        stack, side = QStackedWidget(), Card()
+        self._sides, stack, side = QStackedWidget(), QStackedWidget(), Card()
         self.rules, self.problems = RulesPanel(self._document), Problems()
-        self.rules.notified.connect(self.problems.show_message)
+        self.rules.notified.connect(self._show_message)
         self.problems.wanted.connect(self._show_place)
         layout = column(self.rules, self.problems, spacing=0)
-        layout.setStretch(0, 1)
+        layout.setStretch(0, 3)
+        layout.setStretch(1, 2)
         side.setLayout(layout)
-        side.setFixedWidth(RIGHT)
-        self.setLayout(row(stack, side, spacing=GAP))
+        self.panels = Panels("design", self._sides, stack, side)
+        self.setLayout(column(self.panels))
         theme.signals.changed.connect(self._actions.restyle)
         self._actions.restyle()
-        for part in (stack, side):
-            part.show()
+        self.panels.show()
         return stack
 
     def _start_over(self) -> None:
@@ -96,13 +97,16 @@ class DesignPage(Page):
         stack, kind = self._stack, GridEditor if isinstance(self._document.experiment.world, Grid) else TableEditor
         if kind not in self._editors:
             self._editors[kind] = made = kind(self._document, self.solver, self._actions)
-            made.notified.connect(self.problems.show_message)
+            made.notified.connect(self._show_message)
+            made.side_wanted.connect(partial(self.panels.unfold, 0))
             made.menu_wanted.connect(self._pop_up)
+            self._sides.addWidget(made.side)
             stack.addWidget(made)
         editor = self._editors[kind]
         if editor is not self.editor:
             self.editor = editor
-            stack.setCurrentWidget(editor)
+            for each, part in ((self._sides, editor.side), (stack, editor)):
+                _show_only(each, part)
             self._offer_commands()
         if editor not in self._started:
             self._started.add(editor)
@@ -114,17 +118,20 @@ class DesignPage(Page):
         self.setFocusProxy(editor)
         return editor
 
+    def _show_message(self, message: str) -> None:
+        self.problems.show_message(message)
+        if message and self.panels.is_folded(2):
+            QToolTip.showText(self.mapToGlobal(self.rect().center()), f"<p>{escape(message)}</p>", self)
+
     def _note_run(self) -> None:
         workspace, note = self._document.workspace, self.problems.run_note
         step, length = workspace.playhead.step, workspace.timeline.length
         if workspace.restarted:
-            note.setText(
-                "What was learned does not fit this world, so there is a new run. Undo brings the old one back."
-            )
+            note.setText("The states or actions have changed, so a new run has begun. Undo brings the old one back.")
         elif step < length:
-            note.setText(f"The run is rewound to step {step:,}. An edit starts a new future from there.")
+            note.setText(f"The run is rewound to step {step:,}. An edit removes the later steps.")
         else:
-            note.setText("The agent keeps what it has learned.")
+            note.setText("When you edit the world, the agent keeps what it has learned.")
         note.setVisible(workspace.restarted or length > 0)
 
     def _show_solution(self) -> None:
@@ -147,9 +154,17 @@ class DesignPage(Page):
             try:
                 editor.commands[name]()
             except TdsimError as error:
-                self.problems.show_message(str(error))
+                self._show_message(str(error))
 
     def _pop_up(self, at: QPoint) -> None:
         menu = self._actions.context_menu()
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.popup(at)
+
+
+def _show_only(stack: QStackedWidget, shown: QWidget) -> None:
+    """The hidden pages of the stack must not decide its minimum size."""
+    stack.setCurrentWidget(shown)
+    for page in filter(None, map(stack.widget, range(stack.count()))):
+        policy = QSizePolicy.Policy.Preferred if page is shown else QSizePolicy.Policy.Ignored
+        page.setSizePolicy(policy, policy)

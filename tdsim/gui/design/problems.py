@@ -3,19 +3,25 @@
 from html import escape
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QWidget
+from PySide6.QtCore import QEvent, Qt, Signal
+from PySide6.QtWidgets import QScrollArea
 
-from tdsim.gui.widgets.basic import column, label, restyle
+from tdsim.gui.widgets.basic import column, holder, label, restyle
 
 if TYPE_CHECKING:
     from tdsim.lab.solutions.flaws import Flaw
 
-_LEVELS = {"error": ("Cannot run.", "problem"), "warning": ("Warning.", "caution"), "note": ("Note.", "notice")}
+_LEVELS = {
+    "error": ("This world cannot run.", "problem"),
+    "warning": ("Warning:", "caution"),
+    "note": ("Note:", "notice"),
+}
 _MOST = 3
 
 
-class Problems(QWidget):
+class Problems(QScrollArea):
+    """It is only as high as its text, and scrolls if there is less room."""
+
     wanted = Signal(object, object)  # the states and the table rows of the flaw that the user wants to see
 
     def __init__(self) -> None:
@@ -27,19 +33,31 @@ class Problems(QWidget):
         self.lines = [label(look="good", wrap=True, rich=True) for _ in range(_MOST)]
         for line in self.lines:
             line.setAccessibleName("Problem")
+            line.setMinimumWidth(1)  # a very long name must not make the panel wider
             line.setTextInteractionFlags(
                 Qt.TextInteractionFlag.LinksAccessibleByMouse | Qt.TextInteractionFlag.LinksAccessibleByKeyboard
             )
             line.linkActivated.connect(self._go)
         layout = column(self.message, *self.lines, self.run_note, spacing=6)
         layout.setContentsMargins(10, 4, 10, 10)
-        self.setLayout(layout)
+        self.setWidgetResizable(True)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setWidget(holder(layout))
+        self.viewport().setObjectName("plain")
         for each in (self.message, *self.lines):
             each.hide()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest) and (content := self.widget()):
+            self.setMaximumHeight(max(content.heightForWidth(self.width()), 0))
+        return super().event(event)
 
     def show_message(self, message: str) -> None:
         self.message.setText(message)
         self.message.setVisible(bool(message))
+        if message:
+            self.verticalScrollBar().setValue(0)
 
     def show_flaws(self, flaws: "list[Flaw]") -> None:
         self._flaws = flaws
@@ -54,7 +72,7 @@ class Problems(QWidget):
     def _worded(self, place: int) -> str:
         flaw, unlisted = self._flaws[place], len(self._flaws) - _MOST
         link = f' <a href="{place}">Show</a>' if flaw.states or flaw.rows else ""
-        more = f" And {unlisted:,} more." if unlisted > 0 and place == _MOST - 1 else ""
+        more = f" Problems not shown: {unlisted:,}." if unlisted > 0 and place == _MOST - 1 else ""
         return f"<b>{_LEVELS[flaw.level][0]}</b> {escape(flaw.message[:400])}{link}{more}"
 
     def _go(self, place: str) -> None:

@@ -9,21 +9,22 @@ from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.gui.design.tile_form import OptionalField
+from tdsim.gui.design.wrapping import WrappingChoice, WrappingRow
 from tdsim.gui.document.document import Document
-from tdsim.gui.widgets.basic import column, describe, heading, holder, label, row, rule, scrolling
-from tdsim.gui.widgets.fields import ChoiceField, NumberField
+from tdsim.gui.widgets.basic import column, describe, heading, holder, label, rule, scrolling
+from tdsim.gui.widgets.fields import NumberField
 from tdsim.worlds.editing import resize_keeping_ends
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.tiles import MAX_SIDE
 
-_MOVES = {"four": "Four ways", "two": "Left, right", "king": "Eight ways", "king-stay": "Eight, or stay"}
-_SLIPS = {"sideways": "Sideways", "stay": "Nowhere", "other": "Any other way"}
+_MOVES = {"four": "4 directions", "two": "Left and right", "king": "8 directions", "king-stay": "8, and stay"}
+_SLIPS = {"sideways": "Goes sideways", "stay": "Stays in place", "other": "Goes any way"}
 
 
 def size_fields() -> list[NumberField]:
     return [
-        NumberField("rows", "Rows", "The height of the map.", 1, MAX_SIDE, whole=True),
-        NumberField("columns", "Columns", "The width of the map.", 1, MAX_SIDE, whole=True),
+        NumberField("rows", "Rows", "This is the height of the map, in cells.", 1, MAX_SIDE, whole=True),
+        NumberField("columns", "Columns", "This is the width of the map, in cells.", 1, MAX_SIDE, whole=True),
     ]
 
 
@@ -34,28 +35,29 @@ class RulesPanel(QWidget):
         super().__init__()
         self._document = document
         size = size_fields()
-        discount = NumberField("discount", "Discount γ", "What a reward is worth if it comes one step later.", 0, 1)
-        bump = "Paid in place of the step reward when a wall or the edge blocks a move."
+        discount = NumberField("discount", "Discount γ", "A reward is multiplied by γ for each step of delay.", 0, 1)
+        bump = "The agent gets this instead of the step reward when a wall or the edge blocks its move."
+        step = "The agent gets this for a move, unless a tile gives its own reward."
         moving = [
-            NumberField("step_reward", "Step reward", "Paid by a move that no tile pays for.", -LARGEST, LARGEST),
+            NumberField("step_reward", "Step reward", step, -LARGEST, LARGEST),
             OptionalField("bump_reward", "Bump reward", bump, -LARGEST, LARGEST),
-            NumberField("slip", "Slip", "The chance that a move goes wrong.", 0, 1),
-            ChoiceField("slip_mode", "A slip goes", "Where a move that goes wrong leads.", _SLIPS),
-            ChoiceField("moves", "Moves", "The actions on offer.", _MOVES),
+            NumberField("slip", "Slip probability", "With this probability, a move does not go as intended.", 0, 1),
+            WrappingChoice("slip_mode", "A slip", "Choose what the agent does when it slips.", _SLIPS),
+            WrappingChoice("moves", "Actions", "Choose the moves that the agent can make.", _MOVES),
         ]
         self._fields = {field.name: field for field in (*size, discount, *moving)}
         for field in self._fields.values():
             field.edited.connect(self._edit)
         self._weights = label(look="muted", wrap=True)
         self._title, self._notes = QLineEdit(placeholderText="Title"), QPlainTextEdit(placeholderText="Notes")
-        describe(self._title, "Title", "The name of this experiment.")
-        describe(self._notes, "Notes", "Markdown, shown beside the world.")
+        describe(self._title, "Title", "This is the name of the experiment.")
+        describe(self._notes, "Notes", "The notes are shown beside the world. You can use Markdown.")
         self._notes.setTabChangesFocus(True)
         self._notes.setMinimumHeight(48)
         self._title.textEdited.connect(self._edit_title)
         self._notes.textChanged.connect(self._edit_notes)
         self._of_grids = (
-            holder(column(heading("Size"), row(*size, spacing=14), rule(), spacing=6)),
+            holder(column(heading("Size"), WrappingRow(size[0], size[1], stretch=True), rule(), spacing=6)),
             holder(column(*moving, self._weights, spacing=5)),
         )
         parts = (self._of_grids[0], heading("Rules"), discount, self._of_grids[1], rule(), heading("About"))
@@ -68,7 +70,7 @@ class RulesPanel(QWidget):
         if isinstance(world, Grid):
             values = vars(world) | {"rows": world.shape[0], "columns": world.shape[1]}
             weights = ", ".join(f"{way} {weight:g}" for way, weight in world.slip_weights or ())
-            self._weights.setText(f"This world slips by its own weights ({weights}). Setting the slip replaces them.")
+            self._weights.setText(f"This world has its own slip probabilities: {weights}. A new value replaces them.")
             self._weights.setVisible(bool(weights))
         for name in self._fields.keys() & values.keys():
             self._fields[name].show_value(values[name])

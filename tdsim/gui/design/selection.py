@@ -13,6 +13,7 @@ from tdsim.gui.design.tile_panel import PAYS_AGAIN
 from tdsim.gui.design.tools import kept_inside
 from tdsim.gui.dialogs.numbers_dialog import read_asking
 from tdsim.gui.document.document import Document
+from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import describe
 from tdsim.worlds import arranging, editing
 from tdsim.worlds.arranging import Turn
@@ -61,9 +62,8 @@ class Selection(QObject):
         self._entry = _RewardBox(canvas, placeholderText="no reward")
         self._entry.setObjectName("reward_entry")
         self._entry.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._entry.resize(96, 30)
         self._entry.hide()
-        describe(self._entry, "Reward", "What the selected cells pay. Leave it empty for no reward of their own.")
+        describe(self._entry, "Reward", "Type the reward of the selected cells. Leave it empty to remove their reward.")
         self._entry.entered.connect(self._set_reward)
         canvas.number_begun.connect(self._begin_number)
 
@@ -131,6 +131,7 @@ class Selection(QObject):
             self.notified.emit("A number sets the reward of the selection. Select some cells first, or point at one.")
             return
         canvas.select(box)
+        entry.resize(theme.scaled(96), theme.scaled(30))
         middle = canvas.frame().rect(box.corner, box.height, box.width).center().toPoint() - entry.rect().center()
         room = canvas.size() - entry.size()
         entry.move(min(max(middle.x(), 0), room.width()), min(max(middle.y(), 0), room.height()))

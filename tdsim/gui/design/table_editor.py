@@ -2,14 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtCore import QAbstractItemModel, QEvent, QItemSelection, QItemSelectionModel, Qt, Signal
-from PySide6.QtGui import QHideEvent, QKeyEvent
+from PySide6.QtCore import QAbstractItemModel, QEvent, QItemSelection, QItemSelectionModel, Qt, QTimer, Signal
+from PySide6.QtGui import QHideEvent, QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QAbstractItemDelegate,
     QApplication,
     QHeaderView,
     QLineEdit,
-    QSplitter,
     QTableView,
     QWidget,
 )
@@ -21,17 +20,20 @@ from tdsim.gui.design.commands import Actions
 from tdsim.gui.design.editor import Editor
 from tdsim.gui.design.live import LiveSolver
 from tdsim.gui.design.table_models import RowsModel, StatesModel
+from tdsim.gui.design.wrapping import WrappingRow
 from tdsim.gui.document.document import Document
-from tdsim.gui.page import LEFT
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.views.world_view import WorldView
-from tdsim.gui.widgets.basic import GAP, Card, column, describe, heading, label, row
+from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import Card, column, describe, heading, holder, label, row, scrolling
+from tdsim.gui.widgets.splitter import FoldingSplitter
 from tdsim.lab.wording import counted, number
 from tdsim.worlds import table_editing
 from tdsim.worlds.regions import Box
 from tdsim.worlds.table import BLANK, Table
 from tdsim.worlds.table_editing import COLUMNS, Unreadable
 
+_LONGEST_TEXT = 32  # characters of a cell that its column grows to show
 _MOST_ANNOUNCED = 1000  # rows of a change of selection
 
 
@@ -53,11 +55,37 @@ class _Spreadsheet(QTableView):
         self.setProperty("look", "sheet")
         self.setWordWrap(False)
         self.setSelectionMode(QTableView.SelectionMode.ContiguousSelection)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.setHorizontalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         # To draw itself, a header that knows the selection asks for the flags of every cell in a selected column.
         self.horizontalHeader().setSelectionModel(QItemSelectionModel(model, self))
-        self.verticalHeader().setDefaultSectionSize(25)
         self.setTabKeyNavigation(False)  # Tab still goes to the next cell from one that is being typed in
+        self._fitting = QTimer(self, singleShot=True, interval=0)
+        self._fitting.timeout.connect(self._fit_columns)
+        for signal in (model.dataChanged, self.verticalScrollBar().valueChanged, theme.signals.changed):
+            signal.connect(self._fit_later)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._fit_columns()
+
+    def _fit_later(self) -> None:
+        self._fitting.start()
+
+    def _fit_columns(self) -> None:
+        """Each column is wide enough for its visible cells, and any room that is left is shared equally."""
+        model, metrics, header = self.model(), self.fontMetrics(), self.horizontalHeader()
+        self.verticalHeader().setDefaultSectionSize(theme.scaled(25))
+        top = max(self.rowAt(0), 0)
+        rows = range(top, min(top + self.viewport().height() // theme.scaled(25) + 2, model.rowCount()))
+        widths = []
+        for at in range(model.columnCount()):
+            texts = {model.data(model.index(each, at)) or "" for each in rows}
+            widest = max((metrics.horizontalAdvance(text[:_LONGEST_TEXT]) for text in texts), default=0)
+            widths.append(max(widest + 12, header.sectionSizeHint(at)))
+        spare = max(self.viewport().width() - sum(widths), 0) // len(widths)
+        for at, width in enumerate(widths):
+            self.setColumnWidth(at, width + spare)
 
     @property
     def box(self) -> Box | None:
@@ -138,10 +166,11 @@ class TableEditor(Editor):
         self._unread: dict[bytes, Unreadable] = {}
         self._rows, self._states = RowsModel(self._table), StatesModel(self._table)
         self.transitions = _Spreadsheet(
-            self._rows, "Transitions", "One row for each outcome of an action. Type to edit a cell."
+            self._rows, "Transitions", "Each row is one outcome of an action. Type to edit a cell."
         )
-        self.states = _Spreadsheet(self._states, "States", "Space ticks a state as a start or as an end.")
-        self._world_view, self._count, self._value = WorldView(), label(look="muted"), label(look="muted")
+        self.states = _Spreadsheet(self._states, "States", "Press Space to mark a state as a start or as terminal.")
+        self._count, self._value = label(look="muted"), label(look="muted")
+        self._wide_view, self._narrow_view = WorldView(), WorldView(graph=False)
         self._value.setObjectName("best_return")
         self._lay_out(actions)
         self.commands = {
@@ -153,7 +182,7 @@ class TableEditor(Editor):
             "insert_rows": partial(self._insert_rows, after=False),
             "insert_rows_after": partial(self._insert_rows, after=True),
             "delete_rows": self._delete_rows,
-            "balance": lambda: self._edit(table_editing.balance(self._table), "Make chances add up"),
+            "balance": lambda: self._edit(table_editing.balance(self._table), "Make probabilities sum to 1"),
         }
         for model in (self._rows, self._states):
             model.edited.connect(self._edit)
@@ -217,19 +246,29 @@ class TableEditor(Editor):
         self._solver.request(table, "Q*")
         if self._rows.unread:
             problem = table_editing.first_problem(self._rows.unread)
-            self.notified.emit(f"{problem} Until then, the cell keeps its old value.")
+            self.notified.emit(f"{problem} Until you correct it, the cell keeps its old value.")
         if self._solver.solution is None:
             self.show_solution()
 
     def show_solution(self) -> None:
         solution = self._solver.solution
         solved = solution is not None and solution.overlay is not None and isinstance(solution.world, Table)
-        self._world_view.setVisible(solved)
+        self._wide_view.setVisible(solved and self._is_wide(self.width()))
+        self._narrow_view.setVisible(solved and not self._is_wide(self.width()))
         if solution and solved:
-            self._world_view.show_scene(Scene(solution.world, solution.overlay))
-            self._value.setText(f"Best return from the start: {number(solution.start_value)}")
+            view = self._wide_view if self._is_wide(self.width()) else self._narrow_view
+            view.show_scene(Scene(solution.world, solution.overlay))
+            self._value.setText(f"Value of the start: {number(solution.start_value)}")
         else:
-            self._value.setText("Working them out…" if self._solver.busy else "None until the table is mended.")
+            self._value.setText("Computing the values…" if self._solver.busy else "Fix the table to see its values.")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._is_wide(event.size().width()) != self._is_wide(event.oldSize().width()):
+            self.show_solution()
+
+    def _is_wide(self, width: int) -> bool:
+        """Whether there is room for a graph of the states beside the table of values."""
+        return width >= theme.scaled(620)
 
     def show_place(self, states: tuple[int, ...], rows: tuple[int, ...]) -> None:
         own = (self._table.rows.state == states[0]) | (self._table.rows.next == states[0])
@@ -307,25 +346,22 @@ class TableEditor(Editor):
     def _lay_out(self, actions: Actions) -> None:
         self.states.verticalHeader().hide()
         self.states.setShowGrid(False)
-        for place in (1, 2):
-            self.states.horizontalHeader().setSectionResizeMode(place, QHeaderView.ResizeMode.Fixed)
-            self.states.setColumnWidth(place, 44)
-        about = label("Episodes begin in any ticked start. A state without rows must be an end.", "muted", wrap=True)
+        about = label("Episodes begin in a start state. A state with no rows must be terminal.", "muted", wrap=True)
         describe(about, "States", self.states.accessibleDescription())
         buttons = [actions.button(name) for name in ("insert_rows", "insert_rows_after", "delete_rows", "balance")]
         buttons[-1].setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        side, upper, lower = Card(), Card(), Card()
-        for card, layout in (
-            (side, column(heading("States"), about, self.states)),
-            (upper, column(row(heading("Transitions"), self._count, None, row(*buttons, spacing=0)), self.transitions)),
-            (lower, column(row(heading("Optimal values"), self._value, None), self._world_view, None)),
+        self.side, upper, lower = Card(), Card(), Card()
+        title = holder(row(heading("Transitions"), self._count, None))
+        views = column(self._wide_view, self._narrow_view)
+        values = scrolling(views)
+        views.setContentsMargins(0, 0, 0, 0)
+        for card, parts in (
+            (self.side, (heading("States"), about, self.states)),
+            (upper, (WrappingRow(title, holder(row(*buttons, spacing=0))), self.transitions)),
+            (lower, (WrappingRow(heading("Optimal values"), self._value), values)),
         ):
-            layout.setContentsMargins(12, 10, 12, 8)
-            layout.setStretch(2 if card is side else 1, 1)
+            layout = column(*parts, spacing=6)
+            layout.setContentsMargins(10, 10, 8, 8)
+            layout.setStretch(len(parts) - 1, 1)
             card.setLayout(layout)
-        side.setFixedWidth(LEFT)
-        splitter = QSplitter(Qt.Orientation.Vertical, handleWidth=GAP, childrenCollapsible=False)
-        splitter.addWidget(upper)
-        splitter.addWidget(lower)
-        splitter.setSizes([390, 240])
-        self.setLayout(row(side, splitter, spacing=GAP))
+        self.setLayout(column(FoldingSplitter("design_table", Qt.Orientation.Vertical, [upper, lower], main=0)))

@@ -20,13 +20,13 @@ from tdsim.worlds.typed import name_as_text
 Index = QModelIndex | QPersistentModelIndex
 _Role, _Flag, _ROOT = Qt.ItemDataRole, Qt.ItemFlag, QModelIndex()
 _TIPS = (
-    "Where the action is taken.",
-    "A state offers only the actions that have rows.",
-    "Where it leads.",
-    "Those of one state and action must add up to 1. You may type 1/3 or 25%.",
-    "The mean reward.",
-    "The standard deviation of noise on the reward.",
-    "true if this transition ends the episode.",
+    "This is the state in which the action is taken.",
+    "A state has only the actions that appear in its rows.",
+    "This is the state that the action leads to.",
+    "The probabilities of one state and action must add up to 1. You can type 1/3 or 25%.",
+    "This is the mean reward.",
+    "This is the standard deviation of the reward.",
+    "Type true if this transition ends the episode.",
 )
 
 
@@ -54,7 +54,7 @@ class _TableModel(QAbstractTableModel):
 
 
 class RowsModel(_TableModel):
-    """The last row is empty, for typing a new one. Text that cannot be read stays in its cell until it is mended."""
+    """The last row is empty, for typing a new one. Text that cannot be read stays in its cell until it is corrected."""
 
     notified = Signal(str)
 
@@ -147,16 +147,16 @@ class RowsModel(_TableModel):
         if row >= len(self.table.rows):
             return ""
         if COLUMNS[column] == "probability" and self._unbalanced[row]:
-            return f"The chances of this state and action add up to {self._total(row):.7g}. Make them add up to 1."
+            return f"The probabilities of this state and action add up to {self._total(row):.7g}, and not to 1."
         if COLUMNS[column] == "next" and self._dangling[row]:
-            return "This state has no rows. Check its spelling, give it some, or tick it as an end."
+            return "This state has no rows. Check its spelling, add rows for it, or mark it as terminal."
         return "Fill this in, or delete the row." if self.table.rows[row][column] == "" else ""
 
 
 class StatesModel(_TableModel):
     """Each state, with a tick for a start and one for an end. Names in no row come first, to be unticked."""
 
-    _HEADS = ("state", "start", "end")
+    _HEADS = ("state", "start", "terminal")
 
     def show_table(self, table: Table) -> None:
         self.table, self._ticked = table, (set(table.start or table.states[:1]), set(table.terminal))
@@ -204,7 +204,7 @@ class StatesModel(_TableModel):
         names = (table.start or table.states[:1]) if starts else table.terminal
         toggled = tuple(dict.fromkeys([each for each in names if each != name] if name in names else [*names, name]))
         changed = replace(table, start=toggled) if starts else replace(table, terminal=toggled)
-        self.edited.emit(changed, "Change starts" if starts else "Change ends")
+        self.edited.emit(changed, "Change starts" if starts else "Change terminal states")
         return True
 
 

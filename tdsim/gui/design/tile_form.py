@@ -8,13 +8,15 @@ from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
 from tdsim.engine.agent import LARGEST
 from tdsim.errors import TdsimError
-from tdsim.gui.widgets.basic import column, describe, label, row
-from tdsim.gui.widgets.fields import ChoiceField, Field, FlagField, NumberField, number_box
+from tdsim.gui.design.icon_field import IconField
+from tdsim.gui.design.wrapping import WrappingChoice, WrappingRow
+from tdsim.gui.widgets.basic import column, describe, holder, keep_width, label, row
+from tdsim.gui.widgets.fields import Field, FlagField, NumberField, number_box
 from tdsim.worlds.tiles import MAX_SIDE, NOWHERE, Tile
 
-_THEN = {"on": "Goes on", "end": "Ends", "start": "Back to start", "cell": "Teleports"}
+_THEN = {"on": "Continue", "end": "End episode", "start": "Go to start", "cell": "Teleport"}
 _WHEN = {"enter": "On entering", "leave": "On leaving"}
-_WHEN_TIP = "When it pays, ends or teleports. Leaving is any action taken in the cell, which is when wind blows."
+_WHEN_TIP = "Choose when the tile gives its reward, ends the episode or teleports. Any action in the cell is leaving."
 
 
 class OptionalField(Field):
@@ -28,7 +30,7 @@ class OptionalField(Field):
         self._number.edited.connect(self.edited)
         self._number.setParent(self)
         self._number.hide()  # only its box is wanted
-        self.setLayout(row(self._tick, None, self._number.box))
+        self.setLayout(column(WrappingRow(self._tick, self._number.box)))
 
     def show_value(self, value: Any) -> None:
         self._tick.show_value(value is not None)
@@ -46,10 +48,10 @@ class PairField(Field):
         self._boxes = [number_box(low, MAX_SIDE, whole=True) for _ in parts]
         for box, (part, tip) in zip(self._boxes, parts.items(), strict=True):
             box.setObjectName(f"{name}_{part}")
-            box.setFixedWidth(48)
+            keep_width(box, 48)
             describe(box, f"{text} {part}", tip)
             box.valueChanged.connect(self._typed)
-        self.setLayout(row(label(text), None, *self._boxes, spacing=4))
+        self.setLayout(column(WrappingRow(label(text), holder(row(*self._boxes, spacing=4)))))
 
     def show_value(self, value: Any) -> None:
         for box, part in zip(self._boxes, value, strict=True):
@@ -71,22 +73,27 @@ class TileForm(QWidget):
         self._name, self._symbol = QLineEdit(placeholderText="Name"), QLineEdit(maxLength=2)
         self._name.setObjectName("tile_name")
         self._symbol.setObjectName("tile_symbol")
-        self._symbol.setFixedWidth(34)
-        describe(self._name, "Tile name", "A label for this tile.")
-        describe(self._symbol, "Tile symbol", "The character that stands for it in the file's map.")
+        keep_width(self._symbol, 34)
+        describe(self._name, "Tile name", "The name is only a label. It does not change what the tile does.")
+        describe(self._symbol, "Tile symbol", "This character stands for the tile in the saved file.")
         self._name.textEdited.connect(lambda name: self._edit("name", name))
         self._symbol.editingFinished.connect(lambda: self._edit("symbol", self._symbol.text()))
-        wind = {"down": "Cells that it pushes down. Negative is up.", "right": "To the right. Negative is left."}
+        wind = {
+            "down": "The wind pushes the agent this many cells down. A negative number pushes it up.",
+            "right": "The wind pushes the agent this many cells to the right. A negative number pushes it left.",
+        }
+        target = {"row": "This is the row of the target.", "column": "This is the column of the target."}
         fields = (
-            OptionalField("tile_reward", "Pays", "Paid in place of the step reward.", -LARGEST, LARGEST),
-            NumberField("tile_noise", "Noise σ", "The standard deviation of noise on the reward.", 0, LARGEST),
-            ChoiceField("tile_then", "Episode", "What becomes of the agent.", _THEN),
-            PairField("tile_goto", "To row, column", {"row": "The target's row.", "column": "Its column."}, 0),
-            ChoiceField("tile_when", "Acts", _WHEN_TIP, _WHEN),
+            OptionalField("tile_reward", "Reward", "It replaces the step reward on this tile.", -LARGEST, LARGEST),
+            NumberField("tile_noise", "Noise σ", "This is the standard deviation of the reward.", 0, LARGEST),
+            WrappingChoice("tile_then", "Then", "Choose what happens to the agent on this tile.", _THEN),
+            PairField("tile_goto", "To row, column", target, 0),
+            WrappingChoice("tile_when", "When", _WHEN_TIP, _WHEN),
             PairField("tile_wind", "Wind ↓ →", wind, -MAX_SIDE),
-            FlagField("tile_gusts", "In gusts", "The wind is one weaker, as given or one stronger, equally likely."),
-            OptionalField("tile_slip", "Its own slip", "The chance that a move out of this cell goes wrong.", 0, 1),
-            FlagField("tile_start", "Episodes may begin here", "All starts are equally likely."),
+            FlagField("tile_gusts", "Random gusts", "The strength of the wind changes at random by up to one cell."),
+            OptionalField("tile_slip", "Own slip", "A move out of this cell slips with this probability.", 0, 1),
+            FlagField("tile_start", "Start state", "Episodes can begin here. All starts are equally likely."),
+            IconField("tile_icon", "Icon", "The icon changes only how the tile looks."),
         )
         self._fields = {field.name.removeprefix("tile_"): field for field in fields}
         for name in ("gusts", "start"):

@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton
+from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QFontMetrics, QResizeEvent
+from PySide6.QtWidgets import QApplication, QButtonGroup, QGridLayout, QPushButton
 
 from tdsim.errors import TdsimError
+from tdsim.gui.design.icon_field import IconField
 from tdsim.gui.design.tile_form import TileForm
 from tdsim.gui.document.document import Document
 from tdsim.gui.views.grid.hover import effects
@@ -40,9 +42,18 @@ _EXAMPLES = (
     Tile("E", reward=1, terminal=True, when="leave"),
 )
 _USUAL = {tile.kind: tile for tile in _EXAMPLES}
-_ABOUT = {WALL: "Blocks the way.", FLOOR: "Plain ground.", START: "Episodes begin here. Starts are equally likely."}
+_ABOUT = {
+    WALL: "The agent cannot enter a wall.",
+    FLOOR: "Floor has no special effect.",
+    START: "Episodes begin here. All starts are equally likely.",
+}
+_MARGINS = 34  # of the card, with its scroll bar
+_PICTURE, _SMALLEST_PICTURE = 22, 16  # on a tile's button, in pixels
 _MOST_OWN = 30
-PAYS_AGAIN = "It pays every time, so an agent may go round in circles for it. To pay once, let it end the episode."
+PAYS_AGAIN = (
+    "The agent gets this reward on every visit, so it may learn to walk in circles. "
+    "To give the reward only once, let the tile end the episode."
+)
 
 
 class TilePanel(Card):
@@ -59,17 +70,21 @@ class TilePanel(Card):
         self._listed: list[Tile] = []
         self._group, self._buttons = QButtonGroup(self), QGridLayout()
         self._buttons.setSpacing(2)
+        self._columns = 2
         self._group.idClicked.connect(self._click)
-        self._add = IconButton("plus", "New tile", "Add a tile, which begins as a copy of this one.", self._add_tile)
-        self._remove = IconButton("delete-outline", "Remove tile", "Remove it. Its cells become floor.", self._drop)
+        self._add = IconButton("plus", "New tile", "Add a new tile, as a copy of the chosen tile.", self._add_tile)
+        self._remove = IconButton("delete-outline", "Remove tile", "Remove this tile from the world.", self._drop)
         self._more, self._about = label(look="muted", wrap=True), label(look="muted", wrap=True)
-        self._title, self._warning = heading(""), label(PAYS_AGAIN, "caution", wrap=True)
+        self._title, self._warning = label(look="heading", wrap=True), label(PAYS_AGAIN, "caution", wrap=True)
         self.form = TileForm()
         self.form.edited.connect(self._edit)
         self.form.refused.connect(self.notified)
+        self._agent_icon = IconField("agent_icon", "Agent icon", "The icon changes only how the agent looks.")
+        self._agent_icon.edited.connect(self._edit_agent_icon)
         top = row(heading("Tiles"), None, self._add, self._remove, spacing=0)
-        parts = (top, self._buttons, self._more, rule(), self._title, self._about, self.form, self._warning, None)
-        self.setLayout(column(scrolling(column(*parts, spacing=6))))
+        parts = (top, self._buttons, self._more, rule(), self._title, self._about, self.form, self._warning)
+        self._area = scrolling(column(*parts, self._agent_icon, None, spacing=6))
+        self.setLayout(column(self._area))
         theme.signals.changed.connect(self._restyle)
 
     @property
@@ -86,6 +101,16 @@ class TilePanel(Card):
         self.refresh()
         self.chosen.emit()
 
+    def choose_agent_icon(self) -> None:
+        """The agent's icon is shown with the start tile."""
+        self.choose(START)
+        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        QTimer.singleShot(0, self, lambda: self._area.ensureWidgetVisible(self._agent_icon))  # once it is laid out
+        self._agent_icon.box.setFocus(Qt.FocusReason.TabFocusReason)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange_buttons()
+
     def choose_next(self, way: int) -> None:
         self.choose(self._listed[(self._listed.index(self.brush) + way) % len(self._listed)])
 
@@ -101,7 +126,7 @@ class TilePanel(Card):
             self._restyle()
         self._group.button(listed.index(self.brush)).setChecked(True)
         hidden = len(grid.tiles) - _MOST_OWN
-        self._more.setText(f"And {hidden:,} more. The eyedropper picks any of them.")
+        self._more.setText(f"The world has {hidden:,} more tiles. Use the eyedropper to choose one.")
         self._more.setVisible(hidden > 0)
         self._show_brush(grid)
         self.changed.emit()
@@ -114,10 +139,12 @@ class TilePanel(Card):
         tile, fixed = self.brush, self.brush.symbol in FIXED
         count = "".join(grid.rows).count(tile.symbol) if self._in_world else 0
         self._title.setText(f"{look_of(tile).name[:16]} · {counted(count, 'cell')}".upper())
-        reach = "Changes here apply to all its cells. For another kind, add a tile." if count else "Paint to use it."
+        reach = "A change here applies to all cells with this tile." if count else "No cell has this tile yet."
         self._about.setText(_ABOUT[tile] if fixed else reach)
         self.form.setVisible(not fixed)
         self.form.show_tile(tile)
+        self._agent_icon.setVisible(tile.start)
+        self._agent_icon.show_value(grid.agent_icon)
         self._warning.setVisible((tile.reward or 0) > 0 and not tile.terminal)
         self._remove.setEnabled(self._in_world and not fixed)
 
@@ -143,6 +170,9 @@ class TilePanel(Card):
         self.brush = tile
         self._document.edit_world(changed, f"Change tile {tile.symbol}'s {key}", continuous=True)
 
+    def _edit_agent_icon(self, _: str, icon: str) -> None:
+        self._document.edit_world(replace(self._grid, agent_icon=icon), "Change agent icon", continuous=True)
+
     def _add_tile(self) -> None:
         commit_entry()
         like = self._usual[TileKind.REWARD] if self.brush.symbol in FIXED else self.brush
@@ -162,18 +192,35 @@ class TilePanel(Card):
             button = QPushButton()
             button.setCheckable(True)
             button.setProperty("look", "brush")
-            button.setIconSize(QSize(22, 22))
-            button.setFixedWidth(108)
             by_keyboard(button)
             self._group.addButton(button, place)
-            self._buttons.addWidget(button, place // 2, place % 2)
+            self._buttons.addWidget(button, place // self._columns, place % self._columns)
             self.setTabOrder(self._group.button(place - 1) if place else self._remove, button)
         for place, each in enumerate(self._group.buttons()):
             each.setVisible(place < len(self._listed))
         for each, tile in zip(self._group.buttons(), self._listed, strict=False):
-            look, metrics = look_of(tile), each.fontMetrics()
+            look, metrics = look_of(tile), QFontMetrics(theme.font(11))
             detail = look.amount or (look.note if tile.kind in (TileKind.WIND, TileKind.ICE) else "")
-            name = metrics.elidedText(look.name, Qt.TextElideMode.ElideRight, 74 - metrics.horizontalAdvance(detail))
+            room = theme.scaled(74) - metrics.horizontalAdvance(detail)
+            name = metrics.elidedText(look.name, Qt.TextElideMode.ElideRight, room)
             each.setText(f"{name} {detail}".strip().replace("&", "&&"))
             each.setIcon(swatch(tile))
-            describe(each, f"{look.name} {detail}".strip(), _ABOUT.get(tile) or " ".join(effects(tile)) or "Floor.")
+            describe(
+                each, f"{look.name} {detail}".strip(), _ABOUT.get(tile) or " ".join(effects(tile)) or _ABOUT[FLOOR]
+            )
+        self._arrange_buttons()
+
+    def _arrange_buttons(self) -> None:
+        """In two columns if they fit, with smaller pictures if necessary. Otherwise in one column."""
+        buttons = self._group.buttons()
+        widths = [button.sizeHint().width() - button.iconSize().width() for button in buttons[: len(self._listed)]]
+        texts = max(widths[0::2], default=0) + max(widths[1::2], default=0) + self._buttons.spacing()
+        room = (self.width() - _MARGINS - texts) // 2
+        columns, picture = (2, min(room, _PICTURE)) if room >= _SMALLEST_PICTURE else (1, _PICTURE)
+        for button in buttons:
+            button.setIconSize(QSize(picture, picture))
+        if columns != self._columns:
+            self._columns = columns
+            for place, button in enumerate(buttons):
+                self._buttons.removeWidget(button)
+                self._buttons.addWidget(button, place // columns, place % columns)

@@ -22,17 +22,25 @@ class Tool(NamedTuple):
     two_ends: bool = False  # whether a stroke is defined by its first and last cell
 
 
+_TARGET = "Drag from a cell to its target, or click to lead to the start."
 _CORNERS = "Drag from one corner to the opposite corner."
 TOOLS = {
     "brush": Tool("Brush", "D", "brush", "Drag to paint. The right button erases, and Alt picks a tile.", True),
     "line": Tool("Line", "L", "vector-line", "Drag from one end of the line to the other.", True, True),
     "rectangle": Tool("Rectangle", "R", "rectangle-outline", _CORNERS, True, True),
     "block": Tool("Filled Rectangle", "Shift+R", "rectangle", _CORNERS, True, True),
-    "fill": Tool("Fill", "F", "format-color-fill", "Click to paint a connected area of equal cells.", True),
+    "fill": Tool("Fill", "F", "format-color-fill", "Click to paint all connected cells that have the same tile.", True),
     "erase": Tool("Erase", "X", "eraser", "Drag to turn cells into plain floor."),
     "pick": Tool("Eyedropper", "I", "eyedropper", "Click a cell to paint with its tile, or to edit that tile."),
     "select": Tool("Select", "M", "selection-drag", "Drag to select. Then move it, or type a reward.", False, True),
-    "teleport": Tool("Teleport Target", "T", "debug-step-over", "Drag from a cell to its target.", False, True),
+    "teleport": Tool(
+        "Teleport Target",
+        "T",
+        "debug-step-over",
+        _TARGET,
+        False,
+        True,
+    ),
     "policy": Tool("Policy Arrows", "A", "navigation", "Drag to draw a policy to evaluate. A click turns an arrow."),
 }
 
@@ -50,7 +58,7 @@ class Stroke:
     @property
     def what(self) -> str:
         if self.tool in ("teleport", "policy"):
-            return "Aim teleport" if self.tool == "teleport" else "Draw policy"
+            return "Set teleport target" if self.tool == "teleport" else "Draw policy"
         erases = self.tool == "erase" or self._tile == FLOOR
         return "Erase" if erases else f"Paint {look_of(self._tile).name[:30].lower()}"
 

@@ -5,16 +5,18 @@ from html import escape
 from typing import NamedTuple
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QIcon
+from PySide6.QtGui import QIcon, QResizeEvent
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QListWidget, QListWidgetItem, QWidget
 
 from tdsim.files.assets import presets
 from tdsim.gui.views.thumbnails import thumbnail
+from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import column, label
 from tdsim.lab.loading import load
 from tdsim.worlds.world import World
 
 _MOST_ACROSS, _MOST_DOWN = 6, 4
+_MARGINS = 66  # beside the pictures, with the scroll bar
 
 
 class GalleryItem(NamedTuple):
@@ -31,11 +33,19 @@ def accept_or_cancel(dialog: QDialog, verb: str) -> QDialogButtonBox:
     return buttons
 
 
+def room_for(dialog: QDialog) -> QSize:
+    """The largest size at which a dialog is no larger than the window or the screen."""
+    room, parent = dialog.screen().availableSize() - QSize(0, 40), dialog.parentWidget()  # 40 is for a title bar
+    return room.boundedTo(parent.window().size()) if parent else room
+
+
 class Gallery(QDialog):
     def __init__(self, parent: QWidget | None, question: str, items: Mapping[str, GalleryItem], size: QSize) -> None:
         super().__init__(parent)
         self.setWindowTitle("tdsim")
-        self._items, cell = items, size + QSize(20, 34)
+        self._items, metrics = items, self.fontMetrics()
+        widest = max(metrics.horizontalAdvance(entry.title) for entry in items.values())
+        cell = QSize(max(size.width(), widest) + 20, size.height() + metrics.height() + 18)
         self.pictures = QListWidget()
         self.pictures.setViewMode(QListWidget.ViewMode.IconMode)
         self.pictures.setMovement(QListWidget.Movement.Static)
@@ -53,7 +63,6 @@ class Gallery(QDialog):
             item.setToolTip(f"<p><b>{escape(entry.title)}</b></p>")
         self._about = label(look="muted", wrap=True)
         self._about.setTextFormat(Qt.TextFormat.MarkdownText)
-        self._about.setFixedHeight(36)
         self._about.setAlignment(Qt.AlignmentFlag.AlignTop)
         self.pictures.currentRowChanged.connect(self._describe)
         self.pictures.itemDoubleClicked.connect(self.accept)
@@ -61,8 +70,21 @@ class Gallery(QDialog):
         layout = column(label(question, "title"), self.pictures, self._about, accept_or_cancel(self, "Open"))
         layout.setContentsMargins(16, 14, 16, 14)
         self.setLayout(layout)
-        across, down = min(len(items), _MOST_ACROSS), min(-(-len(items) // _MOST_ACROSS), _MOST_DOWN)
-        self.resize(max(across * cell.width() + 66, 480), down * cell.height() + 160)
+        room = room_for(self)
+        across = max(1, min(len(items), _MOST_ACROSS, (room.width() - _MARGINS) // cell.width()))
+        down = min(-(-len(items) // across), _MOST_DOWN)
+        wanted = QSize(max(across * cell.width() + _MARGINS, 480), down * cell.height() + theme.scaled(170))
+        self.resize(wanted.boundedTo(room))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """The description is as high as the longest one, so that the pictures do not move when it changes."""
+        self._about.setMinimumHeight(0)
+        heights = []
+        for entry in self._items.values():
+            self._about.setText(entry.about)
+            heights.append(self._about.heightForWidth(self._about.width()))
+        self._about.setFixedHeight(max(heights))
+        self._describe()
 
     @property
     def choice(self) -> str:

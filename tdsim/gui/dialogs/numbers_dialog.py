@@ -25,5 +25,5 @@ def read_asking(parent: QWidget | None, read: Callable[[str | None], Read]) -> R
                 items[meaning] = GalleryItem(meaning.capitalize(), ambiguous.preview(meaning), f"{words.capitalize()}.")
         if not items:
             raise
-    numbers = Gallery(parent, "What are the numbers in this map?", items, QSize(260, 220)).ask()
+    numbers = Gallery(parent, "What do the numbers in this map mean?", items, QSize(260, 220)).ask()
     return read(numbers) if numbers else None

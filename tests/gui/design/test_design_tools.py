@@ -147,7 +147,7 @@ def test_typing_a_number_sets_the_reward_of_the_selection(drawing, tmp_path):
     assert "not a finite number" in message(user) and user.control("reward_entry").text() == "2,5x"
     keys(user, "Backspace Return")
     assert [user.experiment.world.tile_at((1, column)).reward for column in range(4)] == [None, 2.5, 2.5, None]
-    assert "pays every time" in message(user) and "collected for ever" in problems(user)
+    assert "reward on every visit" in message(user) and "collected for ever" in problems(user)
     user.drag((3, 4))
     keys(user, "- 3 Ctrl+S Esc")
     assert tdsim.load(tmp_path / "world.toml").world.tile_at((3, 4)).reward == -3
@@ -193,14 +193,14 @@ def test_a_tile_is_edited_for_all_its_cells_and_goes_with_the_last(drawing):
     user.click("Ice 50%")
     user.click("Reward +2")
     assert [user.experiment.world.tile_at((1, column)).reward for column in (0, 1)] == [2, 2]
-    assert any("pays every time" in each.text() and each.isVisible() for each in user.window.findChildren(QLabel))
+    assert any("reward on every visit" in each.text() and each.isVisible() for each in user.window.findChildren(QLabel))
     user.type("tile_noise", 0.5)
     user.type("tile_wind_right", 1)
-    user.click("In gusts")
-    user.click("Its own slip")
+    user.click("Random gusts")
+    user.click("Own slip")
     user.type("tile_slip", 0.25)
     user.choose("tile_when", "On leaving")
-    user.choose("tile_then", "Ends")
+    user.choose("tile_then", "End episode")
     user.type("tile_name", "Door")
     user.type("tile_symbol", "G")
     assert "Another tile has the symbol" in message(user)

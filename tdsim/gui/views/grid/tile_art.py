@@ -9,15 +9,18 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QIcon, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QIcon, QPainter, QPen
 
 from tdsim.gui.views.grid.stamps import rendered
 from tdsim.gui.widgets import theme
 from tdsim.lab.wording import number, place, signed
+from tdsim.worlds.icons import ICONS
 from tdsim.worlds.moves import COMPASS
 from tdsim.worlds.tiles import BUILT_IN, FLOOR, NOWHERE, Tile, TileKind, Tiles
 
-_SMALLEST_TEXT = 8
+BADGE_SHARE = 0.26  # a badge stays inside the top left square with this share of the cell's side
+_SMALLEST_TEXT = 7  # in pixels
+_TWO_LINES, _SMALLEST_BADGED = 34, 30  # sizes of a cell, in pixels
 _BUT_REWARD = attrgetter(*(field.name for field in fields(Tile) if field.name not in ("symbol", "reward")))
 _SMALL_ICONS = {TileKind.CLIFF: "slope-downhill", TileKind.TELEPORT: "debug-step-over"}  # where text does not fit
 
@@ -50,7 +53,7 @@ def look_of(tile: Tile) -> Look:
         TileKind.WIND: (colours.ice, colours.accent, "weather-windy"),
         TileKind.ICE: (colours.ice, colours.accent, "snowflake"),
     }[kind]
-    return Look(name, fill, ink, icon, amount, _note(tile))
+    return Look(name, fill, ink, ICONS.get(tile.icon, icon), amount, _note(tile))
 
 
 def _note(tile: Tile) -> str:
@@ -66,7 +69,7 @@ def _note(tile: Tile) -> str:
             return number(100 * (tile.slip or 0), 2) + "%"
         case TileKind.REWARD:
             return f"± {number(tile.noise, 2)}" if tile.noise else "on leaving" if tile.on_leave else ""
-    return tile.symbol if tile.kind is TileKind.FLOOR and tile != FLOOR else ""
+    return tile.symbol if tile.kind is TileKind.FLOOR and tile != FLOOR and not tile.icon else ""
 
 
 class TileGroups(NamedTuple):
@@ -88,61 +91,69 @@ def likes(tiles: Tiles) -> TileGroups:
     return TileGroups(groups, [listed[first] for first in np.unique(groups, return_index=True)[1].tolist()])
 
 
-def _briefly(look: Look, brief: bool) -> Look:
-    return look._replace(amount=look.amount[:1]) if brief else look
+class _Line(NamedTuple):
+    """An icon or some text, in the middle of a cell."""
+
+    height: float
+    icon: str = ""
+    text: str = ""
+    bold: bool = False
 
 
 def draw_face(painter: QPainter, size: float, tile: Tile, brief: bool = False) -> None:
     """The mark that fills a cell with no values to show. If `brief`, only the sign of its reward is given."""
-    look = _briefly(look_of(tile), brief)
-    lines = [part for part in (look.icon, look.amount, look.note) if part][: 2 if size >= 34 else 1]
-    if tile.kind is TileKind.WIND and size < 34:  # the direction says more than the icon
-        lines = [look.note[0]]
-    if not lines:
-        return
-    painter.setPen(QColor(look.ink))
-    unit = min(size, 84)
-    if len(lines) == 1:
-        boxes = [QRectF(-size / 2, -unit * 0.34, size, unit * 0.68)]
-    else:
-        boxes = [
-            QRectF(-size / 2, -unit * 0.36, size, unit * 0.42),
-            QRectF(-size / 2, unit * 0.06, size, unit * 0.28),
-        ]
-    for text, box in zip(lines, boxes, strict=True):
-        if text is look.icon:
-            _draw_icon(painter, look, box)
-        else:
-            _draw_text(painter, text, box, min(box.height() * 0.7, max(unit * 0.24, 11)), text is look.amount)
+    look = look_of(tile)
+    lines = _face_lines(look, size, brief) if size >= _TWO_LINES else []
+    if len(lines) < 2:
+        lines = [_single_line(tile, size * 0.92, size * (0.56 if size >= _TWO_LINES else 0.68), brief)]
+    gap = size * 0.07
+    top = -(sum(line.height + gap for line in lines) - gap) / 2
+    for line in lines:
+        _draw_line(painter, line, look.ink, QRectF(-size / 2, top, size, line.height))
+        top += line.height + gap
+
+
+def _face_lines(look: Look, size: float, brief: bool) -> list[_Line]:
+    """The first two of the icon, the reward and the note that can be read in a cell of this size."""
+    icon = _Line(size * 0.42, look.icon) if look.icon else None
+    amount = _fitted(look.amount[:1] if brief else look.amount, size * 0.92, size * 0.31, bold=True)
+    # A note is smaller than the reward, unless it would then be too small to show.
+    note_height = min(max(size * 0.22, _smallest_text()), size * 0.31)
+    note = _fitted(look.note, size * 0.9, note_height) if amount or not look.amount else None
+    return [line for line in (icon, amount, note) if line][:2]
+
+
+def _single_line(tile: Tile, width: float, height: float, brief: bool, amount_first: bool = False) -> _Line:
+    """The one thing that says most about a tile in this much room."""
+    look = look_of(tile)
+    amount = None if brief else _fitted(look.amount, width, height, bold=True)
+    if tile.icon or (look.icon and not (amount and amount_first) and tile.kind is not TileKind.WIND):
+        return _Line(height, look.icon)
+    if amount:
+        return amount
+    if tile.kind is TileKind.WIND:  # its direction and strength say more than its icon
+        return _fitted(look.note.split()[0], width, height, bold=True) or _Line(height, _arrow_icon(tile))
+    if look.amount:
+        return _Line(height, _small_icon(tile))
+    return _fitted(look.note, width, height) or _Line(height, _small_icon(tile))
 
 
 def draw_badge(painter: QPainter, size: float, tile: Tile, brief: bool = False) -> None:
     """The mark in the corner of a cell that is filled with its values."""
-    look = _briefly(look_of(tile), brief)
+    look = look_of(tile)
     if not (look.icon or look.amount):
         return
-    if size < 34:  # a badge would hide the arrow
+    if size < _SMALLEST_BADGED:  # such a cell has no numbers, and a badge would be too small to see
         for colour, width in ((look.fill, size * 0.28), (look.ink, 2.5)):
             painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.MiterJoin))
             painter.drawRect(QRectF(-size / 2, -size / 2, size, size))
-        if size < 28:
-            return
-    side = min(max(size * 0.24, 13 if size >= 40 else 10), 20)
-    icon, text = look.icon, look.amount if size >= 40 else ""
-    if tile.kind is TileKind.WIND and not text:  # the direction says more than the icon
-        icon, text = "", look.note if size >= 40 else look.note[0]
-    if not text or tile.kind is TileKind.TELEPORT:
-        icon = icon or _SMALL_ICONS.get(tile.kind, _sign(look))
-    box = QRectF(-size / 2 + 1.5, -size / 2 + 1.5, side if icon else 0, side)
-    words = QRectF(box.right(), box.top(), side * max(1, len(text) * 0.46) if text else 0, side)
+        return
+    side = math.floor(size * BADGE_SHARE)
+    box = QRectF(-size / 2, -size / 2, side, side)
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(look.fill))
-    painter.drawRoundedRect(QRectF(box.topLeft(), words.bottomRight()), side / 4, side / 4)
-    painter.setPen(QColor(look.ink))
-    if text:
-        _draw_text(painter, text, words, max(side * 0.62, 9), True)
-    if icon:
-        _draw_icon(painter, look._replace(icon=icon), box)
+    painter.drawRoundedRect(box, side / 5, side / 5)
+    _draw_line(painter, _single_line(tile, side - 1, side * 0.9, brief, amount_first=True), look.ink, box)
 
 
 def swatch(tile: Tile) -> QIcon:
@@ -154,25 +165,42 @@ def _draw_swatch(painter: QPainter, size: float, tile: Tile) -> None:
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(look.fill))
     painter.drawRoundedRect(QRectF(-size / 2, -size / 2, size, size), 5, 5)
-    usual = _SMALL_ICONS.get(tile.kind, _sign(look))
-    if tile.kind not in (TileKind.WALL, TileKind.FLOOR):
-        _draw_icon(painter, look._replace(icon=look.icon or usual), QRectF(-8, -8, 16, 16))
+    if tile.icon or tile.kind not in (TileKind.WALL, TileKind.FLOOR):
+        _draw_line(painter, _Line(16, look.icon or _small_icon(tile)), look.ink, QRectF(-8, -8, 16, 16))
 
 
-def _sign(look: Look) -> str:
-    return {"−": "minus", "+": "plus"}.get(look.amount[:1], "circle-small")
+def _small_icon(tile: Tile) -> str:
+    sign = "minus-thick" if (tile.reward or 0) < 0 else "plus-thick" if tile.reward else "circle-small"
+    return _SMALL_ICONS.get(tile.kind, sign)
 
 
-def _draw_icon(painter: QPainter, look: Look, box: QRectF) -> None:
-    side = math.floor(box.height())
-    square = QRectF(box.center().x() - side / 2, box.top(), side, side)
-    theme.draw_icon(painter, look.icon, look.ink, square)
+def _arrow_icon(tile: Tile) -> str:
+    down, right = tile.wind
+    if down and right:
+        return f"arrow-{'bottom' if down > 0 else 'top'}-{'right' if right > 0 else 'left'}-thick"
+    return f"arrow-{'down' if down > 0 else 'up' if down else 'right' if right > 0 else 'left'}-thick"
 
 
-def _draw_text(painter: QPainter, text: str, box: QRectF, pixels: float, bold: bool) -> None:
-    painter.setFont(theme.font(pixels, bold))
-    pixels *= min(1, box.width() * 0.9 / max(painter.fontMetrics().horizontalAdvance(text), 1))
-    if pixels < _SMALLEST_TEXT - 1:  # too small to read, so at least its sign
-        text, pixels = text[0], box.height()
-    painter.setFont(theme.font(pixels, bold))
-    painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, text)
+def _smallest_text() -> int:
+    return max(_SMALLEST_TEXT, theme.text_size().smallest)
+
+
+def _fitted(text: str, width: float, height: float, bold: bool = False) -> _Line | None:
+    """The text as large as fits. None if it is empty, or would be too small to read."""
+    if not text:
+        return None
+    width_at_100 = QFontMetricsF(theme.exact_font(100, bold)).horizontalAdvance(text)
+    pixels = math.floor(min(height, 100 * width / max(width_at_100, 1)))
+    return _Line(pixels, text=text, bold=bold) if pixels >= _smallest_text() else None
+
+
+def _draw_line(painter: QPainter, line: _Line, ink: str, box: QRectF) -> None:
+    if line.icon:
+        side = math.floor(line.height)
+        theme.draw_icon(
+            painter, line.icon, ink, QRectF(box.center().x() - side / 2, box.center().y() - side / 2, side, side)
+        )
+    else:
+        painter.setPen(QColor(ink))
+        painter.setFont(theme.exact_font(line.height, line.bold))
+        painter.drawText(box, Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip, line.text)
