@@ -229,7 +229,8 @@ class DesignCanvas(Canvas):
 
     def _draw_overlays(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
         painter.setClipRect(frame.view.adjusted(RULER_LEFT - 2, RULER_TOP - 2, 0, 0))
-        overlays.draw_teleports(painter, frame, scene.grid)
+        if scene.overlay is None or not scene.options.numbers or frame.size < overlays.SMALLEST_NUMBERED:
+            overlays.draw_teleports(painter, frame, scene.grid)
         overlays.draw_policy(painter, frame, scene.grid, large=self.tool == "policy")
         if self.pointed and self.hover.isVisible():
             overlays.draw_ways_out(painter, frame, scene.grid, self.pointed)

@@ -124,6 +124,8 @@ class GridEditor(Editor):
         values = "" if self.layers.choice == "Map" or canvas.tool == "policy" else self.layers.choice
         self._solver.request(grid, values)
         scene, words = Scene(grid), "Computing the optimal policy…" if values else ""
+        if canvas.tool == "teleport":  # the arrows to the targets are drawn, and would cross the numbers
+            scene = replace(scene, options=replace(scene.options, numbers=False))
         if solution and same_layout(solution.world, grid):
             marked = [flaw.states for flaw in solution.flaws if flaw.level != "note"]
             scene = replace(scene, marks=Marks(flagged=sum(marked, ())))

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QRegion
 
 from tdsim.gui.views.grid import shapes
 from tdsim.gui.views.grid.frame import Frame
@@ -19,6 +19,7 @@ from tdsim.worlds.regions import Box, cells_with
 from tdsim.worlds.tiles import Cell, Tiles
 
 _MOST_LINKS = 40
+SMALLEST_NUMBERED = 28  # in pixels: a smaller cell shows no values
 
 
 def draw_selection(painter: QPainter, frame: Frame, box: Box) -> None:
@@ -32,16 +33,15 @@ def draw_selection(painter: QPainter, frame: Frame, box: Box) -> None:
 
 def draw_teleports(painter: QPainter, frame: Frame, grid: Grid) -> None:
     for cell, target in _teleports(grid):
-        _draw_link(painter, frame, cell, target, theme.current().portal_ink, bend=0.18)
+        _draw_link(painter, frame, grid, cell, target, theme.current().portal_ink, bend=0.18)
 
 
 def draw_ways_out(painter: QPainter, frame: Frame, grid: Grid, cell: Cell) -> None:
     ends = {each.next for listed in outcomes(grid, cell).values() for each in listed[:_MOST_LINKS]}
     for end in ends:
         if isinstance(end, tuple) and end != cell and grid.contains(end):
-            _draw_link(
-                painter, frame, cell, end, theme.current().text, 0.1 if Box.between(cell, end)[2:] > (2, 2) else 0
-            )
+            far = Box.between(cell, end)[2:] > (2, 2)
+            _draw_link(painter, frame, grid, cell, end, theme.current().text, bend=0.1 if far else 0)
 
 
 def draw_policy(painter: QPainter, frame: Frame, grid: Grid, large: bool) -> None:
@@ -59,8 +59,8 @@ def _teleports(grid: Grid) -> list[tuple[Cell, Cell]]:
     return [(cell, goto) for cell, goto in ways[:_MOST_LINKS] if cell != goto]
 
 
-def _draw_link(painter: QPainter, frame: Frame, cell: Cell, target: Cell, colour: str, bend: float) -> None:
-    """An arrow that leaves the middles of both cells clear."""
+def _draw_link(painter: QPainter, frame: Frame, grid: Grid, cell: Cell, target: Cell, colour: str, bend: float) -> None:
+    """An arrow that leaves the middles of both cells clear, and passes behind the rewards that are written on tiles."""
     line = QLineF(frame.centre(cell), frame.centre(target))
     control = line.center() + QPointF(line.dy(), -line.dx()) * bend
     ends = QLineF(line.p1(), control), QLineF(line.p2(), control)
@@ -68,12 +68,27 @@ def _draw_link(painter: QPainter, frame: Frame, cell: Cell, target: Cell, colour
         each.setLength(frame.size * 0.3)
     path = QPainterPath(ends[0].p2())
     path.quadTo(control, ends[1].p2())
+    painter.save()
+    if frame.size >= SMALLEST_NUMBERED:
+        painter.setClipRegion(_clear_of_rewards(frame, grid, path, target), Qt.ClipOperation.IntersectClip)
     for side in (-28, 28):
         barb = QLineF.fromPolar(min(max(frame.size * 0.16, 4), 10), ends[1].angle() + side)
         path.moveTo(ends[1].p2())
         path.lineTo(ends[1].p2() + barb.p2())
     for _ in outlined(painter, colour, 2 if frame.size >= 20 else 1.2):
         painter.drawPath(path)
+    painter.restore()
+
+
+def _clear_of_rewards(frame: Frame, grid: Grid, path: QPainterPath, target: Cell) -> QRegion:
+    region, margin = QRegion(frame.view.toRect()), frame.size * 0.06
+    count = min(2 + int(3 * path.length() / frame.size), 200)
+    points = (path.pointAtPercent(step / count) for step in range(count + 1))
+    cells = {(int((at.y() - frame.top) // frame.size), int((at.x() - frame.left) // frame.size)) for at in points}
+    for cell in cells - {target}:
+        if grid.contains(cell) and grid.tile_at(cell).reward is not None:
+            region -= QRegion(frame.rect(cell).adjusted(margin, 2 * margin, -margin, -2 * margin).toRect())
+    return region
 
 
 def _draw_arrow(painter: QPainter, size: float, move: Move, large: bool) -> None:

@@ -50,7 +50,9 @@ class Problems(QScrollArea):
 
     def event(self, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.Resize, QEvent.Type.LayoutRequest) and (content := self.widget()):
-            self.setMaximumHeight(max(content.heightForWidth(self.width()), 0))
+            # Measured as if there were a scroll bar. Otherwise a bar could wrap the text, and so never go away.
+            width = self.width() - self.verticalScrollBar().sizeHint().width()
+            self.setMaximumHeight(max(content.heightForWidth(width), 0))
         return super().event(event)
 
     def show_message(self, message: str) -> None:

@@ -74,15 +74,15 @@ class _Spreadsheet(QTableView):
 
     def _fit_columns(self) -> None:
         """Each column is wide enough for its visible cells, and any room that is left is shared equally."""
-        model, metrics, header = self.model(), self.fontMetrics(), self.horizontalHeader()
+        model, metrics = self.model(), self.fontMetrics()
         self.verticalHeader().setDefaultSectionSize(theme.scaled(25))
         top = max(self.rowAt(0), 0)
         rows = range(top, min(top + self.viewport().height() // theme.scaled(25) + 2, model.rowCount()))
         widths = []
         for at in range(model.columnCount()):
             texts = {model.data(model.index(each, at)) or "" for each in rows}
-            widest = max((metrics.horizontalAdvance(text[:_LONGEST_TEXT]) for text in texts), default=0)
-            widths.append(max(widest + 12, header.sectionSizeHint(at)))
+            texts.add(model.headerData(at, Qt.Orientation.Horizontal))
+            widths.append(max(metrics.horizontalAdvance(text[:_LONGEST_TEXT]) for text in texts) + 16)
         spare = max(self.viewport().width() - sum(widths), 0) // len(widths)
         for at, width in enumerate(widths):
             self.setColumnWidth(at, width + spare)

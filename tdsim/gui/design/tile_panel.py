@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QFontMetrics, QResizeEvent
-from PySide6.QtWidgets import QApplication, QButtonGroup, QGridLayout, QPushButton
+from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton
 
 from tdsim.errors import TdsimError
 from tdsim.gui.design.icon_field import IconField
@@ -84,6 +84,7 @@ class TilePanel(Card):
         top = row(heading("Tiles"), None, self._add, self._remove, spacing=0)
         parts = (top, self._buttons, self._more, rule(), self._title, self._about, self.form, self._warning)
         self._area = scrolling(column(*parts, self._agent_icon, None, spacing=6))
+        self._area.verticalScrollBar().rangeChanged.connect(self._keep_agent_icon_in_view)
         self.setLayout(column(self._area))
         theme.signals.changed.connect(self._restyle)
 
@@ -104,9 +105,12 @@ class TilePanel(Card):
     def choose_agent_icon(self) -> None:
         """The agent's icon is shown with the start tile."""
         self.choose(START)
-        QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
-        QTimer.singleShot(0, self, lambda: self._area.ensureWidgetVisible(self._agent_icon))  # once it is laid out
         self._agent_icon.box.setFocus(Qt.FocusReason.TabFocusReason)
+        self._keep_agent_icon_in_view()
+
+    def _keep_agent_icon_in_view(self) -> None:
+        if self._agent_icon.box.hasFocus():  # it is the last field
+            self._area.verticalScrollBar().setValue(self._area.verticalScrollBar().maximum())
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange_buttons()

@@ -299,3 +299,19 @@ def test_a_grid_with_a_different_reward_in_every_cell_is_drawn_by_their_signs(dr
     assert user.experiment.world.tile_at((24, 23)).reward == 624
     for column, fill, ink in ((22, LIGHT.bad, LIGHT.bad_ink), (23, LIGHT.good, LIGHT.reward)):
         assert near(cells[24, column], fill).mean() > 0.6 and near(cells[24, column], ink, 90).any()
+
+
+def test_the_arrow_of_a_teleport_crosses_no_number(drawing):
+    user = drawing("SOR.. ....G", "tiles.O = { goto = [0, 4] }\ntiles.R = { reward = -7 }")
+
+    def arrow_over(cell):
+        pixels = cell_pixels(solved(user), cell)
+        margin = len(pixels) // 7
+        return near(pixels[margin:-margin, margin:-margin], LIGHT.portal_ink, 4).any()
+
+    assert not arrow_over((0, 3))  # its value is shown
+    user.click("Map")
+    assert arrow_over((0, 3)) and not arrow_over((0, 2))
+    user.click("V*")
+    tool(user, "teleport")
+    assert arrow_over((0, 3))

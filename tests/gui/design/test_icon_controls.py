@@ -36,7 +36,7 @@ def test_the_menu_leads_to_the_agents_icon_even_in_a_folded_panel(opened):
     user.window.design.panels.toggle(0)
     user.window.findChild(QAction, "design_agent_icon").trigger()
     box = QApplication.focusWidget()
-    assert box is user.control("agent_icon") and not box.visibleRegion().isEmpty()
+    assert box is user.control("agent_icon") and box.visibleRegion().boundingRect() == box.rect()
     user.choose(box, "Mouse")
     assert user.experiment.world.agent_icon == "mouse"
     user.press("Ctrl+Z")
