@@ -1,6 +1,7 @@
 """What the commands share: their parser, the SOURCE, and a flag for each setting."""
 
 import argparse
+import difflib
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,6 +12,7 @@ from typing import Any, NoReturn
 from tdsim.cli import note
 from tdsim.errors import TdsimError, suggestion
 from tdsim.files.grid_table import RULE_NAMES
+from tdsim.files.maps import MEANINGS
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.loading import load
 from tdsim.lab.settings.declarations import SETTINGS
@@ -51,14 +53,15 @@ class Parser(argparse.ArgumentParser):
             "world",
             metavar="N",
             type=typed(partial(checks.number, ("discount",), low=0, high=1)),
-            help="γ, in place of the world's own. Takes 0 to 1.",
+            help="Use this discount γ instead of the world's own. It is a number from 0 to 1.",
         )
-        self.add_flag("--numbers", "world", choices=("walls", "rewards", "exits"), help="What a map's numbers mean.")
-        self.add_flag("--agent", _OWN, metavar="FILE", help="A Python file to run in place of the method.")
+        self.add_flag("--numbers", "world", choices=tuple(MEANINGS), help="Say what a map's numbers mean.")
+        self.add_flag("--agent", _OWN, metavar="FILE", help="Run the agent in this Python file instead of a method.")
         self.add_set(_OWN)
         for setting in SETTINGS.values():
             switch = isinstance(setting.default, bool)
-            self._switches += [setting.flag] * switch
+            if switch:
+                self._switches.append(setting.flag)
             self.add_flag(
                 setting.flag,
                 f"schedule of {setting.under}" if setting.under else setting.group.lower(),
@@ -71,7 +74,7 @@ class Parser(argparse.ArgumentParser):
 
     def add_set(self, heading: str = "") -> None:
         """The flag that `own_settings` reads."""
-        about = "Give one of the agent's own settings a value. Repeat it for each."
+        about = "Give one of the agent's own settings a value. Repeat the flag for each setting."
         self.add_flag("--set", heading, metavar="NAME=VALUE", action="append", default=[], help=about)
 
     def read(self, argv: Sequence[str]) -> argparse.Namespace:
@@ -87,7 +90,7 @@ class Parser(argparse.ArgumentParser):
         raise TdsimError(f"{message.removeprefix('argument ')}{stop} See `{self.prog} --help`.")
 
     def _joined(self, argv: Sequence[str]) -> list[str]:
-        """As --flag=value wherever argparse would go wrong: it takes -1e3 for a flag, and SOURCE for a yes or no."""
+        """Write --flag=value where argparse would take -1e3 for a flag, or SOURCE for the value of a switch."""
         joined: list[str] = []
         for before, word in pairwise(["", *argv]):
             if word in self._switches:
@@ -106,8 +109,8 @@ class Parser(argparse.ArgumentParser):
         name = flag.lstrip("-").replace("-", "_")
         if name in RULE_NAMES and name != "discount":
             return f"{name} is a rule of the world, and belongs in the file's [world]."
-        hint = suggestion("--" + OTHER_NAMES.get(name, name).replace("_", "-"), self._flags)
-        return hint if hint.endswith("?") else f"See `{self.prog} --help`."
+        near = difflib.get_close_matches("--" + OTHER_NAMES.get(name, name).replace("_", "-").lower(), self._flags, 1)
+        return f"Did you mean {near[0]!r}?" if near else f"See `{self.prog} --help`."
 
 
 def _yes_or_no(word: str) -> bool:
@@ -119,7 +122,7 @@ def _yes_or_no(word: str) -> bool:
 def _help_of(setting: Setting) -> str:
     if isinstance(setting.default, bool):
         return f"{setting.help} --no-{setting.flag[2:]} turns it off."
-    return f"{setting.help} Takes {setting.values}. Default: {setting.usual_in_words or setting.default}."
+    return f"{setting.help} It takes {setting.values}. The default is {setting.usual_in_words or setting.default}."
 
 
 def own_settings(options: argparse.Namespace) -> dict[str, Any]:

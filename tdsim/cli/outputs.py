@@ -1,4 +1,4 @@
-"""The files and the report of a command. All are checked before the work, and one that fails costs no other."""
+"""The files and the report of a command. All are checked before the work, and one failure does not stop the others."""
 
 import os
 from collections.abc import Callable, Iterable, Mapping
@@ -20,7 +20,7 @@ def check_outputs(paths: Iterable[Path | None], source: str, experiment: Experim
         read.append(Path(experiment.agent.source.path))
     outputs = list(filter(None, [*paths, save]))
     if len(set(map(os.path.realpath, outputs))) < len(outputs):
-        raise TdsimError("Two outputs have the same name. Give each its own.")
+        raise TdsimError("Two outputs have the same name. Give them different names.")
     for path in outputs:
         if os.path.isdir(path):  # noqa: PTH112 (Path's own raises in a folder that may not be read)
             raise TdsimError(f"{path}: this is a folder. Give a file's name.")
@@ -42,7 +42,7 @@ def deliver(files: Mapping[Path | None, Callable[[Path], object]], report: Calla
             if path:
                 write(path)
         except TdsimError as error:
-            failures.append(str(error) if str(path) in str(error) else f"{path}: {error}")
+            failures.append(f"{path}: " + str(error).removeprefix(f"{path}: "))
         except Exception as error:  # such as too little memory for a picture
             failures.append(f"{path}: cannot be saved: {error!r}.")
     try:

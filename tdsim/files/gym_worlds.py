@@ -43,7 +43,7 @@ def read(source: str) -> Contents:
                 "Turn fickle_passenger off."
             )
         if not hasattr(env, "P"):
-            raise TdsimError("this environment has no table of transitions (P). FrozenLake-v1, for one, has.")
+            raise TdsimError("this environment has no table of transitions (P). Try FrozenLake-v1 instead.")
         try:
             table = _table(env, _starts(made, notices))
         except TdsimError:
@@ -52,7 +52,7 @@ def read(source: str) -> Contents:
             raise TdsimError(f"its P is not lists of (probability, next, reward, terminated): {error!r}.") from None
         limit = made.spec.max_episode_steps
         if not limit:
-            notices.append(f"{name} has no step limit, so tdsim's usual one applies. Set max_steps to 0 for none.")
+            notices.append(f"{name} has no step limit, so tdsim uses its default. Set max_steps to 0 for no limit.")
         world = _as_grid(env, table) or table
         return Contents(name, "", world, {}, {"max_steps": limit} if limit else {}, {}, tuple(notices))
     finally:
@@ -88,25 +88,25 @@ def _option_types(library: ModuleType, name: str) -> dict[str, str]:
 
 def _starts(made: Any, notices: list[str]) -> tuple[int, ...]:
     if not hasattr(made.unwrapped, "initial_state_distrib"):
-        notices.append(f"The starts are those seen in {_RESETS:,} resets, and are taken as equally likely.")
+        notices.append(f"tdsim found the start states by making {_RESETS:,} resets, and treats them as equally likely.")
         return tuple(sorted({int(made.reset(seed=seed)[0]) for seed in range(_RESETS)}))
-    chances = np.asarray(made.unwrapped.initial_state_distrib)
-    if not np.allclose(chances[chances > 0], chances.max()):
+    probabilities = np.asarray(made.unwrapped.initial_state_distrib)
+    if not np.allclose(probabilities[probabilities > 0], probabilities.max()):
         raise TdsimError("this environment's starts are not equally likely, and tdsim's always are.")
-    return tuple(np.flatnonzero(chances).tolist())
+    return tuple(np.flatnonzero(probabilities).tolist())
 
 
 def _table(env: Any, starts: tuple[int, ...]) -> Table:
     states, actions = range(len(env.P)), range(env.action_space.n)
     listed = (
-        Row(state, action, int(to), float(chance), float(reward), 0.0, bool(ends))
+        Row(state, action, int(to), float(probability), float(reward), 0.0, bool(ends))
         for state in states
         for action in actions
-        for chance, to, reward, ends in env.P[state][action]
-        if chance
+        for probability, to, reward, ends in env.P[state][action]
+        if probability
     )
     rows = (row_from(row._asdict(), index) for index, row in enumerate(listed))
-    return Table(Rows(rows, states, actions), starts, discount=_DISCOUNT)
+    return Table(Rows(rows).reordered(states, actions), starts, discount=_DISCOUNT)
 
 
 def _as_grid(env: Any, table: Table) -> Grid | None:
@@ -125,10 +125,10 @@ def _as_grid(env: Any, table: Table) -> Grid | None:
         return None
     first = env.P[table.start[0]][0]  # the move as intended is in the middle, between its two slips
     grid = replace(grid, slip=1 - first[len(first) // 2][0], discount=_DISCOUNT)
-    return grid if _alike(grid, table) else None
+    return grid if _same_dynamics(grid, table) else None
 
 
-def _alike(grid: Grid, table: Table) -> bool:
+def _same_dynamics(grid: Grid, table: Table) -> bool:
     if grid.size != table.size:
         return False
     for state, cell in enumerate(grid.states):

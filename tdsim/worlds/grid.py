@@ -1,6 +1,6 @@
 """A gridworld as its author describes it: a map, its tiles and the rules of moving."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence, Sized
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tdsim.errors import TdsimError
 from tdsim.worlds import checks
+from tdsim.worlds.icons import checked_icon
 from tdsim.worlds.moves import COMPASS, MOVE_SETS, SLIP_MODES, SLIP_WAYS, Move
 from tdsim.worlds.tiles import FIXED, MAX_SIDE, NOWHERE, Cell, Tile, Tiles
 
@@ -32,7 +33,8 @@ class Grid:
     slip_weights: tuple[tuple[str, float], ...] | None = None
     policy: tuple[str, ...] = ()  # drawn by the user: rows of arrows and dots, or none at all
     action_order: tuple[str, ...] = ()  # moves that are numbered first, in this order
-    # The symbols of tiles that came with painting, and go with their last cell.
+    agent_icon: str = ""
+    # The symbols of tiles that painting added. Such a tile is removed when no cell uses it any more.
     automatic: frozenset[str] = field(default=frozenset(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
@@ -44,6 +46,7 @@ class Grid:
             "slip": checks.number(("world", "slip"), self.slip, 0, 1),
             "slip_mode": checks.choice(("world", "slip_mode"), self.slip_mode, SLIP_MODES),
             "action_order": _checked_order(self.action_order),
+            "agent_icon": checked_icon(("world", "agent_icon"), self.agent_icon),
         }
         if self.bump_reward is not None:
             values["bump_reward"] = checks.number(("world", "bump_reward"), self.bump_reward)
@@ -68,24 +71,19 @@ class Grid:
         for index, row in enumerate(self.rows):
             if unknown := set(row).difference(legend):
                 column = min(map(row.index, unknown))
-                cure = (
-                    "One character is one cell, so take out the spaces between them."
+                advice = (
+                    "One character is one cell, so remove the spaces between them."
                     if row[column].isspace()
                     else f"Define it in [world.tiles], or use one of {' '.join(list(self.legend)[:20])}"
                 )
                 raise TdsimError(
-                    f"Unknown symbol {row[column]!r} in the map at row {index}, column {column}. {cure}", MAP, index
+                    f"Unknown symbol {row[column]!r} in the map at row {index}, column {column}. {advice}", MAP, index
                 )
             if len(row) != len(self.rows[0]):
-                raise TdsimError(
-                    f"Row {index} of the map has {len(row)} cells and row 0 has {len(self.rows[0])}. "
-                    "Make all rows the same length.",
-                    MAP,
-                    index,
-                )
+                raise TdsimError(unequal_rows(self.rows, index), MAP, index)
 
     def _checked_policy(self) -> tuple[str, ...]:
-        """Arrows may be typed as ^ > v <, and the map's own symbols stand for none."""
+        """Arrows may be typed as ^ > v <, and the map's own symbols mean that a cell has no arrow."""
         key = ("world", "policy")
         if not self.policy:
             return ()
@@ -95,7 +93,7 @@ class Grid:
         plain |= {move.arrow: move.arrow for move in COMPASS}
         for index, row in enumerate(self.policy):
             for unknown in set(row).difference(plain):
-                raise TdsimError(f"{unknown!r} in policy is no arrow. Use ^ > v <, or . for none.", key, index)
+                raise TdsimError(f"{unknown!r} in policy is not an arrow. Use ^ > v <, or . for none.", key, index)
         changes = {ord(mark): arrow for mark, arrow in plain.items() if mark != arrow}
         rows = tuple(row.translate(changes) for row in self.policy)
         return rows if "".join(rows).strip(".") else ()
@@ -164,7 +162,7 @@ class Grid:
         return [tile for symbol, tile in self.legend.items() if symbol in symbols]
 
     def problems(self) -> Iterator[TdsimError]:
-        """What keeps an agent from running in this grid."""
+        """The reasons why an agent cannot run in this grid."""
         drawn = "".join(self.rows)
         tiles = [tile for tile in Tiles(self.tiles).notable if tile.symbol in drawn]
         if not any(tile.start for tile in tiles):
@@ -172,23 +170,29 @@ class Grid:
         for tile in tiles:
             key = ("world", "tiles", tile.symbol, "goto")
             if tile.goto == NOWHERE:
-                yield TdsimError(f"Tile {tile.symbol!r} has lost its target. Point it at an open cell.", key)
+                yield TdsimError(f"Tile {tile.symbol!r} has lost its target. Choose a floor cell as the target.", key)
             elif isinstance(tile.goto, tuple):
                 inside = self.contains(tile.goto)
                 if not inside or not self.tile_at(tile.goto).standable:
                     why = "where no agent can stand" if inside else "which is outside the map"
                     yield TdsimError(
-                        f"Tile {tile.symbol!r} leads to {tile.goto}, {why}. Point it at an open cell.", key
+                        f"Tile {tile.symbol!r} leads to {tile.goto}, {why}. Choose a floor cell as the target.", key
                     )
 
 
 def check_size(height: int, width: int) -> None:
     if max(height, width) > MAX_SIDE:
-        raise TdsimError(f"The map is {height} × {width}; the limit is {MAX_SIDE} cells a side.", MAP)
+        raise TdsimError(f"The map is {height} × {width}, but the limit is {MAX_SIDE} cells on each side.", MAP)
+
+
+def unequal_rows(rows: Sequence[Sized], row: int) -> str:
+    return (
+        f"Row {row} of the map has {len(rows[row])} cells and row 0 has {len(rows[0])}. Make all rows the same length."
+    )
 
 
 def codes_of(rows: tuple[str, ...]) -> Codes:
-    """A picture as a new array of its characters' numbers."""
+    """The rows of a map as a new array of Unicode code points."""
     return np.array(rows).view(np.uint32).reshape(len(rows), -1)
 
 

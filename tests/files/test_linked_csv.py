@@ -10,7 +10,7 @@ import pytest
 import tdsim
 from tdsim.files import saving
 from tdsim.lab.experiment.reading import from_texts
-from tdsim.worlds.table_editing import set_cells
+from tests.worlds.typing_in import set_cells
 
 CSV = "state,action,next,reward\na,go,end,{}\n"
 TOML = "[world]\nterminal = ['end']\ntransitions = '{}'\n"
@@ -135,7 +135,7 @@ def test_recovered_work_keeps_the_link(path):
         ("pipe.csv", "not an ordinary file"),
         ("folder.csv", "not an ordinary file"),
         ("loop.csv", "cannot be read"),
-        ("link.csv", "leads out of"),
+        ("link.csv", "points outside"),
         ("../model.csv", "in the same folder"),
         ("{sheet}", "in the same folder"),
     ],

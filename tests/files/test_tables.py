@@ -2,6 +2,7 @@ import contextlib
 import errno
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,13 @@ from hypothesis import strategies as st
 
 import tdsim
 from tdsim.files import saving, sheets
-from tdsim.files.clipboard import block_from_text, block_to_text
+from tdsim.files.clipboard import block_from_text
+from tdsim.files.tidy_csv import rows_text
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.experiment.reading import from_texts
 from tdsim.worlds import table_editing as edit
 from tdsim.worlds.table import Row, Rows, Table
+from tests.worlds.typing_in import set_cells
 
 KEPT = Path(__file__).with_name("format-1-table.toml")
 TEXT = KEPT.read_text(encoding="utf-8")
@@ -52,7 +55,7 @@ def test_saving_leaves_unchanged_rows_as_typed(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("0.4", "0.3", "line 12: The chances of 'wait' in 'new' add up to 0.9"),
+        ("0.4", "0.3", "line 12: The probabilities of 'wait' in 'new' add up to 0.9"),
         ("reward = 3", "reward = nan", "line 14: Row 3 of transitions: reward must be a finite number"),
         ("noise = 1", "nose = 1", "line 14: .* Did you mean 'noise'?"),
         ('next = "scrapped"', 'next = "scraped"', "line 7: terminal names 'scrapped', which is in no row"),
@@ -107,7 +110,7 @@ def test_tables_as_people_save_them(written, text):
     [
         (CSV.replace("-1.5", "NaN"), "line 3: In the column reward, 'NaN' is not a finite number"),
         (CSV.replace("0.25", "25"), "line 3: probability must be a number from 0 to 1, not 25"),
-        ("Title\n\n" + CSV.replace("0.75", "0.5"), "line 4: The chances of 'wait' in 'new' add up to 0.75"),
+        ("Title\n\n" + CSV.replace("0.75", "0.5"), "line 4: The probabilities of 'wait' in 'new' add up to 0.75"),
         (CSV.replace("reward", "rewrad"), "line 1: Unknown column 'rewrad'. Did you mean 'reward'?"),
         (CSV.replace("next", "to"), "line 1: there is no column 'next'"),
         (CSV.replace("0.25", "0,25"), "line 3: this row has 6 cells and the header has 5.* with a point"),
@@ -137,7 +140,7 @@ def test_a_csv_beside_the_file_is_read_and_left_alone(pair, tmp_path):
     assert 'transitions = "model.csv"  # Mine.' in pair.read_text()
     (elsewhere := tmp_path / "elsewhere").mkdir()
     (elsewhere / "model.csv").write_text("unrelated")
-    edited = exp.with_world(edit.set_cells(exp.world, {(2, 4): "9"}))
+    edited = exp.with_world(set_cells(exp.world, {(2, 4): "9"}))
     for each, path in ((exp, elsewhere / "copy.toml"), (edited, pair)):
         each.save(path)
         assert tdsim.load(path) == each
@@ -146,7 +149,7 @@ def test_a_csv_beside_the_file_is_read_and_left_alone(pair, tmp_path):
 
 def test_mistakes_about_the_csv_beside(pair, written):
     written(CSV.replace("0.75", "0.5"), "model.csv")
-    with pytest.raises(tdsim.TdsimError, match=r"world\.toml: model\.csv, line 2: The chances"):
+    with pytest.raises(tdsim.TdsimError, match=r"world\.toml: model\.csv, line 2: The probabilities"):
         tdsim.solve(tdsim.load(pair))
     for name, message in (("lost.csv", "lost.csv: cannot be read"), ("../model.csv", "in the same folder")):
         with pytest.raises(tdsim.TdsimError, match=f"line 2: .*{message}"):
@@ -217,17 +220,21 @@ def test_any_name_survives_csv_and_is_no_formula(names, reward):
     assert not text.split("\n")[1].startswith(("=", '"='))
 
 
+def with_states(table, key, names):
+    return replace(table, **{key: tuple(dict.fromkeys(names))})
+
+
 words = st.sampled_from(["", "A", "B", "1", "'1", "0,5", "0.25", "−3", "true", "x y", '"', "é"])
 table_edits = st.one_of(
     st.tuples(
-        st.just(edit.paste_cells),
+        st.just(lambda *arguments: edit.paste_cells(*arguments)[0]),
         st.integers(0, 5),
         st.integers(0, 6),
         st.lists(st.lists(words, max_size=3), max_size=2),
     ),
     st.tuples(st.just(edit.insert_rows), st.integers(0, 5)),
     st.tuples(st.just(edit.delete_rows), st.sets(st.integers(0, 4))),
-    st.tuples(st.sampled_from([edit.set_starts, edit.set_terminals]), st.lists(words | st.just(7), max_size=2)),
+    st.tuples(st.just(with_states), st.sampled_from(["start", "terminal"]), st.lists(words | st.just(7), max_size=2)),
     st.tuples(st.just(edit.balance)),
 )
 
@@ -267,7 +274,7 @@ def test_a_garbled_table_never_gives_a_traceback(scratch, sample, share, cut, in
 
 def test_blocks_from_the_clipboard():
     block = [["(0, 1)", "a\tb"], ["0,5", ""]]
-    assert block_from_text(block_to_text(block)) == block
+    assert block_from_text(rows_text(block, "\t")) == block
     assert block_from_text("0,5\r\n0,25\r\n") == [["0,5"], ["0,25"]]
     assert block_from_text("a,go,b") == [["a", "go", "b"]]
     assert block_from_text("Reward\tState\tAction\tNext\n2\ta\tgo\tb") == [["a", "go", "b", "1", "2", "0", "false"]]

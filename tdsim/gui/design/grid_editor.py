@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QSizePolicy
 
@@ -12,31 +11,28 @@ from tdsim.gui.design.editor import Editor
 from tdsim.gui.design.live import LiveSolver
 from tdsim.gui.design.selection import Selection
 from tdsim.gui.design.tile_panel import TilePanel
+from tdsim.gui.design.toolbar import GridToolbar
 from tdsim.gui.design.tools import TOOLS
+from tdsim.gui.design.wrapping import WrappingRow
 from tdsim.gui.document.document import Document
-from tdsim.gui.page import LEFT
-from tdsim.gui.views.grid.tile_art import look_of
 from tdsim.gui.views.legend import ColourBar
 from tdsim.gui.views.scene import Marks, Scene
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import GAP, Card, IconButton, Segmented, column, holder, label, row
+from tdsim.gui.widgets.basic import Card, IconButton, Segmented, column, holder, label, row
 from tdsim.lab.wording import number
 from tdsim.worlds.arranging import Turn
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.palette import remove_unused_tiles
 from tdsim.worlds.regions import Box
 from tdsim.worlds.table_editing import as_table
+from tdsim.worlds.tiles import TileKind
 from tdsim.worlds.world import same_layout
 
-if TYPE_CHECKING:
-    from tdsim.lab.solutions.flaws import Flaw
-
 _LAYERS = {
-    "Map": "The tiles alone.",
-    "V*": "The optimal value of each cell, and the best actions, redrawn as you paint.",
-    "Q*": "The optimal value of each action.",
+    "Map": "Show only the tiles.",
+    "V*": "Show the optimal value and the best actions of each cell. They change as you paint.",
+    "Q*": "Show the optimal value of each action.",
 }
-_ARRANGING = "flip_across flip_down rotate insert_rows delete_rows insert_columns delete_columns".split()  # noqa: SIM905
 
 
 class GridEditor(Editor):
@@ -45,19 +41,22 @@ class GridEditor(Editor):
         self._document, self._solver, self._actions = document, solver, actions
         self._painting_tool = "brush"
         self.tiles, self.canvas = TilePanel(document), DesignCanvas(Scene(self._grid))
-        self.grid_view = self.canvas
+        self.grid_view, self.side = self.canvas, self.tiles
         self.layers = Segmented(_LAYERS, tight=True)
         self.layers.choose("V*")
-        self._hint, self._value, self._bar = label(look="muted"), label(look="muted"), ColourBar()
+        self._value, self._bar = label(look="muted"), ColourBar()
         self._value.setObjectName("best_return")
         self._lay_out()
         selection = Selection(self.canvas, document)
         self.commands = {
             **{f"tool_{name}": partial(self.choose_tool, name) for name in TOOLS},
             **{name: getattr(selection, name) for name in ("cut", "copy", "paste", "delete", "select_all")},
-            **{name: getattr(selection, name) for name in _ARRANGING[3:]},
-            "insert_rows_after": partial(selection.insert_rows, after=True),
-            "insert_columns_after": partial(selection.insert_columns, after=True),
+            "insert_rows": partial(selection.insert_lines, 0),
+            "insert_rows_after": partial(selection.insert_lines, 0, after=True),
+            "delete_rows": partial(selection.delete_lines, 0),
+            "insert_columns": partial(selection.insert_lines, 1),
+            "insert_columns_after": partial(selection.insert_lines, 1, after=True),
+            "delete_columns": partial(selection.delete_lines, 1),
             "set_reward": selection.ask_reward,
             "flip_across": partial(selection.turn, Turn.FLIP_LEFT_RIGHT, "Flip"),
             "flip_down": partial(selection.turn, Turn.FLIP_UP_DOWN, "Flip"),
@@ -65,16 +64,17 @@ class GridEditor(Editor):
             "rotate_back": partial(selection.turn, Turn.ANTICLOCKWISE, "Rotate"),
             "next_tile": partial(self.tiles.choose_next, 1),
             "previous_tile": partial(self.tiles.choose_next, -1),
+            "agent_icon": self._choose_agent_icon,
             "prune": lambda: document.edit_world(remove_unused_tiles(self._grid), "Remove unused tiles"),
             "convert": lambda: document.edit_world(as_table(self._grid), "Convert to a table"),
         }
-        selection.said.connect(self.said)
+        selection.notified.connect(self.notified)
         selection.pasted.connect(partial(self.choose_tool, "select"))
-        self.tiles.said.connect(self.said)
+        self.tiles.notified.connect(self.notified)
         self.tiles.changed.connect(self._take_brush)
-        self.tiles.chosen.connect(self._take_up_painting)
+        self.tiles.chosen.connect(self._choose_painting_tool)
         self.layers.chosen.connect(self.show_solution)
-        self.canvas.drafted.connect(self.show_solution)
+        self.canvas.stroke_changed.connect(self.show_solution)
         self.canvas.edited.connect(self._commit)
         self.canvas.picked.connect(self.tiles.choose)
         self.canvas.menu_wanted.connect(self.menu_wanted)
@@ -90,12 +90,12 @@ class GridEditor(Editor):
         self.canvas.tool = name
         self._painting_tool = name if TOOLS[name].paints else self._painting_tool
         self._actions.named[f"tool_{name}"].setChecked(True)
-        self._hint.setText(f"{TOOLS[name].title}: {TOOLS[name].hint[0].lower()}{TOOLS[name].hint[1:]}")
+        self._toolbar.show_hint(name)
         self.show_solution()
 
-    def start_over(self) -> None:
+    def reset_for_new_file(self) -> None:
         self.canvas.stroke = self.canvas.selection = None
-        self.tiles.start_over()
+        self.tiles.reset_for_new_file()
         self.choose_tool("brush")
         self.canvas.fit()
 
@@ -110,9 +110,9 @@ class GridEditor(Editor):
     def finish(self) -> None:
         self.canvas.finish()
 
-    def point_out(self, flaw: "Flaw") -> None:
-        if flaw.states and flaw.states[0] < self._grid.size:
-            cell = self._grid.cell_of(flaw.states[0])
+    def show_place(self, states: tuple[int, ...], rows: tuple[int, ...]) -> None:
+        if states and states[0] < self._grid.size:
+            cell = self._grid.cell_of(states[0])
             self.canvas.select(Box(*cell, 1, 1))
             self.canvas.bring_into_view(cell)
             self.canvas.setFocus()
@@ -123,17 +123,19 @@ class GridEditor(Editor):
         grid = canvas.stroke.grid if canvas.stroke else self._grid
         values = "" if self.layers.choice == "Map" or canvas.tool == "policy" else self.layers.choice
         self._solver.request(grid, values)
-        scene, words = Scene(grid), "Working out the best policy…" * bool(values)
+        scene, words = Scene(grid), "Computing the optimal policy…" if values else ""
+        if canvas.tool == "teleport":  # the arrows to the targets are drawn, and would cross the numbers
+            scene = replace(scene, options=replace(scene.options, numbers=False))
         if solution and same_layout(solution.world, grid):
             marked = [flaw.states for flaw in solution.flaws if flaw.level != "note"]
             scene = replace(scene, marks=Marks(flagged=sum(marked, ())))
             if values and (overlay := solution.overlay):
                 known = overlay.known_v & scene.standable.ravel()
                 scene = replace(scene, overlay=replace(overlay, known_v=known, given_scale=overlay.scale))
-                words = f"Best return from the start: {number(solution.start_value)}"
+                words = f"Optimal value of the start: {number(solution.start_value)}"
                 self._bar.show_overlay(overlay)
             elif values and any(flaw.level == "error" for flaw in solution.flaws):
-                words = "There are no values until the world is mended."
+                words = "Fix the world to see its values."
         self._value.setText(words)
         self._bar.setVisible(scene.overlay is not None)
         canvas.show_scene(scene)
@@ -142,28 +144,34 @@ class GridEditor(Editor):
         self._document.edit_world(grid, what)
         self.show_solution()
 
+    def _choose_agent_icon(self) -> None:
+        self.side_wanted.emit()
+        self.tiles.choose_agent_icon()
+
     def _take_brush(self) -> None:
         self.canvas.brush = self.tiles.brush
 
-    def _take_up_painting(self) -> None:
-        self.choose_tool("teleport" if look_of(self.tiles.brush).kind == "Teleport" else self._painting_tool)
+    def _choose_painting_tool(self) -> None:
+        self.choose_tool("teleport" if self.tiles.brush.kind is TileKind.TELEPORT else self._painting_tool)
 
     def _lay_out(self) -> None:
-        tools = row(*(self._actions.button(f"tool_{name}") for name in TOOLS), spacing=0)
-        tools.setContentsMargins(2, 2, 2, 2)
-        arranging = row(*map(self._actions.button, _ARRANGING), spacing=0)
         fit = IconButton("fit-to-screen-outline", "Fit", "Show the whole map.", self.canvas.fit)
-        for text in (self._hint, self._value):
-            text.setFont(theme.font(11))
-            text.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        self._value.setFixedHeight(self._bar.height())
-        foot = row(self._value, self._bar)
-        foot.setStretch(0, 1)
-        top = row(holder(tools, "segmented"), arranging, None, self.layers, fit, spacing=6)
-        layout = column(top, self._hint, self.canvas, foot, spacing=4)
-        layout.setStretch(2, 1)
+        self._toolbar = GridToolbar(self._actions, fit)
+        keeps_room = self._bar.sizePolicy()
+        keeps_room.setRetainSizeWhenHidden(True)  # or the map would move under the mouse when values come and go
+        self._bar.setSizePolicy(keeps_room)
+        self._value.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        values = row(self.layers, self._value)
+        values.setStretch(1, 1)
+        layout = column(self._toolbar, self.canvas, WrappingRow(holder(values), self._bar), spacing=4)
+        layout.setStretch(1, 1)
         layout.setContentsMargins(12, 10, 12, 6)
-        middle = Card()
-        middle.setLayout(layout)
-        self.tiles.setFixedWidth(LEFT)
-        self.setLayout(row(self.tiles, middle, spacing=GAP))
+        card = Card()
+        card.setLayout(layout)
+        self.setLayout(column(card))
+        theme.signals.changed.connect(self._restyle)
+        self._restyle()
+
+    def _restyle(self) -> None:
+        self._value.setFont(theme.font(11))
+        self._value.setMinimumWidth(theme.scaled(190))

@@ -3,9 +3,11 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QFontMetrics, QResizeEvent
 from PySide6.QtWidgets import QButtonGroup, QGridLayout, QPushButton
 
 from tdsim.errors import TdsimError
+from tdsim.gui.design.icon_field import IconField
 from tdsim.gui.design.tile_form import TileForm
 from tdsim.gui.document.document import Document
 from tdsim.gui.views.grid.hover import effects
@@ -27,30 +29,37 @@ from tdsim.gui.widgets.fields import commit_entry
 from tdsim.lab.wording import counted
 from tdsim.worlds import palette
 from tdsim.worlds.grid import Grid
-from tdsim.worlds.tiles import FIXED, FLOOR, GOAL, START, WALL, Tile
+from tdsim.worlds.tiles import FIXED, FLOOR, GOAL, START, WALL, Tile, TileKind
 
-_USUAL = {
-    "Wall": WALL,
-    "Floor": FLOOR,
-    "Start": START,
-    "Goal": GOAL,
-    "Pit": Tile("P", reward=-100, terminal=True, name="Pit"),
-    "Reward": Tile("R", reward=-5),
-    "Cliff": Tile("C", reward=-100, goto="start"),
-    "Teleport": Tile("T", goto="start"),
-    "Wind": Tile("W", wind=(-1, 0)),
-    "Ice": Tile("I", slip=0.5),
-    "Exit": Tile("E", reward=1, terminal=True, when="leave"),
+_EXAMPLES = (
+    *(WALL, FLOOR, START, GOAL),
+    Tile("P", reward=-100, terminal=True, role="pit"),
+    Tile("R", reward=-5),
+    Tile("C", reward=-100, goto="start"),
+    Tile("T", goto="start"),
+    Tile("W", wind=(-1, 0)),
+    Tile("I", slip=0.5),
+    Tile("E", reward=1, terminal=True, when="leave"),
+)
+_USUAL = {tile.kind: tile for tile in _EXAMPLES}
+_ABOUT = {
+    WALL: "The agent cannot enter a wall.",
+    FLOOR: "Floor has no special effect.",
+    START: "Episodes begin here. All starts are equally likely.",
 }
-_ABOUT = {WALL: "Blocks the way.", FLOOR: "Plain ground.", START: "Episodes begin here. Starts are equally likely."}
+_MARGINS = 34  # of the card, with its scroll bar
+_PICTURE, _SMALLEST_PICTURE = 22, 16  # on a tile's button, in pixels
 _MOST_OWN = 30
-PAYS_AGAIN = "It pays every time, so an agent may go round in circles for it. To pay once, let it end the episode."
+PAYS_AGAIN = (
+    "The agent gets this reward on every visit, so it may learn to walk in circles. "
+    "To give the reward only once, let the tile end the episode."
+)
 
 
 class TilePanel(Card):
-    changed = Signal()  # `brush` is another
+    changed = Signal()  # `brush` has changed
     chosen = Signal()  # by the user
-    said = Signal(str)
+    notified = Signal(str)
 
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -61,17 +70,22 @@ class TilePanel(Card):
         self._listed: list[Tile] = []
         self._group, self._buttons = QButtonGroup(self), QGridLayout()
         self._buttons.setSpacing(2)
+        self._columns = 2
         self._group.idClicked.connect(self._click)
-        self._add = IconButton("plus", "New tile", "Add a tile, which begins as a copy of this one.", self._add_tile)
-        self._remove = IconButton("delete-outline", "Remove tile", "Remove it. Its cells become floor.", self._drop)
+        self._add = IconButton("plus", "New tile", "Add a new tile, as a copy of the chosen tile.", self._add_tile)
+        self._remove = IconButton("delete-outline", "Remove tile", "Remove this tile from the world.", self._drop)
         self._more, self._about = label(look="muted", wrap=True), label(look="muted", wrap=True)
-        self._title, self._warning = heading(""), label(PAYS_AGAIN, "caution", wrap=True)
+        self._title, self._warning = label(look="heading", wrap=True), label(PAYS_AGAIN, "caution", wrap=True)
         self.form = TileForm()
         self.form.edited.connect(self._edit)
-        self.form.refused.connect(self.said)
+        self.form.refused.connect(self.notified)
+        self._agent_icon = IconField("agent_icon", "Agent icon", "The icon changes only how the agent looks.")
+        self._agent_icon.edited.connect(self._edit_agent_icon)
         top = row(heading("Tiles"), None, self._add, self._remove, spacing=0)
-        parts = (top, self._buttons, self._more, rule(), self._title, self._about, self.form, self._warning, None)
-        self.setLayout(column(scrolling(column(*parts, spacing=6))))
+        parts = (top, self._buttons, self._more, rule(), self._title, self._about, self.form, self._warning)
+        self._area = scrolling(column(*parts, self._agent_icon, None, spacing=6))
+        self._area.verticalScrollBar().rangeChanged.connect(self._keep_agent_icon_in_view)
+        self.setLayout(column(self._area))
         theme.signals.changed.connect(self._restyle)
 
     @property
@@ -80,13 +94,26 @@ class TilePanel(Card):
         assert isinstance(world, Grid)
         return world
 
-    def start_over(self) -> None:
+    def reset_for_new_file(self) -> None:
         self._usual, self.brush, self._in_world = dict(_USUAL), WALL, True
 
     def choose(self, tile: Tile) -> None:
         self.brush, self._in_world = tile, False
         self.refresh()
         self.chosen.emit()
+
+    def choose_agent_icon(self) -> None:
+        """The agent's icon is shown with the start tile."""
+        self.choose(START)
+        self._agent_icon.box.setFocus(Qt.FocusReason.TabFocusReason)
+        self._keep_agent_icon_in_view()
+
+    def _keep_agent_icon_in_view(self) -> None:
+        if self._agent_icon.box.hasFocus():  # it is the last field
+            self._area.verticalScrollBar().setValue(self._area.verticalScrollBar().maximum())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange_buttons()
 
     def choose_next(self, way: int) -> None:
         self.choose(self._listed[(self._listed.index(self.brush) + way) % len(self._listed)])
@@ -96,31 +123,32 @@ class TilePanel(Card):
         if self._in_world and self.brush.symbol in grid.legend:
             self.brush = grid.legend[self.brush.symbol]  # which an undo may have changed
         else:
-            self.brush = palette.admitted(grid, [self.brush])[0]
+            self.brush = palette.with_symbols(grid, [self.brush])[0]
         self._in_world = self.brush.symbol in grid.legend
         if (listed := self._to_list(grid)) != self._listed:
             self._listed = listed
             self._restyle()
         self._group.button(listed.index(self.brush)).setChecked(True)
         hidden = len(grid.tiles) - _MOST_OWN
-        self._more.setText(f"And {hidden:,} more. The eyedropper picks any of them.")
+        self._more.setText(f"The world has {hidden:,} more tiles. Use the eyedropper to choose one.")
         self._more.setVisible(hidden > 0)
         self._show_brush(grid)
         self.changed.emit()
 
     def _to_list(self, grid: Grid) -> list[Tile]:
         own = list(dict.fromkeys([*FIXED.values(), grid.legend[GOAL.symbol], *grid.tiles[:_MOST_OWN], self.brush]))
-        kinds = {tile: look_of(tile).kind for tile in own}
-        return [tile for kind, usual in self._usual.items() for tile in [t for t in own if kinds[t] == kind] or [usual]]
+        return [tile for kind, usual in self._usual.items() for tile in [t for t in own if t.kind is kind] or [usual]]
 
     def _show_brush(self, grid: Grid) -> None:
         tile, fixed = self.brush, self.brush.symbol in FIXED
-        count = "".join(grid.rows).count(tile.symbol) * self._in_world
+        count = "".join(grid.rows).count(tile.symbol) if self._in_world else 0
         self._title.setText(f"{look_of(tile).name[:16]} · {counted(count, 'cell')}".upper())
-        reach = "Changes here apply to all its cells. For another kind, add a tile." if count else "Paint to use it."
+        reach = "A change here applies to all cells with this tile." if count else "No cell has this tile yet."
         self._about.setText(_ABOUT[tile] if fixed else reach)
         self.form.setVisible(not fixed)
         self.form.show_tile(tile)
+        self._agent_icon.setVisible(tile.start)
+        self._agent_icon.show_value(grid.agent_icon)
         self._warning.setVisible((tile.reward or 0) > 0 and not tile.terminal)
         self._remove.setEnabled(self._in_world and not fixed)
 
@@ -131,27 +159,29 @@ class TilePanel(Card):
     def _edit(self, tile: Tile, key: str) -> None:
         old, grid = self.brush, self._grid
         if not self._in_world:
-            if look_of(tile).kind == look_of(old).kind:
-                self._usual[look_of(tile).kind] = tile
+            if tile.kind is old.kind:
+                self._usual[tile.kind] = tile
             self.brush = tile
             self.refresh()
             return
         try:
             changed = palette.edit_tile(grid, old.symbol, tile)
         except TdsimError as error:
-            self.said.emit(str(error))
+            self.notified.emit(str(error))
             return
-        if old.symbol in grid.automatic:  # it still goes with its last cell
+        if old.symbol in grid.automatic:  # it is still removed when no cell uses it
             changed = replace(changed, automatic=changed.automatic | {tile.symbol})
         self.brush = tile
         self._document.edit_world(changed, f"Change tile {tile.symbol}'s {key}", continuous=True)
 
+    def _edit_agent_icon(self, _: str, icon: str) -> None:
+        self._document.edit_world(replace(self._grid, agent_icon=icon), "Change agent icon", continuous=True)
+
     def _add_tile(self) -> None:
         commit_entry()
-        like = self._usual["Reward"] if self.brush.symbol in FIXED else self.brush
-        kind = look_of(like).kind
-        name = like.name or kind * (kind == "Goal")  # under another symbol, only its name says that it is no pit
-        tile = replace(like, symbol=palette.free_symbol(self._grid, kind), name=name)
+        like = self._usual[TileKind.REWARD] if self.brush.symbol in FIXED else self.brush
+        role = "goal" if like.goal else like.role  # a copy of G stays a goal, whatever its reward
+        tile = replace(like, symbol=palette.free_symbol(self._grid, like.kind.value), role=role)
         self._document.edit_world(palette.add_tile(self._grid, tile), "Add tile")
         self.choose(tile)
 
@@ -166,18 +196,35 @@ class TilePanel(Card):
             button = QPushButton()
             button.setCheckable(True)
             button.setProperty("look", "brush")
-            button.setIconSize(QSize(22, 22))
-            button.setFixedWidth(108)
             by_keyboard(button)
             self._group.addButton(button, place)
-            self._buttons.addWidget(button, place // 2, place % 2)
+            self._buttons.addWidget(button, place // self._columns, place % self._columns)
             self.setTabOrder(self._group.button(place - 1) if place else self._remove, button)
         for place, each in enumerate(self._group.buttons()):
             each.setVisible(place < len(self._listed))
         for each, tile in zip(self._group.buttons(), self._listed, strict=False):
-            look, metrics = look_of(tile), each.fontMetrics()
-            detail = look.amount or look.note * (look.kind in ("Wind", "Ice"))
-            name = metrics.elidedText(look.name, Qt.TextElideMode.ElideRight, 74 - metrics.horizontalAdvance(detail))
+            look, metrics = look_of(tile), QFontMetrics(theme.font(11))
+            detail = look.amount or (look.note if tile.kind in (TileKind.WIND, TileKind.ICE) else "")
+            room = theme.scaled(74) - metrics.horizontalAdvance(detail)
+            name = metrics.elidedText(look.name, Qt.TextElideMode.ElideRight, room)
             each.setText(f"{name} {detail}".strip().replace("&", "&&"))
             each.setIcon(swatch(tile))
-            describe(each, f"{look.name} {detail}".strip(), _ABOUT.get(tile) or " ".join(effects(tile)) or "Floor.")
+            describe(
+                each, f"{look.name} {detail}".strip(), _ABOUT.get(tile) or " ".join(effects(tile)) or _ABOUT[FLOOR]
+            )
+        self._arrange_buttons()
+
+    def _arrange_buttons(self) -> None:
+        """In two columns if they fit, with smaller pictures if necessary. Otherwise in one column."""
+        buttons = self._group.buttons()
+        widths = [button.sizeHint().width() - button.iconSize().width() for button in buttons[: len(self._listed)]]
+        texts = max(widths[0::2], default=0) + max(widths[1::2], default=0) + self._buttons.spacing()
+        room = (self.width() - _MARGINS - texts) // 2
+        columns, picture = (2, min(room, _PICTURE)) if room >= _SMALLEST_PICTURE else (1, _PICTURE)
+        for button in buttons:
+            button.setIconSize(QSize(picture, picture))
+        if columns != self._columns:
+            self._columns = columns
+            for place, button in enumerate(buttons):
+                self._buttons.removeWidget(button)
+                self._buttons.addWidget(button, place // columns, place % columns)

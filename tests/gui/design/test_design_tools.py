@@ -147,7 +147,7 @@ def test_typing_a_number_sets_the_reward_of_the_selection(drawing, tmp_path):
     assert "not a finite number" in message(user) and user.control("reward_entry").text() == "2,5x"
     keys(user, "Backspace Return")
     assert [user.experiment.world.tile_at((1, column)).reward for column in range(4)] == [None, 2.5, 2.5, None]
-    assert "pays every time" in message(user) and "collected for ever" in problems(user)
+    assert "reward on every visit" in message(user) and "collected for ever" in problems(user)
     user.drag((3, 4))
     keys(user, "- 3 Ctrl+S Esc")
     assert tdsim.load(tmp_path / "world.toml").world.tile_at((3, 4)).reward == -3
@@ -193,14 +193,14 @@ def test_a_tile_is_edited_for_all_its_cells_and_goes_with_the_last(drawing):
     user.click("Ice 50%")
     user.click("Reward +2")
     assert [user.experiment.world.tile_at((1, column)).reward for column in (0, 1)] == [2, 2]
-    assert any("pays every time" in each.text() and each.isVisible() for each in user.window.findChildren(QLabel))
+    assert any("reward on every visit" in each.text() and each.isVisible() for each in user.window.findChildren(QLabel))
     user.type("tile_noise", 0.5)
     user.type("tile_wind_right", 1)
-    user.click("In gusts")
-    user.click("Its own slip")
+    user.click("Random gusts")
+    user.click("Own slip")
     user.type("tile_slip", 0.25)
     user.choose("tile_when", "On leaving")
-    user.choose("tile_then", "Ends")
+    user.choose("tile_then", "End episode")
     user.type("tile_name", "Door")
     user.type("tile_symbol", "G")
     assert "Another tile has the symbol" in message(user)
@@ -299,3 +299,19 @@ def test_a_grid_with_a_different_reward_in_every_cell_is_drawn_by_their_signs(dr
     assert user.experiment.world.tile_at((24, 23)).reward == 624
     for column, fill, ink in ((22, LIGHT.bad, LIGHT.bad_ink), (23, LIGHT.good, LIGHT.reward)):
         assert near(cells[24, column], fill).mean() > 0.6 and near(cells[24, column], ink, 90).any()
+
+
+def test_the_arrow_of_a_teleport_crosses_no_number(drawing):
+    user = drawing("SOR.. ....G", "tiles.O = { goto = [0, 4] }\ntiles.R = { reward = -7 }")
+
+    def arrow_over(cell):
+        pixels = cell_pixels(solved(user), cell)
+        margin = len(pixels) // 7
+        return near(pixels[margin:-margin, margin:-margin], LIGHT.portal_ink, 4).any()
+
+    assert not arrow_over((0, 3))  # its value is shown
+    user.click("Map")
+    assert arrow_over((0, 3)) and not arrow_over((0, 2))
+    user.click("V*")
+    tool(user, "teleport")
+    assert arrow_over((0, 3))
