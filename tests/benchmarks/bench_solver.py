@@ -37,7 +37,7 @@ def as_discrete_dp(mdp):
 
 
 def ours(exp):
-    optimal._best.cache_clear()
+    optimal.best_with_exploring.cache_clear()
     return tdsim.solve(exp).v
 
 

@@ -9,7 +9,6 @@ import secrets
 import time
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -129,7 +128,7 @@ class Autosave(QObject):
         documents = self._document, *self._document.set_aside.values()
         if (wanted := [work for each in documents if (work := _unsaved_work(each))]) != self._written:
             self._written = wanted
-            self._writer.start(lambda: [self._write(wanted)])
+            self._writer.start(lambda: map(self._write, [wanted]))
 
     def _write(self, wanted: list[_Work]) -> None:
         """These take the place of this window's earlier copies."""

@@ -17,8 +17,8 @@ from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.actions import action
 from tdsim.gui.widgets.basic import GAP, Card, button, by_keyboard, column, describe, holder, keep_width, label, row
 from tdsim.lab import recipes
-from tdsim.lab.experiment.experiment import MOST_LEARNERS
 from tdsim.lab.comparing.arms import measures_taken, variants_of
+from tdsim.lab.experiment.experiment import MOST_LEARNERS
 from tdsim.lab.playback.commands import RunTo
 from tdsim.lab.wording import duration
 

@@ -23,7 +23,7 @@ class _Preview(QWidget):
         super().__init__()
         self._values, self._ticks = np.zeros(1), ""
         self.setFixedHeight(58)
-        describe(self, "Preview", "The value, tick by tick.")
+        describe(self, "Preview", "This shows how the value decays.")
 
     def show_schedule(self, schedule: Decaying, ticks: float, unit: str) -> None:
         self._values = np.array([schedule.value_at(float(tick)) for tick in np.linspace(1, ticks, _POINTS)])

@@ -5,7 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QLabel
 
 import tdsim
 from tdsim.cli import main
@@ -236,20 +236,27 @@ def test_the_axis_suits_the_values(values, logarithmic, expected):
 
 
 def test_side_by_side_takes_the_first_four_and_then_the_best_four(opened, written):
-    user, wanted = opened(written(SWEEP)), []
-    page = user.window.compare
-    page.learners_wanted.connect(wanted.append)
+    """Nothing is random here, so a larger α is always nearer to the exact values."""
+    text = SWEEP.replace('"value-iteration"', '"td-evaluation"\npolicy = "optimal"').replace("discount", "alpha")
+    user = opened(written(text + 'measures = ["distance"]'))
 
     def watched():
         user.click("Compare")
         user.click("Watch Side by Side")
-        assert all(label == f"discount = {each.world.discount}" for label, each in wanted[-1])
-        return [each.world.discount for _, each in wanted[-1]]
+        return [timeline.latest.settings["alpha"] for timeline in user.window.document.timelines]
 
     assert watched() == [0.5, 0.1, 0.2, 0.3]
     user.click("Compare")
     run(user)
     assert watched() == [0.9, 0.8, 0.7, 0.6]
+
+
+def test_learners_with_other_discounts_cannot_be_watched_side_by_side(opened, written):
+    user = opened(written(SWEEP))
+    user.click("Compare")
+    user.click("Watch Side by Side")
+    assert len(user.window.document.timelines) == 1
+    assert any("another discount" in each.text() for each in user.window.findChildren(QLabel) if each.isVisible())
 
 
 def test_the_notes_the_plan_and_the_results_fit_a_small_screen(opened, written):

@@ -238,7 +238,7 @@ def test_shrinking_keeps_the_goal_and_a_world_without_an_end_gets_a_hint(drawing
     user.type("columns", 3)
     assert rows(user) == "S.. ... ..G" and "now at (2, 2). 1 drawn cell was cut off" in message(user)
     user.drag((1, 2), (1, 1), (2, 1))
-    assert "No way leads from a start to (2, 2)" in problems(user) and near(user.cells()[2, 2], LIGHT.bad_ink).any()
+    assert "No path leads from a start to (2, 2)" in problems(user) and near(user.cells()[2, 2], LIGHT.bad_ink).any()
     user.drag((2, 2))
     assert "Add a goal" in problems(user)
 

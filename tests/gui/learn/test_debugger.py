@@ -30,7 +30,7 @@ def test_a_breakpoint_set_with_the_mouse_is_hit_and_the_steps_before_it_can_be_r
     assert near(user.cells()[0, 4], STOP).sum() > 20
     user.train()
     first = user.step_count
-    assert user.snapshot.episodes == 1 and "Entered (0, 4)" in user.read(inspector(user).notice)
+    assert user.snapshot.episodes == 1 and "The agent entered (0, 4)" in user.read(inspector(user).notice)
     assert "0 + 0.5 × 8 = 4" in user.read(inspector(user).sums)
     user.click("run")
     user.settle()
@@ -59,7 +59,9 @@ def test_a_breakpoint_from_the_form_can_be_removed(opened):
     user.type("break_value", -50, enter=False)
     user.click("Add")
     user.train()
-    assert user.snapshot.last_step.reward == -100 and "paid −100" in user.window.learn.side.breaks.hit.text()
+    assert (
+        user.snapshot.last_step.reward == -100 and "gave a reward of −100" in user.window.learn.side.breaks.hit.text()
+    )
     user.click("Remove")
     user.train()
     assert user.snapshot.episodes == 20
