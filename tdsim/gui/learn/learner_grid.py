@@ -51,7 +51,7 @@ class LearnerPane(QFrame):
         self._layout = column(self.header, self.problem, self.world_view, spacing=0)
         self._layout.setStretch(2, 1)
         self.setLayout(self._layout)
-        self._place, self._colour = place, ""
+        self._place, self._colour, self._note = place, "", ""
 
     def mousePressEvent(self, _: QMouseEvent) -> None:
         self.clicked.emit()
@@ -67,10 +67,17 @@ class LearnerPane(QFrame):
         if self._colour != (colour := theme.series(self._place)):
             self._colour = colour
             self.title.setStyleSheet(f"color: {colour}")
-        room = self.width() - self.title.sizeHint().width() - 50
-        self.note.setText(note if self.note.fontMetrics().horizontalAdvance(note) < room else "")
+        self._note = note
+        self._fit_note()
         self.problem.setText(learner.problem)
         self.problem.setVisible(bool(learner.problem))
+
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._fit_note()
+
+    def _fit_note(self) -> None:
+        room = self.width() - self.title.sizeHint().width() - 50
+        self.note.setText(self._note if self.note.fontMetrics().horizontalAdvance(self._note) < room else "")
 
 
 class LearnerGrid(QWidget):

@@ -75,7 +75,7 @@ class Presentation(QFrame):
             self.step.show_run(link.snapshot, link.analysis, "")
         self.scrubber.show_run(link.snapshot)
         if (overlay := self.grid.overlay) and overlay.palette:
-            self._bar.show_scale(overlay.name, overlay.scale)
+            self._bar.show_overlay(overlay)
         link.rest_after(cost + time.perf_counter() - began, self._transport.speed)
 
     def _facts(self) -> list[str]:

@@ -1,12 +1,11 @@
 """The card that holds the learners' worlds, with the choice of what they show."""
 
 from collections.abc import Callable, Mapping
-from html import escape
 from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QCheckBox, QMenu, QSizePolicy, QToolButton
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QMenu, QSizePolicy, QToolButton
 
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
@@ -16,6 +15,7 @@ from tdsim.gui.views.legend import ColourBar
 from tdsim.gui.views.overlay import LAYERS
 from tdsim.gui.views.scene import Options
 from tdsim.gui.views.world_view import WorldView
+from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import Card, IconButton, Segmented, by_keyboard, column, describe, holder, label, row
 from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.solutions.policies import aims_at_optimum
@@ -59,13 +59,14 @@ class WorldCard(Card):
         )
         self.problem = label(look="problem", wrap=True)
         self.problem.hide()
-        self._bar, self.note = ColourBar(), label(look="small")
+        self._bar, self.note = ColourBar(), label(look="small", wrap=True)
         self.top_row = holder(row(self.layers, None, self._toggle_row, self._menu_button, self._fit, add, spacing=4))
         for shrinkable in (self.note, self.top_row):
             shrinkable.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        bottom = row(self.note, self._bar)
-        bottom.setStretch(0, 1)
-        layout = column(self.top_row, self.problem, self.grid, bottom, spacing=4)
+        self._bottom = QBoxLayout(QBoxLayout.Direction.LeftToRight)
+        self._bottom.addWidget(self.note, 1)
+        self._bottom.addWidget(self._bar)
+        layout = column(self.top_row, self.problem, self.grid, self._bottom, spacing=4)
         layout.setStretch(2, 1)
         layout.setContentsMargins(10, 8, 10, 6)
         self.setLayout(layout)
@@ -91,6 +92,9 @@ class WorldCard(Card):
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._fit_top_row()
+        is_narrow = self.width() < theme.scaled(640)  # the note then goes under the colour bar
+        self._bottom.setDirection(QBoxLayout.Direction.BottomToTop if is_narrow else QBoxLayout.Direction.LeftToRight)
+        self._bottom.setStretch(0, int(not is_narrow))
 
     def offer_layers(self, snapshot: Snapshot) -> None:
         experiment = snapshot.experiment
@@ -118,8 +122,7 @@ class WorldCard(Card):
         if overlay and overlay.palette:
             self._bar.show_overlay(overlay)
         note = self._note_on(snapshot)
-        self.note.setText(note if self.note.fontMetrics().horizontalAdvance(note) < 1.5 * self.note.width() else "")
-        self.note.setToolTip(f"<p>{escape(note)}</p>")
+        self.note.setText(note)
 
     def _fit_top_row(self) -> None:
         """Where the tick boxes have no room, they are in a menu."""

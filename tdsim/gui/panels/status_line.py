@@ -52,20 +52,23 @@ class StatusLine(QStatusBar):
         arrows = self._link.analysis.arrows if steps and status.snapshot and status.snapshot.policy is None else None
         workspace = self._workspace
         future = workspace.timeline.after_step(workspace.playhead.step)
-        parts = (
+        figures = (
             self._activity(steps),
             f"{episodes:,}{f' of {status.budget_end:,}' if status.budget_end else ''} {unit}",
             f"{arrows[0]:,} of {arrows[1]:,} arrows optimal" if arrows else "",
-            "the budget is spent; Run goes on for another" if spent else self._rate,
-            "getting the fast loop ready" if playing and not status.compiled else "",
-            self._link.notice,
-            "Design, Save and Compare have later changes, which are not in force here"
-            if any(isinstance(change, Changed | Edited) for change in future)
-            else "",
-            "the world that you edited later now begins here" if workspace.carried_drawing else "",
-            "this is a new run, and Undo brings the old one back" if workspace.restarted else "",
-            "that update waits for your next key" if status.snapshot and status.snapshot.pending else "",
+            self._rate,
         )
+        has_later_changes = any(isinstance(change, Changed | Edited) for change in future)
+        remarks = {
+            self._link.notice: True,
+            "It will be faster when the method has been compiled.": playing and not status.compiled,
+            "Design, Save and Compare use later changes, which do not apply at this step.": has_later_changes,
+            "The world that you edited later now begins at this step.": workspace.carried_drawing,
+            "This is a new run. Undo brings the old one back.": workspace.restarted,
+            "The update waits for your next key.": status.snapshot and status.snapshot.pending,
+            "Press Run for more.": spent,
+        }
+        parts = *figures, " ".join(remark for remark, applies in remarks.items() if remark and applies)
         self.state.setText(self._instead or "  ·  ".join(filter(None, parts)))
         self.step_count.setText(f"Step {steps:,}")
 

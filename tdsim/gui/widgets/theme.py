@@ -188,7 +188,7 @@ def dress(widget: QWidget) -> None:
 
 def _style_sheet(theme: Theme) -> str:
     style = Template((ASSETS / "style.qss").read_text(encoding="utf-8"))
-    sizes = {f"text_{usual}": f"{pixels(usual)}px" for usual in (11, 12, 14, 17)}
+    sizes = {f"text_{usual}": f"{pixels(usual)}px" for usual in (11, 12, 14, 16, 17)}
     return style.substitute(asdict(theme) | sizes, icons=(ASSETS / "icons").as_posix())
 
 

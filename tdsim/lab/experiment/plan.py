@@ -56,7 +56,7 @@ class Plan:
         for name, value in checked.items():
             object.__setattr__(self, name, value)
         if (count := math.prod(self.shape)) > MOST_ARMS:
-            raise TdsimError(f"This makes {count:,} arms, and the limit is {MOST_ARMS:,}. Vary fewer values.", KEY)
+            raise TdsimError(f"This makes {count:,} learners, and the limit is {MOST_ARMS:,}. Vary fewer values.", KEY)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -122,7 +122,7 @@ def _arm(key: checks.Key, arm: object, own: tuple[str, ...]) -> dict[str, Any]:
 
 def _setting(table: checks.Key, name: str, value: object, own: tuple[str, ...]) -> Any:
     if name == "seed":
-        cause = "seed cannot differ between arms, which share their seeds. Say how many with seeds."
+        cause = "seed cannot differ between learners, which share their seeds. Say how many with seeds."
         raise TdsimError(cause, (*table, name))
     return _checked_setting(table, name, value, own)
 

@@ -41,7 +41,7 @@ def test_a_breakpoint_set_with_the_mouse_is_hit_and_the_steps_before_it_can_be_r
     user.settle()
     # Once it is worth 4, the last move is greedy; the one before it looks ahead to that 4.
     assert user.step_count == second - 1 and user.snapshot.q[3, 1] == 4
-    assert "In (0, 2) it chose right" in user.read(inspector(user).choice)
+    assert "In (0, 2) the agent chose right" in user.read(inspector(user).choice)
     assert "0 + 0.5 × 4 = 2" in user.read(inspector(user).sums)
     cells = user.cells()
     assert near(cells[0, 2], LIGHT.updated).sum() > 100 and near(cells[0, 3], LIGHT.ahead).sum() > 100
@@ -283,7 +283,7 @@ def test_compare_shows_the_settings_that_it_runs_while_the_run_is_rewound(opened
     user.type("epsilon", 0.9)
     user.keys("E")
     user.keys("Shift+E Shift+E")
-    assert user.control("epsilon").value() == 0.1 and "not in force here" in user.window.statusBar().state.text()
+    assert user.control("epsilon").value() == 0.1 and "do not apply at this step" in user.window.statusBar().state.text()
     user.click("Compare")
     user.type("seeds", 1)
     user.press("Space")
@@ -300,7 +300,7 @@ def test_the_settings_of_a_dropped_future_are_not_saved(opened, tmp_path):
     user.keys("Shift+E Shift+E")
     user.type("alpha", 0.25)
     user.keys("E")
-    assert user.control("epsilon").value() == 0.1 and "not in force" not in user.window.statusBar().state.text()
+    assert user.control("epsilon").value() == 0.1 and "do not apply" not in user.window.statusBar().state.text()
     user.answering(user.naming("kept"))
     user.press("Ctrl+S")
     settings = tdsim.load(tmp_path / "kept.toml").settings
@@ -339,7 +339,7 @@ def test_a_step_is_not_explained_by_a_world_that_was_drawn_after_it(corridor):
     user.drag((0, 3))
     user.click("Learn")
     user.keys("B")
-    assert "Reached (0, 2)" in user.read(inspector(user).move_text)
+    assert "It reached (0, 2)" in user.read(inspector(user).move_text)
     user.keys("Ctrl+End")
     assert user.step_count == 3 and not inspector(user).move_text.isVisible()
 

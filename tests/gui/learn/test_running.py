@@ -83,7 +83,7 @@ def test_the_explanation_gives_the_sum(opened):
     user.click("step")
     user.settle()
     explanation = user.window.learn.side.step
-    assert explanation.isVisible() and "In (3, 0)" in explanation.choice.text()
+    assert explanation.isVisible() and "In (3, 0)" in user.read(explanation.choice)
     assert ("−50<" if user.snapshot.last_step.action == 1 else "−0.5<") in explanation.sums.text()
 
 

@@ -245,7 +245,7 @@ class RunPlot(Card):
             )
             self._lines[place].show()
             keys.append(key("━", colour, f"{escape(learner.label)} {_value_at(line, now)}".replace(" ", "&nbsp;")))
-        return [*keys, f"means&nbsp;of&nbsp;{short(window, 2)}"] if window else keys
+        return [*keys, f"(mean&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window else keys
 
     def _draw_one(
         self, trace: PlotLine | None, sampled: _Line, span: tuple[float, float], now: int, last: int, ends: list[float]
@@ -293,7 +293,7 @@ class RunPlot(Card):
         cut = np.flatnonzero(trace.cut_off & self._can_end)
         _, apart = np.unique(trace.episode[cut] // (per_pixel * _MARK_SPACING), return_index=True)
         self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), top), brush=colours.updated)
-        what = "last" if self._sweeping else f"mean of {short(trace.window, 2)}:"
+        what = "last" if self._sweeping else f"mean of last {short(trace.window, 2)}:"
         mean = key("━", colours.accent, f"{what} {_value_at(_Line(trace.episode, smooth), now)}")
         return [mean, key("✕", colours.updated, "cut off")] if len(cut) else [mean]
 
