@@ -78,7 +78,7 @@ def main(argv: Sequence[str]) -> int:
     if options.csv:
         result.check_csv_size()
 
-    _run_with_progress(study)
+    _carry_out(study)
     if study.done < study.total:
         print(f"tdsim: interrupted after {study.done:,} of {counted(study.total, 'run')}.", file=sys.stderr)
     files: dict[Path | None, Callable[[Path], object]]
@@ -154,7 +154,7 @@ def _arm(text: str) -> dict[str, Any]:
     return {name: value if name in ("label", "agent") else value_from(value.rstrip(",")) for name, value in pairs}
 
 
-def _run_with_progress(study: "Study") -> None:
+def _carry_out(study: "Study") -> None:
     """Ctrl+C keeps the runs that have finished."""
     from tqdm import tqdm
 

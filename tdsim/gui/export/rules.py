@@ -129,4 +129,5 @@ class _TileKey(QWidget):
             painter.setBrush(QColor(look_of(self._tile).fill))
             painter.drawRoundedRect(QRectF(self.rect()), 4, 4)
             painter.translate(self.width() / 2, self.height() / 2)
-            draw_face(painter, self.width(), self._tile)
+            if not self._tile.wall:
+                draw_face(painter, self.width(), self._tile)
