@@ -87,11 +87,11 @@ def test_an_animation_goes_from_blank_to_learned(opened, tmp_path):
     user.answering(user.naming("a.gif"))
     trigger(user, "export_animation")
     with Image.open(tmp_path / "a.gif") as gif:
-        blank = []
+        learned = []  # pixels above the colour bar that have the colour of the highest value
         for frame in (0, gif.n_frames - 1):
             gif.seek(frame)
-            blank.append(near(np.array(gif.convert("RGB"), int), LIGHT.floor, 6).sum())
-        assert gif.n_frames == user.step_count + 1 and blank[0] > 1.5 * blank[1]
+            learned.append(near(np.array(gif.convert("RGB"), int)[:-36], "#fde725", 25).sum())
+        assert gif.n_frames == user.step_count + 1 and learned[0] == 0 and learned[1] > 200
 
 
 def test_the_clipboard_takes_a_picture_and_recipes_that_repeat_the_screen(opened, capsys):
