@@ -1,1 +1,1 @@
-"""The Compare mode: many runs, held against each other."""
+"""The Compare mode: many runs, compared with each other."""

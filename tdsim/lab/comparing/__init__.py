@@ -1,1 +1,1 @@
-"""Many runs of an experiment, held against each other."""
+"""Many runs of an experiment, compared with each other."""
