@@ -235,8 +235,8 @@ def arrow_in(cell):
     side = len(cell)
     middle = cell[int(side * 0.05) : int(side * 0.8), int(side * 0.12) : -int(side * 0.12)]
     shapes = []
-    for colour in ("#ffffff", LIGHT.text):
-        labels, _ = ndimage.label(near(middle, colour, 30))
+    for colour, within in (("#ffffff", 18), (LIGHT.text, 45)):
+        labels, _ = ndimage.label(near(middle, colour, within))
         for label, (ys, xs) in enumerate(ndimage.find_objects(labels), 1):
             shape = labels[ys, xs] == label
             centred = abs(xs.start + xs.stop - middle.shape[1]) <= 4 + side * 0.06

@@ -158,10 +158,9 @@ def _learned_overlay(layer: str, snapshot: Snapshot) -> Overlay:
     """An entry gets a colour only once an update has changed it. Until then it holds its initial value."""
     settings, available, v, q = snapshot.experiment.settings, snapshot.mdp.available, snapshot.v, snapshot.q
     by_action = q if layer == "Q" else None
-    if not snapshot.experiment.abilities.acts:  # a sweep updates every entry
-        known = available & (snapshot.steps > 0)
-        blank = "" if snapshot.steps else "initial value"
-        return Overlay(layer, v, _any(known), by_action, known, q, snapshot.tolerance, blank=blank)
+    acts, tolerance = snapshot.experiment.abilities.acts, snapshot.tolerance
+    if not acts and snapshot.steps:  # a sweep updates every entry
+        return Overlay(layer, v, _any(available), by_action, available, q, tolerance)
     if settings["initial_spread"]:  # each entry has an initial value of its own, so count its updates
         updates = snapshot.visits.copy()
         for visit in snapshot.contents.waiting:
@@ -174,8 +173,8 @@ def _learned_overlay(layer: str, snapshot: Snapshot) -> Overlay:
         known_v &= _any(known)
     if snapshot.learns_v:
         known = available & known_v[:, None]
-    visits = available.astype(np.int64) if settings["initial_spread"] else snapshot.visits
-    return Overlay(layer, v, known_v, by_action, known, q, snapshot.tolerance, blank="initial value", visits=visits)
+    visits = snapshot.visits if acts and not settings["initial_spread"] else available.astype(np.int64)
+    return Overlay(layer, v, known_v, by_action, known, q, tolerance, blank="initial value", visits=visits)
 
 
 def _any(pairs: Flags) -> Flags:

@@ -1,5 +1,7 @@
 """From an empty map to arrows that find the goal."""
 
+import numpy as np
+
 import tdsim
 from tdsim.gui.widgets.theme import LIGHT
 from tests.gui.designing import design
@@ -43,8 +45,10 @@ def test_a_world_drawn_with_the_mouse_is_learned_and_its_arrows_are_in_the_pixel
     assert {cell: arrow_in(cells[cell]) for cell in expected} == expected
     for cell, colour in (((0, 1), LIGHT.wall), ((2, 3), LIGHT.wall), ((1, 4), LIGHT.goal), ((2, 4), LIGHT.bad)):
         assert near(cells[cell], colour).mean() > 0.6
-    lightness = [cells[cell][-12:-6, -12:-6].mean(axis=(0, 1)) @ [0.2, 0.7, 0.1] for cell in expected]
-    assert lightness == sorted(set(lightness))  # values rise along the path
+    colours = np.array([cells[cell][-12:-6, -12:-6].mean(axis=(0, 1)) for cell in expected])
+    # The values have both signs, so the colours grow lighter up to 0 and then darker, from red to blue.
+    places = np.sign(colours[:, 2] - colours[:, 0] + 12) * (255 - colours @ [0.2, 0.7, 0.1])
+    assert places.tolist() == sorted(set(places)) and places[0] < 0 < places[-1]  # values rise along the path
 
 
 def test_a_21_by_21_maze_made_with_new_is_solved_with_no_setting_touched(opened, monkeypatch):

@@ -17,7 +17,7 @@ class _Axis(pg.AxisItem):
         super().__init__(side)
         self.least_spacing = 0 if side == "left" else 1
         self.enableAutoSIPrefix(False)
-        self.setStyle(tickLength=0, maxTickLevel=0, tickTextOffset=6)
+        self.setStyle(tickLength=0, maxTickLevel=0, tickTextOffset=6, hideOverlappingLabels=False)
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         """At least two, and none so near an end that its label would be left out."""

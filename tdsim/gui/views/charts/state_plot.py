@@ -88,7 +88,7 @@ def _draw_axes(painter: QPainter, frame: Frame, area: QRectF, low: float, high: 
     spacing, ticks = ticks_between(low, high, (high - low) * 1.7 * line / max(area.height(), 1))
     for tick, text in zip(ticks, tick_labels(ticks, spacing), strict=True):
         y = round(area.bottom() - (tick - low) / (high - low) * area.height())
-        painter.setPen(QColor(colours.sunken if tick else colours.border))
+        painter.setPen(QColor(colours.border if tick else colours.muted))
         painter.drawLine(QLineF(area.left(), y, area.right(), y))
         painter.setPen(QColor(colours.muted))
         x = max(area.left() - 5 - metrics.horizontalAdvance(text), 0)  # a long label reaches into the plot

@@ -17,7 +17,8 @@ def ticks_between(low: float, high: float, gap: float) -> tuple[float, list[floa
         multiples = range(math.ceil(low / spacing - 1e-9), math.floor(high / spacing + 1e-9) + 1)
         if len(multiples) >= 2:
             break
-    return spacing, [multiple * spacing for multiple in multiples]
+    ticks = [multiple * spacing for multiple in multiples]
+    return spacing, ticks if spacing == spacings[first] else [ticks[0], ticks[-1]]  # more would be crowded
 
 
 def tick_labels(ticks: Sequence[float], spacing: float) -> list[str]:

@@ -75,6 +75,16 @@ def place_of_agent(frame: Frame, scene: Scene, progress: float = 1.0) -> tuple[Q
     return position(frame, scene, progress), max(layout_of(frame, scene).radius, 4)
 
 
+def draw_disc(painter: QPainter, frame: Frame, scene: Scene, progress: float) -> None:
+    """Between numbered tabs the agent's marker is small, so a large disc under the tabs shows where it is."""
+    if scene.agent is not None and scene.standable.flat[scene.agent] and layout_of(frame, scene).band:
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor("white"), 1.5))
+        painter.setBrush(QColor(theme.current().accent_fill))
+        centre = position(frame, scene, progress) - layout_of(frame, scene).anchor
+        painter.drawEllipse(centre, frame.size * 0.46, frame.size * 0.46)
+
+
 def draw_agent(painter: QPainter, centre: QPointF, radius: float) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor("white"), 2 if radius > 10 else 1))

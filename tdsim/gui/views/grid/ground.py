@@ -91,7 +91,7 @@ def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
 def _draw_covering_face(painter: QPainter, size: float, tile: Tile, brief: bool) -> None:
     """A path that enters the cell stops short of the tile's icon and reward."""
     if not tile.standable:
-        painter.fillRect(QRectF(-0.45 * size, -0.39 * size, 0.9 * size, 0.78 * size), QColor(look_of(tile).fill))
+        painter.fillRect(QRectF(-0.46 * size, -0.4 * size, 0.92 * size, 0.8 * size), QColor(look_of(tile).fill))
     draw_face(painter, size, tile, brief)
 
 

@@ -82,7 +82,8 @@ def _layout(moves: tuple[Move, ...], size: int, numbered: bool) -> CellLayout:
     elif len(moves) == 4:
         radius = max(left for left, *_ in spans) - 0.005 if numbered else 0.25
     elif numbered:
-        anchor, radius, dot = (-0.25, 0.19, (0.4, -0.12)) if moves else (-0.17, 0.22, (0.38, -0.05))
+        anchor, radius, dot = (-0.26, 0.19, (0.4, -0.12)) if moves else (-0.16, 0.21, (0.38, -0.05))
+        label = box(0.19, -0.49, 0.5, -0.25)
     tabs = tuple(box(*span) for span in spans)
     numbers: tuple[QRectF, ...] = ()
     if numbered:
@@ -100,7 +101,7 @@ def _tab(move: Move, actions: int, numbered: bool, size: int) -> tuple[float, fl
         left, top = (-_EDGE, -0.15, _EDGE - 0.3)[right + 1], (-_EDGE, 0.0, _EDGE - 0.22)[down + 1]
         return left, top, left + 0.3, top + 0.22
     if actions == 2 and numbered:  # side by side, under the arrow
-        return (0.012, -0.01, 0.46, 0.46) if right > 0 else (-0.46, -0.01, -0.012, 0.46)
+        return (0.012, -0.03, 0.465, _EDGE) if right > 0 else (-0.465, -0.03, -0.012, _EDGE)
     depth, half = 0.2, 0.42 if actions == 2 else 0.22  # into the cell, and along its edge
     if numbered:
         depth, half = (0.24, 0.21) if down else (0.36 if size < 80 else 0.33, 0.2)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from PySide6.QtCore import QLineF, QMarginsF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen, QRegion
 
 from tdsim.gui.views.grid.actor import anchor_of, stride_of
 from tdsim.gui.views.grid.frame import Frame
@@ -126,24 +126,28 @@ def draw_entries(painter: QPainter, frame: Frame, scene: Scene) -> None:
 
 
 def draw_cell_marks(painter: QPainter, frame: Frame, scene: Scene) -> None:
-    marks = scene.marks
+    marks, layout = scene.marks, layout_of(frame, scene)
     if marks.flagged:
-        stamp(painter, frame.centres(frame.flags(marks.flagged)), max(frame.size, 3), _draw_flag)
+        stamp(painter, frame.centres(frame.flags(marks.flagged)), max(frame.size, 3), _draw_flag, layout)
     if marks.watched:
         at = frame.centres(frame.flags(marks.watched))
-        stamp(painter, at, max(frame.size, 8), _draw_cell_breakpoint, layout_of(frame, scene))
+        stamp(painter, at, max(frame.size, 8), _draw_cell_breakpoint, layout)
     if marks.selected is not None:
         for _ in outlined(painter, theme.current().accent, 2.5):
             painter.drawRoundedRect(frame.rect(scene.grid.cell_of(marks.selected)), 3, 3)
 
 
-def _draw_flag(painter: QPainter, size: float) -> None:
+def _draw_flag(painter: QPainter, size: float, layout: CellLayout) -> None:
     box, ink = QRectF(-size / 2, -size / 2, size, size), theme.current().bad_ink
     if size < 10:
         painter.fillRect(box, theme.faded(ink, 0.7))
         return
+    free = QRegion(box.toAlignedRect())
+    for place in layout.numbers:
+        free -= QRegion(place.toRect())
+    painter.setClipRegion(free, Qt.ClipOperation.IntersectClip)
     for _ in outlined(painter, ink, 2, Qt.PenStyle.DashLine):
-        painter.drawRect(box.adjusted(1, 1, -1, -1))
+        painter.drawRect(box.adjusted(2, 2, -2, -2))
 
 
 def _draw_cell_breakpoint(painter: QPainter, size: float, layout: CellLayout) -> None:

@@ -134,8 +134,10 @@ class RunCanvas(Canvas):
     def _is_on_agent(self, point: QPointF) -> bool:
         if self.shown.agent is None:
             return False
-        centre, radius = actor.place_of_agent(self.frame(), self.shown)
-        return QLineF(centre, point).length() <= radius + 3
+        frame = self.frame()
+        centre, radius = actor.place_of_agent(frame, self.shown)
+        near_middle = QLineF(frame.centre_of(self.shown.agent), point).length() <= frame.size * 0.25
+        return near_middle or QLineF(centre, point).length() <= radius + 3
 
     def _action_toward(self, way: Cell) -> int | None:
         return next((action for action, move in enumerate(self.shown.grid.move_set) if move.vector == way), None)

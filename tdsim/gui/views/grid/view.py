@@ -68,6 +68,7 @@ class GridView(pg.GraphicsView):
             partial(values.draw_tabs, numbered=False),
             self._draw_trail,
             marks.draw_paths,
+            self._draw_disc,
             partial(values.draw_tabs, numbered=True),
             ground.draw_tiles,
             marks.draw_entries,
@@ -182,6 +183,9 @@ class GridView(pg.GraphicsView):
 
     def _draw_trail(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
         actor.draw_trail(painter, frame, scene, self._progress)
+
+    def _draw_disc(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
+        actor.draw_disc(painter, frame, scene, self._progress)
 
     def _draw_agent(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
         if scene.agent is not None:
