@@ -64,7 +64,7 @@ except IndexError:
 
 
 def test_a_monte_carlo_episode_that_never_stops_is_refused_at_its_limit(monkeypatch):
-    monkeypatch.setattr("tdsim.lab.run.drivers.step_loop.LONGEST_PATH", 256)
+    monkeypatch.setattr("tdsim.engine.methods.trajectory.LONGEST", 256)
     run = tdsim.Run(Experiment(Grid(("S",))).replace(method="optimistic-mc", max_steps=0))
     with pytest.raises(tdsim.TdsimError, match=r"256 steps of one episode .* Set max_steps"):
         run.advance(steps=1000)

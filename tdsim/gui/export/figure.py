@@ -72,7 +72,7 @@ def whole_world(scene: Scene, width: int = WIDTH, with_scale: bool = True) -> QW
         rows, columns = world.shape
         width, roomy = theme.scaled(width), theme.scaled(_CELL if len(world.actions) <= 4 else 96)
         cell = min(max((width - RULER_LEFT) // max(rows, columns), 14), roomy, _LARGEST_MAP // max(rows, columns))
-        least = theme.scaled(280) if rows == 1 and scene.overlay else 140  # a single row has a plot of V under it
+        least = theme.scaled(280) if world_view.wants_plot else 140
         prefer_size(world_view, columns * cell + RULER_LEFT + 6, max(rows * cell + RULER_TOP + 6, least))
     elif len(world_view.views) == 1 and isinstance(world_view.views[0], Heatmap):
         columns, rows = min(len(world.actions) + 1, _MOST_COLUMNS), min(world.size, _MOST_ROWS)

@@ -241,8 +241,8 @@ def test_n_of_one_and_lambda_of_zero_are_the_one_step_method(method):
     )
     learner = waiting.driver.agent.learner
     for run, part in (
-        (traced, traced.driver.agent.learner._replace(decay=0.0)),
-        (waiting, learner._replace(path=learner.path._replace(most=1))),
+        (traced, traced.driver.agent.learner._replace(trace_decay=0.0)),
+        (waiting, learner._replace(trajectory=learner.trajectory._replace(capacity=1))),
     ):
         run.compiled, run.driver.agent = False, run.driver.agent._replace(learner=part)
         run.advance(steps=1000)

@@ -32,12 +32,12 @@ _OF_SWEEPS = {"return": "Value of the start"} | {
 }
 
 
-class _Line(NamedTuple):
+class _Points(NamedTuple):
     x: Floats
     y: Floats
 
 
-_NO_LINE = _Line(np.empty(0), np.empty(0))
+_NO_POINTS = _Points(np.empty(0), np.empty(0))
 
 
 class Plotted(Protocol):
@@ -222,12 +222,12 @@ class RunPlot(Card):
         """A line for each learner. Give their entries in the legend."""
         for item in (self.raw, self.smooth, self.marks, self.exact):
             item.hide()
-        lines, figure, window = list[_Line](), MEASURES[self.measure].figure, 0
+        lines, figure, window = list[_Points](), MEASURES[self.measure].figure, 0
         for learner in self._learners:
             curves = learner.snapshot.curves if learner.snapshot else None
             if figure is not None and curves and curves.total.shape[1]:
                 trace = thin(curves, figure, *span, _SMOOTH_POINTS)
-                lines.append(line := _Line(trace.episode, trace.smooth))
+                lines.append(line := _Points(trace.episode, trace.smooth))
                 window = trace.window
             else:
                 lines.append(line := self._sampled(learner.analysis))
@@ -248,7 +248,7 @@ class RunPlot(Card):
         return [*keys, f"(mean&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window else keys
 
     def _draw_one(
-        self, trace: PlotLine | None, sampled: _Line, span: tuple[float, float], now: int, last: int, ends: list[float]
+        self, trace: PlotLine | None, sampled: _Points, span: tuple[float, float], now: int, last: int, ends: list[float]
     ) -> list[str]:
         """Give its entries in the legend."""
         colours, inside = theme.current(), sampled.y[(sampled.x >= span[0]) & (sampled.x <= span[1])]
@@ -294,15 +294,15 @@ class RunPlot(Card):
         _, apart = np.unique(trace.episode[cut] // (per_pixel * _MARK_SPACING), return_index=True)
         self.marks.setData(trace.episode[cut[apart]], np.full(len(apart), top), brush=colours.updated)
         what = "last" if self._sweeping else f"mean of last {short(trace.window, 2)}:"
-        mean = key("━", colours.accent, f"{what} {_value_at(_Line(trace.episode, smooth), now)}")
+        mean = key("━", colours.accent, f"{what} {_value_at(_Points(trace.episode, smooth), now)}")
         return [mean, key("✕", colours.updated, "cut off")] if len(cut) else [mean]
 
-    def _sampled(self, analysis: Analysis) -> _Line:
+    def _sampled(self, analysis: Analysis) -> _Points:
         measures = analysis.measures
         if self.measure not in measures:
-            return _NO_LINE
+            return _NO_POINTS
         known = np.isfinite(measures[self.measure])
-        return _Line(measures["steps" if self._by_steps else "episodes"][known], measures[self.measure][known])
+        return _Points(measures["steps" if self._by_steps else "episodes"][known], measures[self.measure][known])
 
     def _hint(self) -> str:
         if self._snapshot is None or not self._snapshot.furthest:
@@ -312,7 +312,7 @@ class RunPlot(Card):
         return "There is no exact answer." if self._analysis.failure else "Nothing to plot yet."
 
 
-def _value_at(line: _Line, now: int) -> str:
+def _value_at(line: _Points, now: int) -> str:
     """At the step on show, which may be before the end of the line."""
     reached = int(np.searchsorted(line.x, now + 0.2, side="right"))
     return number(line.y[reached - 1], 3) if reached else "none yet"
