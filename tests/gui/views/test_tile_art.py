@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QImage, QPainter
 
 import tdsim
-from tdsim.gui.views.grid.tile_art import draw_badge, draw_face
+from tdsim.gui.views.grid.tile_art import draw_face
 from tdsim.gui.widgets import theme
 from tdsim.worlds.icons import ICONS
 from tdsim.worlds.tiles import NOWHERE, Tile
@@ -56,16 +56,14 @@ def test_a_cliff_drops_its_note_and_then_its_number_but_shrinks_neither(presenti
 def test_no_text_is_below_the_smallest_size(presenting):
     for size in (12, 28, 34, 45, 60, 100):
         for tile in every_tile():
-            for glyph in (draw_face, draw_badge):
-                assert min(drawn(glyph, size, tile)[1].values(), default=18) >= 18
+            assert min(drawn(draw_face, size, tile)[1].values(), default=18) >= 18
 
 
 @pytest.mark.parametrize("size", [30, 48, 60, 100, 200])
-def test_a_face_stays_in_its_cell_and_a_badge_in_its_corner(qapp, size):
+def test_a_face_stays_in_its_cell(qapp, size):
     for tile in every_tile():
-        for glyph, share in ((draw_face, 1), (draw_badge, 0.26)):
-            ink, end = drawn(glyph, size, tile)[0], size + int(share * size) + 1
-            assert ink.sum() == ink[size:end, size:end].sum(), tile
+        ink = drawn(draw_face, size, tile)[0]
+        assert ink.sum() == ink[size : 2 * size + 1, size : 2 * size + 1].sum(), tile
 
 
 def test_every_icon_has_a_picture_of_its_own(qapp):

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
 
 from tdsim.gui.views.grid.frame import Frame
@@ -12,6 +12,7 @@ from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets import theme
 from tdsim.worlds.dynamics import dynamics
 from tdsim.worlds.grid import Grid
+from tdsim.worlds.icons import ICONS
 from tdsim.worlds.moves import COMPASS, Move
 
 
@@ -85,8 +86,12 @@ def draw_disc(painter: QPainter, frame: Frame, scene: Scene, progress: float) ->
         painter.drawEllipse(centre, frame.size * 0.46, frame.size * 0.46)
 
 
-def draw_agent(painter: QPainter, centre: QPointF, radius: float) -> None:
+def draw_agent(painter: QPainter, centre: QPointF, radius: float, icon: str = "") -> None:
+    """A dot. It holds the world's icon for the agent, if there is one and the dot is large enough."""
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(QColor("white"), 2 if radius > 10 else 1))
     painter.setBrush(QColor(theme.current().accent_fill))
     painter.drawEllipse(centre, radius, radius)
+    if icon and radius >= 6:
+        reach = QPointF(0.76, 0.76) * radius
+        theme.draw_icon(painter, ICONS[icon], "white", QRectF(centre - reach, centre + reach))

@@ -169,4 +169,4 @@ class RunCanvas(Canvas):
     def _draw_dragged(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
         if self._dragged is not None and scene.agent is not None:
             painter.setOpacity(0.8)
-            actor.draw_agent(painter, self._dragged, actor.place_of_agent(frame, scene, 0)[1])
+            actor.draw_agent(painter, self._dragged, actor.place_of_agent(frame, scene, 0)[1], scene.grid.agent_icon)

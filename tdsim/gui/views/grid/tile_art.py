@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QIcon, QPainter, QPen
+from PySide6.QtGui import QColor, QFontMetricsF, QIcon, QPainter
 
 from tdsim.gui.views.grid.stamps import rendered
 from tdsim.gui.widgets import theme
@@ -18,9 +18,8 @@ from tdsim.worlds.icons import ICONS
 from tdsim.worlds.moves import COMPASS
 from tdsim.worlds.tiles import BUILT_IN, FLOOR, NOWHERE, Tile, TileKind, Tiles
 
-BADGE_SHARE = 0.26  # a badge stays inside the top left square with this share of the cell's side
 _SMALLEST_TEXT = 7  # in pixels
-_TWO_LINES, _SMALLEST_BADGED = 34, 30  # sizes of a cell, in pixels
+_TWO_LINES = 34  # in pixels: the smallest cell that holds two lines
 _BUT_REWARD = attrgetter(*(field.name for field in fields(Tile) if field.name not in ("symbol", "reward")))
 _SMALL_ICONS = {TileKind.CLIFF: "slope-downhill", TileKind.TELEPORT: "debug-step-over"}  # where text does not fit
 
@@ -123,11 +122,11 @@ def _face_lines(look: Look, size: float, brief: bool) -> list[_Line]:
     return [line for line in (icon, amount, note) if line][:2]
 
 
-def _single_line(tile: Tile, width: float, height: float, brief: bool, amount_first: bool = False) -> _Line:
+def _single_line(tile: Tile, width: float, height: float, brief: bool) -> _Line:
     """The one thing that says most about a tile in this much room."""
     look = look_of(tile)
     amount = None if brief else _fitted(look.amount, width, height, bold=True)
-    if tile.icon or (look.icon and not (amount and amount_first) and tile.kind is not TileKind.WIND):
+    if tile.icon or (look.icon and tile.kind is not TileKind.WIND):
         return _Line(height, look.icon)
     if amount:
         return amount
@@ -136,24 +135,6 @@ def _single_line(tile: Tile, width: float, height: float, brief: bool, amount_fi
     if look.amount:
         return _Line(height, _small_icon(tile))
     return _fitted(look.note, width, height) or _Line(height, _small_icon(tile))
-
-
-def draw_badge(painter: QPainter, size: float, tile: Tile, brief: bool = False) -> None:
-    """The mark in the corner of a cell that is filled with its values."""
-    look = look_of(tile)
-    if not (look.icon or look.amount):
-        return
-    if size < _SMALLEST_BADGED:  # such a cell has no numbers, and a badge would be too small to see
-        for colour, width in ((look.fill, size * 0.28), (look.ink, 2.5)):
-            painter.setPen(QPen(QColor(colour), width, j=Qt.PenJoinStyle.MiterJoin))
-            painter.drawRect(QRectF(-size / 2, -size / 2, size, size))
-        return
-    side = math.floor(size * BADGE_SHARE)
-    box = QRectF(-size / 2, -size / 2, side, side)
-    painter.setPen(Qt.PenStyle.NoPen)
-    painter.setBrush(QColor(look.fill))
-    painter.drawRoundedRect(box, side / 5, side / 5)
-    _draw_line(painter, _single_line(tile, side - 1, side * 0.9, brief, amount_first=True), look.ink, box)
 
 
 def swatch(tile: Tile) -> QIcon:

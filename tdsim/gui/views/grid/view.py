@@ -74,8 +74,9 @@ class GridView(pg.GraphicsView):
             marks.draw_entries,
             marks.draw_cell_marks,
             values.draw_numbers,
-            self._draw_agent,
+            partial(self._draw_agent, with_icon=False),
             values.draw_arrows,
+            partial(self._draw_agent, with_icon=True),
             marks.draw_rewards,
             ground.draw_rulers,
         ]
@@ -187,6 +188,7 @@ class GridView(pg.GraphicsView):
     def _draw_disc(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
         actor.draw_disc(painter, frame, scene, self._progress)
 
-    def _draw_agent(self, painter: QPainter, frame: Frame, scene: Scene) -> None:
-        if scene.agent is not None:
-            actor.draw_agent(painter, *actor.place_of_agent(frame, scene, self._progress))
+    def _draw_agent(self, painter: QPainter, frame: Frame, scene: Scene, with_icon: bool) -> None:
+        """A plain dot lies under its cell's arrow. An icon lies over it, or neither could be read."""
+        if scene.agent is not None and with_icon == bool(scene.grid.agent_icon):
+            actor.draw_agent(painter, *actor.place_of_agent(frame, scene, self._progress), scene.grid.agent_icon)
