@@ -141,8 +141,8 @@ def draw_outcome(mdp: Mdp, rng: np.random.Generator, state: int, action: int) ->
     if first == last:
         return first
     draw = trunc(rng.random() * SLOT) * (last - first + 1)
-    slot = index(mdp.lottery[pair]) + (draw >> SLOT_BITS)
-    return first + index(mdp.winner[slot, 1 if draw & (SLOT - 1) >= mdp.divide[slot] else 0])
+    slot = index(mdp.first_slot[pair]) + (draw >> SLOT_BITS)
+    return first + index(mdp.slot_outcome[slot, 1 if draw & (SLOT - 1) >= mdp.threshold[slot] else 0])
 
 
 def _transition_from(fields: tuple[Any, ...]) -> Transition:

@@ -138,9 +138,11 @@ def _same_dynamics(grid: Grid, table: Table) -> bool:
         for action, ours in enumerate(outcomes(grid, cell).values()):
             excess = defaultdict[tuple[object, float, bool], float](float)
             for outcome in ours:
-                excess[outcome.next, outcome.reward, outcome.ends] += outcome.chance
+                excess[outcome.next, outcome.reward, outcome.ends] += outcome.probability
             for outcome in theirs[action]:
-                excess[grid.cell_of(table.states.index(outcome.next)), outcome.reward, outcome.ends] -= outcome.chance
+                excess[grid.cell_of(table.states.index(outcome.next)), outcome.reward, outcome.ends] -= (
+                    outcome.probability
+                )
             if max(map(abs, excess.values())) > 1e-9:
                 return False
     return True

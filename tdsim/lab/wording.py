@@ -36,20 +36,6 @@ def place(cell: tuple[int, int]) -> str:
     return f"({cell[0]}, {cell[1]})"
 
 
-def fitted(value: float, room: int) -> str:
-    """As many digits as fit in about `room` characters. A value that is not 0 is never written as 0."""
-    if value == 0:
-        return "0"
-    if not 1e-3 <= abs(value) < 1e4:
-        return short(value, 2) if 1e4 <= abs(value) < 1e12 else number(value, 1)
-    for decimals in range(min(room - 1, 4), -1, -1):
-        text = f"{value:.{decimals}f}"
-        text = text.replace("0.", ".", 1) if abs(value) < 0.1 or -1 < value < 0 else text
-        if len(text) <= room and float(text) != 0:
-            return text.replace("-", "−")
-    return number(value, 1).replace("0.", ".", 1)
-
-
 def entry_name(world: World, state: int, action: int | None) -> str:
     joint = " " if isinstance(world, Grid) else ": "
     return world.name_of(state) + ("" if action is None else f"{joint}{world.actions[action]}")

@@ -37,10 +37,10 @@ class Mdp(NamedTuple):
     noise: Floats
     ends: Flags
     # Walker's alias method draws an outcome in constant time. A pair has as many slots as outcomes, from
-    # `lottery[pair]` on; pairs with the same probabilities share them. A slot is divided between two outcomes.
-    lottery: Indices
-    divide: Ints  # out of SLOT
-    winner: Indices  # (slots, 2): the outcome below the divide and the one above, counted from `first`
+    # `first_slot[pair]` on; pairs with the same probabilities share them. A slot is divided between two outcomes.
+    first_slot: Indices
+    threshold: Ints  # out of SLOT
+    slot_outcome: Indices  # (slots, 2): the outcome below the threshold and the one above, counted from `first`
 
     @property
     def available(self) -> Flags:
@@ -109,7 +109,7 @@ def build_mdp(
 
 def _alias_tables(first: Ints, probability: Floats) -> tuple[Indices, Ints, Indices]:
     counts = np.diff(first)
-    lottery = np.zeros(len(counts), np.uint32)
+    first_slot = np.zeros(len(counts), np.uint32)
     divides, winners = [np.empty(0)], [np.empty((0, 2), np.int64)]
     for count in np.unique(counts[counts > 1]):
         pairs = np.flatnonzero(counts == count)
@@ -118,12 +118,12 @@ def _alias_tables(first: Ints, probability: Floats) -> tuple[Indices, Ints, Indi
         fresh = np.concatenate([[True], (probabilities[1:] != probabilities[:-1]).any(axis=1)])
         known: dict[bytes, int] = {}
         kinds = np.array([known.setdefault(row.tobytes(), len(known)) for row in probabilities[fresh]])
-        lottery[pairs] = sum(map(len, divides)) + kinds[np.cumsum(fresh) - 1] * count
+        first_slot[pairs] = sum(map(len, divides)) + kinds[np.cumsum(fresh) - 1] * count
         keep, alias = _alias_columns(np.frombuffer(b"".join(known)).reshape(-1, count) * count)
         divides.append(keep.ravel())
         winners.append(np.column_stack([np.tile(np.arange(count), len(known)), alias.ravel()]))
-    divide = (np.concatenate(divides) * SLOT).round().astype(np.int64)
-    return lottery, divide, np.concatenate(winners).astype(np.uint32)
+    threshold = (np.concatenate(divides) * SLOT).round().astype(np.int64)
+    return first_slot, threshold, np.concatenate(winners).astype(np.uint32)
 
 
 def _alias_columns(share: Floats) -> tuple[Floats, Ints]:

@@ -15,7 +15,7 @@ from tdsim.worlds.world import World
 
 class Outcome(NamedTuple):
     next: Cell | Name | None  # None if it is "the start", and there is none
-    chance: float
+    probability: float
     reward: float
     noise: float
     ends: bool
@@ -66,7 +66,9 @@ def _in_table(table: Table, state: Cell | Name) -> dict[Name, list[Outcome]]:
 def _merged(listed: list[Outcome]) -> list[Outcome]:
     probabilities: dict[Outcome, float] = {}
     for outcome in listed:
-        alike = outcome._replace(chance=0.0)
-        probabilities[alike] = probabilities.get(alike, 0.0) + outcome.chance
-    merged = (outcome._replace(chance=chance) for outcome, chance in probabilities.items() if chance)
-    return sorted(merged, key=lambda outcome: -outcome.chance)
+        alike = outcome._replace(probability=0.0)
+        probabilities[alike] = probabilities.get(alike, 0.0) + outcome.probability
+    merged = (
+        outcome._replace(probability=probability) for outcome, probability in probabilities.items() if probability
+    )
+    return sorted(merged, key=lambda outcome: -outcome.probability)

@@ -49,7 +49,7 @@ def as_experiment(world):
         for action, outcomes in enumerate(actions)
         for p, to, reward in outcomes
     ]
-    return Experiment(Table(Rows(rows, range(len(world)), range(max(map(len, world)))), discount=1))
+    return Experiment(Table(Rows(rows).reordered(range(len(world)), range(max(map(len, world)))), discount=1))
 
 
 def values_of(world, choices, epsilon=0):

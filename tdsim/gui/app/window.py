@@ -185,6 +185,7 @@ class MainWindow(Workbench):
 
     def _point_at_rule(self, name: str) -> None:
         self.modes.choose("Design")
+        self.design.panels.unfold(2)
         if box := self.design.findChild(QWidget, name):
             box.setFocus(Qt.FocusReason.TabFocusReason)
 

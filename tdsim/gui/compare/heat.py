@@ -13,7 +13,7 @@ from tdsim.gui.compare.runner import Digest
 from tdsim.gui.views.legend import ColourBar
 from tdsim.gui.views.scale import Scale, scale_for
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import column, describe, row
+from tdsim.gui.widgets.basic import column, describe, elided, row
 from tdsim.lab.comparing.arms import as_typed
 
 _MOST = 6
@@ -57,7 +57,7 @@ class ScoreHeatmap(QWidget):
 
         def write(where: QRectF, text: str, ink: QColor | str = colours.muted, how: Qt.AlignmentFlag = _MIDDLE) -> None:
             painter.setPen(QColor(ink))
-            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(where.width()) + 1)
+            shown = elided(painter.fontMetrics(), text, int(where.width()) + 1)
             painter.drawText(where, how, shown)
 
         painter.setFont(theme.font(12 if width > theme.scaled(48) else 9))

@@ -19,6 +19,7 @@ from tdsim.gui.widgets.basic import (
     by_keyboard,
     column,
     describe,
+    elided,
     heading,
     label,
     row,
@@ -206,7 +207,7 @@ class TilePanel(Card):
             look, metrics = look_of(tile), QFontMetrics(theme.font(11))
             detail = look.amount or (look.note if tile.kind in (TileKind.WIND, TileKind.ICE) else "")
             room = theme.scaled(74) - metrics.horizontalAdvance(detail)
-            name = metrics.elidedText(look.name, Qt.TextElideMode.ElideRight, room)
+            name = elided(metrics, look.name, room)
             each.setText(f"{name} {detail}".strip().replace("&", "&&"))
             each.setIcon(swatch(tile))
             describe(

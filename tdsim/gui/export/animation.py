@@ -37,7 +37,7 @@ def animate(run: Run, shown: Scene, layer: str, analysis: Analysis, name: str) -
         snapshot = snapshot_of(run)
         overlay = overlay_for(layer, snapshot, analysis)
         overlay = overlay and replace(overlay, given_scale=scale)
-        scene = Scene(snapshot.experiment.world, overlay, snapshot, shown.options)
+        scene = Scene(snapshot.experiment.world, overlay, snapshot, shown.options, exact=shown.exact)
         frames.append(_frame(title_of(snapshot, name), scene, frames))
         yield len(frames) / len(moments)
     content, durations = io.BytesIO(), [_FRAME_MS] * (len(frames) - 1) + [_LAST_MS]

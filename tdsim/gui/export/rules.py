@@ -106,7 +106,7 @@ def _table_rules(table: Table) -> QLayout:
     for state, action, outcome in listed[:_MOST_TRANSITIONS]:
         names = (escape(str(name)[:40]) for name in (state, action, outcome.next))
         reward = number(outcome.reward, 8) + (f" ± {number(outcome.noise)}" if outcome.noise else "")
-        rows.append([*names, number(outcome.chance), reward, "The episode ends." if outcome.ends else ""])
+        rows.append([*names, number(outcome.probability), reward, "The episode ends." if outcome.ends else ""])
     html = "".join(f"<tr>{''.join(f'<td>{cell}&nbsp;&nbsp;</td>' for cell in cells)}</tr>" for cells in rows)
     note = f" Only the first {_MOST_TRANSITIONS} transitions are listed." if len(listed) > _MOST_TRANSITIONS else ""
     return column(

@@ -1,9 +1,10 @@
 """The small pieces that panels are laid out with."""
 
+import re
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QFontMetrics, QKeyEvent
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractSpinBox,
@@ -246,3 +247,9 @@ class Segmented(QFrame):
     def _toggled(self, button: QAbstractButton, down: bool) -> None:
         if down:
             self.chosen.emit(self.choice)
+
+
+def elided(metrics: QFontMetrics, text: str, width: float) -> str:
+    """Cut short with "…", but never inside a number, since a part of a number is another number."""
+    shown = metrics.elidedText(text, Qt.TextElideMode.ElideRight, int(width))
+    return text if shown == text else re.sub(r"[−-]?[0-9][0-9.,e−+-]*…$", "…", shown)

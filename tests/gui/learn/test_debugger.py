@@ -283,7 +283,9 @@ def test_compare_shows_the_settings_that_it_runs_while_the_run_is_rewound(opened
     user.type("epsilon", 0.9)
     user.keys("E")
     user.keys("Shift+E Shift+E")
-    assert user.control("epsilon").value() == 0.1 and "do not apply at this step" in user.window.statusBar().state.text()
+    assert (
+        user.control("epsilon").value() == 0.1 and "do not apply at this step" in user.window.statusBar().state.text()
+    )
     user.click("Compare")
     user.type("seeds", 1)
     user.press("Space")

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from PySide6.QtCore import QBuffer, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QFontMetrics, QPainter
 from PySide6.QtSvg import QSvgGenerator
 
 import tdsim
@@ -21,6 +21,7 @@ from tdsim.gui.views.scale import Scale, scale_for
 from tdsim.gui.views.scene import Marks, Options, Scene
 from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import elided
 from tdsim.gui.widgets.theme import LIGHT
 from tests.gui.user import near, pixels_of
 
@@ -250,3 +251,9 @@ def test_the_colour_bar_grows_with_its_text(shown, qtbot):
     usual = height()
     theme.set_text_size(theme.TextSize(2))
     assert height() == 2 * usual
+
+
+def test_text_is_never_cut_short_inside_a_number(qapp):
+    metrics, text = QFontMetrics(theme.font(12)), "stock −1,250.75 left"
+    shown = {elided(metrics, text, width) for width in range(200)}
+    assert {text, "stock …"} <= shown and all("−1,250.75" in each or not set(each) & set("12507") for each in shown)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from tdsim.gui.widgets import theme
+from tdsim.gui.widgets.basic import elided
 from tdsim.lab.run.record import Step
 from tdsim.lab.wording import action_name, number, short
 from tdsim.worlds.world import World
@@ -54,7 +55,7 @@ class Choices(QWidget):
                 top, taken = (place + 1) * height, action == step.action
                 painter.setFont(theme.font(12, bold=taken))
                 painter.setPen(QColor(colours.text))
-                shown = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, name_width)
+                shown = elided(painter.fontMetrics(), name, name_width)
                 painter.drawText(QRectF(0, top, name_width + _GAP, height), _LEFT, shown)
                 for head, end in ends.items():
                     painter.drawText(QRectF(0, top, end, height), _RIGHT, columns[head][place])

@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem, QTableView
 
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import describe
+from tdsim.gui.widgets.basic import describe, elided
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
@@ -42,7 +42,7 @@ class _LineDelegate(QStyledItemDelegate):
         metrics, stacked = painter.fontMetrics(), box.height() >= 2 * theme.pixels(12) + 8
         room = box.width() if stacked else box.width() - metrics.horizontalAdvance(right) - 6
         half = box.height() // 2 - 2 if stacked else 0
-        left = metrics.elidedText(left, Qt.TextElideMode.ElideRight, room)
+        left = elided(metrics, left, room)
         painter.drawText(box.adjusted(0, 0, 0, -half), Qt.AlignmentFlag.AlignVCenter, left)
         painter.drawText(
             box.adjusted(0, half, 0, 0), Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight, right

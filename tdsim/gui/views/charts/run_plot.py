@@ -248,7 +248,13 @@ class RunPlot(Card):
         return [*keys, f"(mean&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window else keys
 
     def _draw_one(
-        self, trace: PlotLine | None, sampled: _Points, span: tuple[float, float], now: int, last: int, ends: list[float]
+        self,
+        trace: PlotLine | None,
+        sampled: _Points,
+        span: tuple[float, float],
+        now: int,
+        last: int,
+        ends: list[float],
     ) -> list[str]:
         """Give its entries in the legend."""
         colours, inside = theme.current(), sampled.y[(sampled.x >= span[0]) & (sampled.x <= span[1])]

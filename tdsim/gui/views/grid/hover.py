@@ -79,7 +79,7 @@ def ways_out(scene: Scene, cell: Cell) -> str:
     for action, each in enumerate(listed.values()):
         lines = [_outcome(outcome, cell) for outcome in each[: most - (len(each) > most)]]
         if rest := each[len(lines) :]:
-            lines.append((f"{len(rest)} others", _percent(sum(outcome.chance for outcome in rest)), ""))
+            lines.append((f"{len(rest)} others", _percent(sum(outcome.probability for outcome in rest)), ""))
         name, value = action_name(grid, action), "" if values is None else number(values[action])
         for line in lines:
             rows.append(_row(_weight(action in best), name, *line, value))
@@ -93,7 +93,7 @@ def _outcome(outcome: Outcome, cell: Cell) -> tuple[str, str, str]:
     noise = f" ± {number(outcome.noise)}" if outcome.noise else ""
     if outcome.ends:
         where = "ends" if outcome.next == cell else f"{where}, ends"
-    return where, _percent(outcome.chance), signed(outcome.reward) + noise
+    return where, _percent(outcome.probability), signed(outcome.reward) + noise
 
 
 def _percent(probability: float) -> str:

@@ -13,7 +13,7 @@ from tdsim.gui.views.grid.marks import outlined
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.views.tables.painted import PaintedView
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import describe
+from tdsim.gui.widgets.basic import describe, elided
 from tdsim.worlds.table import Table
 
 MOST_STATES = 10
@@ -126,9 +126,7 @@ class Graph(PaintedView):
         painter.setPen(ink)
         for text, pixels, shift in ((scene.world.name_of(state), 12, -0.5 if action else 0), (action, 10, 0.67)):
             painter.setFont(theme.font(pixels, bold=pixels > 10))
-            shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(2 * radius - 4))
-            if any(map(str.isdigit, text)) and shown != text:  # part of a number would be a different number
-                continue
+            shown = elided(painter.fontMetrics(), text, int(2 * radius - 4))
             painter.drawText(box.translated(0, shift * theme.pixels(12)), Qt.AlignmentFlag.AlignCenter, shown)
         ring = colours.bad_ink if state in scene.marks.flagged else ""
         if state == scene.marks.selected:
