@@ -1,6 +1,7 @@
 """The window at full speed: gaps in its event loop, its share of the bare loop's speed, and its memory.
 
 Usage: python -m tests.benchmarks.bench_window [SECONDS [WORLD ...]]
+A world such as 4*cliff has four learners side by side.
 """
 
 import subprocess
@@ -36,13 +37,17 @@ def spin(until):
 
 
 def measure(name, seconds):
-    exp = named(name).replace(episodes=0)
+    learners, _, world = name.rpartition("*")
+    exp = named(world).replace(episodes=0)
     window = MainWindow(exp, "cliff")  # with no source it would be a new world, and open in Design
     window.show()
     link = window.link
+    for _ in range(int(learners or 1) - 1):
+        window.learn.learners.add()
+    window.document.select(0)
     window.transport.slider.setValue(window.transport.slider.maximum())
     window.transport.run.trigger()
-    spin(lambda: link.status.compiled)
+    spin(lambda: link.status.compiled and all(status.compiled for status in link._client.report.learners))
 
     began, first, gaps, memory = time.perf_counter(), link.status.snapshot.steps, [], []
     for part in range(1, 6):
@@ -81,5 +86,5 @@ if __name__ == "__main__":
         app = QApplication([])
         measure(worlds[0], float(duration))
     else:  # a process each, so that memory is counted apart
-        for world in worlds or ("cliff", "maze-21", "slippery-50", "slippery-500"):
+        for world in worlds or ("cliff", "maze-21", "slippery-50", "slippery-500", "4*cliff", "4*slippery-50"):
             subprocess.run([sys.executable, "-m", __spec__.name, duration, world], check=True)

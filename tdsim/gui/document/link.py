@@ -23,9 +23,9 @@ from tdsim.lab.playback.client import PlayerClient
 from tdsim.lab.playback.commands import Cancel, Capture, Command, Move, Pause, SetBreakpoints
 from tdsim.lab.playback.labels import learner_labels
 from tdsim.lab.playback.live_analysis import Analysis, LiveAnalysis, Subject
-from tdsim.lab.playback.player import NOTICEABLE, Status
 from tdsim.lab.playback.series import columns_of
 from tdsim.lab.playback.snapshot import Snapshot
+from tdsim.lab.playback.status import NOTICEABLE, Status
 from tdsim.lab.playback.worker import Worker
 from tdsim.lab.playback.workspace import Workspace
 from tdsim.lab.run.breakpoints import Breakpoint

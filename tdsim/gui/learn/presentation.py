@@ -22,6 +22,7 @@ from tdsim.lab.playback.commands import Seek
 from tdsim.lab.playback.labels import worded
 
 _SIDES = ("plot", "update", "worlds")
+_SHORTEST_TIMELINE = 280  # pixels. The colour bar gives way first
 _TO_NEXT_SIDE = {"plot": "Update", "update": "Worlds", "worlds": "Plot"}
 
 
@@ -141,6 +142,7 @@ class Presentation(QFrame):
         controls = button_of(self._transport.run, primary=True), step, self.scrubber, self._bar, self._side_button
         bottom = row(*controls, back, self.page_number, on, leave, spacing=6)
         bottom.setStretch(2, 1)
+        self.scrubber.setMinimumWidth(_SHORTEST_TIMELINE)
         layout = column(top, self.problem, middle, bottom, spacing=GAP)
         layout.setStretch(2, 1)
         layout.setContentsMargins(16, 10, 16, 10)

@@ -34,6 +34,7 @@ class WorldCard(Card):
     def __init__(self, document: Document, link: RunLink, add_learner: Callable[[], object]) -> None:
         super().__init__()
         self._link = link
+        self._before_view: dict[str, bool] = {}
         self.grid = LearnerGrid(document, link)
         self.layers = Segmented(LAYERS, tight=True)
         self.layers.chosen.connect(self.changed)
@@ -86,9 +87,12 @@ class WorldCard(Card):
         return {"layer": self.layers.choice, **{name: toggle.isChecked() for name, toggle in self.toggles.items()}}
 
     def show_view(self, view: Mapping[str, Any]) -> None:
+        """What the previous file changed, and this one does not mention, goes back to how it was."""
         self.layers.choose(view.get("layer", self.layers.choice))
+        before = {name: self._before_view.get(name, toggle.isChecked()) for name, toggle in self.toggles.items()}
+        self._before_view = {name: checked for name, checked in before.items() if name in view}
         for name, toggle in self.toggles.items():
-            toggle.setChecked(view.get(name, toggle.isChecked()))
+            toggle.setChecked(view.get(name, before[name]))
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._fit_top_row()

@@ -72,7 +72,8 @@ class WorldView(QWidget):
         if self.shown is None:
             return
         if (canvas := self.canvas) is None:
-            wide = len(self.shown.world.actions) > 4
+            needed = main.narrowest if isinstance(main := self.views[0], Heatmap) else 0
+            wide = len(self.shown.world.actions) > 4 or (needed > self.width() / 2 and self.height() > self.width() / 2)
             self._layout.setDirection(QBoxLayout.Direction.BottomToTop if wide else QBoxLayout.Direction.LeftToRight)
             self._layout.setSpacing(6)
             for graph in self.views[1:]:  # a small view has room for the heatmap only

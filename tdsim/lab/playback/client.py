@@ -6,7 +6,7 @@ from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.playback import commands
 from tdsim.lab.playback.commands import Command, Playhead
 from tdsim.lab.playback.group import GroupStatus
-from tdsim.lab.playback.player import Status
+from tdsim.lab.playback.status import Status
 from tdsim.lab.playback.workspace import Workspace
 
 _NO_STATUS = Status()

@@ -1,7 +1,7 @@
 """What a player can be told. None of these edits a timeline."""
 
 from concurrent.futures import Future
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from tdsim.engine.agent import NO_LIMIT
@@ -150,3 +150,8 @@ Move = Start | Jump | StepForward | StepBack | EpisodeBack | BackToHit
 Option = SetSpeed | SetBudget | SetPace | SetBreakpoints
 Command = Show | ShowAll | KeepPace | Move | Pause | Cancel | Option | TraceCell | Capture
 Interrupting = ShowAll | Jump | Pause | Cancel  # these do not wait for a long solve
+
+
+def paused(command: Command) -> Command:
+    """The same command, except that the run does not go on playing after it."""
+    return replace(command, playing=False) if isinstance(command, Show) else command

@@ -10,7 +10,8 @@ from tdsim.lab.experiment.experiment import MOST_LEARNERS
 from tdsim.lab.playback import commands
 from tdsim.lab.playback.commands import Command, KeepPace, ShowAll
 from tdsim.lab.playback.pacing import SLICE
-from tdsim.lab.playback.player import NOTICEABLE, Player, Status
+from tdsim.lab.playback.player import Player
+from tdsim.lab.playback.status import NOTICEABLE, Status
 
 _SLICES_A_ROUND = 3  # how many times as long as the selected learner the others may take in all
 

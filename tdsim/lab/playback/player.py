@@ -4,8 +4,9 @@ import math
 import time
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from types import UnionType
 from typing import Any
 
 from tdsim.cancelling import Cancelled
@@ -17,41 +18,19 @@ from tdsim.lab.playback.commands import Command, Position
 from tdsim.lab.playback.jobs import Job
 from tdsim.lab.playback.pacing import SLICE, Pace
 from tdsim.lab.playback.run_cache import RunCache
-from tdsim.lab.playback.series import Share
 from tdsim.lab.playback.snapshot import Snapshot, snapshot_of
+from tdsim.lab.playback.status import NOTICEABLE, Status
 from tdsim.lab.run.breakpoints import Breakpoint, Hit
 from tdsim.lab.run.checkpoints import Checkpoint
 from tdsim.lab.run.record import Step
 from tdsim.lab.run.run import Run
 from tdsim.lab.run.saved import saved_run
-from tdsim.lab.run.searching import CellHistory, Search, cell_history
+from tdsim.lab.run.searching import Search, cell_history
 from tdsim.lab.run.timeline import Timeline
 from tdsim.lab.user_agent.agent import AgentError
 from tdsim.worlds.world import mdp_of
 
 _WORTH_COMPILING = 200  # updates in one go
-NOTICEABLE = 0.25  # seconds after which a job's progress is shown
-
-
-@dataclass(frozen=True)
-class Status:
-    revision: int = -1  # of the timeline that it was last told to show
-    snapshot: Snapshot | None = None  # None if the world cannot be run
-    shares: tuple[Share, ...] = ()  # the samples of the run, for the analysis
-    by_steps: bool = False  # whether those go by steps
-    behind: bool = False  # whether the run waits for the analysis
-    seconds: float = 0.0  # that the run's steps took
-    problem: str = ""  # why there is no snapshot, or why the run can go no further
-    refused: bool = False  # whether the problem is that the timeline asks for something that cannot be done
-    notice: str = ""  # what came of the last command, if it was not the obvious
-    playing: bool = False
-    busy: bool = False  # with a job, or with commands that wait for one
-    moving: bool = False  # whether that job takes the run elsewhere, so that the snapshot is of where it was
-    job: tuple[str, float] | None = None  # the title and the progress of a long one
-    budget_end: int | None = None  # the episode at which it pauses
-    compiled: bool = False
-    hit: Hit | None = None
-    cell: CellHistory | None = None
 
 
 class Player:
@@ -128,21 +107,17 @@ class Player:
                 return
             case commands.Pause():
                 self.playing = False
-                self._inbox = deque(_paused(each) for each in inbox if not isinstance(each, commands.Start))
+                self._inbox = deque(commands.paused(each) for each in inbox if not isinstance(each, commands.Start))
                 return
             case commands.Show():
                 self._drop_job()
                 self._pace.slowness = 1.0
-                kept = (
-                    each for each in inbox if not isinstance(each, commands.Move | commands.Show | commands.KeepPace)
-                )
-                self._inbox = deque([command, *kept])
+                self._drop_waiting(commands.Move | commands.Show | commands.KeepPace)
+                self._inbox.appendleft(command)
                 return
             case commands.Cancel():
                 self._drop_job()
-                self._inbox = deque(
-                    each for each in inbox if not isinstance(each, commands.Move | commands.Capture | commands.KeepPace)
-                )
+                self._drop_waiting(commands.Move | commands.Capture | commands.KeepPace)
             case _ if isinstance(command, commands.Jump):
                 while inbox and isinstance(inbox[-1], commands.Jump):
                     inbox.pop()
@@ -229,13 +204,12 @@ class Player:
                 if home:
                     run.simulation.return_to(home)
             case commands.TraceCell() if run and command.state < run.experiment.world.size:
-                search = partial(cell_history, run.simulation, command.state)
-                self._job = Job("Tracing the cell", search, lambda found: self._tell(cell=found), False, self._clock())
+                trace = partial(cell_history, run.simulation, command.state)
+                self._job = Job("Tracing the cell", trace, lambda found: self._tell(cell=found), False, self._clock())
             case commands.KeepPace() if run and self._following and (command.explained or not self._news.problem):
                 self._keeping_pace, self._outdated = not command.explained, True
-                self._job = Job(
-                    "Catching up", partial(self._keep_pace, run, command), lambda _: None, True, self._clock()
-                )
+                search = partial(self._keep_pace, run, command)
+                self._job = Job("Catching up", search, lambda _: None, True, self._clock())
             case _ if run and isinstance(command, commands.Move):
                 self._move(run, command)
 
@@ -396,6 +370,9 @@ class Player:
     def _tell(self, **parts: Any) -> None:
         self._news = replace(self._news, **parts)
 
+    def _drop_waiting(self, kinds: UnionType) -> None:
+        self._inbox = deque(each for each in self._inbox if not isinstance(each, kinds))
+
     def _drop_job(self) -> None:
         if self._job:
             self._job.search.close()
@@ -422,7 +399,3 @@ class Player:
         if not kernel.ready and work >= _WORTH_COMPILING:
             self._prepare(kernel)
         return kernel.ready
-
-
-def _paused(command: Command) -> Command:
-    return replace(command, playing=False) if isinstance(command, commands.Show) else command

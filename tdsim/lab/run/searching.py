@@ -5,10 +5,8 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from tdsim.engine.agent import LAST_LENGTH, LENGTH
 from tdsim.lab.run.breakpoints import Breakpoint, Hit
 from tdsim.lab.run.checkpoints import Checkpoint
-from tdsim.lab.run.record import Step
 from tdsim.lab.run.simulation import Simulation
 from tdsim.worlds.mdp import Floats, Ints
 
@@ -77,18 +75,6 @@ def cell_history(simulation: Simulation, state: int) -> Search[CellHistory]:
     steps = sorted(kept)
     values = np.array([kept[step] for step in steps])
     return CellHistory(state, now, np.array(steps), np.where(np.isfinite(values), values, np.nan), updates)
-
-
-def latest_episode(simulation: Simulation, most: int) -> Search[tuple[Floats, list[Step], int]]:
-    """The latest episode's last `most` steps. It gives the table before them, the steps, and the episode's length."""
-    length = int(simulation.driver.cursor[LENGTH] or simulation.driver.cursor[LAST_LENGTH])
-    fork = simulation.fork()
-    yield from fork.seek(simulation.steps - min(length, most))
-    before, steps = fork.driver.values.copy(), list[Step]()
-    while fork.steps < simulation.steps:
-        steps.append(fork.step())
-        yield len(steps) / min(length, most)
-    return before, steps, length
 
 
 def _alike(earlier: Checkpoint | None, later: Checkpoint | None, state: int) -> bool:

@@ -137,6 +137,8 @@ def test_a_file_says_how_it_opens(opened, written):
     command(user, "keep_view")
     user.press("Ctrl+S")
     assert tdsim.load(path).view["layer"] == "Visits"
+    command(user, "lesson-6")
+    assert card.view == {"layer": "Q", "arrows": True, "numbers": True, "trail": True, "path": False}
 
 
 def test_presenting_turns_through_a_folder_with_no_question_and_nothing_lost(opened, written):

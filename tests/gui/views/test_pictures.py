@@ -257,3 +257,14 @@ def test_text_is_never_cut_short_inside_a_number(qapp):
     metrics, text = QFontMetrics(theme.font(12)), "stock −1,250.75 left"
     shown = {elided(metrics, text, width) for width in range(200)}
     assert {text, "stock …"} <= shown and all("−1,250.75" in each or not set(each) & set("12507") for each in shown)
+
+
+def test_a_value_with_no_room_is_left_out_and_not_written_as_a_percentage(shown, monkeypatch):
+    theme.set_text_size(theme.TextSize(1.5, 18))
+    bias, written, draw = tdsim.load("maximization-bias"), [], QPainter.drawText
+    q = np.where(bias.mdp.available, -0.0123, -np.inf)
+    q[0, 0] = 0.0051
+    view = shown(Scene(bias.world, values_overlay(q, bias.mdp.available)), 400, 130)
+    monkeypatch.setattr(QPainter, "drawText", lambda *given: (written.append(given[-1]), draw(*given)))
+    view.grab()
+    assert "★" in written and not any("%" in text for text in written)

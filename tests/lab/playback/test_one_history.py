@@ -1,9 +1,5 @@
-"""A workspace, its player and the commands between them, with no Qt and no threads.
+"""Whatever is edited, sought and undone, a run equals a fresh replay of its timeline."""
 
-The player does one small piece of work at a time, so that commands and edits arrive in the middle of seeks.
-"""
-
-import itertools
 import math
 import random
 from concurrent.futures import Future
@@ -24,14 +20,9 @@ from hypothesis.stateful import (
 
 import tdsim
 from tdsim.lab.playback import commands, run_cache
-from tdsim.lab.playback.client import PlayerClient
 from tdsim.lab.playback.commands import Playhead
-from tdsim.lab.playback.group import PlayerGroup
-from tdsim.lab.playback.pacing import SLICE
 from tdsim.lab.playback.player import Player
 from tdsim.lab.playback.series import Series
-from tdsim.lab.playback.workspace import Workspace
-from tdsim.lab.recipes import loads
 from tdsim.lab.run import checkpoints
 from tdsim.lab.run.drivers import step_loop
 from tdsim.lab.run.interventions import Changed, Edited
@@ -39,53 +30,7 @@ from tdsim.lab.run.saved import saved_run
 from tdsim.worlds.editing import paint
 from tdsim.worlds.tiles import FLOOR, WALL
 from tests.helpers import assert_same
-
-ROOM = loads('[world]\nmap = """\nS..\n..G\n"""\nstep_reward = -1\nslip = 0.1\n[run]\nmax_steps = 12\nepisodes = 6')
-
-
-class Rig:
-    def __init__(self, experiment):
-        ticks = itertools.count()
-        self.group = PlayerGroup(lambda kernel: None, clock=lambda: next(ticks) * SLICE * 0.6)
-        self.workspace = Workspace(experiment, clock=lambda: 0)
-        self.client = PlayerClient(self.workspace, self.group.receive)
-        self.client.update()
-
-    @property
-    def timeline(self):
-        return self.workspace.timeline
-
-    @property
-    def player(self):
-        return self.group.players[self.workspace.selected]
-
-    def work(self):
-        wait = self.group.work()
-        if status := self.group.status():
-            self.client.receive(status)
-        return wait
-
-    def settle(self):
-        while self.work() < math.inf:
-            pass
-
-    def send(self, *sent):
-        for command in sent:
-            self.client.send(command)
-            self.settle()
-
-    def change(self, **settings):
-        self.workspace.edit(lambda experiment: experiment.replace(**settings), "Change")
-        self.client.update(may_play=True)
-
-    def change_world(self, **rules):
-        world = replace(self.timeline.latest.world, **rules)
-        self.workspace.edit(lambda experiment: experiment.with_world(world), "Edit")
-        self.client.update()
-
-    def undo(self):
-        self.workspace.undo()
-        self.client.update()
+from tests.lab.playback.rig import ROOM, Rig
 
 
 def essence(workspace):
@@ -389,68 +334,3 @@ def test_a_step_that_cannot_be_driven_is_refused_and_can_be_withdrawn():
     rig.workspace.withdraw_intervention()
     rig.send(commands.StepForward())
     assert (rig.player.run.steps, rig.timeline.interventions, rig.workspace.redoable) == (1, (), [])
-
-
-def side_by_side(experiment, pace, *others):
-    rig = Rig(replace(experiment, view={"pace": pace}, learners=others))
-    rig.settle()
-    return rig
-
-
-def alone(experiment, **how_far):
-    run = tdsim.Run(experiment, compiled=False)
-    run.advance(**how_far)
-    return run
-
-
-@pytest.mark.parametrize("pace", ["step", "episode"])
-def test_a_learner_beside_others_keeps_pace_and_equals_itself_alone_through_rewind_and_undo(pace):
-    cliff, settings = tdsim.load("cliff", episodes=8), [{}, {"method": "sarsa"}, {"method": "dyna-q"}]
-    rig = side_by_side(cliff, pace, *settings[1:])
-
-    def assert_all_are_after(episodes):
-        how_far = {"episodes": episodes} if pace == "episode" else {"steps": alone(cliff, episodes=episodes).steps}
-        for player, own in zip(rig.group.players, settings, strict=True):
-            assert_same(player.run, alone(cliff.replace(**own), **how_far))
-
-    rig.send(commands.Play())
-    assert_all_are_after(8)
-    rig.send(commands.SeekEpisode(3))
-    assert_all_are_after(3)
-    rig.change_world(slip=0.3)
-    rig.send(commands.Play())
-    rig.undo()
-    rig.settle()
-    assert_all_are_after(3)
-    rig.workspace.add_learner(cliff.replace(method="double-q"))
-    rig.client.update()
-    rig.settle()
-    settings.append({"method": "double-q"})
-    assert_all_are_after(3)
-
-
-def test_by_episode_a_learner_that_has_finished_waits_for_the_selected_one():
-    corridor = loads('[world]\nmap = "S.G"\nmoves = "two"')
-    rig = side_by_side(corridor.replace(seed=4), "episode", {"method": "td-evaluation", "policy": "optimal"})
-    assert alone(corridor.replace(seed=4), episodes=1).steps > 3
-    seen = []
-    for _ in range(3):
-        rig.send(commands.StepForward())
-        seen.append((rig.group.players[1].run.steps, rig.group.players[1].run.episodes))
-    assert seen == [(1, 0), (2, 1), (2, 1)]
-
-
-def test_driving_takes_all_learners_along_one_path_even_where_moves_slip():
-    lake = tdsim.load("frozen-lake-8x8")
-    rig = side_by_side(lake, "step", {"method": "sarsa"}, {"method": "dyna-q", "seed": 5})
-    rig.send(commands.RunTo(30))
-    paths = []
-    for action in [1, 2] * 6:
-        snapshots = [rig.client.status_of(place).snapshot for place in range(3)]
-        states = {at: each.pending.next_state if each.pending else each.state for at, each in enumerate(snapshots)}
-        rig.workspace.drive(action, states)
-        rig.client.update()
-        rig.settle()
-        snapshots = [rig.client.status_of(place).snapshot for place in range(3)]
-        paths.append([(each.pending or each.last_step).outcome for each in snapshots])
-    assert all(len(set(outcomes)) == 1 for outcomes in paths) and len({each[0] for each in paths}) > 4

@@ -142,13 +142,3 @@ def test_a_cells_history_has_its_values_and_the_updates_that_made_them(form):
     updates = [(step.number, u.action, u.old, u.new) for _, step, _ in records for u in step.updates if u.state == 8]
     assert [(u.step, u.action, u.old, u.new) for u in history.updates] == updates[::-1][: searching.MOST_UPDATES]
     assert_in_state(run, now)
-
-
-def test_the_latest_episode_is_found_again_as_it_was_driven(experiment):
-    run = trained(experiment("S..G", "step_reward = -1"), episodes=3)
-    table, driven = run.driver.values.copy(), []
-    for action in (RIGHT, DOWN, RIGHT, RIGHT):  # under way, and then just finished
-        driven.append(run.step(action))
-        before, steps, length = searching.finish(searching.latest_episode(run.simulation, 100))
-        assert (before.tolist(), steps, length) == (table.tolist(), driven, len(driven))
-    assert searching.finish(searching.latest_episode(run.simulation, 2))[1:] == (driven[2:], 4)

@@ -62,7 +62,8 @@ class Chart(pg.PlotWidget):
 
     def pen(self, colour: str | QColor, width: float = 1, style: Qt.PenStyle = Qt.PenStyle.SolidLine) -> QPen:
         """pyqtgraph counts widths in the screen's own pixels. A width of 1 stays so, as it is much the fastest."""
-        pen: QPen = pg.mkPen(colour, width=width if width == 1 else width * self.devicePixelRatioF(), style=style)
+        scale = 1 if width == 1 else self.devicePixelRatioF() * theme.text_size().scale
+        pen: QPen = pg.mkPen(colour, width=width * scale, style=style)
         return pen
 
     def label_axes(self, x: str, y: str) -> None:

@@ -240,9 +240,7 @@ class RunPlot(Card):
                 self._lines.append(pg.PlotCurveItem(antialias=True))
                 self.plot.addItem(self._lines[place], ignoreBounds=True)
             colour = theme.series(place)
-            self._lines[place].setData(
-                line.x, line.y.clip(*limits), pen=self.plot.pen(colour, 2 * theme.text_size().scale)
-            )
+            self._lines[place].setData(line.x, line.y.clip(*limits), pen=self.plot.pen(colour, 2))
             self._lines[place].show()
             keys.append(key("━", colour, f"{escape(learner.label)} {_value_at(line, now)}".replace(" ", "&nbsp;")))
         return [*keys, f"(mean&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window else keys

@@ -73,7 +73,7 @@ class _HeatmapDelegate(QStyledItemDelegate):
             painter.save()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             overlay = model.scene.overlay
-            width = _text_width(box.width())
+            width = _text_width(box)
             style = number_style(overlay.scale.numbers, width, theme.pixels(12)) if overlay else None
             _draw_entry(
                 painter, box.adjusted(0, 0, -_GAP if action is None else 0, 0), model.scene, state, action, style
@@ -81,9 +81,10 @@ class _HeatmapDelegate(QStyledItemDelegate):
             painter.restore()
 
 
-def _text_width(entry_width: float) -> float:
-    """What is left for a number between the marks at an entry's two ends, allowing for bold text."""
-    return (entry_width - 2 * theme.pixels(12) - 2) / 1.08
+def _text_width(entry: QRectF) -> float:
+    """The room for a number, allowing for bold text. In a low entry it lies between the marks at the two ends."""
+    marks = 2 * theme.pixels(12) if entry.height() < 3.4 * theme.pixels(12) else 2 * _GAP
+    return (entry.width() - marks - 2) / 1.08
 
 
 def _draw_entry(
@@ -97,8 +98,8 @@ def _draw_entry(
         if overlay.has_colour(state, action):
             fill, ink = overlay.scale.colours(value)
         if overlay.palette and style:
-            text, pixels = style.fit(value, _text_width(box.width() + (_GAP if action is None else 0)))
-        elif greedy:
+            text, pixels = style.fit(value, _text_width(box.adjusted(0, 0, _GAP if action is None else 0, 0)))
+        elif greedy and not overlay.palette:  # it is a policy
             fill, ink, text = QColor(colours.accent_fill), QColor("white"), f"{value:.0%}"
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(fill)
@@ -173,6 +174,11 @@ class Heatmap(QTableView):
         self._followed = wanted
         self.viewport().update()
         self.horizontalHeader().viewport().update()
+
+    @property
+    def narrowest(self) -> float:
+        """The width below which it has to scroll sideways."""
+        return self.verticalHeader().sizeHint().width() + 12 + self._model.columnCount() * _NARROWEST * theme.pixels(12)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
