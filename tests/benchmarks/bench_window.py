@@ -63,7 +63,8 @@ def measure(name, seconds):
         window.transport.run.trigger()
         spin(lambda asked=asked: time.perf_counter() > asked + 0.4)
     pause = np.median(pauses)
-    window.close()
+    window.shut_down()  # closing would ask about the long run
+    window.hide()
 
     bare, steps = tdsim.Run(exp, compiled=True, history=BoundedHistory()), int(rate * min(seconds, 30))
     bare.advance(steps=first)  # the very same steps: later ones range further, and miss the processor's cache more

@@ -73,10 +73,12 @@ class WorldView(QWidget):
             return
         if (canvas := self.canvas) is None:
             needed = main.narrowest if isinstance(main := self.views[0], Heatmap) else 0
-            wide = len(self.shown.world.actions) > 4 or (needed > self.width() / 2 and self.height() > self.width() / 2)
+            is_tall = self.height() > max(self.width() / 2, 22 * theme.pixels(12))
+            wide = len(self.shown.world.actions) > 4 or (is_tall and needed > self.width() / 2)
             self._layout.setDirection(QBoxLayout.Direction.BottomToTop if wide else QBoxLayout.Direction.LeftToRight)
             self._layout.setSpacing(6)
             for graph in self.views[1:]:  # a small view has room for the heatmap only
+                graph.setMinimumSize(0, 0)
                 graph.setVisible(self.width() >= 36 * theme.pixels(12) or self.height() >= 22 * theme.pixels(12))
             return
         least_plot = 7 * theme.pixels(11)
