@@ -23,13 +23,16 @@ class FastLoop:
 
     def advance(self, agent: Agent, log: loop.Log, request: loop.LoopRequest) -> None:
         rng, random_state = agent.rng, agent.rng.bit_generator.state
-        parts = agent._asdict() | {"mdp": self._mdp, "visits": agent.visits.data, "cursor": agent.cursor.data}
+        cursor, trail = agent.cursor.data, log.trail.tolist()
+        parts = agent._asdict() | {"mdp": self._mdp, "visits": agent.visits.data, "cursor": cursor}
+        parts["rule"] = _plain({"chooses_first": agent.rule.chooses_first().__bool__})
         if not self._noisy:  # then all draws are alike, and can be made in bulk
             count = _DRAWS * (request.stop_steps - int(agent.cursor[STEPS]))
             draws = iter(rng.random(count).tolist())
             parts["rng"] = _plain({"random": draws.__next__})
-        viewed = {name: array.data for name, array in log._asdict().items()}
+        viewed = {name: array.data for name, array in log._asdict().items()} | {"trail": trail}
         loop.advance(_plain(parts), _plain(viewed), _plain(request._asdict()))
+        log.trail[:] = trail
         if not self._noisy:
             rng.bit_generator.state = random_state
             rng.random(count - length_hint(draws))
