@@ -115,9 +115,9 @@ def _as_grid(env: Any, table: Table) -> Grid | None:
     if kind == "FrozenLakeEnv":
         rows = tuple(b"".join(row).decode().replace("F", ".") for row in env.desc)
         marks = "".join(rows)
-        pays = {marks[int(row.next)]: row.reward for row in table.rows if marks[int(row.state)] not in "GH"}
-        tiles = (replace(HOLE, reward=pays.get("H", 0)), replace(GOAL, reward=pays.get("G", 1)))
-        grid = Grid(rows, tiles, step_reward=pays.get(".", 0), action_order=("left", "down", "right", "up"))
+        rewards = {marks[int(row.next)]: row.reward for row in table.rows if marks[int(row.state)] not in "GH"}
+        tiles = (replace(HOLE, reward=rewards.get("H", 0)), replace(GOAL, reward=rewards.get("G", 1)))
+        grid = Grid(rows, tiles, step_reward=rewards.get(".", 0), action_order=("left", "down", "right", "up"))
     elif kind == "CliffWalkingEnv":
         tiles = (Tile("C", reward=-100, goto="start"), replace(GOAL, reward=-1))
         grid = Grid(("." * 12,) * 3 + ("S" + "C" * 10 + "G",), tiles, step_reward=-1)

@@ -134,7 +134,7 @@ class CellArrays:
         self.on_leave: Flags = each("on_leave")[self.kinds]
         self.terminal: Flags = each("terminal")[self.kinds]
         reward = each("reward", float)[self.kinds]
-        self.pays, self.reward = ~np.isnan(reward), np.nan_to_num(reward) + 0.0
+        self.has_reward, self.reward = ~np.isnan(reward), np.nan_to_num(reward) + 0.0
         self.noise = each("noise", float)[self.kinds]
         targets = np.array([_NO_GOTO if tile.goto is None else self._target(tile) for tile in grid.legend.values()])
         self.goto = targets[self.kinds]
@@ -174,7 +174,7 @@ class CellArrays:
         leaving, entering = self.on_leave[here], (there != here) & ~self.on_leave[there]
         bump = grid.step_reward if grid.bump_reward is None else grid.bump_reward
         reward = np.where(
-            (leaving & self.pays[here]) | (entering & self.pays[there]),
+            (leaving & self.has_reward[here]) | (entering & self.has_reward[there]),
             leaving * self.reward[here] + entering * self.reward[there],
             np.where(blocked & (there == here), bump, grid.step_reward),
         )

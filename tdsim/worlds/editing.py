@@ -33,15 +33,15 @@ def clear(grid: Grid, cells: Cells) -> Grid:
 def set_reward(grid: Grid, cells: Cells, reward: float | None) -> Grid:
     """Give the cells this reward, or remove their reward if it is None. Walls and other properties do not change."""
 
-    def paying(tile: Tile) -> Tile:
+    def with_reward(tile: Tile) -> Tile:
         if tile.wall or tile.reward == reward:
             return tile
         symbol = "R" if tile == FLOOR else tile.symbol
-        paid = replace(tile, symbol=symbol, reward=reward, noise=0.0 if reward is None else tile.noise)
+        changed = replace(tile, symbol=symbol, reward=reward, noise=0.0 if reward is None else tile.noise)
         # Without a positive reward, a goal would look like a pit if its symbol changes.
-        return replace(paid, role="goal") if tile.goal and (reward or 0) <= 0 else paid
+        return replace(changed, role="goal") if tile.goal and (reward or 0) <= 0 else changed
 
-    return retile(grid, cells, paying)
+    return retile(grid, cells, with_reward)
 
 
 def set_target(grid: Grid, cell: Cell, target: Cell | str) -> Grid:

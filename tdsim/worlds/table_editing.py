@@ -83,7 +83,7 @@ def as_table(grid: Grid) -> Table:
     mdp = dynamics(grid).mdp
     check_row_count(len(mdp.probability))
     state, action = np.divmod(np.repeat(np.arange(mdp.offered.size), np.diff(mdp.first)), len(grid.actions))
-    exits = mdp.ends & ~mdp.terminal[mdp.next_state]  # cells that pay on leaving have rows, so the row must end it
+    exits = mdp.ends & ~mdp.terminal[mdp.next_state]  # an exit has rows, so its row must end the episode
     columns = np.array([state, action, mdp.next_state, mdp.probability, mdp.reward, mdp.noise, exits], float)
     names = [str(cell) for cell in grid.states]
     ends = np.intersect1d(np.flatnonzero(mdp.terminal), mdp.next_state)
