@@ -49,7 +49,7 @@ def worlds_figure(title: str, scenes: Sequence[tuple[str, Scene]]) -> QWidget:
     for place, (name, scene) in enumerate(scenes):
         heading = label(f"● {name}", look="title")
         heading.setStyleSheet(f"color: {theme.series(place)}")
-        picture = whole_world(scene, with_scale=place == len(scenes) - 1)
+        picture = whole_world(scene, WIDTH * 4 // (3 + columns), with_scale=place == len(scenes) - 1)
         layout.addLayout(column(heading, picture, None, spacing=2), *divmod(place, columns))
     return figure(title, layout)
 

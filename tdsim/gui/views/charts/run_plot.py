@@ -127,6 +127,8 @@ class RunPlot(Card):
         """Another with the same measure and zoom, and with labelled axes in place of its controls."""
         copy = RunPlot(self.measure)
         copy._learners = self._learners
+        for control in (copy.chooser, copy.caption):
+            control.hide()
         copy.show_run(snapshot, analysis)
         if not self.plot.following:
             copy.plot.following = False
@@ -134,8 +136,6 @@ class RunPlot(Card):
         copy.plot.label_axes(copy.caption.text(), copy.chooser.currentText())
         copy.legend.setAlignment(Qt.AlignmentFlag.AlignCenter)
         copy.setObjectName("plain")
-        for control in (copy.chooser, copy.caption):
-            control.hide()
         return copy
 
     def _offer(self, sweeping: bool) -> None:
@@ -235,6 +235,9 @@ class RunPlot(Card):
                 settled = inside[len(inside) // 7 :] if figure is not None else inside  # the first episodes are wild
                 ends += [settled.min(), settled.max()]
         limits, keys = self._show_range(last, ends), []
+        # A small plot has only the colours in its legend. The names are above the worlds, in the same colours.
+        names = self.legend.fontMetrics().horizontalAdvance("━  −00.0 ".join(each.label for each in self._learners))
+        has_room = self.chooser.isHidden() or names < self.width() * (0.5 if self.height() < theme.scaled(200) else 1.4)
         for place, (learner, line) in enumerate(zip(self._learners, lines, strict=True)):
             if place == len(self._lines):
                 self._lines.append(pg.PlotCurveItem(antialias=True))
@@ -242,8 +245,9 @@ class RunPlot(Card):
             colour = theme.series(place)
             self._lines[place].setData(line.x, line.y.clip(*limits), pen=self.plot.pen(colour, 2))
             self._lines[place].show()
-            keys.append(key("━", colour, f"{escape(learner.label)} {_value_at(line, now)}".replace(" ", "&nbsp;")))
-        return [*keys, f"(mean&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window else keys
+            value = _value_at(line, now)
+            keys.append(key("━", colour, f"{escape(learner.label)} {value}" if has_room else value))
+        return [*keys, f"(mean&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window and has_room else keys
 
     def _draw_one(
         self,

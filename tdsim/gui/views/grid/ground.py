@@ -18,7 +18,8 @@ from tdsim.worlds.mdp import Indices
 from tdsim.worlds.tiles import FLOOR, Tile, Tiles
 
 RULER_LEFT, RULER_TOP = 28, 20
-_SMALLEST_MARKED = 11
+_SMALLEST_MARKED, _LOWEST_WITH_RULERS = 11, 80  # pixels
+_FEWEST_RINGED = 400  # cells in a map. In a smaller one, rings would hide too much of it
 _MOST_KINDS = 400  # in view, past which a reward shows only its sign
 
 
@@ -79,7 +80,8 @@ def draw_tiles(painter: QPainter, frame: Frame, scene: Scene) -> None:
         if tile.wall or tile == FLOOR:
             continue
         if frame.size < _SMALLEST_MARKED:
-            if (tile.start or tile.terminal or tile.reward) and np.count_nonzero(kinds == kind) <= 12:
+            is_notable = (tile.start or tile.terminal or tile.reward) and scene.grid.size >= _FEWEST_RINGED
+            if is_notable and np.count_nonzero(kinds == kind) <= 12:
                 stamp(painter, frame.centres(kinds == kind), 18, _draw_ring, look_of(tile).ink)
         elif tile.standable and scene.overlay is not None:
             at = frame.centres(kinds == kind)
@@ -102,14 +104,14 @@ def _draw_ring(painter: QPainter, size: float, ink: str) -> None:
         painter.drawEllipse(QRectF(2.5 - size / 2, 2.5 - size / 2, size - 5, size - 5))
 
 
-def ruler_room() -> tuple[int, int]:
-    """The room for row numbers and for column numbers. They are left out when all text must be large."""
-    return (0, 0) if theme.text_size().smallest else (RULER_LEFT, RULER_TOP)
+def ruler_room(view_height: float) -> tuple[int, int]:
+    """The room for row numbers and for column numbers. They are left out of a low view, and when presenting."""
+    return (0, 0) if theme.text_size().smallest or view_height < _LOWEST_WITH_RULERS else (RULER_LEFT, RULER_TOP)
 
 
 def draw_rulers(painter: QPainter, frame: Frame, scene: Scene) -> None:
     """Row and column numbers, beside the map or, when that is out of view, along the edge."""
-    if not any(ruler_room()):
+    if not any(ruler_room(frame.view.height())):
         return
     view, colours = frame.view, theme.current()
     top, left = max(frame.top, view.top() + RULER_TOP), max(frame.left, view.left() + RULER_LEFT)

@@ -48,6 +48,9 @@ def draw_paths(painter: QPainter, frame: Frame, scene: Scene) -> None:
         steps = (stride_of(scene.grid, outcome) for outcome in marks.route)
         lines = [QLineF(anchor_of(frame, layout, each.state), anchor_of(frame, layout, each.reached)) for each in steps]
         width = layout.band or max(frame.size * 0.18, min(frame.size * 0.6, 5), 2)
+        if not layout.band:  # a white edge sets it apart from cells of a similar colour
+            for _ in outlined(painter, "white", width + max(2, frame.size * 0.05)):
+                painter.drawLines(lines)
         for _ in outlined(painter, marks.route_colour or ROUTE, width):
             painter.drawLines(lines)
 

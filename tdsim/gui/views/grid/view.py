@@ -151,7 +151,7 @@ class GridView(pg.GraphicsView):
 
     def _corner(self) -> tuple[int, int]:
         """The room on the left of the fitted map, and above it."""
-        left, top = ground.ruler_room()
+        left, top = ground.ruler_room(self.viewport().height())
         return max(left, self._least_left, _MARGIN), max(top, _MARGIN)
 
     def _fitting_size(self) -> float:
