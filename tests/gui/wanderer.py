@@ -30,7 +30,7 @@ from tdsim.gui.app.window import MainWindow
 from tdsim.lab.experiment.experiment import changed_settings
 from tests.gui.user import LEFT_BUTTON, RIGHT_BUTTON
 
-KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z"
+KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete Esc 1 3 Tab Ctrl+Z Ctrl+Shift+Z Ctrl+T"
 NUMBERS = ["0", "0", "1", "1", "2", "3", "5", "9", "20", "0.5", "0.1", "0.99", "1e-9", "-3", "100", "1e140", "x"]
 SHUNNED = ("quit", "theme_", "text_size_", "present")  # one ends the walk, and the others take a second each
 

@@ -5,9 +5,11 @@ import pytest
 from PySide6.QtCore import QPoint, QRect
 from PySide6.QtGui import QAction, QFontInfo, QPainter
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLabel, QScrollArea
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDoubleSpinBox, QLabel, QScrollArea
 
 import tdsim
+from tdsim.gui.app.export_commands import ExportCommands
+from tdsim.gui.export import pictures
 from tdsim.gui.page import Panels
 from tdsim.gui.widgets import theme
 from tests.gui.user import LEFT_BUTTON, near, pixels_of
@@ -226,3 +228,21 @@ def test_the_text_size_is_remembered(opened):
     assert opened().control("alpha").fontMetrics().height() > 1.35 * usual
     command(user, "text_size_100")
     assert user.control("alpha").fontMetrics().height() == usual
+
+
+def test_a_picture_of_all_learners_names_each(pair, tmp_path):
+    user = pair
+    make = user.window.findChild(ExportCommands)._offer().figures["The worlds of all learners"]
+    pictures.save(make, tmp_path / "all.svg")
+    svg = (tmp_path / "all.svg").read_text(encoding="utf-8")
+    assert all(text in svg for text in ("2 learners after 20 episodes", "Q-learning", "SARSA"))
+
+
+def test_a_discount_changed_in_compare_leaves_learn_alone(opened):
+    user = opened()
+    user.keys("E")
+    user.click("Compare")
+    user.type(user.window.compare.method_panel.findChild(QDoubleSpinBox, "learn_discount"), 0.5)
+    experiment = user.window.document.experiment
+    assert (experiment.world.discount, experiment.comparison["settings"]) == (1, {"discount": 0.5})
+    assert not user.window.document.timeline.interventions

@@ -1,10 +1,13 @@
+import numpy as np
 import psutil
 import pytest
 from PySide6.QtGui import QAction
 
+import tdsim
 from tdsim.gui.learn.user_agent.check_dialog import CheckDialog
 from tdsim.gui.widgets import theme
 from tests.gui.user import near, pixels_of
+from tests.helpers import trained
 from tests.lab.user_agent.files import LINE, STARTER, starter_with
 
 
@@ -17,7 +20,7 @@ def agent_processes():
 def load(user, path):
     user.answering(user.naming(path))
     user.press("Ctrl+Shift+O")
-    user.wait(lambda: user.experiment.agent or user.window.learn.agent_panel.refusal.text())
+    user.wait(lambda: user.window.document.timeline.latest.agent or user.window.learn.agent_panel.refusal.text())
     user.focus()
     user.settle()
 
@@ -133,3 +136,18 @@ def test_it_is_an_arm_in_compare(opened, path):
         ("mine.py", f"first_value = {k}") for k in "01"
     ]
     assert labels[2] == "Value iteration"
+
+
+def test_an_own_agent_beside_a_method_equals_itself_alone_and_is_driven_along_the_same_path(opened, path):
+    user = opened("four-by-three", episodes=5)
+    user.keys("Ctrl+T")
+    load(user, starter_with(path))
+    user.train()
+    user.keys("Shift+E Shift+E")
+    built_in, own = (learner.snapshot for learner in user.window.link.learners)
+    for snapshot, settings in ((built_in, {}), (own, {"agent": path})):
+        np.testing.assert_array_equal(snapshot.q, trained(tdsim.load("four-by-three", **settings), episodes=3).q)
+    for key in ["Left", "Down"] * 6:
+        user.keys(key)
+        built_in, own = (learner.snapshot.last_step for learner in user.window.link.learners)
+        assert (built_in.state, built_in.next_state) == (own.state, own.next_state)
