@@ -6,7 +6,6 @@ from typing import Any
 from tdsim.errors import TdsimError
 from tdsim.files import disk, experiment_file, gym_worlds, run_file, sources
 from tdsim.files.places import placed
-from tdsim.files.sources import path_of
 from tdsim.lab.experiment.experiment import Experiment, needs_new_run
 from tdsim.lab.experiment.reading import from_contents, from_text
 from tdsim.lab.run.saved import saved_run
@@ -21,7 +20,7 @@ def load(source: sources.Source, numbers: str | None = None, **settings: Any) ->
     """
     if settings.get("agent") is not None:
         settings["agent"] = load_agent(settings["agent"])
-    path = path_of(source)
+    path = sources.path_of(source)
     if not sources.is_gym(source) and not run_file.is_run_file(path):
         text, folder = sources.text_of(path), disk.folder_of(path)
         toml = path.suffix.lower() == experiment_file.SUFFIX or sources.is_toml(text)

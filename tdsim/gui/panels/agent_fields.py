@@ -29,10 +29,12 @@ class _TextField(Field):
         self.edited.emit(self.name, self.box.text())
 
 
-def _declared(agent: UserAgent, name: str) -> Setting:
-    if name not in TOLD:
-        return agent.declared(name)
-    return replace(SETTINGS[name], help=f"The agent reads it as settings.{name}.", word="", live=False)
+def _field_of(agent: UserAgent, name: str, kind: type) -> Field:
+    if name in TOLD:
+        setting = replace(SETTINGS[name], help=f"The agent reads it as settings.{name}.", word="", live=False)
+    else:
+        setting = agent.declared(name)
+    return _TextField(setting) if kind is str else field_for(setting)
 
 
 class AgentFields(QWidget):
@@ -56,9 +58,7 @@ class AgentFields(QWidget):
                 field.hide()
                 field.deleteLater()
             self._declared = declared
-            self._fields = [
-                (_TextField if kind is str else field_for)(_declared(agent, name)) for name, kind in declared
-            ]
+            self._fields = [_field_of(agent, name, kind) for name, kind in declared]
             for field in self._fields:
                 field.box.setObjectName(f"own_{field.name}")  # type: ignore[attr-defined]
                 field.edited.connect(self.edited)

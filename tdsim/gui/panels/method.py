@@ -99,13 +99,10 @@ class MethodPanel(Card):
             box.setFocus(Qt.FocusReason.TabFocusReason)
 
     def _edit(self, name: str, value: object) -> None:
+        settings = {"agent": self._agent} if (name, value) == ("method", _OWN) else {name: value}
+        is_live = name == "discount" or (name in SETTINGS and SETTINGS[name].live)
         try:
-            settings = {"agent": self._agent} if (name, value) == ("method", _OWN) else {name: value}
-            self._change(
-                settings,
-                f"Change {name.replace('_', ' ')}",
-                name == "discount" or (name in SETTINGS and SETTINGS[name].live),
-            )
+            self._change(settings, f"Change {name.replace('_', ' ')}", is_live)
         except TdsimError as error:
             if self._shown:
                 self._show_settings(self._shown)

@@ -44,9 +44,8 @@ def _remove_pictures(text: QTextDocument) -> None:
     """Each becomes its description. A link's title goes too, since as a tooltip it may hold a picture."""
     spans = []
     for block in map(text.findBlockByNumber, range(text.blockCount())):
-        spans += [
-            (block.position() + each.start, each.length, QTextCharFormat(each.format)) for each in block.textFormats()
-        ]
+        for each in block.textFormats():
+            spans.append((block.position() + each.start, each.length, QTextCharFormat(each.format)))
     cursor = QTextCursor(text)
     for start, length, style in reversed(spans):
         cursor.setPosition(start)

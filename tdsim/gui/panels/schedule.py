@@ -34,45 +34,39 @@ class _Preview(QWidget):
         colours, whole = theme.current(), QRectF(self.rect())
         box = whole.adjusted(7, 7, -7, -6)
         heights = box.height() * self._values / max(self._values.max(), 1e-300)
+        points = np.column_stack([np.linspace(box.left(), box.right(), len(heights)), box.bottom() - heights])
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours.window))
             painter.drawRoundedRect(whole, 6, 6)
             painter.setPen(QPen(QColor(colours.accent), 1.8))
-            painter.drawPolyline(
-                polygon(np.column_stack([np.linspace(box.left(), box.right(), len(heights)), box.bottom() - heights]))
-            )
+            painter.drawPolyline(polygon(points))
             painter.setFont(theme.font(11))
             painter.setPen(QColor(colours.muted))
-            high_end = heights[-1] > box.height() / 2
-            painter.drawText(
-                box,
-                Qt.AlignmentFlag.AlignRight | (Qt.AlignmentFlag.AlignBottom if high_end else Qt.AlignmentFlag.AlignTop),
-                self._ticks,
-            )
+            free_edge = Qt.AlignmentFlag.AlignBottom if heights[-1] > box.height() / 2 else Qt.AlignmentFlag.AlignTop
+            painter.drawText(box, Qt.AlignmentFlag.AlignRight | free_edge, self._ticks)
 
 
 class ScheduleFold(Fold):
     def __init__(self, name: str, fields: Sequence[Field]) -> None:
         self._name, self.preview = name, _Preview()
-        super().__init__(
-            f"Schedule of {name}", "Make it fall as the run goes on.", column(*fields, self.preview, spacing=4)
-        )
+        body = column(*fields, self.preview, spacing=4)
+        super().__init__(f"Schedule of {name}", "Make it fall as the run goes on.", body)
         self.preview.hide()
         self.toggle.setObjectName(f"{name}_schedule")
 
     def show_settings(self, settings: Mapping[str, Any]) -> None:
         decay = settings.get(f"{self._name}_decay")
         self.setVisible(decay is not None)
-        if decay not in (None, "none") and self.preview.isHidden():
+        decays = decay not in (None, "none")
+        if decays and self.preview.isHidden():
             self.toggle.setChecked(True)
-        self.preview.setVisible(decay not in (None, "none"))
+        self.preview.setVisible(decays)
         self.set_text("Schedule: constant")
         if decay and isinstance(schedule := schedule_of(settings, self._name), Decaying):
             per, episodes = settings[f"{self._name}_per"], settings["episodes"] or 500
             self.set_text(f"Schedule: {decay}, per {per}")
             usual = {"episode": episodes, "visit": 100, "step": 20 * episodes}[per]
-            self.preview.show_schedule(
-                schedule, max(round(1.2 * schedule.rate if decay == "linear" else usual), 2), per
-            )
+            ticks = round(1.2 * schedule.rate) if decay == "linear" else usual
+            self.preview.show_schedule(schedule, max(ticks, 2), per)

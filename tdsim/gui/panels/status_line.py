@@ -39,6 +39,7 @@ class StatusLine(QStatusBar):
         self.showMessage(f"Saved {written.name}", _CONFIRM_MS)
 
     def _refresh(self) -> None:
+        workspace = self._workspace
         status, playing, now = self._link.status, self._link.playing, time.perf_counter()
         steps, episodes = (status.snapshot.steps, status.snapshot.episodes) if status.snapshot else (0, 0)
         if not playing:
@@ -48,9 +49,8 @@ class StatusLine(QStatusBar):
             self._rate = f"{short(float(f'{made / (now - self._since[0]):.2g}'))} steps/s" if made >= 20 else ""
             self._since = now, steps
         spent = not playing and episodes == status.budget_end and not status.notice
-        unit = "episodes" if self._workspace.timeline.latest.abilities.acts else "sweeps"
+        unit = "episodes" if workspace.timeline.latest.abilities.acts else "sweeps"
         arrows = self._link.analysis.arrows if steps and status.snapshot and status.snapshot.policy is None else None
-        workspace = self._workspace
         future = workspace.timeline.after_step(workspace.playhead.step)
         figures = (
             self._activity(steps),

@@ -14,7 +14,6 @@ from PySide6.QtWidgets import (
     QCheckBox,
     QComboBox,
     QDoubleSpinBox,
-    QLabel,
     QLineEdit,
     QSizePolicy,
     QSlider,
@@ -143,13 +142,6 @@ def combo_box() -> QComboBox:
     return box
 
 
-def _caption(text: str) -> QLabel:
-    """It takes the room that its box leaves, on two lines if it must."""
-    caption = label(text, wrap=True)
-    caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-    return caption
-
-
 class Field(QWidget):
     edited = Signal(str, object)  # its name, and the value
 
@@ -171,7 +163,9 @@ class NumberField(Field):
         describe(self.box, text, tip)
         self.box.valueChanged.connect(self._typed)
         self.setToolTip(tip)
-        layout = column(row(_caption(text), self.box, spacing=2), spacing=0)
+        caption = label(text, wrap=True)  # it takes the room that the box leaves, on two lines if necessary
+        caption.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        layout = column(row(caption, self.box, spacing=2), spacing=0)
         self.slider: QSlider | None = None
         if (low, high) == (0, 1):
             self.slider = QSlider(Qt.Orientation.Horizontal)

@@ -65,8 +65,9 @@ class Experiment:
 
     def __eq__(self, other: object) -> bool:
         """Whether they would be saved alike, and have the same agents."""
-        alike = isinstance(other, Experiment) and self.is_saved_as(other)
-        return alike and (self.agent, self.comparison) == (other.agent, other.comparison)  # type: ignore[attr-defined]
+        if not isinstance(other, Experiment):
+            return False
+        return self.is_saved_as(other) and (self.agent, self.comparison) == (other.agent, other.comparison)
 
     def is_saved_as(self, other: "Experiment") -> bool:
         return self._contents == other._contents
@@ -192,9 +193,8 @@ class Experiment:
 
     def for_every_method(self, names: Iterable[str]) -> "Experiment":
         """A copy in which no method has values of its own for these settings."""
-        kept = {
-            method: {name: own[name] for name in own.keys() - set(names)} for method, own in self._by_method.items()
-        }
+        shared = set(names)
+        kept = {method: {name: own[name] for name in own.keys() - shared} for method, own in self._by_method.items()}
         return dataclasses.replace(self, _by_method=kept)
 
     @property

@@ -67,7 +67,7 @@ class Subject(NamedTuple):
 class LiveAnalysis:
     """Its owner calls `update` often. `wait_for_kernel` returns when the solver's compiled code is ready."""
 
-    def __init__(self, wait_for_kernel: Callable[[Kernel], object] = lambda _: None) -> None:
+    def __init__(self, wait_for_kernel: Callable[[Kernel], object]) -> None:
         self.analysis = Analysis()
         self._wait_for_kernel = wait_for_kernel
         self._background = Background[tuple[int, Analysis]]("analyst")

@@ -33,9 +33,8 @@ class RunCache:
 
     def switch_to(self, timeline: Timeline) -> Iterator[float]:
         """Make `current` a run of this timeline, which is then somewhere in the part that was already computed."""
-        related = [
-            each for each in (self.current, *self._kept) if each and each.run.simulation.origin is timeline.origin
-        ]
+        known = self.current, *self._kept
+        related = [each for each in known if each and each.run.simulation.origin is timeline.origin]
         chosen = max(related, key=lambda each: each.run.simulation.common_past(timeline), default=None)
         if chosen is None or chosen is not self.current:
             self._kept = [each for each in self._kept if each is not chosen]
@@ -67,7 +66,5 @@ def _is_worth_keeping(run: Run, after_step: int) -> bool:
     simulation = run.simulation
     if simulation.furthest <= after_step:
         return False
-    return (
-        not simulation.origin.abilities.repeats_exactly
-        or simulation.seconds * (1 - after_step / simulation.furthest) > _WORTH_KEEPING
-    )
+    seconds_to_repeat = simulation.seconds * (1 - after_step / simulation.furthest)
+    return not simulation.origin.abilities.repeats_exactly or seconds_to_repeat > _WORTH_KEEPING

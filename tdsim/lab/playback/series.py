@@ -32,9 +32,8 @@ class Batch:
         fitting = {name: np.asarray(values, float) for name, values in columns.items() if np.shape(values) == (count,)}
         self.columns = {name: fitting.get(name, np.full(count, np.nan)) for name in _COLUMNS}
         self.unmeasured = samples and SpilledSamples(samples)
-        self._unvalued: tuple[Evaluator, NDArray[np.uint8]] | None = (
-            None  # for each sample, a bit for each greedy action
-        )
+        # The array has a row for each sample, with one bit for each action that says whether it is greedy.
+        self._unvalued: tuple[Evaluator, NDArray[np.uint8]] | None = None
 
     def measure(self, evaluator: "Evaluator | None") -> None:
         """All but the value of the greedy policy, which is costly. With no evaluator, the measures stay NaN."""

@@ -57,10 +57,12 @@ class Snapshot:
     def update(self) -> Update | None:
         """The one that is being explained: unless there is a focus, the first, or a sweep's largest."""
         updates = self.last_step.updates if self.last_step else ()
-        if len(updates) and self.focus is None and not self.experiment.abilities.acts:
+        if not updates:
+            return None
+        if self.focus is None and not self.experiment.abilities.acts:
             changes = np.abs(self.table - self.just_after(-1).table)[self.mdp.available]
             return updates[int(np.nan_to_num(changes).argmax())]
-        return updates[self.focus or 0] if len(updates) else None
+        return updates[self.focus or 0]
 
     def with_pending(self, move: Step) -> "Snapshot":
         """With the next step shown as a move alone, since its update waits for the next action."""
@@ -75,9 +77,8 @@ class Snapshot:
             return replace(self, table=updates.table_after(index + 1), focus=index)  # type: ignore[attr-defined]
         table = self.table.copy()
         for update in updates[:index:-1]:
-            table[(update.state,) if update.action is None else (update.state, update.action)] = update.as_shown(
-                update.old
-            )
+            entry = (update.state,) if update.action is None else (update.state, update.action)
+            table[entry] = update.as_shown(update.old)
         return replace(self, table=table, focus=index)
 
 

@@ -9,7 +9,7 @@ from tdsim.engine.loop import CUT_OFF, DURATION, RETURN
 from tdsim.files.tidy_csv import cells_of, csv_text, safe_text
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import Curves
-from tdsim.lab.run.record import Step, Update
+from tdsim.lab.run.record import Step
 from tdsim.lab.run.simulation import Simulation
 from tdsim.worlds import checks
 from tdsim.worlds.grid import Grid
@@ -93,14 +93,11 @@ def steps_csv(steps: Iterable[Step], world: World) -> str:
             moved = *place(step.state, step.action), step.reason, step.reward, *place(step.next_state, step.next_action)
             move = step.number, *moved, int(step.terminated), int(step.truncated)
             for each in step.updates:
-                yield *move, each.kind, *place(each.state, each.action), each.old, *_terms(each), each.new
+                # The target and α of a user's agent are not known.
+                terms = (None, None) if np.isnan(each.alpha) else (each.target, each.alpha)
+                yield *move, each.kind, *place(each.state, each.action), each.old, *terms, each.new
             if not step.updates:
                 yield *move, *[None] * 7
 
     move = "step state action reason reward next_state next_action terminated truncated"
     return csv_text(f"{move} update updated_state updated_action old target alpha new".split(), rows())
-
-
-def _terms(update: Update) -> tuple[float | None, float | None]:
-    """The target and α. Those of a user's agent are not known."""
-    return (None, None) if np.isnan(update.alpha) else (update.target, update.alpha)

@@ -92,7 +92,7 @@ def checked(done: Done, experiment: Experiment) -> Done:
         return replace(done, seed=checks.whole(("seed",), done.seed, 0, 2**63))
     if isinstance(done, Typed):
         state, value = _standable(experiment, done.state), checks.number(("value",), done.value, -LARGEST, LARGEST)
-        if (experiment.learns_v) != (done.action is None):
+        if experiment.learns_v != (done.action is None):
             raise TdsimError("The action must be None for a table of state values, and only for that.")
         action = None if done.action is None else offered(experiment, state, "action", done.action)
         return replace(done, state=state, action=action, value=value)

@@ -86,10 +86,8 @@ def contents_of(agent: Agent) -> LearnerContents:
 def _ucb_bonuses(agent: Agent, state: int) -> tuple[float, ...]:
     if not isinstance(agent.explorer, Ucb):
         return ()
-    bonuses, offered = (
-        np.empty(len(agent.scratch)),
-        np.isfinite(agent.ranking.rows[agent.ranking.row_for(agent, state)]),
-    )
+    bonuses = np.empty(len(agent.scratch))
+    offered = np.isfinite(agent.ranking.rows[agent.ranking.row_for(agent, state)])
     agent.explorer.write_bounds(agent, state, np.where(offered, 0, -np.inf), bonuses)
     return tuple(np.where(bonuses > -np.inf, bonuses, np.nan).tolist())
 

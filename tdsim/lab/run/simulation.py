@@ -98,10 +98,8 @@ class Simulation:
                 self.driver.refuse_if_overflowed()
                 marks = (mark.steps for mark in (upcoming, self.checkpoints.pinned) if mark and mark.steps > self.steps)
                 stop = min((stop_steps, *marks))
-                sample_buffer = (
-                    self.sampler.buffer_for(self.driver.values, self.driver.visits) if self.sampler else NO_SAMPLES
-                )
-                self._arrive(self.driver.advance(stop, stop_episodes, sample_buffer, self.compiled, to_go), *before)
+                buffer = self.sampler.buffer_for(self.driver.values, self.driver.visits) if self.sampler else NO_SAMPLES
+                self._arrive(self.driver.advance(stop, stop_episodes, buffer, self.compiled, to_go), *before)
             yield
 
     def step(self, action: int | None = None, next_action: int | None = None) -> Step:
@@ -285,9 +283,8 @@ def _took_the_same_path(replayed: Checkpoint, saved: Checkpoint) -> bool:
 
     def path_of(checkpoint: Checkpoint) -> list[object]:
         place = checkpoint.arrays["cursor"][[STEPS, EPISODES, STATE]]
-        return [
-            array.tobytes() for array in (place, checkpoint.arrays["visits"], checkpoint.random_state["state"]["state"])
-        ]
+        random_state = checkpoint.random_state["state"]["state"]
+        return [place.tobytes(), checkpoint.arrays["visits"].tobytes(), random_state.tobytes()]
 
     values = saved.arrays["values"]
     tolerance = _ROUNDING * np.abs(values[np.isfinite(values)]).max(initial=0)

@@ -72,9 +72,8 @@ class Timeline:
     @property
     def described_origin(self) -> Experiment:
         """`origin`, with the latest title, notes, budget and plan."""
-        latest = self.latest
-        described = replace(self.origin, **{name: getattr(latest, name) for name in DESCRIPTION})
-        return with_budget(described, latest.settings["episodes"])
+        described = replace(self.origin, **{name: getattr(self.latest, name) for name in DESCRIPTION})
+        return with_budget(described, self.latest.settings["episodes"])
 
     def edited(self, edit: Edit, step: int) -> "Timeline":
         """After an edit of the experiment, made while this step is on show."""
@@ -84,9 +83,9 @@ class Timeline:
             return self._going_on_with(new, step)
         if new == before:
             return self
-        return replace(
-            self, latest=new if before is self.latest else new.replace(**_settings_between(new, self.latest))
-        )
+        if before is not self.latest:
+            new = new.replace(**_settings_between(new, self.latest))
+        return replace(self, latest=new)
 
     def intervened(self, change: Typed | Moved | Reseeded | Forced) -> "Timeline":
         """With a change to the agent itself. It raises a TdsimError if that cannot be made."""

@@ -122,9 +122,8 @@ class CheckDialog(QDialog):
             return check_loaded(agent, method, settings | ({"n": n} if METHODS[method].takes("n") else {}))
 
         self.report = None
-        self._tell(
-            f"Checking {path.name}…", "", "The built-in method learns from the same transitions as your agent.", "box"
-        )
+        about = "The built-in method learns from the same transitions as your agent."
+        self._tell(f"Checking {path.name}…", "", about, "box")
         self._task.start(work)
 
     def _tell(self, headline: str, title: str, text: str, look: str) -> None:

@@ -55,8 +55,6 @@ class AgentPanel(Card):
             ]
         }
         self._lay_out()
-        if agent := document.experiment.agent:
-            self._watch(Path(agent.source.path), agent.source.text)
         for signal in (document.changed, document.opened):
             signal.connect(self.refusal.clear)
             signal.connect(self._refresh)
@@ -189,7 +187,8 @@ class AgentPanel(Card):
 
     def _refresh(self) -> None:
         agent, loading = self._document.timeline.latest.agent, self._loading.busy
-        if agent and not (loading or self.refusal.text()) and agent.source.text != self._text:  # by undo or redo
+        # The agent may have come with the document, or through undo or redo.
+        if agent and not (loading or self.refusal.text()) and agent.source.text != self._text:
             self._watch(Path(agent.source.path), agent.source.text)
         for command in (self._reload, self._check):
             command.setEnabled(self._path is not None)

@@ -29,6 +29,7 @@ class Driver(ABC):
 
     policy: Flags | None = None  # the one being evaluated
     watch: BreakpointObserver | None = None
+    kernel: Kernel | None = None  # the compiled loop, if this driver has one
     quiet = False  # whether what a user's agent prints is dropped
     doubt = ""  # why going back may not show the true past
     values: Floats  # the table that is learned: Q with minus infinity for what is not offered, or V in one column
@@ -115,10 +116,6 @@ class Driver(ABC):
     def settled(self) -> bool:
         """Whether no further step can change the table."""
         return False
-
-    @property
-    def kernel(self) -> Kernel | None:
-        return None
 
     @property
     def contents(self) -> LearnerContents:

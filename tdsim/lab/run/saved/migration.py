@@ -12,11 +12,9 @@ State = dict[str, NDArray[Any]]
 
 
 def upgraded(state: State, version: int) -> State:
-    return _with_queue(state) if version == 1 and "heap items" in state else state
-
-
-def _with_queue(state: State) -> State:
     """Format 1 kept the queue of prioritized sweeping as a heap."""
+    if version != 1 or "heap items" not in state:
+        return state
     pending, memory = state["owed"].ravel(), Memory()
     queue = PriorityQueue.build(memory, len(pending))
     for pair in np.flatnonzero(state["visits"]).tolist():

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -17,26 +17,14 @@ from tdsim.lab.experiment.reading import from_texts
 from tdsim.lab.run.checkpoints import Checkpoint
 from tdsim.lab.run.drivers.driver import Compiling
 from tdsim.lab.run.history import History, Stored
-from tdsim.lab.run.interventions import (
-    Changed,
-    Edited,
-    Forced,
-    Intervention,
-    Moved,
-    Reseeded,
-    Typed,
-    after,
-    checked,
-    made_by,
-    moment_of,
-)
+from tdsim.lab.run.interventions import Edited, Intervention, after, checked, made_by, moment_of
 from tdsim.lab.run.saved.migration import upgraded
 from tdsim.lab.run.saved.validation import MOST_STEPS, restore_if_sound
-from tdsim.lab.run.simulation import Simulation
+from tdsim.lab.run.simulation import Simulation, driver_for
 from tdsim.lab.run.timeline import SavedRun, Timeline
 from tdsim.worlds import checks
 
-_KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in (Changed, Edited, Typed, Moved, Reseeded, Forced)}
+_KINDS: dict[str, Any] = {kind.__name__.lower(): kind for kind in get_args(Intervention)}
 
 
 def refuse_user_agent(experiment: Experiment) -> None:
@@ -157,13 +145,12 @@ def _unpacked(archive: run_file.Archive) -> SavedRun:
 
 
 def _check(saved: SavedRun) -> None:
-    restore_if_sound(Simulation(saved.now.experiment).driver, saved.now)
+    restore_if_sound(driver_for(saved.now.experiment), saved.now)
     episodes, width, points = saved.history
     if not all(timeline.latest.world == saved.timeline.latest.world for timeline, _ in saved.others):
         raise ValueError("its learners are in different worlds")
-    if not (
-        type(saved.furthest) is type(episodes) is type(width) is int and width in (2**power for power in range(60))
-    ):
+    are_whole = all(type(count) is int for count in (saved.furthest, episodes, width))
+    if not are_whole or width not in (2**power for power in range(60)):
         raise ValueError("a count is not a whole number, or the curves' width is no power of two")
     _check_order(saved.interventions, saved.furthest)
     if not max(saved.now.steps, episodes) <= saved.furthest < MOST_STEPS:

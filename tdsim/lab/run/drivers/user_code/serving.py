@@ -8,8 +8,7 @@ import queue
 import signal
 import sys
 import threading
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
-from typing import Any, BinaryIO
+from contextlib import redirect_stderr, redirect_stdout
 
 from tdsim.lab.run.drivers.user_code.host import Host
 from tdsim.lab.user_agent.agent import AgentError
@@ -25,10 +24,9 @@ class Server:
     def ask(self, request: Request) -> Reply:
         for number in request.dropped:
             self.hosts.pop(number, None)
-        with ExitStack() as stack:
-            if request.quiet:
-                stack.enter_context(redirect_stdout(io.StringIO()))
-                stack.enter_context(redirect_stderr(io.StringIO()))
+        if not request.quiet:
+            return self._do(request)
+        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
             return self._do(request)
 
     def _do(self, request: Request) -> Reply:
@@ -68,20 +66,20 @@ def _main() -> None:
         frame = sys._current_frames()[threading.main_thread().ident or 0]
         return halted(order.source, order.why, frame, code.steps_made() + 1 if code else 0)
 
-    def listen(pipe: BinaryIO) -> None:
+    def listen() -> None:
         """This thread keeps running if the agent is stuck. If the parent process ends, the pipe closes."""
         try:
-            while isinstance(message := pickle.load(pipe), Request):
+            while isinstance(message := pickle.load(requests), Request):
                 waiting.put(message)
             send(stopped(message))
         finally:
             os._exit(0)
 
-    threading.Thread(target=listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=listen, daemon=True).start()
     send(Reply(None))
     while True:
         current = waiting.get()
-        reply: Any
+        reply: Reply | Exception
         try:
             reply = server.ask(current)
         except KeyboardInterrupt:

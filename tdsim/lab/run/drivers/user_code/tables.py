@@ -52,15 +52,15 @@ def _from_dict(q: Mapping[Any, Any], states: int, actions: int, missing: float =
 
 def write(q: Any, state: int, action: int, value: float) -> None:
     """If the table cannot be written to, this may raise any exception."""
-    if not isinstance(q, Mapping):
-        q[state][action] = value
-    elif isinstance(next(iter(q)), tuple) if q else not _makes_rows(q):
+    if isinstance(q, Mapping) and _has_pairs_as_keys(q):
         q[state, action] = value  # type: ignore[index]
     else:
         q[state][action] = value
 
 
-def _makes_rows(q: Mapping[Any, Any]) -> bool:
+def _has_pairs_as_keys(q: Mapping[Any, Any]) -> bool:
+    if q:
+        return isinstance(next(iter(q)), tuple)
     if (make := getattr(q, "default_factory", None)) is None:
         raise LookupError("an empty dict does not show how it is laid out")
-    return hasattr(make(), "__len__")
+    return not hasattr(make(), "__len__")
