@@ -1,4 +1,4 @@
-"""Python, and commands for a POSIX shell, that make again what is on screen.
+"""Writes Python code, or a command for a POSIX shell, that repeats what is on screen.
 
 `source` is where the experiment came from, if anywhere. It is named if it still leads to the same experiment;
 otherwise the recipe includes the experiment's text.
@@ -87,7 +87,7 @@ def comparison_as_command(experiment: Experiment, plan: Plan, source: str = "") 
 
 
 def _plain(value: Any) -> Any:
-    """With the path of each agent in its place."""
+    """Replace each agent with the path of its file."""
     if isinstance(value, dict):
         return {name: _plain(each) for name, each in value.items()}
     if isinstance(value, list):

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tdsim.lab.analysis.convergence import Verdict
 
 _OWN = "own"
-_FOLDED = ("Learn faster", "Initial values")  # unless they are in use, so that the rest fits a small screen
+_FOLDED = ("Learn faster", "Initial values")  # these are folded unless in use, to fit a small screen
 
 
 class MethodPanel(Card):
@@ -32,12 +32,12 @@ class MethodPanel(Card):
         """`change` is given the new settings, a title for Undo, and whether more such edits may follow at once."""
         super().__init__()
         self._change = change
-        self._agent: UserAgent | None = None  # the last that was in force, which stays among the methods
+        self._agent: UserAgent | None = None  # the last agent that was used. It stays in the list of methods
         self._own = AgentFields()
         self._own.edited.connect(self._edit)
         self._shown: Experiment | None = None
         self._fields = {name: field_for(setting) for name, setting in SETTINGS.items()}
-        tip = "<p>How much a reward counts for each step that it lies ahead. It is a rule of the world.</p>"
+        tip = "<p>A reward is multiplied by γ once for each step that it lies ahead. This is a rule of the world.</p>"
         self._discount = NumberField("learn_discount", "Discount γ", tip, 0, 1)
         self._discount.edited.connect(lambda _, value: self._edit("discount", value))
         self._folds: dict[str, Fold] = {}  # by the setting or the group that each belongs to

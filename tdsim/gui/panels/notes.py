@@ -18,7 +18,7 @@ class Notes(QTextBrowser):
         self._source = document
         self._markdown: str | None = None
         self.setPlaceholderText("No notes yet. Write some in Design.")
-        describe(self, "Notes", "What this experiment is about.")
+        describe(self, "Notes", "The notes say what this experiment is about.")
         self.anchorClicked.connect(self._open)
         document.changed.connect(self._refresh)
         document.opened.connect(self._refresh)
@@ -41,7 +41,7 @@ class Notes(QTextBrowser):
 
 
 def _remove_pictures(text: QTextDocument) -> None:
-    """Each becomes its description. A link's title goes too, since as a tooltip it may hold a picture."""
+    """Replace each picture with its description. Remove each link's title, since that tooltip may hold a picture."""
     spans = []
     for block in map(text.findBlockByNumber, range(text.blockCount())):
         for each in block.textFormats():

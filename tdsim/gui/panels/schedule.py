@@ -1,4 +1,4 @@
-"""The fold that holds a schedule's settings, and a curve of what they make of the value."""
+"""The fold that holds a schedule's settings, with a curve that shows how the value changes."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -52,7 +52,7 @@ class ScheduleFold(Fold):
     def __init__(self, name: str, fields: Sequence[Field]) -> None:
         self._name, self.preview = name, _Preview()
         body = column(*fields, self.preview, spacing=4)
-        super().__init__(f"Schedule of {name}", "Make it fall as the run goes on.", body)
+        super().__init__(f"Schedule of {name}", "Make this value decrease during the run.", body)
         self.preview.hide()
         self.toggle.setObjectName(f"{name}_schedule")
 

@@ -30,7 +30,7 @@ class StatusLine(QStatusBar):
         link.playing_changed.connect(self._refresh)
 
     def show_instead(self, text: str) -> None:
-        """For a mode in which the run is out of sight."""
+        """Show this text in place of the run's status, for a mode that does not show the run."""
         self._instead = text
         self.step_count.setVisible(not text)
         self._refresh()

@@ -14,7 +14,7 @@ _log = logging.getLogger("tdsim")
 
 
 def message_box(parent: QWidget, icon: QMessageBox.Icon, headline: str, detail: str) -> QMessageBox:
-    """Only the main text of such a box can be kept from being read as HTML, so it holds both."""
+    """The main text holds both the headline and the detail, because Qt may read the box's other texts as HTML."""
     box = QMessageBox(icon, "tdsim", f"{headline}\n\n{detail}", parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -58,7 +58,7 @@ class FailureReporter(QObject):
 
     def _show(self, error: BaseException) -> None:
         where = "".join(traceback.format_tb(error.__traceback__))
-        if where in self._seen:  # one raised by each frame would otherwise bury the window in boxes
+        if where in self._seen:  # otherwise an error that is raised in every frame would open a box each time
             return
         self._seen.add(where)
         logged = _write_log(error)

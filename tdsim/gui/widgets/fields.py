@@ -39,11 +39,11 @@ def commit_typing() -> None:
 
 
 class _Manners(QObject):
-    """A control leaves the wheel to its panel until it has the focus, and keys that it has no use for to the window."""
+    """Passes the mouse wheel to the panel unless the control has the focus, and passes unused keys to the window."""
 
     def __init__(self, control: QWidget) -> None:
         super().__init__(control)
-        self._typing = False  # a number, in which an E is an exponent
+        self._typing = False  # whether a number is being typed. Then an E is an exponent, and not a shortcut
         control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         control.installEventFilter(self)
         self._clicked = False
@@ -53,7 +53,7 @@ class _Manners(QObject):
             control.sliderReleased.connect(self._done)
 
     def _done(self) -> None:
-        """Worked by the mouse, it should not go on taking the keys."""
+        """After the control was used with the mouse, give the keyboard focus back to the main view."""
         if self._clicked and isinstance(control := self.parent(), QWidget):
             hand_back_focus(control)
         self._clicked = False
@@ -95,7 +95,7 @@ class NumberBox(QDoubleSpinBox):
         if text == self.textFromValue(self.value()):
             return self.value()
         if re.fullmatch(r"[-−+]?[1-9]\d{0,2},\d{3}", text.strip()):
-            return math.nan  # a thousand and something, or one and something?
+            return math.nan  # the comma could be a thousands separator or a decimal comma
         try:
             return float(text.replace("−", "-").replace(",", "."))
         except ValueError:
@@ -177,7 +177,7 @@ class NumberField(Field):
         self.setLayout(layout)
 
     def show_value(self, value: Any) -> None:
-        if value != self.box.value():  # else leave alone what is being typed
+        if value != self.box.value():  # setting the same value would erase what is being typed
             with QSignalBlocker(self.box):
                 self.box.setValue(value)
         if self.slider is not None:

@@ -27,7 +27,7 @@ def with_progress(parent: QWidget, text: str, work: Generator[float | None, None
     def draw_and_ask() -> bool:
         nonlocal drawn_at
         if time.perf_counter() - drawn_at > _FRAME_SECONDS:
-            drawn_at = float("inf")  # an event must not come back here
+            drawn_at = float("inf")  # this stops an event handler from drawing again inside this call
             if share is not None:
                 dialog.setMaximum(_FULL)
                 dialog.setValue(round((_FULL - 1) * min(share, 1)))

@@ -54,7 +54,7 @@ class Experiment:
     _text: str = ""  # as it was read, for its comments and line numbers
     comparison: Given = field(default_factory=dict)  # the file's [compare], as plain data
     saved: SavedState | None = None  # a run of it that was saved, which `Run` goes on with
-    notices: tuple[str, ...] = ()  # of what was decided for the user in reading it, such as where it starts
+    notices: tuple[str, ...] = ()  # these tell the user what was assumed in reading it, such as where it starts
     _read: experiment_file.Contents | None = None  # what the source said
     agent: UserAgent | None = None  # a user's, in place of the method. It is never saved
     learners: tuple[Given, ...] = ()  # the others that the window shows beside it, by the settings that differ
@@ -88,7 +88,7 @@ class Experiment:
 
     @property
     def adjustable(self) -> Given:
-        """The same, unless it has a user's agent: then that, the settings that reach it, and its own."""
+        """This equals `settings`. With a user's agent, it is the agent, the settings that apply to it, and its own."""
         if self.agent is None:
             return self.settings
         taken = {name: value for name, value in self._values.items() if name in TAKEN}
@@ -96,7 +96,7 @@ class Experiment:
 
     @cached_property
     def _values(self) -> dict[str, Any]:
-        if self.agent:  # what does not reach it stands at its default
+        if self.agent:  # a setting that does not apply to the agent keeps its default
             taken = {name: value for name, value in self._given.items() if name in TAKEN and value != "average"}
             return resolve(taken, self.world).values
         return resolve(self._merged(), self.world).values
@@ -199,11 +199,11 @@ class Experiment:
 
     @property
     def table_file(self) -> str:
-        """The CSV file beside its own that its transitions were read from, if any."""
+        """The name of the CSV file that its transitions were read from, if there is one."""
         return self._sheet.name if self._sheet else ""
 
     def afresh(self) -> "Experiment":
-        """Without any saved run, so that a `Run` of it begins at step 0."""
+        """Return the experiment without its saved run, so that a `Run` of it begins at step 0."""
         return dataclasses.replace(self, saved=None) if self.saved else self
 
     def _with_saved_if_it_fits(self) -> "Experiment":
@@ -231,7 +231,7 @@ class Experiment:
 
     @property
     def _sheet(self) -> Sheet | None:
-        """The CSV file that its rows are still those of."""
+        """The CSV file that its rows were read from, unless they have changed since."""
         return self._read.sheet if self._read and self._read.world.rows == self.world.rows else None
 
     @cached_property

@@ -8,7 +8,7 @@ from tdsim.engine import loop
 class Measure(NamedTuple):
     title: str
     about: str
-    figure: int | None = None  # of each episode, if it is one; else a `Evaluator` works it out from samples
+    figure: int | None = None  # its row in the episodes' figures. If None, an `Evaluator` computes it from samples
     lower_is_better: bool = False
     is_running_total: bool = False  # then a run is scored by its last value
 

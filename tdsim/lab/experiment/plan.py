@@ -14,7 +14,7 @@ from tdsim.lab.settings.resolving import find_setting
 from tdsim.lab.user_agent.agent import UserAgent
 from tdsim.worlds import checks
 
-RULES = ("discount", "slip")  # of the world, which can be varied like settings
+RULES = ("discount", "slip")  # these belong to the world, but can be varied like settings
 STRETCHES = {"all": "over the whole run", "end": "at the end"}
 MOST_ARMS, MOST_SEEDS = 1000, 10**9
 KEY = ("compare",)
@@ -25,12 +25,12 @@ class Plan:
     """Each of `arms` is crossed with every combination in `vary`. It checks itself, and then holds plain data."""
 
     seeds: int = 30
-    steps: int = 0  # of each run; 0 is to go by episode, for the experiment's budget of them
+    steps: int = 0  # the steps of each run. With 0, each run lasts for the experiment's budget of episodes
     measures: list[str] = field(default_factory=lambda: ["return"])  # the first is the one shown
     over: str = "all"  # the stretch of a run that its score is taken from
     arms: list[dict[str, Any]] = field(default_factory=list)  # settings, and perhaps a label
     vary: dict[str, list[Any]] = field(default_factory=dict)
-    settings: dict[str, Any] = field(default_factory=dict)  # that differ from the experiment's, for all arms
+    settings: dict[str, Any] = field(default_factory=dict)  # these replace the experiment's in all arms
     own: tuple[str, ...] = field(default=(), compare=False)  # the settings of users' agents, which those check
 
     def __post_init__(self) -> None:
@@ -69,7 +69,7 @@ class Plan:
 
 
 def without_agents(table: Mapping[str, Any]) -> dict[str, Any]:
-    """As a file can hold it: less all that has to do with a user's agent."""
+    """Return the table without anything that refers to a user's agent, so that a file can hold it."""
 
     def plain(name: str, values: list[Any]) -> bool:
         with suppress(TdsimError):

@@ -23,7 +23,7 @@ def from_pasted(text: str, numbers: str | None = None) -> Experiment:
 
 
 def from_texts(text: str, source: str, read_beside: Callable[[str], str]) -> Experiment:
-    """What `as_texts` wrote."""
+    """Read an experiment from the texts that `as_texts` wrote."""
     return from_text(text, source, True, None, read_beside)
 
 

@@ -35,7 +35,7 @@ class Arrival(NamedTuple):
 def explained_at(simulation: Simulation, steps: int, hit: Hit | None = None) -> Search[Arrival]:
     """Go to a step. Breakpoints are passed, except by a driven step that is made for the first time."""
     pinned = simulation.checkpoints.pinned
-    if not steps or (pinned and not simulation.proved and steps == pinned.steps):  # how that was reached is not known
+    if not steps or (pinned and not simulation.proved and steps == pinned.steps):  # its record is not known
         yield from simulation.seek(steps)
         return Arrival()
     yield from simulation.seek(steps - 1)
@@ -45,13 +45,13 @@ def explained_at(simulation: Simulation, steps: int, hit: Hit | None = None) -> 
 
 
 def explained_stop(simulation: Simulation, steps: int, episodes: int) -> Search[Arrival]:
-    """Go to the first of these that is reached."""
+    """Go to this step or to the end of this episode, whichever comes first."""
     yield from simulation.seek(steps, episodes)
     return (yield from explained_at(simulation, simulation.steps))
 
 
 def explained_end(simulation: Simulation, episode: int) -> Search[Arrival]:
-    """Go to where so many episodes have stopped, or as near to that as the run has yet been."""
+    """Go to the end of this episode. If the run has not reached that yet, go to its furthest step."""
     return explained_stop(simulation, simulation.furthest, episode) if episode > 0 else explained_at(simulation, 0)
 
 
@@ -82,7 +82,7 @@ def kept_pace(simulation: Simulation, pace: KeepPace, last_step: Step | None) ->
 
 
 def _go(simulation: Simulation, steps: int, episodes: int) -> Search[None]:
-    """On new ground, without the checkpoints that a seek leaves for going back."""
+    """Go to a step or an episode. New steps are made without the extra checkpoints that a seek leaves."""
     if simulation.steps < simulation.furthest or steps < simulation.steps or episodes <= simulation.episodes:
         yield from simulation.seek(steps, episodes)
     else:

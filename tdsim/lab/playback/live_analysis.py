@@ -25,21 +25,21 @@ if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own threa
     from tdsim.lab.analysis.evaluator import Evaluator
     from tdsim.lab.solutions.optimal import Answer
 
-_SMALL = 2000  # pairs, up to which the greedy policy is valued whether or not anyone is looking
-_REST_SECONDS = 0.25  # at least, between two analyses of a playing run
+_SMALL = 2000  # with at most this many pairs, the greedy policy is valued even if no plot shows it
+_REST_SECONDS = 0.25  # the shortest time between two analyses of a playing run
 _PUBLISH_SECONDS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Analysis:
-    """Its parts arrive one by one."""
+    """What is known so far about a run. Its parts arrive one by one."""
 
     evaluator: "Evaluator | None" = None  # its `best` and `reference` are ready
     failure: str = ""  # why there is none
     best_possible: Mapping[str, float] = field(default_factory=dict)
     verdict: "Verdict | None" = None
     findings: "tuple[Finding, ...]" = ()
-    arrows: tuple[int, int] | None = None  # how many are optimal, of how many
+    arrows: tuple[int, int] | None = None  # the number of optimal arrows, and the number of all arrows
     measures: Mapping[str, Floats] = field(default_factory=dict)  # with the "steps" and "episodes" of each sample
     by_steps: bool = False  # whether samples go by steps, since episodes never stop
 
@@ -83,7 +83,7 @@ class LiveAnalysis:
         return subject is None or (subject.is_like(self._subject) and not self._background.busy)
 
     def start_over(self) -> None:
-        """Another run has begun."""
+        """Forget the analysis, because another run has begun."""
         self.analysis, self._run_number = Analysis(), self._run_number + 1
 
     def want(self, measures: Iterable[str]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from tdsim.lab.run.run import Run
 
 SLICE = 0.004  # seconds
-_COMPILED_SLICE = 0.01  # which holds no one up, and costs half a millisecond to begin and end
+_COMPILED_SLICE = 0.01  # compiled code blocks no other thread, and a slice costs half a millisecond to begin and end
 _FIRST_BATCH = 16
 
 
@@ -35,7 +35,7 @@ class Pace:
         """Call `advance` with the steps that are due and fit in a slice. Give the seconds until more are due."""
         speed = math.inf if unlimited else self._speed
         began, steps_before = self._clock(), run.steps
-        self._due_at = max(self._due_at, began - 0.1)  # time lost to a hold-up is not made up for
+        self._due_at = max(self._due_at, began - 0.1)  # after a delay, it does not hurry to catch up
         due = (began - self._due_at) * speed + 1 if speed < math.inf else math.inf
         if due >= 1:
             advance(int(min(due, self._batch)) if run.experiment.abilities.acts else 1)

@@ -11,7 +11,7 @@ from tdsim.lab.run.run import Run
 from tdsim.lab.run.timeline import Timeline
 
 _MOST_KEPT = 3  # besides the current one
-_WORTH_KEEPING = 0.1  # seconds that it would take to make again
+_WORTH_KEEPING = 0.1  # a run is kept if it would take more seconds than this to compute again
 
 
 class MeasuredRun(NamedTuple):
@@ -56,13 +56,13 @@ class RunCache:
         return MeasuredRun(run, Series(run, saved.measures if saved else {}))
 
     def _keep(self, replaced: MeasuredRun) -> None:
-        """With no room, the one that is quickest to make again goes."""
+        """If there is no room, drop the run that is quickest to compute again."""
         costliest = sorted(self._kept, key=lambda each: each.run.simulation.seconds, reverse=True)
         self._kept = [replaced, *costliest[: _MOST_KEPT - 1]]
 
 
 def _is_worth_keeping(run: Run, after_step: int) -> bool:
-    """Of its steps after this one. A user's agent may not go the same way twice, so its steps always are."""
+    """Say whether the steps after this one are worth keeping. Those of a user's agent always are: they may vary."""
     simulation = run.simulation
     if simulation.furthest <= after_step:
         return False

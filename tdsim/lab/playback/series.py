@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 COSTLY = "greedy_value"
 _COLUMNS = ("steps", "episodes", *SAMPLED)
 _MOST_WAITING_BYTES = 100_000_000
-_ON_DISK = 0.1  # what a byte there counts as
+_ON_DISK = 0.1  # a byte on disk counts as this share of a byte in memory
 
 
 class Batch:
@@ -36,7 +36,7 @@ class Batch:
         self._unvalued: tuple[Evaluator, NDArray[np.uint8]] | None = None
 
     def measure(self, evaluator: "Evaluator | None") -> None:
-        """All but the value of the greedy policy, which is costly. With no evaluator, the measures stay NaN."""
+        """Take every measure except the value of the greedy policy, which is slow. With no evaluator, they stay NaN."""
         if self.unmeasured and evaluator:
             samples = self.unmeasured.fetch()
             self.columns |= evaluator.measure(samples, [name for name in SAMPLED if name != COSTLY])
@@ -52,7 +52,7 @@ class Batch:
 
 
 class Share(NamedTuple):
-    """The first samples of a batch. The others are of a future that was dropped."""
+    """The first samples of a batch. The others belong to steps that were dropped."""
 
     batch: Batch
     length: int

@@ -35,7 +35,7 @@ class Snapshot:
     episode_steps: int  # so far in the episode under way
     last_step: Step | None = None  # the record of the very last step, if one was made
     pending: Step | None = None  # a driven move whose update waits for the next action
-    focus: int | None = None  # the one of the last step's updates that the table is shown just after
+    focus: int | None = None  # the table is shown as it was just after this update of the last step
 
     @property
     def learns_v(self) -> bool:
@@ -55,7 +55,7 @@ class Snapshot:
 
     @cached_property
     def update(self) -> Update | None:
-        """The one that is being explained: unless there is a focus, the first, or a sweep's largest."""
+        """The update that is being explained. Without a focus, it is the step's first update or a sweep's largest."""
         updates = self.last_step.updates if self.last_step else ()
         if not updates:
             return None
@@ -65,12 +65,12 @@ class Snapshot:
         return updates[self.focus or 0]
 
     def with_pending(self, move: Step) -> "Snapshot":
-        """With the next step shown as a move alone, since its update waits for the next action."""
+        """Return a copy that shows only the move of the next step, since its update waits for the next action."""
         earlier = self.trail if self.episode_steps else ()
         return replace(self, pending=move, trail=earlier if move.outcome is None else (*earlier, move.outcome))
 
     def just_after(self, index: int) -> "Snapshot":
-        """With the table as it stood once this update of the last step had been made."""
+        """Return a copy with the table as it was just after this update of the last step."""
         assert self.last_step is not None and self.focus is None
         updates = self.last_step.updates
         if not self.experiment.abilities.acts:

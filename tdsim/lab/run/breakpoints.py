@@ -21,11 +21,11 @@ NOTES_KEPT = 128
 
 class Kind(NamedTuple):
     title: str
-    takes: str = ""  # which of state, action and value
+    takes: str = ""  # which of "state", "action" and "value" it accepts
     needs: str = ""
 
 
-# In the order of the engine's numbers for them.
+# These are in the same order as the engine's numbers for them.
 KINDS = {
     "enter": Kind("Entering", "state", "state"),
     "update": Kind("An update", "state action"),
@@ -75,7 +75,7 @@ class Hit(NamedTuple):
     kind: str
     state: int  # the one entered, updated or acted in
     action: int | None
-    old: float  # these three are of an update; for a move, `new` is the reward
+    old: float  # `old`, `target` and `new` describe an update. For a move, `new` is the reward
     target: float
     new: float
 

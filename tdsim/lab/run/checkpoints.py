@@ -1,4 +1,4 @@
-"""Copies of a run's past, from which any step can be reached again. Where they fall changes no result."""
+"""Copies of a run's past, from which any step can be reached again. Their positions never change a result."""
 
 import copy
 import time
@@ -20,7 +20,7 @@ _MOST_HELD = 3
 
 
 class Checkpoint(NamedTuple):
-    """All of a driver at one moment."""
+    """The whole state of a driver at one moment."""
 
     experiment: Experiment
     arrays: Mapping[str, NDArray[Any]]
@@ -36,19 +36,19 @@ class Checkpoint(NamedTuple):
 
 class Checkpoints:
     def __init__(self) -> None:
-        self.spread: list[Checkpoint] = []  # over the whole run, in order
-        self.nearby: deque[Checkpoint] = deque(maxlen=_MOST_NEARBY)  # just before where it was last sought
-        self.held: deque[Checkpoint] = deque(maxlen=_MOST_HELD)  # from which an edit or its undo is likely to replay
-        self.pinned: Checkpoint | None = None  # where it was opened from a file; never thinned out
+        self.spread: list[Checkpoint] = []  # these cover the whole run, in order
+        self.nearby: deque[Checkpoint] = deque(maxlen=_MOST_NEARBY)  # these lie just before the last seek's goal
+        self.held: deque[Checkpoint] = deque(maxlen=_MOST_HELD)  # an edit or its undo may replay from these
+        self.pinned: Checkpoint | None = None  # the state that was opened from a file. It is never dropped
         self._owed, self._most = _SPACING_SECONDS, _MOST
 
     def after_work(self, seconds: float, steps: int, take: Callable[[], Checkpoint]) -> None:
-        """Take one if enough work has been done since the last, that doing it again would be slow."""
+        """Take a checkpoint if the work since the last one would be slow to repeat."""
         self._owed -= seconds
         if self._owed > 0:
             return
         if self.spread and steps <= self.spread[-1].steps and len(self.spread) >= self._most:
-            return  # on old ground, and with no room to spare
+            return  # these steps already have checkpoints, and there is no room for more
         began = time.perf_counter()
         taken = take()
         self._owed = max(_SPACING_SECONDS, (time.perf_counter() - began) / _COST_SHARE)
@@ -62,13 +62,13 @@ class Checkpoints:
                 del self.spread[place]
 
     def keep_nearby(self, taken: Checkpoint) -> None:
-        """Those after it have been passed on the way back, and would crowd out those still to come."""
+        """Add a nearby checkpoint. Drop the later ones, because a user who is going back no longer needs them."""
         self.nearby = deque([*(each for each in self.nearby if each.steps < taken.steps), taken], _MOST_NEARBY)
         while len(self.nearby) > 1 and sum(map(_size, self.nearby)) > _MOST_NEARBY_BYTES:
             self.nearby.popleft()
 
     def hold(self, checkpoint: Checkpoint | None) -> None:
-        """Keep it from being thinned out, until a few others have been held."""
+        """Protect a checkpoint from being dropped, until a few others have been held."""
         if checkpoint and not any(each is checkpoint for each in self.held):
             self.held.append(checkpoint)
 
@@ -76,12 +76,12 @@ class Checkpoints:
         return [*filter(None, [self.pinned]), *self.spread, *self.nearby, *self.held]
 
     def latest(self, steps: int, episodes: int = NO_LIMIT) -> Checkpoint | None:
-        """The latest after at most this many steps, and before this many episodes had stopped."""
+        """Return the latest checkpoint that has at most this many steps, and fewer than this many episodes."""
         early = (each for each in self.all() if each.steps <= steps and each.episodes < episodes)
         return max(early, key=lambda checkpoint: checkpoint.position, default=None)
 
     def up_to(self, steps: int = NO_LIMIT, applied: int = NO_LIMIT) -> "Checkpoints":
-        """A copy with those that have at most this many steps and interventions behind them."""
+        """Return a copy with only the checkpoints that include at most this many steps and interventions."""
 
         def is_kept(checkpoint: Checkpoint) -> bool:
             return checkpoint.steps <= steps and checkpoint.applied <= applied

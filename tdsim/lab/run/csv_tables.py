@@ -36,7 +36,7 @@ class Learned(Protocol):
 
 
 def q_csv(run: Learned) -> str:
-    """A row for each action on offer. A grid's states also have their row and column."""
+    """Write a row for each available action. A grid's states also have their row and column."""
     world, q = run.experiment.world, run.q
     states, actions = np.nonzero(run.experiment.mdp.available)
     names = [safe_text(world.name_of(state)) for state in range(world.size)]
@@ -51,7 +51,7 @@ def q_csv(run: Learned) -> str:
 
 
 def episodes_csv(curves: Curves) -> str:
-    """A row for each episode. If a long run's episodes have been merged, the headings say so."""
+    """Write a row for each episode. If a long run's episodes have been merged, the headings say so."""
     first = np.arange(curves.total.shape[1]) * curves.width + 1
     cut_off = curves.total[CUT_OFF].round().astype(int)
     if curves.width == 1:
@@ -82,7 +82,7 @@ def stretch_of(simulation: Simulation, first: int, last: int) -> Iterator[Step]:
 
 
 def steps_csv(steps: Iterable[Step], world: World) -> str:
-    """A row for each update, and one for a step that made none."""
+    """Write a row for each update, and one row for each step that made no update."""
 
     def place(state: int | None, action: int | None) -> tuple[object, object]:
         named = None if state is None else world.name_of(state), None if action is None else world.actions[action]

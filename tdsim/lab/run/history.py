@@ -1,4 +1,4 @@
-"""The figures of past episodes: every one of them, or within a fixed bound of memory."""
+"""Stores the figures of past episodes. One history keeps them all, and the other has a limit on its memory."""
 
 import copy
 from functools import reduce
@@ -26,7 +26,7 @@ class Curves(NamedTuple):
 
 
 class Stored(NamedTuple):
-    """All of a history, to be saved."""
+    """A whole history, in the form in which it is saved."""
 
     episodes: int
     width: int
@@ -40,7 +40,7 @@ class History:
 
     def __init__(self) -> None:
         self.episodes = 0
-        self._chunks: list[Floats] = []  # in pieces, so that growing never needs the room twice
+        self._chunks: list[Floats] = []  # it is kept in pieces, so that growing never copies all of it
 
     def extend(self, figures: Floats) -> None:
         """Take in one or more episodes, as (figures, episodes)."""
@@ -88,7 +88,7 @@ class History:
 
 
 class BoundedHistory(History):
-    """Keeps every episode up to `room`. Past that it merges neighbouring points, whenever it is full."""
+    """Keeps up to `room` episodes separately. After that, it merges neighbouring points whenever it is full."""
 
     _MERGES = (np.add, np.minimum, np.maximum)
 

@@ -1,4 +1,4 @@
-"""What a user did to a run, each after so many `steps`. With the experiment, these decide the run entirely."""
+"""What a user did to a run, and after how many `steps`. These and the experiment decide the whole run."""
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
@@ -66,12 +66,12 @@ Done = TypeVar("Done", bound=Intervention)
 
 
 def moment_of(done: Intervention) -> tuple[int, bool]:
-    """Interventions are kept in this order: of those after a step, the forcing of the next comes last."""
+    """Interventions are sorted by this key. At each step, the forcing of the next step comes last."""
     return done.steps, isinstance(done, Forced)
 
 
 def made_by(interventions: Sequence[Intervention], step: int) -> Sequence[Intervention]:
-    """Those that a run has met when it is at this step. The forcing of the next step is still to come."""
+    """Return the interventions that have been applied at this step. The forcing of the next step is not included."""
     return interventions[: bisect_right(interventions, (step, False), key=moment_of)]
 
 
@@ -82,7 +82,7 @@ def after(experiment: Experiment, done: Intervention) -> Experiment:
 
 
 def checked(done: Done, experiment: Experiment) -> Done:
-    """With plain numbers, if it can be done to a run of this experiment. Forcing is checked by its step."""
+    """Check an intervention, and return it with plain numbers. A forced action is checked when its step is made."""
     refuse_new_run(experiment, after(experiment, done))
     if isinstance(done, Moved):
         if not experiment.abilities.acts:

@@ -22,7 +22,7 @@ from tdsim.engine.policies.greedy import ByModel, ByTable
 from tdsim.lab.experiment.experiment import Experiment
 
 REASONS = ("greedy", "tie", "explored", "forced", "start")  # in the order of the engine's numbers for them
-NO_OUTCOME = -1  # of a step that was made elsewhere
+NO_OUTCOME = -1  # the outcome of a step that was made outside this loop
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Update:
     bootstrap_actions: tuple[int, ...] = ()  # the entries there that it was read from
     place: int = 0  # for a "path", its rewards are those of `Step.path[place:]`
     table: int | None = None  # in Double Q, which of the two was updated
-    other: float | None = None  # and the same entry of the other
+    other: float | None = None  # in Double Q, the same entry of the other table
 
     def as_shown(self, value: float) -> float:
         """`old` or `new` as it appears in `Run.q`, which in Double Q is the mean of two tables."""
@@ -67,14 +67,14 @@ class Step:
     terminated: bool = False
     truncated: bool = False
     reason: str = ""  # one of REASONS, or "policy"
-    chosen_earlier: bool = False  # in the step before, ahead of that step's update
+    chosen_earlier: bool = False  # whether the action was chosen in the step before, ahead of its update
     overridden: int | None = None  # the action that had been chosen, if another was forced
-    values: tuple[float, ...] = ()  # of each action as the step began
-    chances: tuple[float, ...] = ()  # that exploration gave each action then
-    counts: tuple[int, ...] = ()  # of how often each had been taken
-    bonuses: tuple[float, ...] = ()  # that UCB added
+    values: tuple[float, ...] = ()  # the value of each action when the step began
+    chances: tuple[float, ...] = ()  # the probability that exploration gave each action then
+    counts: tuple[int, ...] = ()  # how often each action had been taken
+    bonuses: tuple[float, ...] = ()  # the bonus that UCB added to each action
     outcome: int | None = None  # its number in the MDP
-    chance: float = 1.0  # of that outcome
+    chance: float = 1.0  # the probability of that outcome
     path: tuple[Visit, ...] = ()  # the steps that n-step or Monte Carlo updates looked back on
 
 
@@ -142,7 +142,7 @@ class Recorder:
 
 
 def _plain(value: Any) -> Any:
-    """With Python's numbers in place of NumPy's."""
+    """Replace NumPy's numbers with Python's."""
     if isinstance(value, list):
         return tuple(map(int, value))
     return value.item() if isinstance(value, np.generic) else value

@@ -32,7 +32,7 @@ from tdsim.worlds.world import World
 class Run:
     """A run is a pure function of its experiment and its `interventions`; looking at it changes nothing.
 
-    `compiled` says how the loop runs: True, False, or None for whichever is sooner done. The results are
+    `compiled` says how the loop runs: True, False, or None for whichever finishes first. The results are
     the same, bit for bit, and it may be changed at any time.
     """
 
@@ -80,12 +80,12 @@ class Run:
 
     @property
     def interventions(self) -> list[Intervention]:
-        """In order, with those that lie ahead after a `seek`."""
+        """They are listed in order. After a `seek` backward, the list still includes the later ones."""
         return list(self.simulation.interventions)
 
     @property
     def experiment(self) -> Experiment:
-        """With the settings and the world now in force."""
+        """The experiment, with the current settings and world."""
         return self.driver.experiment
 
     @property
@@ -94,7 +94,7 @@ class Run:
 
     @property
     def episodes(self) -> int:
-        """How many have ended or been cut off."""
+        """The number of episodes that have ended or been cut off."""
         return self.simulation.episodes
 
     @property
@@ -142,7 +142,7 @@ class Run:
         return self.history.figure(loop.CUT_OFF, self.episodes) > 0
 
     def advance(self, *, episodes: int | None = None, steps: int | None = None) -> None:
-        """Go on for exactly this many more. Of both, the first reached counts; of neither, the budget."""
+        """Run exactly this many more. With both, stop at the first that is reached. With neither, run the budget."""
         if episodes is None and steps is None:
             episodes = self.experiment.settings["episodes"]
             if not episodes:
@@ -164,7 +164,7 @@ class Run:
         return step
 
     def seek(self, step: int | None = None, *, episode: int | None = None) -> None:
-        """Be exactly as it was after this step, or at the end of this episode. Going on repeats the same future."""
+        """Go to the moment after this step, or to the end of this episode. Going on repeats the same future."""
         if (step is None) == (episode is None):
             raise TdsimError("Give seek either a step or an episode.")
         steps, episodes = _stop("step", step, 0), _stop("episode", episode, 0)
@@ -179,7 +179,7 @@ class Run:
         """Seek the latest earlier step that hit a breakpoint. If none did, stay."""
         for hit in searching.finish(searching.hits_before(self.simulation, self._breakpoints, self.steps - 1, 1)):
             self.seek(hit.step - 1)
-            self.simulation.step()  # of several hits in one step, this gives the one that going forward does
+            self.simulation.step()  # if the step has several hits, this finds the same one as `advance`
             return self._note_hit()
         return None
 
@@ -223,14 +223,14 @@ class Run:
                 self.simulation.intervene(done)
 
     def copy(self) -> "Run":
-        """An independent run with the same past and, left alone, the same future."""
+        """Return an independent run with the same past. Unless it is changed, it has the same future too."""
         fork = copy.copy(self)
         fork.simulation = self.simulation.fork(self.history.copy())
         fork.breakpoints, fork.driver.quiet = self._breakpoints, False
         return fork
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a .tdrun file, from which `Run(load(path))` goes on. If that fails, a file there is left whole."""
+        """Write a .tdrun file, from which `Run(load(path))` goes on. If writing fails, an old file is unchanged."""
         saved_run.write(Path(path).expanduser(), saved_run.capture(self.simulation))
 
     def to_csv(

@@ -40,7 +40,7 @@ class Forget(NamedTuple):
 
 
 def thinning_episodes(pairs: int) -> Ints:
-    """Each of the first episodes, then a fixed number for each doubling. A large table gets fewer."""
+    """Sample each early episode, and then a fixed number for each doubling. A large table gets fewer samples."""
     each, stride = 64 if pairs <= 2000 else 16 if pairs <= 50_000 else 4, 1 + pairs // 20_000
     later = np.arange(each, 2 * each)[None, :] << np.arange(42)[:, None]
     return stride * np.concatenate([np.arange(each), later.ravel()])

@@ -20,7 +20,7 @@ _LONG = 5_000_000  # a run with more steps is not replayed just to draw a curve
 
 class CellHistory(NamedTuple):
     state: int
-    until: int  # the step that it was asked at
+    until: int  # the step at which the history was requested
     steps: Ints
     values: Floats  # (steps, actions), or (steps, 1) of V
     updates: list[Hit]  # the latest, newest first
@@ -38,7 +38,7 @@ def finish(search: Search[Result]) -> Result:
 def hits_before(
     simulation: Simulation, points: tuple[Breakpoint, ...], last: int, most: int, state: int | None = None
 ) -> Search[list[Hit]]:
-    """The latest hits up to a step, newest first. Stretches that left `state` untouched are skipped."""
+    """Find the latest hits up to a step, newest first. Parts of the run that did not change `state` are skipped."""
     fork, found = simulation.fork(), list[Hit]()
     fork.driver.set_breakpoints(points, halts=False)
     end, later = last, None

@@ -34,17 +34,17 @@ from tdsim.lab.settings.methods import DYNAMIC_PROGRAMMING, USER_CODE
 from tdsim.lab.solutions.policies import given_policy
 from tdsim.worlds.mdp import Floats
 
-Progress = Iterator[float]  # work in pieces, each of which gives the share that is done
+Progress = Iterator[float]  # work that is done in pieces. After each piece it yields the share that is done
 
 _LADDER = (2**18, 2**12, 2**6)  # how far before its goal a seek leaves checkpoints, for the next step back
 _QUICK_STEPS = 10**7
-_ROUNDING = 1e-9  # of the largest value: how far the tables of two computers may differ after the same path
+_ROUNDING = 1e-9  # two computers' tables may differ by this share of the largest value after the same path
 
 
 class Simulation:
-    """To be at a step is to have made it, and to have had all done there except the forcing of the next.
+    """At step n, that step has been made. So has every intervention there, except the forcing of the next step.
 
-    The methods that give `Progress` leave it in order between any two pieces, so they can be dropped at any time.
+    A method that returns `Progress` leaves a valid state after each piece, so it can be abandoned at any time.
     """
 
     def __init__(
@@ -55,11 +55,11 @@ class Simulation:
         self.driver = driver_for(origin, quiet)
         self._beginning = None if origin.abilities.repeats_exactly else self.driver.checkpoint()
         self.interventions: tuple[Intervention, ...] = ()
-        self.applied = 0  # how many of them the driver has had
+        self.applied = 0  # how many of them have been applied to the driver
         self.checkpoints = Checkpoints()
         self.furthest = 0
-        self.seconds = 0.0  # that the steps up to there took
-        self.hits: list[Hit] = []  # of the latest piece of work
+        self.seconds = 0.0  # how long the steps up to `furthest` took to compute
+        self.hits: list[Hit] = []  # the breakpoints that the latest piece of work hit
         self.proved = True  # whether replaying is known to lead to the pinned checkpoint
 
     @property
@@ -78,7 +78,7 @@ class Simulation:
         return self.driver.checkpoint()._replace(applied=self.applied)
 
     def fork(self, history: History | None = None) -> "Simulation":
-        """Another at the same place, with the same past and future. It has no breakpoints."""
+        """Return a simulation at the same step, with the same past and future. It has no breakpoints."""
         fork = Simulation(self.origin, self.compiled, history, quiet=True)
         fork._beginning = self._beginning
         fork.interventions, fork.checkpoints = self.interventions, self.checkpoints.up_to()
@@ -120,7 +120,7 @@ class Simulation:
         return step
 
     def intervene(self, change: Immediate) -> None:
-        """Begin a new future with this."""
+        """Apply a change at the current step, and drop everything that came after that step."""
         change = checked(change, self.driver.experiment)
         self._apply(change)
         pinned = self.checkpoints.pinned
@@ -152,7 +152,7 @@ class Simulation:
         self._catch_up()
 
     def seek(self, steps: int = NO_LIMIT, episodes: int = NO_LIMIT) -> Progress:
-        """Go to a step, or to where so many episodes have stopped, past any breakpoints."""
+        """Go to a step, or to the end of an episode. Breakpoints are ignored."""
         behind = self.steps <= steps and self.episodes < episodes
         base = self.checkpoints.latest(steps, episodes)
         if not behind and base is None:
@@ -170,12 +170,12 @@ class Simulation:
                     self.checkpoints.keep_nearby(self.checkpoint())
 
     def return_to(self, checkpoint: Checkpoint | None) -> None:
-        """None is the very beginning."""
+        """Restore a checkpoint. None means step 0."""
         self._restore(checkpoint)
         self._catch_up()
 
     def prove_past(self) -> Progress:
-        """A saved run's past is found by replaying it, which must be seen to lead where the run was saved."""
+        """Find a saved run's past by replaying it, and check that the replay reaches the saved state."""
         saved = self.checkpoints.pinned
         if self.proved or saved is None:
             return
@@ -185,7 +185,7 @@ class Simulation:
         try:
             for _ in fork.forward(saved.steps):
                 yield fork.steps / saved.steps
-        except TdsimError:  # it went another way, and is compared as far as it got
+        except TdsimError:  # the replay took another path. The state that it reached is compared below
             pass
         if not _took_the_same_path(fork.checkpoint(), saved):
             raise TdsimError(
@@ -196,7 +196,7 @@ class Simulation:
         self.checkpoints, self.proved = fork.checkpoints, True
 
     def _arrive(self, figures: Floats, steps: int, episodes: int, began: float) -> None:
-        """Take in what a piece of work has made, given how things stood before it."""
+        """Record the results of a piece of work. `steps`, `episodes` and `began` are from before that work."""
         seconds = time.perf_counter() - began
         if self.history and self.episodes > self.history.episodes:
             self.history.extend(figures[:, self.history.episodes - episodes :])
@@ -240,7 +240,7 @@ class Simulation:
         self.applied = checkpoint.applied
 
     def _append(self, change: Intervention) -> None:
-        """Put it in the place of the whole future."""
+        """Drop everything after the current step, and add this intervention."""
         self.interventions = (*self.interventions[: self.applied], change)
         self.checkpoints = self.checkpoints.up_to(self.steps, self.applied)
         if self.steps < self.furthest:
@@ -260,7 +260,7 @@ class Simulation:
         self.furthest, self.seconds = steps, self.seconds * steps / self.furthest
 
     def _merged_history_up_to_here(self, history: History) -> Generator[float, None, History]:
-        """Merged points cannot be split, so the last is made again. If that is quick, all are, and are finer."""
+        """Merged points cannot be split, so replay the last one. In a short run replay all, to get finer points."""
         history = history.copy()
         history.truncate(0 if self.steps < _QUICK_STEPS and self.proved else self.episodes)
         if history.episodes < self.episodes:

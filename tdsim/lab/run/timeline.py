@@ -55,7 +55,7 @@ class Timeline:
         return self.origin is other.origin and (self.interventions, self.length) == (other.interventions, other.length)
 
     def experiment_at(self, step: int) -> Experiment:
-        """`latest`, with the settings that were in force at this step."""
+        """Return `latest`, with the settings that applied at this step."""
         if not any(isinstance(change, Changed) for change in self.after_step(step)):
             return self.latest
         in_force = reduce(after, made_by(self.interventions, step), self.origin)
@@ -76,7 +76,7 @@ class Timeline:
         return with_budget(described, self.latest.settings["episodes"])
 
     def edited(self, edit: Edit, step: int) -> "Timeline":
-        """After an edit of the experiment, made while this step is on show."""
+        """Return the timeline after an edit of the experiment that is made while this step is shown."""
         before = self.experiment_at(step)
         new = edit(before)
         if _changes_the_run(before, new):
@@ -88,7 +88,7 @@ class Timeline:
         return replace(self, latest=new)
 
     def intervened(self, change: Typed | Moved | Reseeded | Forced) -> "Timeline":
-        """With a change to the agent itself. It raises a TdsimError if that cannot be made."""
+        """Return the timeline with a change to the agent itself. Raise a TdsimError if the change is not possible."""
         timeline = self._going_on_with(self.experiment_at(change.steps), change.steps)
         change = checked(change, reduce(after, timeline.interventions, timeline.origin))
         length = change.steps + 1 if isinstance(change, Forced) else change.steps
@@ -142,7 +142,7 @@ def saved_run_of(experiment: Experiment) -> SavedRun | None:
 
 
 def _changes_the_run(before: Experiment, new: Experiment) -> bool:
-    """An unfinished world waits in `latest`, and reaches the run when it has been mended."""
+    """An unfinished world is kept only in `latest`. The run uses it when its problems have been fixed."""
     redrawn = new.world != before.world and not _is_unfinished(new.world)
     return redrawn or new.agent != before.agent or bool(_settings_between(before, new))
 
@@ -152,12 +152,12 @@ def _is_unfinished(world: World) -> bool:
 
 
 def _settings_between(old: Experiment, new: Experiment) -> dict[str, object]:
-    """Those that differ. The budget only says where to pause, so it is left out."""
+    """Return the settings that differ. The budget only says where to pause, so it is left out."""
     return {name: value for name, value in changed_settings(old, new).items() if name != "episodes"}
 
 
 def with_budget(experiment: Experiment, episodes: int) -> Experiment:
-    """With nothing else changed, though the length of a linear decay would otherwise follow the budget."""
+    """Change only the budget. The length of a linear decay, which normally follows the budget, stays the same."""
     if episodes == experiment.settings["episodes"]:
         return experiment
     budgeted = experiment.replace(episodes=episodes)

@@ -64,7 +64,7 @@ class _Side(Card):
 
 
 class CheckDialog(QDialog):
-    """Each check reads the file afresh. `known` is as it was last loaded, for the settings that were chosen."""
+    """Each check reads the file again. `known` is the agent that was last loaded, and gives the chosen settings."""
 
     def __init__(self, parent: QWidget, path: Path, known: UserAgent | None, printed: Printed) -> None:
         super().__init__(parent)

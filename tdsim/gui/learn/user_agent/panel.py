@@ -26,14 +26,14 @@ _OUTPUT_LINES = 4
 
 
 class AgentPanel(Card):
-    told = Signal(str)  # what must be seen in any mode
+    told = Signal(str)  # a message that must be shown in every mode
 
     def __init__(self, document: Document, link: RunLink) -> None:
         super().__init__()
         self._document, self._link = document, link
         self._path: Path | None = None  # the file last picked, whether or not it could be loaded
-        self._text: str | None = None  # what that held then
-        self._saved = False  # whether it holds something else now
+        self._text: str | None = None  # the text of that file when it was picked
+        self._saved = False  # whether the file has changed since then
         self._shown = ""
         self._loading = AgentTask(self, link.printed, _LOADING_SECONDS)
         self._loading.done.connect(self._adopt)
@@ -105,12 +105,12 @@ class AgentPanel(Card):
         self.state.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.refusal = label(look="problem", wrap=True)
         self.refusal.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-        self._stop = button("Stop", "End the agent's code where it is. The run keeps its past.", self._stop_code)
+        self._stop = button("Stop", "Stop the agent's code now. The steps made so far are kept.", self._stop_code)
         self._reload_button = button("Reload", "Run the file as it is now, from step 0. (Ctrl+Shift+R)", self.reload)
         check = button("Check…", "Find the first update that differs from a built-in method's. (Ctrl+K)", self.check)
         self.output = QPlainTextEdit(readOnly=True, tabChangesFocus=True)
         self.output.setObjectName("agent_output")
-        describe(self.output, "Output", "The latest that the agent has printed.")
+        describe(self.output, "Output", "This shows what the agent printed most recently.")
         self.output.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         family = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont).family()
         self.output.setStyleSheet(f'QPlainTextEdit {{ font-family: "{family}"; padding: 0 4px; }}')

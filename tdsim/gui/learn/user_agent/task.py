@@ -1,4 +1,4 @@
-"""Work that runs a user's code, done off the window's thread so that it can be given up."""
+"""Work that runs a user's code, done on another thread so that it can be cancelled."""
 
 from collections.abc import Callable, Iterator
 
@@ -11,7 +11,7 @@ from tdsim.lab.user_agent.printed import Printed
 
 
 class AgentTask(QObject):
-    """One at a time: starting another drops the one under way."""
+    """It does one piece of work at a time. Starting another cancels the current one."""
 
     done = Signal(object)
     refused = Signal(str)
@@ -43,7 +43,7 @@ class AgentTask(QObject):
         self._task.start(supervised_work)
 
     def stop(self) -> None:
-        """It is refused, with the line that it was at."""
+        """Stop the user's code. The `refused` signal then says which line it was running."""
         self._supervisor.why_stop = lambda _: "It was stopped here."
 
     def close(self) -> None:

@@ -20,7 +20,7 @@ from tdsim.lab.run.record import Step
 from tdsim.lab.run.tables import shown_q, shown_v
 from tdsim.worlds.mdp import Flags, Floats, Ints
 
-# Whether to run compiled: yes, no, None for whichever is sooner done, or as a function of the kernel and the work.
+# This says whether to run compiled. None picks whichever finishes first. A function is given the kernel and the work.
 Compiling = bool | None | Callable[[Kernel, int], bool]
 
 
@@ -29,7 +29,6 @@ class Driver(ABC):
 
     policy: Flags | None = None  # the one being evaluated
     watch: BreakpointObserver | None = None
-    kernel: Kernel | None = None  # the compiled loop, if this driver has one
     quiet = False  # whether what a user's agent prints is dropped
     doubt = ""  # why going back may not show the true past
     values: Floats  # the table that is learned: Q with minus infinity for what is not offered, or V in one column
@@ -92,7 +91,7 @@ class Driver(ABC):
         self.adopt(experiment)
 
     def reseed(self, seed: int) -> None:
-        self.rng.bit_generator.state = np.random.SFC64([seed, 3]).state  # apart from the stream of a run with this seed
+        self.rng.bit_generator.state = np.random.SFC64([seed, 3]).state  # a run with this seed has another stream
 
     def move_agent(self, state: int) -> None:
         self.cursor[STATE] = state
@@ -118,16 +117,20 @@ class Driver(ABC):
         return False
 
     @property
+    def kernel(self) -> Kernel | None:
+        return None
+
+    @property
     def contents(self) -> LearnerContents:
         return LearnerContents()
 
     @property
     def recent_outcomes(self) -> list[int]:
-        """Those of the last few steps of the episode under way, or of the one just finished."""
+        """The outcomes of the last few steps of the current episode, or of the one that has just finished."""
         return []
 
     def checks(self) -> Iterator[tuple[str, Iterator[object]]]:
-        """For each part of its state that only it knows of, a name and the conditions that a saved one must meet."""
+        """Yield a name for each part of this driver's own state, and the conditions that it must meet in a file."""
         return iter(())
 
     @abstractmethod
@@ -144,8 +147,8 @@ class Driver(ABC):
 
     @abstractmethod
     def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:
-        """The actions as plain numbers, if they can be taken."""
+        """Check that the actions can be taken, and return them as plain numbers."""
 
     @abstractmethod
     def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
-        """One step with its record, and the figures of the episode if it ended."""
+        """Make one step. Return its record, and the figures of the episode if that ended."""

@@ -27,7 +27,7 @@ class Successor(NamedTuple):
     ends: bool
     probability: float
     reward: float
-    value: float  # of that state as the sweep read it, or 0 if the episode ends
+    value: float  # the value of that state when the sweep read it, or 0 if the episode ends
 
 
 class Sweep(Sequence[Update]):

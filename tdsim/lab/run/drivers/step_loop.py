@@ -61,7 +61,7 @@ class StepLoopDriver(Driver):
         self.values = self.agent.values
         earned = memory.array("earned", lambda: np.array([0.0, 0.0, 1.0]))
         self._log = Log(earned, np.empty((len(loop.FIGURES), _LOG_ROOM)), memory.zeros("trail", loop.TRAIL, np.uint32))
-        self._trail_from = memory.zeros("trail from", 1, np.int64)  # the step count at which it was last broken
+        self._trail_from = memory.zeros("trail from", 1, np.int64)  # the step count when the trail last restarted
         self._max_steps = settings["max_steps"] or NO_LIMIT
         self._cost = updates_per_step(settings)
 
@@ -75,7 +75,8 @@ class StepLoopDriver(Driver):
         self._trail_from[0] = self.cursor[STEPS]
         state = self.cursor[STATE]
         at_a_start = self.cursor[REASON] == START and not len(self.agent.exploring_starts)
-        if not self.mdp.choices[state] or (at_a_start and state not in self.mdp.starts):  # walled in, or left behind
+        # Move the agent if it can no longer act, or if it waits at a start that has been removed.
+        if not self.mdp.choices[state] or (at_a_start and state not in self.mdp.starts):
             self.move_agent(loop.draw_start(self.agent)[0])
             self.cursor[REASON] = START if at_a_start else FORCED
 

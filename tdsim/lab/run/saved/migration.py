@@ -1,4 +1,4 @@
-"""Brings the state of a run that was saved in an earlier format up to today's."""
+"""Converts the state of a run that was saved in an earlier format to the current format."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A run to and from its file."""
+"""Writes a run to its file, and reads it back."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
@@ -70,7 +70,7 @@ def write(path: Path, saved: SavedRun) -> None:
 
 
 def read(path: Path) -> Experiment:
-    """The experiment as it stood, which a `Run` goes on with."""
+    """Return the experiment as it was when it was saved. A `Run` of it goes on from the saved step."""
     archive = run_file.read(path)
     try:
         saved = _unpacked(archive)
@@ -81,7 +81,7 @@ def read(path: Path) -> Experiment:
 
 
 def pack(origin: Experiment, interventions: Sequence[Intervention]) -> tuple[dict[str, str], list[dict[str, Any]]]:
-    """As the texts of files, by name, and a list that JSON can hold."""
+    """Return the texts of the experiment's files by name, and the interventions as a list that JSON can hold."""
     texts, listed = origin.as_texts("experiment"), []
     for place, each in enumerate(interventions):
         if isinstance(each, Edited):
@@ -94,7 +94,7 @@ def pack(origin: Experiment, interventions: Sequence[Intervention]) -> tuple[dic
 def unpack(
     texts: Mapping[str, str], listed: Sequence[Mapping[str, Any]]
 ) -> tuple[Experiment, tuple[Intervention, ...]]:
-    """What `pack` was given. Each intervention is checked."""
+    """Return what `pack` was given. Each intervention is checked."""
 
     def experiment(stem: str) -> Experiment:
         return from_texts(texts[f"{stem}.toml"], f"{stem}.toml", texts.__getitem__)
@@ -110,7 +110,7 @@ def unpack(
 
 
 def pack_timeline(timeline: Timeline, step: int) -> dict[str, Any]:
-    """As data that JSON can hold. Its run is made again when it is opened."""
+    """Return the timeline as data that JSON can hold. Its run is made again when it is opened."""
     texts, listed = pack(timeline.described_origin, timeline.interventions)
     return {"texts": texts, "interventions": listed, "length": timeline.length, "step": step}
 

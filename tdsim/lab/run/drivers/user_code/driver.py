@@ -43,7 +43,7 @@ class UserCodeDriver(StepLoopDriver):
         self.quiet = quiet
         self._user_agent, self._number, self._local_server = experiment.agent, next(_numbers), Server()
         self._place: Server | Child | None = None  # where its host runs. It is None after a failure
-        self._watching: object = _UNWATCHED  # what the host looks out for
+        self._watching: object = _UNWATCHED  # the breakpoints that the host has been given
         self._base: Checkpoint | None = None  # the latest checkpoint. None means step 0
         self._since: list[tuple[str, tuple[Any, ...]]] = []  # the calls that lead from there to here
         self._behind = False  # whether the host has yet to return to the base

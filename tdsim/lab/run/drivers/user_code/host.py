@@ -103,7 +103,7 @@ class _Observed:
 
 
 class Host(StepLoopDriver):
-    """`values` is a copy of the user's table, which is right between calls. After a failure it is of no more use."""
+    """`values` is a copy of the user's table, and is up to date between calls. A host that failed is not reused."""
 
     def __init__(self, experiment: Experiment) -> None:
         assert experiment.agent is not None

@@ -12,7 +12,7 @@ from tdsim.worlds.mdp import Flags, Floats
 
 
 def read(q: object, available: Flags) -> Floats:
-    """With minus infinity for what is not on offer. An entry that a dict lacks is 0."""
+    """Return the table as an array. An unavailable action is minus infinity, and an entry that a dict lacks is 0."""
     states, actions = available.shape
     wanted = f"self.q must hold a number for each of {states:,} states and {actions:,} actions"
     if q is None:
@@ -31,7 +31,7 @@ def read(q: object, available: Flags) -> Floats:
 
 
 def lacking(q: object, shape: tuple[int, int]) -> Flags:
-    """The entries that a dict does not hold yet. What the agent takes them for cannot be seen."""
+    """Mark the entries that a dict does not hold yet. tdsim cannot see which value the agent assumes for them."""
     return np.isnan(_from_dict(q, *shape, np.nan)) if isinstance(q, Mapping) else np.zeros(shape, bool)
 
 
