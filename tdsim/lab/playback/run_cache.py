@@ -11,7 +11,7 @@ from tdsim.lab.run.run import Run
 from tdsim.lab.run.timeline import Timeline
 
 _MOST_KEPT = 3  # besides the current one
-_WORTH_KEEPING = 0.1  # seconds that it would take to make again
+_WORTH_KEEPING = 0.1  # a run is kept if it would take more seconds than this to compute again
 
 
 class MeasuredRun(NamedTuple):
@@ -33,9 +33,8 @@ class RunCache:
 
     def switch_to(self, timeline: Timeline) -> Iterator[float]:
         """Make `current` a run of this timeline, which is then somewhere in the part that was already computed."""
-        related = [
-            each for each in (self.current, *self._kept) if each and each.run.simulation.origin is timeline.origin
-        ]
+        known = self.current, *self._kept
+        related = [each for each in known if each and each.run.simulation.origin is timeline.origin]
         chosen = max(related, key=lambda each: each.run.simulation.common_past(timeline), default=None)
         if chosen is None or chosen is not self.current:
             self._kept = [each for each in self._kept if each is not chosen]
@@ -57,17 +56,15 @@ class RunCache:
         return MeasuredRun(run, Series(run, saved.measures if saved else {}))
 
     def _keep(self, replaced: MeasuredRun) -> None:
-        """With no room, the one that is quickest to make again goes."""
+        """If there is no room, drop the run that is quickest to compute again."""
         costliest = sorted(self._kept, key=lambda each: each.run.simulation.seconds, reverse=True)
         self._kept = [replaced, *costliest[: _MOST_KEPT - 1]]
 
 
 def _is_worth_keeping(run: Run, after_step: int) -> bool:
-    """Of its steps after this one. A user's agent may not go the same way twice, so its steps always are."""
+    """Say whether the steps after this one are worth keeping. Those of a user's agent always are: they may vary."""
     simulation = run.simulation
     if simulation.furthest <= after_step:
         return False
-    return (
-        not simulation.origin.abilities.repeats_exactly
-        or simulation.seconds * (1 - after_step / simulation.furthest) > _WORTH_KEEPING
-    )
+    seconds_to_repeat = simulation.seconds * (1 - after_step / simulation.furthest)
+    return not simulation.origin.abilities.repeats_exactly or seconds_to_repeat > _WORTH_KEEPING

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 COSTLY = "greedy_value"
 _COLUMNS = ("steps", "episodes", *SAMPLED)
 _MOST_WAITING_BYTES = 100_000_000
-_ON_DISK = 0.1  # what a byte there counts as
+_ON_DISK = 0.1  # a byte on disk counts as this share of a byte in memory
 
 
 class Batch:
@@ -32,12 +32,11 @@ class Batch:
         fitting = {name: np.asarray(values, float) for name, values in columns.items() if np.shape(values) == (count,)}
         self.columns = {name: fitting.get(name, np.full(count, np.nan)) for name in _COLUMNS}
         self.unmeasured = samples and SpilledSamples(samples)
-        self._unvalued: tuple[Evaluator, NDArray[np.uint8]] | None = (
-            None  # for each sample, a bit for each greedy action
-        )
+        # The array has a row for each sample, with one bit for each action that says whether it is greedy.
+        self._unvalued: tuple[Evaluator, NDArray[np.uint8]] | None = None
 
     def measure(self, evaluator: "Evaluator | None") -> None:
-        """All but the value of the greedy policy, which is costly. With no evaluator, the measures stay NaN."""
+        """Take every measure except the value of the greedy policy, which is slow. With no evaluator, they stay NaN."""
         if self.unmeasured and evaluator:
             samples = self.unmeasured.fetch()
             self.columns |= evaluator.measure(samples, [name for name in SAMPLED if name != COSTLY])
@@ -53,7 +52,7 @@ class Batch:
 
 
 class Share(NamedTuple):
-    """The first samples of a batch. The others are of a future that was dropped."""
+    """The first samples of a batch. The others belong to steps that were dropped."""
 
     batch: Batch
     length: int

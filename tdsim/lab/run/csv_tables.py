@@ -9,7 +9,7 @@ from tdsim.engine.loop import CUT_OFF, DURATION, RETURN
 from tdsim.files.tidy_csv import cells_of, csv_text, safe_text
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.run.history import Curves
-from tdsim.lab.run.record import Step, Update
+from tdsim.lab.run.record import Step
 from tdsim.lab.run.simulation import Simulation
 from tdsim.worlds import checks
 from tdsim.worlds.grid import Grid
@@ -36,7 +36,7 @@ class Learned(Protocol):
 
 
 def q_csv(run: Learned) -> str:
-    """A row for each action on offer. A grid's states also have their row and column."""
+    """Write a row for each available action. A grid's states also have their row and column."""
     world, q = run.experiment.world, run.q
     states, actions = np.nonzero(run.experiment.mdp.available)
     names = [safe_text(world.name_of(state)) for state in range(world.size)]
@@ -51,7 +51,7 @@ def q_csv(run: Learned) -> str:
 
 
 def episodes_csv(curves: Curves) -> str:
-    """A row for each episode. If a long run's episodes have been merged, the headings say so."""
+    """Write a row for each episode. If a long run's episodes have been merged, the headings say so."""
     first = np.arange(curves.total.shape[1]) * curves.width + 1
     cut_off = curves.total[CUT_OFF].round().astype(int)
     if curves.width == 1:
@@ -82,7 +82,7 @@ def stretch_of(simulation: Simulation, first: int, last: int) -> Iterator[Step]:
 
 
 def steps_csv(steps: Iterable[Step], world: World) -> str:
-    """A row for each update, and one for a step that made none."""
+    """Write a row for each update, and one row for each step that made no update."""
 
     def place(state: int | None, action: int | None) -> tuple[object, object]:
         named = None if state is None else world.name_of(state), None if action is None else world.actions[action]
@@ -93,14 +93,11 @@ def steps_csv(steps: Iterable[Step], world: World) -> str:
             moved = *place(step.state, step.action), step.reason, step.reward, *place(step.next_state, step.next_action)
             move = step.number, *moved, int(step.terminated), int(step.truncated)
             for each in step.updates:
-                yield *move, each.kind, *place(each.state, each.action), each.old, *_terms(each), each.new
+                # The target and α of a user's agent are not known.
+                terms = (None, None) if np.isnan(each.alpha) else (each.target, each.alpha)
+                yield *move, each.kind, *place(each.state, each.action), each.old, *terms, each.new
             if not step.updates:
                 yield *move, *[None] * 7
 
     move = "step state action reason reward next_state next_action terminated truncated"
     return csv_text(f"{move} update updated_state updated_action old target alpha new".split(), rows())
-
-
-def _terms(update: Update) -> tuple[float | None, float | None]:
-    """The target and α. Those of a user's agent are not known."""
-    return (None, None) if np.isnan(update.alpha) else (update.target, update.alpha)

@@ -64,7 +64,7 @@ class _Side(Card):
 
 
 class CheckDialog(QDialog):
-    """Each check reads the file afresh. `known` is as it was last loaded, for the settings that were chosen."""
+    """Each check reads the file again. `known` is the agent that was last loaded, and gives the chosen settings."""
 
     def __init__(self, parent: QWidget, path: Path, known: UserAgent | None, printed: Printed) -> None:
         super().__init__(parent)
@@ -122,9 +122,8 @@ class CheckDialog(QDialog):
             return check_loaded(agent, method, settings | ({"n": n} if METHODS[method].takes("n") else {}))
 
         self.report = None
-        self._tell(
-            f"Checking {path.name}…", "", "The built-in method learns from the same transitions as your agent.", "box"
-        )
+        about = "The built-in method learns from the same transitions as your agent."
+        self._tell(f"Checking {path.name}…", "", about, "box")
         self._task.start(work)
 
     def _tell(self, headline: str, title: str, text: str, look: str) -> None:

@@ -20,7 +20,7 @@ from tdsim.lab.run.record import Step
 from tdsim.lab.run.tables import shown_q, shown_v
 from tdsim.worlds.mdp import Flags, Floats, Ints
 
-# Whether to run compiled: yes, no, None for whichever is sooner done, or as a function of the kernel and the work.
+# This says whether to run compiled. None picks whichever finishes first. A function is given the kernel and the work.
 Compiling = bool | None | Callable[[Kernel, int], bool]
 
 
@@ -91,7 +91,7 @@ class Driver(ABC):
         self.adopt(experiment)
 
     def reseed(self, seed: int) -> None:
-        self.rng.bit_generator.state = np.random.SFC64([seed, 3]).state  # apart from the stream of a run with this seed
+        self.rng.bit_generator.state = np.random.SFC64([seed, 3]).state  # a run with this seed has another stream
 
     def move_agent(self, state: int) -> None:
         self.cursor[STATE] = state
@@ -126,11 +126,11 @@ class Driver(ABC):
 
     @property
     def recent_outcomes(self) -> list[int]:
-        """Those of the last few steps of the episode under way, or of the one just finished."""
+        """The outcomes of the last few steps of the current episode, or of the one that has just finished."""
         return []
 
     def checks(self) -> Iterator[tuple[str, Iterator[object]]]:
-        """For each part of its state that only it knows of, a name and the conditions that a saved one must meet."""
+        """Yield a name for each part of this driver's own state, and the conditions that it must meet in a file."""
         return iter(())
 
     @abstractmethod
@@ -147,8 +147,8 @@ class Driver(ABC):
 
     @abstractmethod
     def check_forced(self, action: int | None, next_action: int | None) -> tuple[int | None, int | None]:
-        """The actions as plain numbers, if they can be taken."""
+        """Check that the actions can be taken, and return them as plain numbers."""
 
     @abstractmethod
     def step(self, action: int | None, next_action: int | None) -> tuple[Step, Floats]:
-        """One step with its record, and the figures of the episode if it ended."""
+        """Make one step. Return its record, and the figures of the episode if that ended."""

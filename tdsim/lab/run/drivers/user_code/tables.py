@@ -12,7 +12,7 @@ from tdsim.worlds.mdp import Flags, Floats
 
 
 def read(q: object, available: Flags) -> Floats:
-    """With minus infinity for what is not on offer. An entry that a dict lacks is 0."""
+    """Return the table as an array. An unavailable action is minus infinity, and an entry that a dict lacks is 0."""
     states, actions = available.shape
     wanted = f"self.q must hold a number for each of {states:,} states and {actions:,} actions"
     if q is None:
@@ -31,7 +31,7 @@ def read(q: object, available: Flags) -> Floats:
 
 
 def lacking(q: object, shape: tuple[int, int]) -> Flags:
-    """The entries that a dict does not hold yet. What the agent takes them for cannot be seen."""
+    """Mark the entries that a dict does not hold yet. tdsim cannot see which value the agent assumes for them."""
     return np.isnan(_from_dict(q, *shape, np.nan)) if isinstance(q, Mapping) else np.zeros(shape, bool)
 
 
@@ -52,15 +52,15 @@ def _from_dict(q: Mapping[Any, Any], states: int, actions: int, missing: float =
 
 def write(q: Any, state: int, action: int, value: float) -> None:
     """If the table cannot be written to, this may raise any exception."""
-    if not isinstance(q, Mapping):
-        q[state][action] = value
-    elif isinstance(next(iter(q)), tuple) if q else not _makes_rows(q):
+    if isinstance(q, Mapping) and _has_pairs_as_keys(q):
         q[state, action] = value  # type: ignore[index]
     else:
         q[state][action] = value
 
 
-def _makes_rows(q: Mapping[Any, Any]) -> bool:
+def _has_pairs_as_keys(q: Mapping[Any, Any]) -> bool:
+    if q:
+        return isinstance(next(iter(q)), tuple)
     if (make := getattr(q, "default_factory", None)) is None:
         raise LookupError("an empty dict does not show how it is laid out")
-    return hasattr(make(), "__len__")
+    return not hasattr(make(), "__len__")
