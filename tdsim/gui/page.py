@@ -14,6 +14,7 @@ from tdsim.gui.widgets.actions import Commands
 from tdsim.gui.widgets.splitter import FoldingSplitter
 
 LEFT, RIGHT = 252, 304  # the usual widths of the panels at the sides
+_ROOM_FOR_BOTH, _NARROW = 850, 215
 
 
 class Panels(FoldingSplitter):
@@ -23,6 +24,8 @@ class Panels(FoldingSplitter):
         super().__init__(name, Qt.Orientation.Horizontal, [left, centre, right], main=1)
 
     def usual_size(self, place: int, room: int) -> int:
+        if room < theme.scaled(_ROOM_FOR_BOTH):  # the right panel starts folded
+            return 0 if place else min(theme.scaled(_NARROW), round(room * 0.38))
         return min(theme.scaled(RIGHT if place else LEFT), round(room * (0.27 if place else 0.24)))
 
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.world import World
 
+SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ", "trace_decay": "λ", "discount": "γ"}
+
 
 def number(value: float, digits: int = 4) -> str:
     """Rounded to significant digits, with a true minus sign, and no exponent for everyday sizes."""

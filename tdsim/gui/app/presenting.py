@@ -4,9 +4,9 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QEvent, QObject
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from tdsim.errors import TdsimError
 from tdsim.files.assets import lessons
@@ -29,7 +29,7 @@ class Presenter(QObject):
         self._window, self._ordinary = window, ordinary
         self._slides: list[str] = []
         self._place = 0
-        self._state = window.windowState()
+        self._geometry = window.saveGeometry()
         self.present = action(self, "present", "&Present", self._toggle, "F11")
         folder = action(self, "present_folder", "Present a Fo&lder…", self._choose_folder)
         self.commands: Commands = {"View": [self.present, folder]}
@@ -63,7 +63,7 @@ class Presenter(QObject):
         if folder is None and document.source not in self._slides:
             self._slides.insert(0, document.source)
         self._place = self._slides.index(document.source) if document.source in self._slides else 0
-        self._state, screen = window.windowState(), window.screen().size()
+        self._geometry, screen = window.saveGeometry(), window.screen().size()
         factor = max(min(screen.width() / _WIDTH, screen.height() / _HEIGHT), 1)
         self._show_ordinary(False)
         theme.set_text_size(theme.TextSize(factor * _SMALLEST_TEXT / _USUAL_TEXT, round(factor * _SMALLEST_TEXT)))
@@ -78,7 +78,8 @@ class Presenter(QObject):
             theme.set_text_size(theme.remembered_text_size())
             theme.apply(theme.remembered())
             self._show_ordinary(True)
-            self._window.setWindowState(self._state)
+            QApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)  # the smallest size is lower again
+            self._window.restoreGeometry(self._geometry)
             self._window.page.enter()
 
     def _toggle(self) -> None:

@@ -79,7 +79,7 @@ class Document(QObject):
     @property
     def unsaved_slides(self) -> list[str]:
         return [
-            slide.name
+            slide.file.name if slide.file else slide.name
             for slide in self.set_aside.values()
             if slide.modified or slide.has_unsaved_interventions or slide.unsaved_seconds > COSTLY_SECONDS
         ]
@@ -207,7 +207,7 @@ class Document(QObject):
 
 def _work_in(experiment: Experiment) -> tuple[object, ...]:
     compared = (experiment.comparison.get(key) or None for key in ("arms", "vary"))
-    return experiment.world, experiment.title, experiment.notes, *compared
+    return experiment.world, experiment.title, experiment.notes, len(experiment.learners), *compared
 
 
 def _stamp_of(path: Path | None) -> Stamp | None:

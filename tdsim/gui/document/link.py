@@ -94,7 +94,7 @@ class RunLink(QObject):
     def learners(self) -> list[LearnerRun]:
         latest, selected = [each.latest for each in self._document.timelines], self._document.workspace.selected
         if list(map(id, latest)) != list(map(id, self._labels[0])):
-            self._labels = latest, learner_labels(latest)
+            self._labels = latest, learner_labels(latest, [each.origin for each in self._document.timelines])
         statuses = map(self._client.status_of, range(len(latest)))
         return [
             LearnerRun(

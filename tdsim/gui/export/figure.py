@@ -81,8 +81,15 @@ def whole_world(scene: Scene, width: int = WIDTH, with_scale: bool = True) -> QW
         prefer_size(world_view, width, 520 if len(world_view.views) > 1 and len(world.actions) > 4 else 400)
     layout = column(world_view, spacing=2)
     layout.setStretch(0, 1)
-    if with_scale and scene.overlay and scene.overlay.palette:
-        bar = ColourBar()
-        bar.show_overlay(scene.overlay)
-        layout.addLayout(row(None, bar, None))
+    if with_scale:
+        layout.addLayout(colour_bar(scene))
     return holder(layout)
+
+
+def colour_bar(scene: Scene) -> QLayout:
+    """It is empty if the scene has no colour scale."""
+    if not (scene.overlay and scene.overlay.palette):
+        return row()
+    bar = ColourBar()
+    bar.show_overlay(scene.overlay)
+    return row(None, bar, None)

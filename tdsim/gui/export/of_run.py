@@ -1,17 +1,19 @@
 """The figures of a run."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from tdsim.gui.export.figure import WIDTH, figure, prefer_size, whole_world
+from tdsim.gui.export.figure import WIDTH, colour_bar, figure, prefer_size, whole_world
 from tdsim.gui.views.charts.run_plot import RunPlot
 from tdsim.gui.views.scene import Scene
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import column, label, row
+from tdsim.gui.widgets.basic import column, holder, label, row
 from tdsim.lab.output.captions import caption
 from tdsim.lab.playback.live_analysis import Analysis
 from tdsim.lab.playback.snapshot import Snapshot
+from tdsim.lab.run.interventions import Changed, Edited
 from tdsim.lab.wording import counted
 from tdsim.worlds.grid import Grid
 
@@ -34,24 +36,32 @@ def title_of(snapshot: Snapshot, name: str, others: Sequence[Snapshot] = ()) -> 
     who = counted(len(others) + 1, "learner") if others else method.title
     first = ": ".join(filter(None, [" ".join(name.split())[:80], f"{who} {when}"]))
     settings = caption([each.experiment for each in (snapshot, *others)])
-    return f"{first}\n{settings if others else settings.partition(', ')[2]}"
+    settings = settings if others else settings.partition(", ")[2]
+    changes = [change for each in (snapshot, *others) for change in each.interventions if change.steps < each.steps]
+    if any(isinstance(change, Changed | Edited) for change in changes):
+        settings += ". The settings or the world were changed during the run."
+    return f"{first}\n{settings}"
 
 
 def world_figure(title: str, scene: Scene) -> QWidget:
-    return figure(title, whole_world(scene))
+    return figure(title, whole_world(replace(scene, marks=scene.marks._replace(route_colour=""))))
 
 
 def worlds_figure(title: str, scenes: Sequence[tuple[str, Scene]]) -> QWidget:
     """Each learner's world under its label. They have one colour scale."""
     world, layout = scenes[0][1].world, QGridLayout()
     is_wide = isinstance(world, Grid) and world.shape[1] > 2 * world.shape[0]
-    columns = 1 if is_wide and len(scenes) < 4 else 3 if len(scenes) == 3 else 2
+    columns = {2: 1 if is_wide else 2, 3: 2 if is_wide else 3}.get(len(scenes), 2)
     for place, (name, scene) in enumerate(scenes):
-        heading = label(f"● {name}", look="title")
-        heading.setStyleSheet(f"color: {theme.series(place)}")
-        picture = whole_world(scene, WIDTH * 4 // (3 + columns), with_scale=place == len(scenes) - 1)
-        layout.addLayout(column(heading, picture, None, spacing=2), *divmod(place, columns))
-    return figure(title, layout)
+        heading, colour = label(f"● {name}", look="title", wrap=True), theme.series(place)
+        heading.setStyleSheet(f"color: {colour}")
+        row_of, column_of = divmod(place, columns)
+        scene = replace(scene, marks=scene.marks._replace(route_colour=colour))
+        layout.addWidget(heading, 2 * row_of, column_of)
+        layout.addWidget(whole_world(scene, WIDTH * 4 // (3 + columns), with_scale=False), 2 * row_of + 1, column_of)
+        layout.setRowStretch(2 * row_of + 1, 1)
+        layout.setColumnStretch(column_of, 1)
+    return figure(title, holder(column(layout)), colour_bar(scenes[0][1]))
 
 
 def plot_figure(title: str, plot: RunPlot, snapshot: Snapshot, analysis: Analysis) -> QWidget:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from html import escape
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, Signal
@@ -17,7 +18,7 @@ from tdsim.gui.views.overlay import Overlay, overlay_for, shared_scale
 from tdsim.gui.views.scene import Marks, Options, Scene, marks_of_update
 from tdsim.gui.views.world_view import WorldView
 from tdsim.gui.widgets import theme
-from tdsim.gui.widgets.basic import IconButton, column, holder, label, restyle, row
+from tdsim.gui.widgets.basic import IconButton, column, elided, holder, label, restyle, row
 from tdsim.lab.output.route import greedy_route
 from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.wording import counted
@@ -51,7 +52,7 @@ class LearnerPane(QFrame):
         self._layout = column(self.header, self.problem, self.world_view, spacing=0)
         self._layout.setStretch(2, 1)
         self.setLayout(self._layout)
-        self._place, self._colour, self._note = place, "", ""
+        self._place, self._colour, self._name, self._note = place, "", "", ""
 
     def mousePressEvent(self, _: QMouseEvent) -> None:
         self.clicked.emit()
@@ -62,22 +63,26 @@ class LearnerPane(QFrame):
         margin = 6 if look else 0
         self._layout.setContentsMargins(margin + margin // 2, margin // 2, margin, margin // 2)
         self.header.setVisible(bool(look))
-        self.title.setText(f"● {learner.label}")
         self.title.setAccessibleName(learner.label)
+        self.title.setToolTip(f"<p>{escape(learner.label)}</p>")
         if self._colour != (colour := theme.series(self._place)):
             self._colour = colour
             self.title.setStyleSheet(f"color: {colour}")
-        self._note = note
-        self._fit_note()
+        self._name, self._note = f"● {learner.label}", note
+        self._fit_header()
         self.problem.setText(learner.problem)
         self.problem.setVisible(bool(learner.problem))
 
     def resizeEvent(self, _: QResizeEvent) -> None:
-        self._fit_note()
+        self._fit_header()
 
-    def _fit_note(self) -> None:
-        room = self.width() - self.title.sizeHint().width() - 50
-        self.note.setText(self._note if self.note.fontMetrics().horizontalAdvance(self._note) < room else "")
+    def _fit_header(self) -> None:
+        """The note is left out before the name is cut short."""
+        taken = 24 + sum(button.sizeHint().width() + 4 for button in self.findChildren(IconButton))
+        room, metrics = self.width() - taken, self.title.fontMetrics()
+        spare = room - metrics.horizontalAdvance(self._name) - 8
+        self.title.setText(elided(metrics, self._name, room))
+        self.note.setText(self._note if self.note.fontMetrics().horizontalAdvance(self._note) < spare else "")
 
 
 class LearnerGrid(QWidget):
@@ -91,6 +96,7 @@ class LearnerGrid(QWidget):
     def __init__(self, document: Document, link: RunLink, presenting: bool = False) -> None:
         super().__init__()
         self._document, self._link, self._presenting = document, link, presenting
+        self.shows_selection = True
         self.panes: list[LearnerPane] = []
         self.overlay: Overlay | None = None  # of the selected learner
         self._arrangement = 0, 0  # how many panes, in how many columns
@@ -153,7 +159,7 @@ class LearnerGrid(QWidget):
                 pane.world_view.show_scene(scene)
             elif link.caught_up or shown is None or shown.world != world:  # else its new run is about to come
                 pane.world_view.show_scene(Scene(world))
-            framed = "selected" if place == selected and not self._presenting else "learner"
+            framed = "selected" if place == selected and self.shows_selection and len(learners) > 1 else "learner"
             pane.show_learner(learner, note, framed if len(learners) > 1 or self._presenting else "")
             if canvas := pane.world_view.canvas:
                 canvas.glide_seconds = min(0.7 / speed, 0.6) if link.playing else 0.25
@@ -189,8 +195,7 @@ class LearnerGrid(QWidget):
             self._layout.setRowStretch(line, int(line * columns < count))
 
     def _new_pane(self, place: int) -> LearnerPane:
-        remove = partial(self._document.apply, lambda workspace: workspace.remove_learner(place))
-        pane = LearnerPane(place, None if self._presenting else remove)
+        pane = LearnerPane(place, None if self._presenting else partial(self._remove, place))
         pane.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         gestures = pane.gestures
         for signal in (pane.clicked, gestures.picked, gestures.menu_wanted, gestures.drawn, gestures.moved):
@@ -203,6 +208,10 @@ class LearnerGrid(QWidget):
         gestures.driven.connect(self._drive)
         return pane
 
+    def _remove(self, place: int) -> None:
+        self.panes[0].world_view.setFocus()  # or Qt gives it to some other control, when the last pane is hidden
+        self._document.apply(lambda workspace: workspace.remove_learner(place))
+
     def _drive(self, action: int) -> None:
         if not self._link.problem:
             self._link.drive(action)
@@ -212,4 +221,4 @@ class LearnerGrid(QWidget):
 def _about_route(snapshot: Snapshot, route: tuple[int, ...]) -> str:
     if not route or len(snapshot.mdp.starts) > 1:
         return ""
-    return f"greedy path: {counted(len(route), 'step') if snapshot.mdp.ends[route[-1]] else 'no end'}"
+    return f"greedy path: {counted(len(route), 'step')}" if snapshot.mdp.ends[route[-1]] else "greedy path never ends"

@@ -26,19 +26,20 @@ _ALONG_ONE_PATH: tuple[dict[str, object], ...] = (
 
 class LearnerCommands(QObject):
     comparison_wanted = Signal()
+    action_values_wanted = Signal()
 
     def __init__(self, parent: QWidget, document: Document, link: RunLink, show_run: Callable[[], object]) -> None:
         super().__init__(parent)
         self._document, self._link, self._show_run = document, link, show_run
         self._add = action(self, "add_learner", "&Add a Learner", self.add, "Ctrl+T")
         self._remove = action(self, "remove_learner", "&Remove This Learner", self._remove_selected)
-        self._next = action(self, "next_learner", "&Next Learner", self._select_next, "Ctrl+]")
+        self.next = action(self, "next_learner", "&Next Learner", self._select_next, "Ctrl+]")
         self.compare = action(self, "compare_learners", "&Compare Over Many Seeds", self._compare)
         paces = {"episode": "By &Episode", "step": "By &Step"}
         self._pace = choice_menu(parent, "pace", "&Keep Pace", paces, self._set_pace)
         one_path = action(self, "one_path", "&One Path, Several Learners", self._one_path, "Ctrl+L")
         self.commands: Commands = {
-            "Learners": [self._add, self._remove, self._next, self._pace, None, one_path, self.compare]
+            "Learners": [self._add, self._remove, self.next, self._pace, None, one_path, self.compare]
         }
         for signal in (document.changed, document.opened):
             signal.connect(self._refresh)
@@ -73,6 +74,7 @@ class LearnerCommands(QObject):
         kept = {name: first.settings[name] for name in ("seed", "episodes", "max_steps")}
         plain = first.without_settings().replace(method="sarsa", alpha=1, **kept)
         self.watch([plain.replace(**settings) for settings in _ALONG_ONE_PATH])
+        self.action_values_wanted.emit()
 
     def _compare(self) -> None:
         experiments = [learner.timeline.latest for learner in self._document.workspace.learners]
@@ -85,6 +87,6 @@ class LearnerCommands(QObject):
     def _refresh(self) -> None:
         workspace = self._document.workspace
         self._add.setEnabled(len(workspace.learners) < MOST_LEARNERS)
-        for command in (self._remove, self._next, self._pace):
+        for command in (self._remove, self.next, self._pace):
             command.setEnabled(len(workspace.learners) > 1)
         self._pace.actions()[0 if workspace.by_episode else 1].setChecked(True)

@@ -44,6 +44,7 @@ class LearnPage(Page):
         self._kind: object = None
         self._hit: object = None
         self.learners = LearnerCommands(self, document, link, transport.show_run)
+        self.learners.action_values_wanted.connect(lambda: self.world_card.layers.choose("Q"))
         self.method_panel, self.side = MethodPanel(document.change), SidePanel(document, link)
         self.world_card, self.timeline = WorldCard(document, link, self.learners.add), TimelineBar(link)
         self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
@@ -53,7 +54,7 @@ class LearnPage(Page):
         self.commands = {
             **self.agent_panel.commands,
             **self.learners.commands,
-            "View": [action(self, "keep_view", "Open This File This &Way", self._keep_view)],
+            "View": [action(self, "keep_view", "Store This Vie&w in the Experiment", self._keep_view)],
             "Run": [
                 *(transport.run, transport.step, transport.episode, transport.reset, None, transport.back),
                 action(self, "episode_back", "Episode Back", episode_back, "Shift+E", "Shift+F8"),

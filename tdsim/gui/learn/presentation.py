@@ -23,7 +23,7 @@ from tdsim.lab.playback.labels import worded
 
 _SIDES = ("plot", "update", "worlds")
 _SHORTEST_TIMELINE = 280  # pixels. The colour bar gives way first
-_TO_NEXT_SIDE = {"plot": "Update", "update": "Worlds", "worlds": "Plot"}
+_TO_NEXT_SIDE = {"plot": "Show Update", "update": "Hide Update", "worlds": "Show Plot"}
 
 
 class Presentation(QFrame):
@@ -43,7 +43,9 @@ class Presentation(QFrame):
         self.message = ""  # about a slide that could not be opened
         self.grid, self.plot = LearnerGrid(document, link, presenting=True), RunPlot(learn.plots[0].measure)
         self.step, self._step_card = StepPanel(brief=True), Card()
-        self._step_card.setLayout(column(self.step))
+        self._whose = label(look="title", wrap=True)
+        self._whose.setContentsMargins(12, 8, 12, 0)
+        self._step_card.setLayout(column(self._whose, self.step, spacing=0))
         self.scrubber, self._bar = Scrubber(), ColourBar()
         self._side_button = button("", "Show a plot, the worked update, or only the worlds. (U)", self._next_side)
         self._lay_out()
@@ -69,10 +71,12 @@ class Presentation(QFrame):
         self.plot.setVisible(self.side == "plot")
         self._step_card.setVisible(self.side == "update")
         self._side_button.setText(_TO_NEXT_SIDE[self.side])
+        self.grid.shows_selection = self.side == "update"
         cost = self.grid.refresh(self._learn.world_card.display, self._transport.speed)
         if self.side == "plot":
             self.plot.show_runs(link.learners, self._document.workspace.selected)
         elif self.side == "update":
+            self._whose.setText(link.learners[self._document.workspace.selected].label)
             self.step.show_run(link.snapshot, link.analysis, "")
         self.scrubber.show_run(link.snapshot)
         if (overlay := self.grid.overlay) and overlay.palette:
@@ -120,7 +124,7 @@ class Presentation(QFrame):
         ):
             keys.append(action(self, name, name.replace("_", " ").capitalize(), does, key))
         moves = transport.run, transport.step, transport.back, transport.episode, transport.reset
-        self.addActions([*keys, *moves, transport.faster, transport.slower])
+        self.addActions([*keys, *moves, transport.faster, transport.slower, self._learn.learners.next])
 
     def _lay_out(self) -> None:
         top = row(self.title, self.facts)

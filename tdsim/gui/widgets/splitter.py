@@ -27,10 +27,11 @@ class FoldingSplitter(QSplitter):
         return round(0.33 * room)
 
     def is_folded(self, place: int) -> bool:
-        return self._chosen[place] == 0
+        return self._size_of(place) == 0
 
     def toggle(self, place: int) -> None:
-        self._choose(place, None if self.is_folded(place) else 0)
+        unfolded = None if self.usual_size(place, self._room) else self._room // 3
+        self._choose(place, unfolded if self.is_folded(place) else 0)
         self._arrange()
 
     def unfold(self, place: int) -> None:
@@ -50,14 +51,18 @@ class FoldingSplitter(QSplitter):
             self._arrange()
         return handled
 
-    def _arrange(self) -> None:
+    @property
+    def _room(self) -> int:
         length = self.width() if self.orientation() == Qt.Orientation.Horizontal else self.height()
-        room = length - GAP * (self.count() - 1)
-        sizes = {
-            place: self.usual_size(place, room) if size is None else min(size, room * 2 // (2 * self.count() - 1))
-            for place, size in self._chosen.items()
-        }
-        self.setSizes([sizes.get(place, room - sum(sizes.values())) for place in range(self.count())])
+        return length - GAP * (self.count() - 1)
+
+    def _size_of(self, place: int) -> int:
+        size, room = self._chosen[place], self._room
+        return self.usual_size(place, room) if size is None else min(size, room * 2 // (2 * self.count() - 1))
+
+    def _arrange(self) -> None:
+        sizes = {place: self._size_of(place) for place in self._chosen}
+        self.setSizes([sizes.get(place, self._room - sum(sizes.values())) for place in range(self.count())])
 
     def _note_drag(self, _: int, handle: int) -> None:
         place = self.panel_at(self.handle(handle))

@@ -6,8 +6,8 @@ from typing import Any
 from tdsim.lab.comparing.arms import as_typed, without
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SETTINGS
+from tdsim.lab.wording import SYMBOLS
 
-_SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ", "trace_decay": "λ", "discount": "γ"}
 _ALWAYS = ("method", "alpha", "epsilon", "temperature", "discount")
 
 
@@ -16,7 +16,7 @@ def caption(experiments: Sequence[Experiment]) -> str:
     first, *others = map(_settings_of, experiments)
     shared = {name: value for name, value in first.items() if all(other.get(name, value) == value for other in others)}
     return ", ".join(
-        value if name == "method" else f"{_SYMBOLS.get(name, name)} = {as_typed(value)}"
+        value if name == "method" else f"{SYMBOLS.get(name, name)} = {as_typed(value)}"
         for name, value in shared.items()
         if name in _ALWAYS or name not in SETTINGS or value != SETTINGS[name].default
     )

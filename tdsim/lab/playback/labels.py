@@ -3,23 +3,26 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from tdsim.lab.comparing.arms import as_typed
+from tdsim.lab.comparing.arms import as_typed, without
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.settings.declarations import SPEEDUPS
+from tdsim.lab.wording import SYMBOLS
 
-_SYMBOLS = {"alpha": "α", "epsilon": "ε", "temperature": "τ", "trace_decay": "λ", "discount": "γ"}
 
+def learner_labels(experiments: Sequence[Experiment], origins: Sequence[Experiment] = ()) -> list[str]:
+    """Each is the method's title, with the settings in which it differs from others.
 
-def learner_labels(experiments: Sequence[Experiment]) -> list[str]:
-    """Each is the method's title, with the settings in which it differs from others."""
+    `origins` are the experiments that their runs began with. A setting that has changed since then shows both values.
+    """
     labels, seen = [], Counter[str]()
-    for experiment in experiments:
-        differing = (
-            worded(name, value)
-            for name, value in experiment.adjustable.items()
-            if name not in ("method", "agent") and value != SPEEDUPS.get(name)
-            if (name in SPEEDUPS and len(experiments) > 1) or _differs(name, value, experiments)
-        )
+    for experiment, origin in zip(experiments, origins or experiments, strict=True):
+        differing, before = [], origin.adjustable
+        for name, value in without(experiment.adjustable, {"method", "agent", "episodes"}).items():
+            is_distinctive = (name in SPEEDUPS and len(experiments) > 1) or _differs(name, value, experiments)
+            if before.get(name, value) != value:
+                differing.append(f"{worded(name, before[name])} then {_shown(value)}")
+            elif is_distinctive and value != SPEEDUPS.get(name):
+                differing.append(worded(name, value))
         label = ", ".join([experiment.method.title, *differing])
         seen[label] += 1
         labels.append(label if seen[label] == 1 else f"{label} ({seen[label]})")
@@ -27,8 +30,11 @@ def learner_labels(experiments: Sequence[Experiment]) -> list[str]:
 
 
 def worded(name: str, value: object) -> str:
-    shown = f"{value:g}" if isinstance(value, float) else as_typed(value)
-    return f"{_SYMBOLS.get(name, name.replace('_', ' '))} = {shown}"
+    return f"{SYMBOLS.get(name, name.replace('_', ' '))} = {_shown(value)}"
+
+
+def _shown(value: object) -> str:
+    return f"{value:g}" if isinstance(value, float) else as_typed(value)
 
 
 def _differs(name: str, value: object, experiments: Sequence[Experiment]) -> bool:

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QRect
-from PySide6.QtGui import QAction, QFontInfo, QPainter
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QAction, QFontInfo, QImage, QPainter
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDoubleSpinBox, QLabel, QScrollArea
 
@@ -62,7 +62,7 @@ def test_a_click_gives_a_learner_the_panel_and_only_it_takes_a_change(pair):
     user.type("alpha", 0.25)
     user.type("learn_discount", 0.9)
     user.settle()
-    assert labels(user) == ["Q-learning, α = 0.25", "SARSA, α = 0.5"]
+    assert labels(user) == ["Q-learning, α = 0.5 then 0.25", "SARSA, α = 0.5"]
     assert [each.snapshot.mdp.discount for each in user.window.link.learners] == [0.9, 0.9]
     before = tables(user)
     user.click("Remove", user.control("learner_1"))
@@ -164,7 +164,7 @@ def test_presenting_turns_through_a_folder_with_no_question_and_nothing_lost(ope
     assert not user.window.isFullScreen() and theme.text_size() == theme.TextSize()
     texts = []
     user.answering(lambda box: (texts.append(box.text()), box.reject()))
-    assert not user.window.close() and "Other slides have work that is not saved: “2”" in texts[0]
+    assert not user.window.close() and "Other slides have work that is not saved: “2.toml”" in texts[0]
 
 
 def test_no_text_is_under_18_pixels_when_presenting(opened, monkeypatch):
@@ -236,6 +236,35 @@ def test_a_picture_of_all_learners_names_each(pair, tmp_path):
     pictures.save(make, tmp_path / "all.svg")
     svg = (tmp_path / "all.svg").read_text(encoding="utf-8")
     assert all(text in svg for text in ("2 learners after 20 episodes", "Q-learning", "SARSA"))
+    user.keys("Ctrl+T")
+    make = user.window.findChild(ExportCommands)._offer().figures["The worlds of all learners"]
+    pictures.save(make, tmp_path / "slide.png", style=pictures.PictureStyle(size=(1280, 720), text_scale=1.5))
+    assert QImage(str(tmp_path / "slide.png")).size().toTuple() == (2560, 1440)
+
+
+def test_no_stray_key_replaces_a_set_of_learners(pair):
+    user = pair
+    user.keys("Ctrl+T")
+    user.click("Remove", user.control("learner_2"))
+    user.settle()
+    steps = user.step_count
+    user.keys("Up")
+    assert user.step_count - steps in (0, 1) and user.window.document.timeline.interventions
+    user.keys("Ctrl+Z")
+    QTest.keyClick(user.window.picker.box, Qt.Key.Key_Down)
+    user.window.picker.box.hidePopup()
+    assert labels(user) == ["Q-learning", "SARSA"] and user.window.document.modified
+
+
+def test_no_number_field_is_cut_off_by_large_text_on_a_small_screen(opened):
+    user = opened()
+    command(user, "text_size_150")
+    user.window.resize(960, 560)
+    pixels_of(user.window)
+    QApplication.processEvents()
+    box = user.control("alpha")
+    assert box.visibleRegion().boundingRect().width() == box.width()
+    command(user, "text_size_100")
 
 
 def test_a_discount_changed_in_compare_leaves_learn_alone(opened):

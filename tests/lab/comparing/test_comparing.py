@@ -224,7 +224,7 @@ def test_runs_that_overflow_are_named_and_the_rest_go_on(experiment):
         ({}, {"arms": [{"method": "sarsa", "n": 2}, {"n": 2}]}, "n cannot be used with the method q-learning"),
         ({}, {"arms": ["sarsa"]}, "list of tables"),
         ({"method": "sarsa"}, {"vary": {"n": [2], "replay": [2]}}, "cannot be combined"),
-        ({}, {"vary": {"replay": range(40), "max_steps": range(40)}}, "1,600 arms"),
+        ({}, {"vary": {"replay": range(40), "max_steps": range(40)}}, "1,600 learners"),
         ({}, {"vary": {"max_steps": range(10**9)}}, "limit of 1,000"),
         ({}, {"seeds": 0}, "seeds must be a whole number"),
         ({"seed": 2**53}, {"seeds": 2}, "smaller seed"),

@@ -245,8 +245,8 @@ def _action(world: World, action: int | None) -> str:
 
 
 def _choice_in_words(world: World, step: Step) -> str:
-    when = ", one step earlier" if step.chosen_earlier else ""
-    return f"In {_name(world, step.state)} the agent chose <b>{_action(world, step.action)}</b>{when}."
+    when = " It had made this choice for the previous update." if step.chosen_earlier else ""
+    return f"In {_name(world, step.state)} the agent chose <b>{_action(world, step.action)}</b>.{when}"
 
 
 def _reason_in_words(world: World, step: Step) -> str:

@@ -201,9 +201,10 @@ class RunPlot(Card):
             keys = self._draw_one(trace, sampled, span, now, last, ends)
         self.best.setVisible(best is not None)
         if best is not None:
+            ink = colours.muted if self._learners else colours.reward  # one of the learners may be green
             self.best.setPos(best)
-            self.best.setPen(plot.pen(colours.reward, 1.4, Qt.PenStyle.DashLine))
-            keys.insert(len(self._learners) or 1, key("╍", colours.reward, f"best {number(best, 3)}"))
+            self.best.setPen(plot.pen(ink, 1.4, Qt.PenStyle.DashLine))
+            keys.insert(len(keys) if self._learners else 1, key("╍", ink, f"best: {number(best, 3)}"))
         self.future.setVisible(snapshot.steps < snapshot.furthest)
         self.future.setRegion((now, 3 * max(last, span[1])))
         self.future.setBrush(theme.faded(colours.card, 0.65))
@@ -246,8 +247,8 @@ class RunPlot(Card):
             self._lines[place].setData(line.x, line.y.clip(*limits), pen=self.plot.pen(colour, 2))
             self._lines[place].show()
             value = _value_at(line, now)
-            keys.append(key("━", colour, f"{escape(learner.label)} {value}" if has_room else value))
-        return [*keys, f"(mean&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window and has_room else keys
+            keys.append(key("━", colour, f"{escape(learner.label)}: {value}" if has_room else value))
+        return [*keys, f"(means&nbsp;of&nbsp;last&nbsp;{short(window, 2)})"] if window and has_room else keys
 
     def _draw_one(
         self,
