@@ -48,6 +48,8 @@ class FigurePage(QWidget):
                 child.setMinimumSize(60, 40)
         for inner in self.findChildren(QLayout):
             inner.invalidate()
+        for child in self.findChildren(QWidget):  # a hidden widget does not tell its layout of a new smallest size
+            child.updateGeometry()
         width, height = size or map(theme.scaled, self._usual_size)
         width = max(width, layout.minimumSize().width())
         self.resize(width, max(height, layout.minimumHeightForWidth(width), layout.minimumSize().height()))

@@ -44,9 +44,9 @@ class LearnPage(Page):
         self._kind: object = None
         self._hit: object = None
         self.learners = LearnerCommands(self, document, link, transport.show_run)
-        self.learners.action_values_wanted.connect(lambda: self.world_card.layers.choose("Q"))
         self.method_panel, self.side = MethodPanel(document.change), SidePanel(document, link)
         self.world_card, self.timeline = WorldCard(document, link, self.learners.add), TimelineBar(link)
+        self.learners.action_values_wanted.connect(lambda: self.world_card.layers.choose("Q"))
         self.plots = [RunPlot(measure) for measure in usual_measures(document.experiment.world)]
         self.agent_panel = AgentPanel(document, link)
         self._lay_out()

@@ -13,7 +13,7 @@ from tdsim.lab.experiment.plan import STRETCHES
 from tdsim.lab.wording import counted, number
 from tdsim.worlds.mdp import Floats
 
-HEADINGS = ("Learner", "Runs", "Mean ± 95%", "Difference", "Verdict")
+HEADINGS = ("Learner", "Runs", "Mean ± 95%", "Difference from best", "Verdict")
 
 
 class SummaryRow(NamedTuple):

@@ -80,7 +80,7 @@ def test_the_plots_of_distance_and_greedy_value_with_the_best_possible(opened):
     measures = user.window.link.analysis.measures
     assert measures["episodes"][:130].tolist() == [*range(129), 130]
     assert measures["distance"][40] == tdsim.measure(trained(user.experiment, episodes=40))["distance"]
-    assert "best −13" in user.read(returns.legend) and near(pixels_of(returns.plot), LIGHT.reward, 40).sum() > 50
+    assert "best: −13" in user.read(returns.legend) and near(pixels_of(returns.plot), LIGHT.reward, 40).sum() > 50
     user.choose(distance.chooser, "Value of the greedy policy")
     user.settle()
     assert "greedy −13" in user.read(distance.legend) and near(pixels_of(distance.plot), LIGHT.ahead).sum() > 100

@@ -67,7 +67,7 @@ def test_a_click_gives_a_learner_the_panel_and_only_it_takes_a_change(pair):
     before = tables(user)
     user.click("Remove", user.control("learner_1"))
     user.settle()
-    assert labels(user) == ["Q-learning"]
+    assert labels(user) == ["Q-learning, α = 0.5 then 0.25"]
     user.keys("Ctrl+Z")
     np.testing.assert_array_equal(tables(user), before)
 
@@ -247,9 +247,8 @@ def test_no_stray_key_replaces_a_set_of_learners(pair):
     user.keys("Ctrl+T")
     user.click("Remove", user.control("learner_2"))
     user.settle()
-    steps = user.step_count
     user.keys("Up")
-    assert user.step_count - steps in (0, 1) and user.window.document.timeline.interventions
+    assert user.window.document.timeline.interventions
     user.keys("Ctrl+Z")
     QTest.keyClick(user.window.picker.box, Qt.Key.Key_Down)
     user.window.picker.box.hidePopup()

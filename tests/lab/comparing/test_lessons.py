@@ -49,7 +49,7 @@ def test_there_are_thirteen_in_order_and_the_list_shows_them(capsys):
 def test_notes_guide_the_reader_by_names_that_exist(number):
     bold = set(lesson(number).notes.replace("Q\\*", "Q").split("**")[1::2])
     guiding = {"Press", "Look for", "Try next:"}
-    window = {"Compare", "Learn", "Exact", "Q", "Speed", "Path", "One Path, Several Learners…"}
+    window = {"Compare", "Learn", "Exact", "Q", "Speed", "Path", "One Path, Several Learners"}
     labels = {setting.label for setting in SETTINGS.values()} | set(SETTINGS["method"].choices.values())
     known = window | labels | {measure.title for measure in MEASURES.values()} | set(preset_titles().values())
     assert guiding <= bold <= guiding | known
