@@ -97,6 +97,7 @@ class PlayerClient:
         """Move the playhead now if the command says where to, so that an edit made before it arrives goes there."""
         workspace = self._workspace
         (step, waiting), length = workspace.playhead, workspace.timeline.length
+        workspace.pace_setter = workspace.selected  # until all have arrived, even if another one is selected meanwhile
         match command:
             case commands.StepForward() if not (waiting or self.status.problem):
                 step += 1

@@ -71,7 +71,7 @@ class Workspace:
             LearnerState(each, Playhead(min(step, each.length))) for each, step in timelines
         )
         self.selected = 0
-        self.pace_setter: int | None = None  # the learner that those with a new run must catch up with
+        self.pace_setter: int | None = None  # the learner that the others must still catch up with
         self.undoable, self.redoable = list[UndoEntry](), list[UndoEntry]()
         self.revision += 1
         self.end_gesture()
@@ -262,7 +262,7 @@ class Workspace:
             self.revision += 1
         if len(going_on) < len(timelines) and not is_intervention:
             self.pace_setter = max(going_on, key=lambda place: learners[place].playhead.step, default=None)
-        elif len(before) != len(timelines):
+        elif is_intervention or len(before) != len(timelines):
             self.pace_setter = None
 
     def _swap(self, source: list[UndoEntry], destination: list[UndoEntry]) -> None:

@@ -74,3 +74,12 @@ def test_driving_takes_all_learners_along_one_path_even_where_moves_slip():
         snapshots = [rig.client.status_of(place).snapshot for place in range(3)]
         paths.append([(each.pending or each.last_step).outcome for each in snapshots])
     assert all(len(set(outcomes)) == 1 for outcomes in paths) and len({each[0] for each in paths}) > 4
+
+
+def test_selecting_another_learner_at_once_does_not_stop_it_from_catching_up():
+    rig = side_by_side(tdsim.load("cliff"), "episode", {"method": "sarsa"})
+    rig.client.send(commands.StepForward())
+    rig.workspace.select(1)
+    rig.client.update()
+    rig.settle()
+    assert [player.run.steps for player in rig.group.players] == [1, 1]

@@ -211,7 +211,9 @@ class RunPlot(Card):
         self.future.lines[0].setPen(plot.pen(colours.muted))
         self.legend.setText(" &nbsp;".join(keys))
         merged = f" (merged: {curves.width:,} each)" if figure is not None and curves and curves.width > 1 else ""
-        self.caption.setText(("Step" if self._by_steps else "Sweep" if self._sweeping else "Episode") + merged)
+        unit = "Step" if self._by_steps else "Sweep" if self._sweeping else "Episode"
+        is_crowded = self._learners and not self.chooser.isHidden() and self.width() < theme.scaled(240)
+        self.caption.setText("" if is_crowded else unit + merged)
 
     def _show_range(self, last: float, ends: list[float]) -> tuple[float, float]:
         """Give the limits to draw within. Far points are put just off the plot, since long lines are slow."""
