@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtGui import QTextDocumentFragment
-from PySide6.QtWidgets import QLabel, QScrollArea
+from PySide6.QtWidgets import QLabel, QPushButton, QScrollArea
 
 import tdsim
 from tdsim.gui.learn.inspector.step import StepPanel
@@ -231,3 +231,14 @@ def test_every_tab_fits_the_narrowest_panel_with_large_text(opened, text_size):
         user.choose(box, box.itemText(box.findData(name)))
         user.settle()
         assert panel.isVisible() and fits(panel)[0], name
+
+
+def test_the_cell_tab_has_no_buttons_before_a_cell_is_picked_even_at_full_speed(opened):
+    user = opened(episodes=0)
+    user.press("Space")
+    side = user.window.learn.side
+    for _ in range(3):  # at full speed, the panel is drawn in only one refresh of three
+        for tab in ("Step", "Cell"):
+            side.tabs.choose(tab)
+        assert not any(button.isVisible() for button in side.cell.findChildren(QPushButton))
+    user.keys("Space")

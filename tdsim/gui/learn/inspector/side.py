@@ -53,6 +53,7 @@ class SidePanel(Card):
         self.cell.state = self.breaks.state = state
         if state is not None and self.tabs.choice != "Breaks":
             self.tabs.choose("Cell")
+        self._refresh_controls()
 
     def show_run(self, snapshot: Snapshot | None) -> None:
         """Only the tab on show is brought up to date."""
@@ -67,7 +68,11 @@ class SidePanel(Card):
         if self.tabs.choice == "Step":
             hit = f"Breakpoint: {status.hit.describe(snapshot.experiment.world)}" if status.hit and snapshot else ""
             self.step.show_run(snapshot, analysis, hit)
-        elif self.tabs.choice == "Cell":
+        self._refresh_controls()
+
+    def _refresh_controls(self) -> None:
+        """These tabs have buttons for the picked state, so they must be right as soon as they are shown."""
+        if self.tabs.choice == "Cell":
             self.cell.refresh()
         elif self.tabs.choice == "Breaks":
             self.breaks.refresh()
@@ -84,6 +89,7 @@ class SidePanel(Card):
     def _turn_to(self, name: str) -> None:
         self._tab_list.show_value(name)
         self._pages.setCurrentIndex(list(_TABS).index(name))
+        self._refresh_controls()
 
     def _start_over(self) -> None:
         self.pick(None)
