@@ -8,7 +8,6 @@ from tdsim.files import disk, experiment_file, gym_worlds, run_file, sources
 from tdsim.files.places import placed
 from tdsim.lab.experiment.experiment import Experiment, needs_new_run
 from tdsim.lab.experiment.reading import from_contents, from_text
-from tdsim.lab.run.saved import saved_run
 from tdsim.lab.user_agent.loading import load_agent
 
 
@@ -33,6 +32,8 @@ def load(source: sources.Source, numbers: str | None = None, **settings: Any) ->
         made = from_contents(gym_worlds.read(str(source)), str(source), "") if sources.is_gym(source) else None
     if made:
         return made.replace(**settings)
+
+    from tdsim.lab.run.saved import saved_run  # it would slow the commands that make no run
 
     saved = saved_run.read(path)
     changed = saved.replace(**settings)

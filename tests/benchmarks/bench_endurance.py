@@ -29,7 +29,7 @@ CLOSED_AFTER = """
 import sys
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QMessageBox
 from tdsim.cli import main
 
 def window():
@@ -41,7 +41,13 @@ def begin():
     window().transport.run.trigger()
     QTimer.singleShot(int(sys.argv[1]), window().close)
 
+def discard():
+    if isinstance(question := app.activeModalWidget(), QMessageBox):
+        question.button(QMessageBox.StandardButton.Discard).click()
+
 app = QApplication([])
+answering = QTimer(interval=20, timeout=discard)
+answering.start()
 QTimer.singleShot(0, begin)
 sys.exit(main([sys.argv[2]]))
 """
