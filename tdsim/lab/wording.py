@@ -1,7 +1,7 @@
 """Numbers and names, as the window and the command line write them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tdsim.worlds.grid import Grid
 from tdsim.worlds.world import World
@@ -16,6 +16,13 @@ def number(value: float, digits: int = 4) -> str:
     value += 0.0  # −0 is 0
     text = f"{value:.0f}" if 10**digits - 0.5 <= abs(value) < 1e6 else f"{value:.{digits}g}"
     return text.replace("e-0", "e-").replace("e+0", "e").replace("e+", "e").replace("-", "−")
+
+
+def column_format(size: float) -> Callable[[float], str]:
+    """One format for a whole table. It gives a value of this size four significant digits."""
+    places = 3 - math.floor(math.log10(size if 0 < size < math.inf else 1))
+    pattern = f"z.{max(places, 0)}f" if -5 <= places <= 7 else "z.3e"
+    return lambda value: "" if math.isnan(value) else format(value, pattern).replace("-", "−")
 
 
 def signed(value: float, digits: int = 4) -> str:

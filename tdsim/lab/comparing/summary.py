@@ -81,7 +81,7 @@ def with_uncertainty(found: Estimate | None) -> str:
         return number(found.mean) + ("" if math.isnan(found.margin) else f" ± {number(found.margin, 2)}")
     places = 1 - _exponent(float(f"{found.margin:.2g}"))
     mean, margin = (round(each, places) + 0.0 for each in found)  # adding 0 turns −0 into 0
-    if -3 <= places <= 5 and abs(mean) < 1e9:
+    if -3 <= places <= (9 if abs(mean) >= 0.01 else 5) and abs(mean) < 1e9:
         return f"{mean:.{max(places, 0)}f} ± {margin:.{max(places, 0)}f}".replace("-", "−")
     power = _exponent(max(abs(mean), margin))
     mean_text, margin_text = (f"{each / 10.0**power:.{places + power}f}" for each in (mean, margin))

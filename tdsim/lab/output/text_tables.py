@@ -1,6 +1,5 @@
 """Tables for a report or a slide, as LaTeX or Markdown."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -10,6 +9,7 @@ import numpy as np
 
 from tdsim.errors import TdsimError
 from tdsim.files.disk import write_text
+from tdsim.lab.wording import column_format
 
 if TYPE_CHECKING:  # these are slow to import
     from tdsim.lab.comparing.summary import Summary
@@ -51,17 +51,10 @@ def values_table(run: "Learned", title: str) -> TextTable:
     if (count := len(states) * (len(actions) + 1)) > _MOST_CELLS:
         raise TdsimError(f"This table has {count:,} values, and the limit is {_MOST_CELLS:,}. Export it as CSV.")
     values = np.column_stack([run.q[states, : len(actions)], run.v[states]])
-    written = _format_for(float(np.abs(values[np.isfinite(values)]).max(initial=0)))
+    written = column_format(float(np.abs(values[np.isfinite(values)]).max(initial=0)))
     rows = [[world.name_of(state), *map(written, row)] for state, row in zip(states, values.tolist(), strict=True)]
     headings = ["State", *(f"Q({action})" for action in actions), "V"]
     return TextTable(title, headings, rows, range(1, len(headings)))
-
-
-def _format_for(largest: float) -> Callable[[float], str]:
-    """One format for a whole table. It gives the largest value four significant digits."""
-    places = 3 - math.floor(math.log10(largest or 1))
-    pattern = f"z.{max(places, 0)}f" if -5 <= places <= 7 else "z.3e"
-    return lambda value: "" if math.isnan(value) else format(value, pattern).replace("-", "−")
 
 
 def as_latex(table: TextTable) -> str:

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from tdsim.gui.widgets import theme
 from tdsim.gui.widgets.basic import elided
 from tdsim.lab.run.record import Step
-from tdsim.lab.wording import action_name, number, short
+from tdsim.lab.wording import action_name, column_format, number, short
 from tdsim.worlds.world import World
 
 _MOST, _GAP = 12, 8
@@ -39,7 +39,9 @@ class Choices(QWidget):
         if self._step is None:
             return
         colours, step, height = theme.current(), self._step, _row_height()
-        columns = {"Q": [number(step.values[action]) for action in self._names]}
+        values = [step.values[action] for action in self._names]
+        written = column_format(max(abs(max(values)), max(map(abs, values)) / 100))  # an outlier costs no digits
+        columns = {"Q": list(map(written, values))}
         if step.bonuses:
             columns["visits"] = [short(step.counts[action], 3) for action in self._names]
             columns["bonus"] = [number(step.bonuses[action], 3).replace("inf", "∞") for action in self._names]
