@@ -18,13 +18,15 @@ from PySide6.QtWidgets import (
     QSizePolicy,
     QSlider,
     QSpinBox,
+    QStyle,
     QStyledItemDelegate,
+    QStyleOptionComboBox,
     QToolTip,
     QVBoxLayout,
     QWidget,
 )
 
-from tdsim.gui.widgets.basic import by_keyboard, column, describe, hand_back_focus, keep_width, label, row
+from tdsim.gui.widgets.basic import by_keyboard, column, describe, elided, hand_back_focus, keep_width, label, row
 from tdsim.lab.settings.setting import Setting
 
 _SLIDER_STEPS = 100
@@ -132,8 +134,18 @@ def number_box(low: float, high: float, whole: bool = False) -> QSpinBox | Numbe
     return box
 
 
+class _ElidingComboBox(QComboBox):
+    """Qt would cut a long choice off in the middle of a letter."""
+
+    def initStyleOption(self, option: QStyleOptionComboBox) -> None:
+        super().initStyleOption(option)
+        parts = QStyle.ComplexControl.CC_ComboBox, option, QStyle.SubControl.SC_ComboBoxEditField
+        room = self.style().subControlRect(*parts, self).width()
+        option.currentText = elided(self.fontMetrics(), option.currentText, room)
+
+
 def combo_box() -> QComboBox:
-    box = QComboBox()
+    box = _ElidingComboBox()
     box.setItemDelegate(QStyledItemDelegate(box))  # the usual one ignores the style sheet
     box.setMaxVisibleItems(24)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

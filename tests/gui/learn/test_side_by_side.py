@@ -5,7 +5,15 @@ import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtGui import QAction, QFontInfo, QImage, QPainter
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QDoubleSpinBox, QLabel, QScrollArea
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDoubleSpinBox,
+    QLabel,
+    QScrollArea,
+    QStyleOptionComboBox,
+)
 
 import tdsim
 from tdsim.gui.app.export_commands import ExportCommands
@@ -274,3 +282,11 @@ def test_a_discount_changed_in_compare_leaves_learn_alone(opened):
     experiment = user.window.document.experiment
     assert (experiment.world.discount, experiment.comparison["settings"]) == (1, {"discount": 0.5})
     assert not user.window.document.timeline.interventions
+
+
+def test_a_title_that_is_too_long_for_its_box_ends_with_an_ellipsis(opened):
+    user, option = opened("lesson-4"), QStyleOptionComboBox()
+    user.window.resize(960, 560)
+    QApplication.processEvents()
+    user.window.picker.box.initStyleOption(option)
+    assert option.currentText.startswith("4. What") and option.currentText.endswith("…")
