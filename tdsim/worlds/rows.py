@@ -79,6 +79,10 @@ class Rows:
         totals = np.bincount(pairs, self.probability, size)
         return np.where(np.bincount(pairs, minlength=size), totals, np.nan).reshape(len(self.states), -1)
 
+    @property
+    def nbytes(self) -> int:
+        return sum(each.nbytes for each in (self.columns, self.state, self.action, self.next, self.terminal))
+
     def reordered(self, state_order: Names, action_order: Names) -> "Rows":
         return Rows.from_columns(self.columns, self.states, self.actions, state_order, action_order)
 

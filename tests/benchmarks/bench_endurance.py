@@ -70,16 +70,22 @@ def wander(minutes, seed, folder):
     qInstallMessageHandler(lambda _kind, _where, text: "plugin does not support" in text or fail(f"Qt: {text}"))
     window.show()
     for part in range(1, 11):
-        while time.time() < began + 6 * minutes * part:
+        sizes = []
+        while not sizes or time.time() < began + 6 * minutes * part:
             faulthandler.dump_traceback_later(50, exit=True)  # a hang
             wanderer.wander(20)
             actions += 20
-        memory.append(round(psutil.Process().memory_info().rss / 1e6))
+            sizes.append(psutil.Process().memory_info().rss / 1e6)
+        memory.append(np.percentile(sizes, [0, 50, 100]).round().astype(int))
     faulthandler.cancel_dump_traceback_later()
     window.shut_down()
     window.hide()
-    print(f"{actions:,} actions, {len(faults)} faults, the longest {wanderer.longest:.1f} s. MB by tenths:", *memory)
-    growth = np.median(memory[-3:]) - np.median(memory[3:6])  # a large world that is open adds to a single figure
+    print(f"{actions:,} actions, {len(faults)} faults, the longest {wanderer.longest:.1f} s.")
+    least, median, greatest = np.transpose(memory)
+    print(f"MB in each tenth of the walk:\n  least {least}\n  median {median}\n  greatest {greatest}")
+    growth = np.median(least[-3:]) - np.median(
+        least[3:6]
+    )  # a large world or figure adds to the others while it is open
     print(f"From the middle to the end, memory grows by {growth:.0f} MB (it should level off: under 30).")
     print(f"{sum(each.ready for each in list(kernel._kernels.values()))} compiled loops are loaded.")
     return len(faults)

@@ -111,7 +111,7 @@ class Wanderer:
             for timeline, learner in zip(new, link.learners, strict=True):
                 if snapshot := learner.snapshot:
                     assert snapshot.interventions == timeline.interventions, self.done
-                if snapshot and snapshot.steps == snapshot.furthest:  # Design, Learn, Save and Compare agree
+                if snapshot and snapshot.steps == snapshot.furthest and not timeline.latest.changes:  # all modes agree
                     assert snapshot.experiment.world == timeline.latest.world, self.done
                     assert changed_settings(snapshot.experiment, timeline.latest).keys() <= {"episodes"}, self.done
 

@@ -34,6 +34,9 @@ class ScoreHeatmap(QWidget):
         self._bar.show_scale("", self.scale)
         self.update()
 
+    def forget(self) -> None:
+        self.digest = None
+
     def paintEvent(self, _: QPaintEvent) -> None:
         if self.digest is None:
             return

@@ -67,6 +67,9 @@ class LinePlot(QWidget):
         self._digest, self._chosen = digest, chosen
         self._redraw()
 
+    def forget(self) -> None:
+        self._digest = None
+
     def _choose_scale(self, logarithmic: bool) -> None:
         assert self._digest is not None
         self.logarithmic[self._digest.query.against[0]] = logarithmic

@@ -74,6 +74,10 @@ class PanelGrid(QWidget):
         self.caption.setVisible(bool(self.caption.text()))
         self._keep_room()
 
+    def forget(self) -> None:
+        self._shown = None
+        self._make_views([])
+
     def resizeEvent(self, _: QResizeEvent) -> None:
         self._keep_room()
 

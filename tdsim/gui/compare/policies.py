@@ -91,6 +91,10 @@ class WorldPictures(QWidget):
         self._layer_name.setVisible(bool(self._layer_name.text()))
         self._arrange(self.size())
 
+    def forget(self) -> None:
+        self._digest = None
+        self._make_cells([])
+
     def roomy_size(self, beside: int) -> QSize:
         """The size at which the pictures are easy to read, in a row of this many panels."""
         each, count = self._picture_size(), max(len(self._cells), 1)

@@ -115,8 +115,11 @@ class ResultsPanel(QSplitter):
             self.views.choose("Figure" if gained else "Curves")
 
     def start_over(self, plan: Plan) -> None:
-        """For another document: forget the user's choices of view."""
+        """For another document: forget the results, and the user's choices of view."""
         self._sweep, self._panel, self.options.plan = None, Panel(), Plan()
+        self.show_digest(None)
+        for view in (self.lines, self.heat, self.policies, self.values, self.figure):
+            view.forget()  # a hidden one would keep the old results in memory
         self._against.clear()
         self.lines.logarithmic.clear()
         self.measure.setCurrentIndex(self.measure.findData(plan.measures[0]))

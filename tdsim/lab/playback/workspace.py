@@ -16,8 +16,10 @@ from tdsim.lab.run.checkpoints import MadeChange
 from tdsim.lab.run.interventions import Edited, Moved, Typed
 from tdsim.lab.run.keeping import kept_changes
 from tdsim.lab.run.timeline import DESCRIPTION, Edit, Timeline, saved_run_of
+from tdsim.worlds.table import Table
 
 _MERGE_SECONDS = 1.0
+_MOST_TABLE_BYTES = 1_000_000_000  # in all the edits that can be undone
 
 
 class LearnerState(NamedTuple):
@@ -292,6 +294,8 @@ class Workspace:
         learners = tuple(map(state_of, timelines))
         self.undoable.append(UndoEntry(title, before, self.selected, changes_run, is_intervention))
         self.redoable.clear()
+        if isinstance(driver.latest.world, Table):
+            del self.undoable[: -_most_that_fit(self.undoable)]
         self.end_gesture()
         self.learners, self.selected = learners, self.selected if selected is None else selected
         if changes_run:
@@ -315,6 +319,19 @@ class Workspace:
                 now._replace(timeline=replace(now.timeline, latest=then.timeline.latest))
                 for now, then in zip(self.learners, entry.learners, strict=True)
             )
+
+
+def _most_that_fit(entries: Sequence[UndoEntry]) -> int:
+    """How many of the latest entries to keep. Each edit of a table's rows makes a copy of all of them."""
+    sizes: dict[int, int] = {}
+    total = 0
+    for newer, entry in enumerate(reversed(entries)):
+        world = entry.learners[0].timeline.latest.world
+        if isinstance(world, Table) and id(world.rows) not in sizes:
+            total += sizes.setdefault(id(world.rows), world.rows.nbytes)
+        if total > _MOST_TABLE_BYTES and newer >= 2:  # a gesture merges the last two
+            return newer
+    return len(entries)
 
 
 def _sharing(source: Experiment) -> Edit:

@@ -10,7 +10,7 @@ import numpy as np
 from tdsim.engine.loop import FIGURES
 from tdsim.worlds.mdp import Floats
 
-_CHUNK, _MERGED_ROOM = 2**18, 125_000
+_CHUNK, _MERGED_ROOM, _FIRST_ROOM = 2**18, 125_000, 1024
 
 
 class Curves(NamedTuple):
@@ -100,7 +100,7 @@ class BoundedHistory(History):
     def extend(self, figures: Floats) -> None:
         while figures.shape[1]:
             if not (fits := self.width * self._points.shape[2] - self.episodes):
-                self._merge()
+                self._make_room()
             self._append(figures[:, :fits])
             figures = figures[:, fits:]
 
@@ -137,7 +137,8 @@ class BoundedHistory(History):
 
     def _start_from(self, stored: Stored) -> None:
         """This makes a new array, since other threads may hold views of the old one."""
-        planes, room = (1, self._room) if stored.width == 1 else (len(self._MERGES), self._merged_room)
+        separate = min(self._room, max(4 * stored.episodes, _FIRST_ROOM))
+        planes, room = (1, separate) if stored.width == 1 else (len(self._MERGES), self._merged_room)
         self._points = np.empty((planes, len(FIGURES), room))
         self._points[:, :, : stored.points.shape[2]] = stored.points
         self.episodes, self.width = stored.episodes, stored.width
@@ -154,6 +155,12 @@ class BoundedHistory(History):
             if last < figures.shape[1]:
                 points[:, point + whole] = merge.reduce(figures[:, last:], axis=1)
         self.episodes += figures.shape[1]
+
+    def _make_room(self) -> None:
+        if self.width == 1 and self.episodes < self._room:
+            self._start_from(Stored(self.episodes, 1, self._points))
+        else:
+            self._merge()
 
     def _merge(self) -> None:
         count = 2

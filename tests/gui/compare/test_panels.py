@@ -1,17 +1,21 @@
 """Figures with panels: from the menu, made by the user, and on the command line."""
 
+import gc
 import shlex
 import tomllib
+import weakref
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QEvent, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
 import tdsim
 from tdsim.cli import compare, main
+from tdsim.files import shells
 from tdsim.gui.app.window import MainWindow
 from tdsim.gui.compare import figures_page
 from tdsim.gui.views.charts.ticks import logarithmic_ticks
@@ -64,6 +68,20 @@ def test_a_figure_opens_runs_moves_with_a_setting_and_opens_in_the_debugger(open
     other = User(qtbot, user.window.findChild(MainWindow))
     other.wait(lambda: other.snapshot and other.snapshot.steps == 300)
     assert other.window.modes.choice == "Learn" and other.snapshot.v[1] == pytest.approx(10 / (1 - 0.5**5))
+
+
+def test_no_view_keeps_the_results_of_a_closed_experiment(opened):
+    user = opened()
+    user.window.findChild(QAction, "figure-3.5").trigger()
+    results = finished(user)
+    for view in ("Curves", "Values", "Policies"):
+        user.click(view, results)
+    result = weakref.ref(results.digest.result.arms[0])
+    user.window.findChild(QAction, "figure-3.2").trigger()
+    finished(user)
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert result() is None
 
 
 def test_a_user_makes_a_figure_from_views_and_saves_it(opened, tmp_path):
@@ -124,7 +142,8 @@ def test_the_command_draws_a_figure_with_a_title_and_a_size(qapp, tmp_path, caps
         {"after": [], "panels": []},
     ],
 )
-def test_a_copied_command_asks_for_the_same_figure(changes, written):
+def test_a_copied_command_asks_for_the_same_figure(changes, written, monkeypatch):
+    monkeypatch.setattr(shells, "WINDOWS", False)  # the command is read below as a POSIX shell reads it
     exp = tdsim.load("example-6.2")
     plan = replace(plan_for(exp), **changes)
     command, _, text = recipes.comparison_as_command(exp, plan, "example-6.2").partition(" <<'END_OF_EXPERIMENT'\n")
