@@ -11,6 +11,7 @@ import numpy as np
 import tdsim
 
 UP, RIGHT, DOWN, LEFT = range(4)
+UNDER_WINE = os.name == "nt" and "WINEPREFIX" in os.environ
 QUOTE = '"' if os.name == "nt" else "'"  # in a command that is shown to the user
 
 

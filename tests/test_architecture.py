@@ -40,5 +40,7 @@ def test_a_method_is_added_in_two_files(tmp_path):
 
     script = shutil.copy(ROOT / "tests/added_method.py", tmp_path)
     environment = os.environ | {"PYTHONPATH": str(tmp_path), "TDSIM_CACHE_DIR": str(tmp_path / "cache")}
-    done = subprocess.run([sys.executable, script], cwd=tmp_path, env=environment, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, script], cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
+    )
     assert done.returncode == 0, done.stderr

@@ -83,9 +83,7 @@ def wander(minutes, seed, folder):
     print(f"{actions:,} actions, {len(faults)} faults, the longest {wanderer.longest:.1f} s.")
     least, median, greatest = np.transpose(memory)
     print(f"MB in each tenth of the walk:\n  least {least}\n  median {median}\n  greatest {greatest}")
-    growth = np.median(least[-3:]) - np.median(
-        least[3:6]
-    )  # a large world or figure adds to the others while it is open
+    growth = np.median(least[-3:]) - np.median(least[3:6])  # a large world that is open adds to the others
     print(f"From the middle to the end, memory grows by {growth:.0f} MB (it should level off: under 30).")
     print(f"{sum(each.ready for each in list(kernel._kernels.values()))} compiled loops are loaded.")
     return len(faults)

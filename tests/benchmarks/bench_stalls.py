@@ -29,7 +29,8 @@ from tests.benchmarks.bench_window import spin
 TARGET_MS = 100
 
 
-def report(name, act, is_done, target=TARGET_MS):
+def watch(act, is_done):
+    """The seconds until it is done, and the longest gap between events in ms, by the clock and as CPU time."""
     ticks, acted = [], []
     timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
     timer.timeout.connect(lambda: ticks.append((time.perf_counter(), time.thread_time())))
@@ -39,8 +40,11 @@ def report(name, act, is_done, target=TARGET_MS):
     done_at = time.perf_counter()
     spin(lambda: time.perf_counter() > done_at + 0.3)
     timer.stop()
-    clock, cpu = np.diff(ticks, axis=0).max(axis=0) * 1000
-    total = done_at - ticks[0][0]
+    return done_at - ticks[0][0], *np.diff(ticks, axis=0).max(axis=0) * 1000
+
+
+def report(name, act, is_done, target=TARGET_MS):
+    total, clock, cpu = watch(act, is_done)
     print(f"{name:46} {clock:5.0f} ms, {cpu:5.0f} of CPU (under {target}); done in {total:.1f} s", flush=True)
 
 

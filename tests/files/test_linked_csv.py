@@ -128,7 +128,6 @@ def test_recovered_work_keeps_the_link(path):
     assert recovered.save(path) == () and tdsim.load(path).table_file == "model.csv"
 
 
-@pytest.mark.skipif(os.name == "nt", reason="pipes and links are POSIX's")
 @pytest.mark.parametrize(
     ("name", "message"),
     [
@@ -141,11 +140,14 @@ def test_recovered_work_keeps_the_link(path):
     ],
 )
 def test_only_an_ordinary_file_in_the_folder_is_opened(sheet, elsewhere, name, message):
-    os.mkfifo(elsewhere.with_name("pipe.csv"))
+    if os.name != "nt":
+        os.mkfifo(elsewhere.with_name("pipe.csv"))
+        elsewhere.with_name("link.csv").symlink_to(sheet)
+        elsewhere.with_name("loop.csv").symlink_to("loop.csv")
+    elif name in ("pipe.csv", "link.csv", "loop.csv"):
+        pytest.skip("Windows has no pipes in folders, and Wine 8 makes no links")
     elsewhere.with_name("folder.csv").mkdir()
-    elsewhere.with_name("link.csv").symlink_to(sheet)
-    elsewhere.with_name("loop.csv").symlink_to("loop.csv")
-    elsewhere.write_text(TOML.format(name.format(sheet=sheet)))
+    elsewhere.write_text(TOML.format(name.format(sheet=sheet.as_posix())))
     with pytest.raises(tdsim.TdsimError, match=message):
         tdsim.load(elsewhere)
     tdsim.load(sheet).save(elsewhere)  # which looks at the CSV file that the old file names

@@ -2,7 +2,6 @@
 
 import csv
 import io
-import os
 
 import pypdfium2
 import pytest
@@ -10,10 +9,12 @@ from PIL import Image
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu
 
+from tests.helpers import UNDER_WINE
+
 
 def pixels(path):
     if path.suffix == ".svg":
-        if "WINEPREFIX" in os.environ and os.name == "nt":
+        if UNDER_WINE:
             pytest.skip("Wine 8 lacks a library that resvg needs")
         import resvg_py
 

@@ -50,9 +50,10 @@ def point_at(widget, point):
 
 @pytest.fixture
 def pipe(tmp_path):
-    """A named pipe, p, that the test must not open."""
+    """A named pipe, p, that the test must not open. Windows has no pipes in folders, so there it is None."""
     if os.name == "nt":
-        pytest.skip("named pipes are POSIX's")
+        yield None
+        return
     os.mkfifo(path := tmp_path / "p")
     with subprocess.Popen([sys.executable, "-c", WATCHER, path], stdout=subprocess.PIPE, text=True) as watcher:
         watcher.stdout.readline()
@@ -71,6 +72,7 @@ def test_a_picture_is_replaced_by_its_description(opened, written, tmp_path):
     assert not near(pixels_of(notes), MAGENTA).any()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no pipes in folders")
 def test_notes_open_no_pipe(pipe, opened, written):
     text = f'[a link](https://example.org "<img src=p>")\n\n{every_picture(pipe)}'
     notes = shown_notes(opened(written(with_notes(text))))

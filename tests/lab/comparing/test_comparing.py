@@ -15,7 +15,7 @@ from tdsim.lab.comparing.study import Study
 from tdsim.lab.experiment.measures import MEASURES, SAMPLED
 from tdsim.lab.experiment.plan import Plan
 from tests.catalogue import FORMS, with_suitable_schedules
-from tests.helpers import RIGHT, UP
+from tests.helpers import RIGHT, UNDER_WINE, UP
 
 CLIFF = tdsim.load("cliff", episodes=60, seed=7)
 METHODS = {"method": ["q-learning", "sarsa"]}
@@ -162,6 +162,7 @@ def test_the_result_does_not_depend_on_who_does_the_work():
         assert with_(executor=processes) == expected
 
 
+@pytest.mark.skipif(UNDER_WINE, reason="Dask waits for ever for the coarse clock of Windows, which Wine lacks")
 def test_a_dask_cluster_gives_the_same():
     from distributed import Client
 

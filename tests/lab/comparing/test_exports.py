@@ -18,7 +18,7 @@ from tdsim import TdsimError
 from tdsim.lab import recipes
 from tdsim.lab.experiment.plan import Plan
 from tdsim.lab.run.history import BoundedHistory
-from tests.helpers import LEFT, RIGHT, UP, assert_same
+from tests.helpers import LEFT, RIGHT, UNDER_WINE, UP, assert_same
 
 AWKWARD = """
 title = "It's '''odd''' \\\\ $HOME `x`"
@@ -56,7 +56,7 @@ def in_a_shell(command, folder):
         line = ["sh", "-c", f'tdsim() {{ "{sys.executable}" -m tdsim "$@" {more}; }}\n{command}']
     elif command.startswith("tdsim"):
         line = f'cmd /s /c ""{sys.executable}" -m {command} {more}"'
-    elif "WINEPREFIX" in os.environ:
+    elif UNDER_WINE:
         pytest.skip("Wine lacks PowerShell")
     else:
         script = folder / "recipe.ps1"
