@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,6 +30,29 @@ _MOST_REMEMBERED = 4096
 _OF_A_TABLE = ("distance", "greedy_value", "optimal_arrows")  # the other measures need the steps of a run
 
 
+class _Worth(NamedTuple):
+    """For each state and action: whether it is optimal, and how much less it is worth than one that is."""
+
+    optimal: Flags
+    regret: Floats
+
+    @classmethod
+    def of(cls, best: Answer, optimal: Flags) -> "_Worth":
+        return cls(optimal, np.where(optimal, 0, np.nan_to_num(best.v[:, None] - best.q)))
+
+
+_earlier_worlds: WeakKeyDictionary[World, dict[object, _Worth]] = WeakKeyDictionary()
+
+
+def _worth_in_earlier(experiment: Experiment) -> _Worth:
+    """It is kept for as long as the world is, because the evaluator of each later world needs it."""
+    known = _earlier_worlds.setdefault(experiment.world_in_force, {})
+    if (arms := (experiment.arms_seed, experiment.arms_mean)) not in known:
+        best = solve(experiment)
+        known[arms] = _Worth.of(best, best.greedy)
+    return known[arms]
+
+
 class Evaluator:
     """Each part is computed when it is first needed. A table may have one more axis in front, for the samples."""
 
@@ -37,7 +62,6 @@ class Evaluator:
         self.max_steps: int = experiment.settings["max_steps"] if experiment.abilities.acts else 0
         self._equations = Equations(self.mdp)
         self._earned: dict[bytes, float] = {}
-        self._of_earlier: dict[World, Evaluator] = {}
 
     @cached_property
     def best(self) -> Answer:
@@ -127,24 +151,20 @@ class Evaluator:
         return share
 
     def _regret(self, samples: Samples) -> Floats:
-        return self._over_steps(
-            samples, lambda of: np.where(of.optimal, 0, np.nan_to_num(of.best.v[:, None] - of.best.q))
-        )
+        return self._over_steps(samples, lambda worth: worth.regret)
 
     def _optimal_actions(self, samples: Samples) -> Floats:
-        share: Floats = self._over_steps(samples, lambda of: of.optimal) / samples.visits.sum(axis=(1, 2))
+        share: Floats = self._over_steps(samples, lambda worth: worth.optimal) / samples.visits.sum(axis=(1, 2))
         return share
 
-    def _over_steps(self, samples: Samples, figures: Callable[["Evaluator"], Floats | Flags]) -> Floats:
+    def _over_steps(self, samples: Samples, figures: Callable[[_Worth], Floats | Flags]) -> Floats:
         """Add up a figure of each step's state and action, in the world that the step was made in."""
         total, counted = 0.0, np.zeros_like(samples.visits[0])
         for experiment, visits in samples.earlier:
-            if experiment.world not in self._of_earlier:
-                self._of_earlier[experiment.world] = Evaluator(experiment)
-            total += float(((visits - counted) * figures(self._of_earlier[experiment.world])).sum())
+            total += float(((visits - counted) * figures(_worth_in_earlier(experiment))).sum())
             counted = visits
         since = samples.visits - counted if samples.earlier else samples.visits
-        sums: Floats = total + np.einsum("ijk,jk->i", since, figures(self))
+        sums: Floats = total + np.einsum("ijk,jk->i", since, figures(_Worth.of(self.best, self.optimal)))
         return sums
 
     @cached_property

@@ -1,5 +1,6 @@
 """Compares a run with the exact answer as it goes, on a thread of its own."""
 
+import threading
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -25,9 +26,10 @@ if TYPE_CHECKING:  # these need SciPy, which is left for the analyst's own threa
     from tdsim.lab.analysis.evaluator import Evaluator
     from tdsim.lab.solutions.optimal import Answer
 
-_SMALL = 2000  # with at most this many pairs, the greedy policy is valued even if no plot shows it
+_SMALL = 2000  # with at most this many pairs, the selected learner's greedy policy is valued even if no plot shows it
 _REST_SECONDS = 0.25  # the shortest time between two analyses of a playing run
 _PUBLISH_SECONDS = 0.1
+_VALUING = threading.Lock()  # learners take turns: this work is many short calls, which threads slow down threefold
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,8 +134,8 @@ class LiveAnalysis:
             yield self._assessment(evaluator, subject)
         yield from _for_each_batch(shares, self._measure)
         yield {"best_possible": evaluator.best_possible}
-        if snapshot.visits.size <= _SMALL or self._values_policies:
-            yield from _for_each_batch(shares, Batch.value_policies)
+        if self._values_policies or (subject.selected and snapshot.visits.size <= _SMALL):
+            yield from _for_each_batch(shares, _value_policies)
 
     def _measure(self, batch: Batch) -> None:
         if batch.unmeasured:
@@ -172,6 +174,12 @@ class LiveAnalysis:
             "arrows": (judged - int(np.count_nonzero(evaluator.wrong_arrows(snapshot.ranked))), judged),
             "findings": (*(Finding(*each) for each in mistakes if each[0] not in kinds), *found),
         }
+
+
+def _value_policies(batch: Batch) -> None:
+    with _VALUING:
+        check_cancelled()
+        batch.value_policies()
 
 
 def _for_each_batch(shares: tuple[Share, ...], work: Callable[[Batch], None]) -> Iterator[dict[str, object]]:

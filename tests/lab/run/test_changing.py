@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 import tdsim
 from tdsim import Run, TdsimError, loads
 from tdsim.cli import main
+from tdsim.lab.analysis import evaluator
 
 ROOM = '[world]\ndiscount = 0.5\nslip = 0.2\nmap = """\nS..\n.#G\n"""\n[run]\nmax_steps = 15\nepisodes = 12\n'
 OTHER = ROOM.replace("S..\n.#G", "S#.\n..G")
@@ -130,6 +131,14 @@ def test_regret_judges_each_step_in_its_own_world(tmp_path):
         assert (tdsim.measure(each)["regret"], tdsim.measure(each)["optimal_actions"]) == (19, pytest.approx(2 / 7))
     (arm,) = tdsim.compare(experiment, seeds=2, measures=["regret"]).arms
     assert arm.values("regret").tolist() == [[2, 4, 4, 9, 14, 19, 19]] * 2
+
+
+def test_each_earlier_world_is_solved_once_for_regret(monkeypatch):
+    solved = []
+    monkeypatch.setattr(evaluator, "solve", lambda experiment: solved.append(experiment) or tdsim.solve(experiment))
+    changes = [{"episode": at, "step_reward": -at - 1} for at in range(1, 11)]
+    tdsim.compare(tdsim.load("cliff", episodes=12).with_changes(changes), seeds=1, measures=["regret"])
+    assert len(solved) <= 2 * 11  # once while it is in force, and once afterwards
 
 
 def test_sarsa_takes_its_next_action_from_the_list():
