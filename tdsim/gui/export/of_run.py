@@ -34,7 +34,8 @@ def title_of(snapshot: Snapshot, name: str, others: Sequence[Snapshot] = ()) -> 
         )
         when = "after " + " and ".join(counted(count, noun) for count, noun in counts if count)
     who = counted(len(others) + 1, "learner") if others else method.title
-    first = ": ".join(filter(None, [" ".join(name.split())[:80], f"{who} {when}"]))
+    name = " ".join(name.split())[:80]
+    first = f"{name}, {when}" if name.startswith(who) else ": ".join(filter(None, [name, f"{who} {when}"]))
     settings = caption([each.experiment for each in (snapshot, *others)])
     settings = settings if others else settings.partition(", ")[2]
     changes = [change for each in (snapshot, *others) for change in each.interventions if change.steps < each.steps]

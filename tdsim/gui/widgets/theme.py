@@ -234,6 +234,13 @@ def faded(colour: str, opacity: float) -> QColor:
     return result
 
 
+def mixed(ground: str, colour: str, share: float) -> QColor:
+    """How the faded colour looks on that ground. It is opaque, so it is no darker where it is drawn twice."""
+    below, above = QColor(ground), QColor(colour)
+    pairs = (below.red(), above.red()), (below.green(), above.green()), (below.blue(), above.blue())
+    return QColor(*(round(low + share * (high - low)) for low, high in pairs))
+
+
 def _palette(theme: Theme) -> QPalette:
     palette, role = QPalette(QColor(theme.card), QColor(theme.window)), QPalette.ColorRole
     for colour, roles in (

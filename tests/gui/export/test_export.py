@@ -183,3 +183,8 @@ def test_the_table_of_values_is_copied_and_saved(opened, written, tmp_path):
     user.click("Compare")
     trigger(user, "copy_latex")
     assert "no table yet" in user.message()
+
+
+def test_a_title_names_the_method_once():
+    title = title_of(snapshot_of(tdsim.Run(tdsim.load("cliff"))), "Q-learning, seed 1")
+    assert title.startswith("Q-learning, seed 1, before the first step\n")

@@ -100,3 +100,12 @@ def test_the_agent_glides_at_the_slowest_speed(opened, written):
 
     user.wait(seen_in_between)
     assert len(places) >= 6  # three steps without gliding would give at most four
+
+
+def test_crowded_returns_make_an_even_band(opened):
+    user = opened("blackjack", episodes=50_000)  # every hundred games have a win and a loss
+    user.train()
+    pixels = pixels_of(user.window.learn.plots[0].plot)
+    height, width, _ = pixels.shape
+    band = pixels[height // 8 : height // 4, width // 3 : 2 * width // 3].reshape(-1, 3)
+    assert len(np.unique(band, axis=0)) == 1 and band[0, 2] > band[0, 0] + 30

@@ -199,6 +199,20 @@ def test_no_text_is_under_18_pixels_when_presenting(opened, monkeypatch):
     user.keys("Esc")
 
 
+@pytest.mark.parametrize(("method", "key"), [("actor-critic", "S"), ("reinforce", "E")])
+def test_a_long_update_fits_a_projector(opened, method, key):
+    user = opened("lesson-17", method=method)
+    user.keys("F11")
+    user.window.showNormal()
+    user.window.resize(1280, 720)
+    user.focus()
+    user.keys(f"U U {key} {key} {key}")
+    panel = user.window.presenter.presentation.step
+    assert panel.isVisible() and "H&nbsp;right" in panel.sums.text()
+    assert panel.findChild(QScrollArea).verticalScrollBar().maximum() == 0
+    user.keys("Esc")
+
+
 @pytest.mark.parametrize("source", ["lesson-5", "inventory"])
 def test_every_mode_works_at_960_by_560(opened, source):
     user = opened(source)

@@ -285,6 +285,17 @@ class RunPlot(Card):
             return [key("━", strong, f"greedy {_value_at(sampled, now)}"), key("━", colours.accent, "exploring")]
         return [key("━", strong, f"now {_value_at(sampled, now)}")]
 
+    def _draw_raw(self, trace: PlotLine, sight: tuple[float, float], per_pixel: float) -> None:
+        """A line through the least and the greatest of each group. Where episodes crowd, it fills every pixel."""
+        colours, x, groups = theme.current(), trace.episode, np.arange(len(trace.episode))
+        if crowded := len(x) > 1 and x[1] - x[0] > 1:
+            x = np.arange(x[0], x[-1], 0.8 * per_pixel / self.devicePixelRatioF())
+            groups = trace.episode.searchsorted(x)
+        y = np.column_stack([trace.least[groups], trace.greatest[groups]]).ravel().clip(*sight)
+        smoothed = not crowded and len(x) < self.plot.view.width() / 2
+        pen = self.plot.pen(theme.mixed(colours.card, colours.accent, 0.36), 1.1 if smoothed else 1)
+        self.raw.setData(np.repeat(x, 2), y, antialias=smoothed, pen=pen)
+
     def _draw_trace(
         self, trace: PlotLine | None, sight: tuple[float, float], top: float, per_pixel: float, now: int
     ) -> list[str]:
@@ -293,14 +304,7 @@ class RunPlot(Card):
             item.setVisible(trace is not None)
         if trace is None:
             return []
-        raw = np.column_stack([trace.least, trace.greatest]).ravel().clip(*sight)
-        sparse = len(trace.episode) < plot.view.width() / 2
-        self.raw.setData(
-            np.repeat(trace.episode, 2),
-            raw,
-            antialias=sparse,
-            pen=plot.pen(theme.faded(colours.accent, 0.32), 1.1 if sparse else 1),
-        )
+        self._draw_raw(trace, sight, per_pixel)
         if len(trace.episode) == 1:  # a line needs two points
             trace = trace._replace(
                 episode=trace.episode + np.array([-0.1, 0.1]),
