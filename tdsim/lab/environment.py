@@ -70,7 +70,7 @@ class WorldEnv(gym.Env):  # type: ignore[name-defined]
             reward = float(self.np_random.normal(mdp.reward[k], mdp.noise[k]))
             self._state, ends = int(mdp.next_state[k]), bool(mdp.ends[k])
         self._steps += 1
-        truncated = not ends and 0 < self._limit <= self._steps
+        truncated = 0 < self._limit <= self._steps - ends  # a loop that goes on after the end is cut off too
         if self._waiting:
             self._counts["step"] += 1
             self._counts["episode"] += (ends or truncated) and not self._is_over

@@ -217,3 +217,9 @@ def test_options_take_lists_and_keep_their_case(desc):
 def test_a_mistake_in_a_list_is_named(option, message):
     with pytest.raises(tdsim.TdsimError, match=message):
         tdsim.load(f"gym:FrozenLake-v1,{option}")
+
+
+def test_a_loop_that_goes_on_after_the_end_is_cut_off():
+    env = tdsim.make_env(tdsim.load("bandit", max_steps=2))
+    env.reset(seed=0)
+    assert [env.step(0)[2:4] for _ in range(3)] == [(True, False), (True, False), (True, True)]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tdsim.errors import TdsimError, suggestion
-from tdsim.lab.checking.choices import TIES, ChoiceCounts, stated_epsilons
+from tdsim.lab.checking.choices import TIES, ChoiceCounts
 from tdsim.lab.checking.evidence import Evidence
 from tdsim.lab.checking.identifying import CHECKABLE, MONTE_CARLO, identify, with_choices
 from tdsim.lab.checking.identity import Identity, Wanted
@@ -16,6 +16,7 @@ from tdsim.lab.checking.mistakes import Mistake
 from tdsim.lab.checking.recording import check_world, record_run
 from tdsim.lab.checking.report import Difference, Report
 from tdsim.lab.checking.scripts import START_UP, watch_until_settled
+from tdsim.lab.checking.stated import stated_epsilons
 from tdsim.lab.checking.training_runs import evidence_of
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.scripts.recording import ScriptRecording

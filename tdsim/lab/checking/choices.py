@@ -1,7 +1,5 @@
 """Judges an agent's choices by how often each is made, so that any valid way to draw them passes."""
 
-import ast
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,9 +14,6 @@ from tdsim.worlds.mdp import Flags
 _SURE = 5.0  # standard deviations
 _FEWEST, _PART = 60, 400  # choices
 _MOSTLY = 0.6
-_EPSILON = re.compile(r"(?i)eps(?!iod|od)|explor|^e$|ε")
-_NOT_A_RATE = re.compile(r"(?i)dec|step|episode|frac|anneal|reduc|delta|factor")
-_OF_A_POLICY = re.compile(r"(?i)greedy|polic|probs")
 
 TIES = warning(
     "ties",
@@ -196,50 +191,3 @@ class ChoiceCounts:
         never = np.flatnonzero((taken == 0) & (expected > 14))
         rest_is_even = np.count_nonzero(taken < 0.5 * expected) <= len(never)
         return int(never[0]) if len(never) and rest_is_even and len(expected) > 2 else None
-
-
-def stated_epsilons(text: str) -> list[float]:
-    """The numbers from 0 to 1 that the code gives to names such as `epsilon`, `eps_min` and `exploration_rate`."""
-    pairs: list[tuple[Any, Any]] = []
-    for node in ast.walk(ast.parse(text)):
-        match node:
-            case ast.Assign([ast.Tuple(names), *_], ast.Tuple(values)) | ast.Dict(names, values):
-                pairs += zip(names, values, strict=False)
-            case ast.Assign([name, *_], value) | ast.AnnAssign(name, _, value) | ast.keyword(name, value):
-                pairs.append((name, value))
-            case ast.arguments():
-                pairs += zip(reversed(node.args), reversed(node.defaults), strict=False)
-    named = [(name if isinstance(name, str) else ast.unparse(name), value) for name, value in pairs if name and value]
-    return [
-        float(node.value)
-        for name, value in named
-        if _EPSILON.search(name) and not _NOT_A_RATE.search(name)
-        for node in ([value] if isinstance(value, ast.Constant) else _could_be_rates(value))
-        if isinstance(node.value, int | float) and not isinstance(node.value, bool) and 0 <= node.value <= 1
-    ]
-
-
-def computes_epsilon(text: str) -> bool:
-    """Whether the code computes a name such as `epsilon` from variables, so that it may change in later episodes."""
-    for node in ast.walk(ast.parse(text)):
-        match node:
-            case ast.AugAssign(target, ast.Mult() | ast.Div() | ast.Sub()):
-                pass
-            case ast.Assign([target, *_], value) if any(map(_has_arithmetic, ast.walk(value))):
-                pass
-            case _:
-                continue
-        name = ast.unparse(target)
-        if _EPSILON.search(name) and not _NOT_A_RATE.search(name) and not _OF_A_POLICY.search(name):
-            return True
-    return False
-
-
-def _has_arithmetic(node: ast.AST) -> bool:
-    return isinstance(node, ast.BinOp) and any(isinstance(each, ast.Name) for each in ast.walk(node))
-
-
-def _could_be_rates(value: ast.AST) -> list[ast.Constant]:
-    """In a list of values to try, all of them. In a formula such as 1 / episode, a 1, since ε may begin there."""
-    constants = [node for node in ast.walk(value) if isinstance(node, ast.Constant)]
-    return constants if isinstance(value, ast.List | ast.Tuple) else [node for node in constants if node.value == 1]

@@ -123,8 +123,17 @@ class Evidence:
         ends = ends[ends < len(self) - 1]  # the script may have ended there
         lengths = ends - self.begin[ends] + 1
         is_continuing = not self.terminated.any() and (lengths >= _LONG_RUN).all()
-        is_bandit = (self.next_state == self.state[:1]).all()
-        return ends if anew[ends].all() and not (is_continuing or is_bandit) else ends[:0]
+        return ends if anew[ends].all() and not (is_continuing or self._is_bandit) else ends[:0]
+
+    @cached_property
+    def overrun(self) -> Any:
+        """The steps that ended an episode, and from whose last state the agent still went on. A bandit allows that."""
+        went_on = self.terminated[:-1] & ~self.last[:-1] & (self.state[1:] == self.next_state[:-1])
+        return np.flatnonzero(went_on & (not self._is_bandit))
+
+    @property
+    def _is_bandit(self) -> bool:
+        return bool((self.next_state == self.state[:1]).all())
 
     def first_run(self) -> "Evidence":
         """Without what follows if a table is made anew."""

@@ -247,7 +247,9 @@ def _of_timing(evidence: Evidence, mistake: Mistake) -> Finding:
     """With the first entry that changed at the mistake's step and was not the step's own, if there is one."""
     steps, entries = evidence.updates
     step = mistake.step - 1 if mistake.step else int(steps[0])
-    entry = min(entries[steps == step], key=lambda each: each == evidence.entry[step])
+    if not len(changed := entries[steps == step]):
+        return mistake, None
+    entry = min(changed, key=lambda each: each == evidence.entry[step])
     table, at = evidence.tables[0], np.array([entry])
     old, new = (float(table.filled(table.before(np.array([each]), at))[0]) for each in (step, step + 1))
     example = Example(step, 0, *divmod(int(entry), evidence.columns), old, new)

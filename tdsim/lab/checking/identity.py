@@ -18,6 +18,7 @@ class Wanted(NamedTuple):
     alpha: float | None = None
     discount: float | None = None
     epsilon: float | None = None
+    likely_discount: float | None = None  # for the textbook's update, if the agent's own cannot be told
 
 
 class Example(NamedTuple):

@@ -35,7 +35,9 @@ class Judge:
         fit, place = self._fit, int(np.argmax(where))
         one = (fit.samples if samples is None else samples)[[place]]
         alpha, epsilon = (float(each.middle[place * (samples is None)]) for each in (fit.alpha, fit.epsilon))
-        discount = fit.guess.discount
+        discount, likely = fit.guess.discount, self._wanted.discount or self._wanted.likely_discount
+        if likely and not fit.tells_discount:
+            discount = likely
         if self._right.has_epsilon and not fit.formula.has_epsilon:
             if self._wanted.epsilon is None:
                 yield mistake._replace(step=int(one.made[0]) + 1), None

@@ -45,7 +45,7 @@ NO_BOOTSTRAP = Mistake(
     "no-bootstrap",
     "It leaves out the next state's value when the episode goes on",
     "Unless terminated is true, the target is the reward plus the discounted value of the next state. Check that "
-    "the test of terminated is not reversed.",
+    "the test of terminated is not reversed, and that the value is read from q[next_state].",
 )
 ARGMAX = Mistake("argmax", "Its target uses an action's number, not its value", "Use max in place of argmax.")
 MIN = Mistake("min", "Its target uses the worst of the next state's values", "Use max in place of min.")
@@ -152,6 +152,11 @@ WAITING = Mistake(
     "When an episode ends, update every step that is still waiting, with the rewards so far. Check that the loop "
     "is not left before the update.",
 )
+NO_RESET = Mistake(
+    "no-reset",
+    "It goes on after an episode has ended",
+    "Leave the loop when terminated or truncated is true, and begin the next episode with env.reset().",
+)
 STORES_LAST_REWARD = Mistake(
     "step-size",
     "At the end of an episode it stores the reward itself",
@@ -192,6 +197,11 @@ ENTRY = Mistake(
 )
 STALE_STATE = Mistake(
     "entry", "It updates the episode's first state at every step", "End each step with state = next_state."
+)
+STALE_START = Mistake(
+    "entry",
+    "It begins an episode with the last state of the one before",
+    "Use the state that reset returns: state, info = env.reset().",
 )
 OLD_STEPS = Mistake(
     "entry", "It updates the steps of earlier episodes again", "Empty the list of steps when an episode begins."

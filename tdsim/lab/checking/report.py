@@ -31,6 +31,7 @@ class Difference:
 
     experiment: Experiment
     step: Step  # as the user's agent made it
+    initial: Floats
     before: Floats
     yours: Floats
     expected: Floats
@@ -44,13 +45,13 @@ class Difference:
         following = int(ev.next_action[at]) if ev.next_action[at] >= 0 and example.has_next_action else None
         move = int(ev.state[at]), int(ev.action[at]), float(ev.reward[at]), int(ev.next_state[at]), following
         step = Step(at + 1, (), *move, bool(ev.terminated[at]), bool(ev.last[at] and not ev.terminated[at]))
-        before, yours = (ev.tables[example.table].table_before(each) for each in (at, at + 1))
+        initial, before, yours = (ev.tables[example.table].table_before(each) for each in (0, at, at + 1))
         entry = EntryDifference(
             example.state, example.column, example.old, example.new, right.new if right else example.old
         )
         expected = (yours if right else before).copy()
         expected[entry[:2]] = entry.expected
-        return Difference(experiment, step, before, yours, expected, (entry,), (right,) if right else (), code)
+        return Difference(experiment, step, initial, before, yours, expected, (entry,), (right,) if right else (), code)
 
     @property
     def move(self) -> str:

@@ -1,14 +1,17 @@
 """Judges a script or a notebook from its recording."""
 
+import re
 import time
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
 from tdsim.lab.checking import mistakes
-from tdsim.lab.checking.choices import ChoiceCounts, computes_epsilon, stated_epsilons
+from tdsim.lab.checking.choices import ChoiceCounts
+from tdsim.lab.checking.evidence import Evidence
 from tdsim.lab.checking.identifying import identify, with_choices
 from tdsim.lab.checking.identity import Identity, Wanted
+from tdsim.lab.checking.stated import computes_epsilon, stated_discount, stated_epsilons
 from tdsim.lab.checking.training_runs import MOST_STEPS, TrainingRun, evidence_of, first_run_of, other_runs
 from tdsim.lab.scripts.recording import ScriptRecording
 from tdsim.lab.scripts.store import ROOM
@@ -19,6 +22,7 @@ _ENOUGH_STEPS = 24_000  # to wait for the end of an episode, or for ε to fall, 
 _STEPS_FOR_RUNS, _MOST_RUNS = 400_000, 30  # in which the method that is required is looked for
 _FORGOTTEN = 5  # episodes, after which a table that is made anew for each is a mistake
 _OF_ANOTHER_METHOD = ("max", "one-action", "mean", "method")
+_RESETS_ITSELF = re.compile(r"(?i)autoreset|vectorenv|make_vec")  # such an environment resets within a step
 _ANY = Wanted()
 
 
@@ -36,7 +40,8 @@ def identify_script(recording: ScriptRecording, wanted: Wanted = _ANY) -> Identi
 def _identify_run(recording: ScriptRecording, run: TrainingRun, wanted: Wanted) -> Identity:
     whole, text = evidence_of(recording, run), recording.source.text
     evidence, forgotten = whole.first_run(), len(whole.forgetting)
-    found, is_over = identify(evidence, wanted), len(evidence) < len(whole) or len(whole) >= MOST_STEPS
+    found = identify(evidence, wanted._replace(likely_discount=stated_discount(text)))
+    is_over = len(evidence) < len(whole) or len(whole) >= MOST_STEPS
     is_over |= 3 * sum(len(table.step) for table in (*whole.tables, *whole.others)) > ROOM  # its start would be dropped
     is_all = len(evidence) < len(whole) or (recording.ended and len(whole) < MOST_STEPS)
     episodes = int(evidence.episode.max(initial=0)) + 1
@@ -44,6 +49,8 @@ def _identify_run(recording: ScriptRecording, run: TrainingRun, wanted: Wanted) 
     found = replace(found, episodes=episodes)
     if recording.tables[run.tables[0]].whole and found.mistakes:
         found = replace(found, findings=(mistakes.INTEGER._replace(step=found.mistakes[0].step),), examples={})
+    if len(evidence.overrun) and not _RESETS_ITSELF.search(text):
+        return _with_overrun(found, evidence)
     is_long = len(evidence) >= _ENOUGH_STEPS
     settled = found.settled or (is_long and found.discount is not None and found.method is not None)
     if "action_mask" in text:
@@ -59,6 +66,16 @@ def _identify_run(recording: ScriptRecording, run: TrainingRun, wanted: Wanted) 
     if forgotten >= _FORGOTTEN:
         return replace(found, findings=(mistakes.TABLE_IN_LOOP, *found.findings), settled=True)
     return replace(found, settled=(settled or is_over) and not (forgotten and len(whole) < MOST_STEPS))
+
+
+def _with_overrun(found: Identity, evidence: Evidence) -> Identity:
+    """The agent then acts in terminal states, so what was found about those follows from this mistake."""
+    mistake = mistakes.NO_RESET._replace(
+        text=f"The episode ended at step {evidence.overrun[0] + 1:,}, and the next step went on from there. "
+        f"{mistakes.NO_RESET.text}"
+    )
+    others = (each for each in found.findings if each.kind not in ("terminal", "unchecked"))
+    return replace(found, findings=(mistake, *others), settled=True)
 
 
 def _with_masks(found: Identity) -> Identity:

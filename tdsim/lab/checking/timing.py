@@ -36,6 +36,13 @@ def timing_of(evidence: Evidence) -> Timing:
     def at_first(mistake: Mistake, wrong: Any) -> Mistake | None:
         return mistake._replace(step=int(step[wrong][0]) + 1) if wrong.any() else None
 
+    # A recording may notice such a change only later, since it is not in the rows of the step.
+    begins = np.flatnonzero(evidence.last[:-1]) + 1
+    left_over = evidence.next_state[begins - 1] * evidence.columns + evidence.column[begins]
+    missed = ~np.isin(begins, step[is_own]) | (left_over == evidence.entry[begins])
+    if missed.all() and np.isin(entry[~is_own], left_over).all():
+        first = begins[left_over == entry[~is_own][0]][0]
+        return Timing("steps", 0, mistakes.STALE_START._replace(step=int(first) + 1))
     states = len(evidence.tables[0].first)
     if np.mean(changes >= max(0.9 * states, 3)) > 0.5 and np.mean(entry % evidence.columns == evidence.column[step]) > (
         _NEARLY_ALL if evidence.columns > 1 else 1

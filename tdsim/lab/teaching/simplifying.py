@@ -58,7 +58,10 @@ def is_easy(value: float, places: int = 1) -> bool:
 def _refuse_unsuitable(experiment: Experiment) -> None:
     name, settings = experiment.method.name, experiment.settings
     if experiment.agent:
-        raise TdsimError("A worksheet must state the rule, which is not known for your own agent. Choose a method.")
+        raise TdsimError(
+            "A worksheet must state the rule, which is not known for your own agent. First choose one of tdsim's own "
+            "methods as the Method."
+        )
     if name == "policy-iteration":
         raise TdsimError(f"Policy iteration {_NEEDS_EQUATIONS}. Choose value iteration or policy evaluation.")
     if settings.get("batch"):

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
@@ -8,6 +9,7 @@ import tdsim
 from tdsim.gui.widgets import theme
 from tdsim.lab.solutions.reference import reference
 from tests.gui.user import LEFT_BUTTON, near, pixels_of
+from tests.lab.checking.styles import text_of
 from tests.lab.scripts.samples import loop, truth_beside
 
 
@@ -112,3 +114,16 @@ def test_a_script_that_fails_or_hangs_costs_nothing(opened, written):
     user.click("Stop")
     user.wait(lambda: "while len(log) == 25_000" in user.window.link.problem)
     assert user.step_count == 25_000
+
+
+def test_the_step_tab_says_which_entry_a_script_should_have_updated(opened, written):
+    user = opened("four-by-three")
+    path = written(
+        text_of("flat", "        state = new_state\n", "", "reward + gamma", "reward - 1 + gamma"), "train.py"
+    )
+    until_loaded(user, lambda: user.window.learn.agent_panel.load(Path(path)))
+    user.keys("S")
+    while user.snapshot.last_step.state == 0:
+        user.keys("S")
+    step, verdict = user.snapshot.last_step, user.window.learn.side.step.script.verdict
+    assert verdict.isVisible() and f"rule updates {divmod(step.state, 4)}" in verdict.text()

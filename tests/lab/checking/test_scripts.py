@@ -14,6 +14,23 @@ from tests.lab.user_agent.files import STARTER
 
 UPDATE = "        Q[state, action] = Q"
 RANDOM_VALUES = ("np.zeros((env.observation_space.n, env.action_space.n))", "np.random.rand(16, 4)")
+ONE_STATE = """
+import random
+import gymnasium as gym
+import numpy as np
+class Bandit(gym.Env):
+    observation_space, action_space = gym.spaces.Discrete(1), gym.spaces.Discrete(2)
+    P = {0: {arm: [(0.5, 0, arm, True), (0.5, 0, arm + 1, True)] for arm in (0, 1)}}
+    def reset(self, seed=None, options=None):
+        return 0, {}
+    def step(self, arm):
+        return 0, arm + random.randrange(2), True, False, {}
+env, Q = Bandit(), np.zeros((1, 2))
+env.reset()
+for pull in range(4000):
+    arm = random.randrange(2) if random.random() < 0.2 else int(Q[0].argmax())
+    Q[0, arm] += 0.1 * (env.step(arm)[1] - Q[0, arm])
+"""
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -38,6 +55,8 @@ def test_a_right_script_passes_and_is_identified(written, style):
             "",
         ),
         ("object", ("(not terminated) * ", ""), ["terminal"], ""),
+        ("flat", ("terminated or truncated", "truncated"), ["no-reset"], ""),
+        ("function", ("if ended or cut", "if cut"), ["no-reset"], ""),
         ("sarsa", ("s, a = s2, a2", "s, a = s2, pick(Q[s2], EPS)"), ["other-action"], ""),
         ("pairs", ("max(row(s2))", "min(row(s2))"), ["min"], ""),
         ("expected", ("p[np.argmax(Q[s2])] +=", "p[np.argmax(Q[s2])] =", "*= 0.98", "*= 1"), ["probabilities"], ""),
@@ -53,6 +72,24 @@ def test_each_planted_mistake_is_named(written, style, edits, mistakes, warning)
     facts = tdsim.check(written(text_of(style, *edits), "train.py")).facts()
     assert sorted(facts["mistakes"]) == sorted(mistakes), facts["report"]
     assert not warning or warning in facts["warnings"]
+
+
+def test_a_state_that_is_left_over_from_the_last_episode_is_named(written):
+    text = text_of(
+        "flat", "    state, info = env.reset()", "    env.reset()", "alpha, gamma,", "state = 0\nalpha, gamma,"
+    )
+    (mistake,) = tdsim.check(written(text, "train.py")).mistakes
+    assert "Use the state that reset returns" in str(mistake)
+
+
+def test_a_bandit_that_stays_in_its_one_state_needs_no_reset(written):
+    report = tdsim.check(written(ONE_STATE, "train.py"))
+    assert report.passed and report.alpha == 0.1, str(report)
+
+
+def test_the_textbook_takes_the_stated_discount_if_the_updates_cannot_tell_it(written):
+    report = tdsim.check(written(text_of("function", "0 if ended else", "0 if not ended else"), "train.py"))
+    assert report.discount is None and "+ 0.97 ×" in str(report)
 
 
 def test_what_the_evidence_cannot_tell_is_not_guessed(written):

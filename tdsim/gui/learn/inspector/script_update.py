@@ -14,7 +14,7 @@ from tdsim.lab.playback.snapshot import Snapshot
 from tdsim.lab.run.record import Step, Update
 from tdsim.lab.scripts.script import Script
 from tdsim.lab.settings.methods import METHODS
-from tdsim.lab.wording import digits_for, number
+from tdsim.lab.wording import digits_for, entry_name, number
 
 _LONGEST = 400  # characters of one statement
 _ROUNDING = 1e-6  # a table may hold 32-bit numbers
@@ -56,6 +56,10 @@ class ScriptUpdate(QWidget):
             self._equation.setText(equation(textbook, step, method, notation))
             self.working.setText(table_of_lines(list(sums(textbook, step, snapshot.mdp.discount, notation).items())))
             self.verdict.setText(_verdict(step, textbook))
+        if update and _is_misplaced(update, step, snapshot):
+            own = entry_name(snapshot.experiment.world, step.state or 0, None if update.action is None else step.action)
+            self.verdict.setText(f"<b>The textbook's rule updates {escape(own[:_LONGEST])} instead.</b>")
+            self.verdict.show()
         return True
 
     def _restyle(self) -> None:
@@ -75,6 +79,13 @@ def _change(script: Script, update: Update, snapshot: Snapshot, analysis: Analys
         exact = solutions[0].v[update.state] if update.action is None else solutions[0].q[update.state, update.action]
         lines.append(("Exact", number(exact)))
     return lines
+
+
+def _is_misplaced(update: Update, step: Step, snapshot: Snapshot) -> bool:
+    """Whether the script is known to update wrong entries, and this step's only update is one."""
+    kinds = [each[0] for each in snapshot.examination.mistakes] if snapshot.examination else []
+    is_own = update.state == step.state and update.action in (None, step.action)
+    return "entry" in kinds and len(step.updates) == 1 and not is_own
 
 
 def _verdict(step: Step, textbook: Update) -> str:

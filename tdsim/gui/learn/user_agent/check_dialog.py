@@ -61,7 +61,10 @@ class _Side(Card):
         updated = [Entry(entry.state, entry.action, "updated") for entry in found.entries]
         table, available = (found.yours, found.expected)[side], found.experiment.mdp.available
         if table.shape[1] > 1:
-            overlay = values_overlay(found.experiment.mdp.as_shown(table), available)
+            known = table != found.initial
+            for entry in (*read, *updated):
+                known[entry.state, entry.action] = True
+            overlay = values_overlay(found.experiment.mdp.as_shown(table), available & known, "initial value")
         else:
             overlay, read = Overlay("V", table[:, 0], found.experiment.mdp.choices > 0), []
             updated = [Entry(entry.state, None, "updated") for entry in found.entries]
