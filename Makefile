@@ -65,7 +65,7 @@ $(BIN)/pip:
 
 .venv/.has-app: pyproject.toml | $(BIN)/pip
 	@echo "Installing tdsim and what it needs into .venv. The first time, this takes a minute or two."
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[gym]'
 	@touch $@
 
 .venv/.has-%: .venv/.has-app
