@@ -174,8 +174,7 @@ class LearnPage(Page):
         self._kind = None
         self._suit_method()
         self.world_card.show_view(view)
-        if "speed" in view:
-            self._transport.show_speed(view["speed"])
+        self._transport.lend_speed(view.get("speed"))
         self._refresh()
         self.world_card.grid.fit()
 

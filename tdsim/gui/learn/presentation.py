@@ -3,9 +3,9 @@
 import time
 from dataclasses import replace
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QFrame, QSizePolicy
+from PySide6.QtCore import QPoint, Qt, Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QFrame, QMenu, QSizePolicy
 
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
@@ -40,6 +40,7 @@ class Presentation(QFrame):
         self.setObjectName("presentation")
         self._document, self._link, self._transport, self._learn = document, link, transport, learn
         self.side = "plot"
+        self._plot_gave_way = False  # to the update, until the next run
         self.title, self.facts, self.page_number = label(look="headline"), label(look="muted"), label(look="muted")
         self.title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.problem = label(look="problem", wrap=True)
@@ -49,6 +50,7 @@ class Presentation(QFrame):
         self.practice.hide()
         self.plot = RunPlot(learn.plots[0].measure)
         self.step, self._step_card = StepPanel(brief=True), Card()
+        self.step.keep_fitting()
         self._whose = label(look="title", wrap=True)
         self._whose.setContentsMargins(12, 8, 12, 0)
         self._step_card.setLayout(column(self._whose, self.step, spacing=0))
@@ -58,6 +60,8 @@ class Presentation(QFrame):
         self._notes_button = button("Notes", "Show or hide the notes. (N) Show an answer. (A)", self._toggle_notes)
         self.scrubber, self._bar = Scrubber(), ColourBar()
         self._side_button = button("", "Show a plot, the worked update, or only the worlds. (U)", self._next_side)
+        self._menu = QMenu(self)
+        self._more = IconButton("dots-horizontal", "More", "Show the other commands and their keys.", self._show_menu)
         self._lay_out()
         self._add_keys()
         self.scrubber.sought.connect(lambda step: link.send(Seek(step)))
@@ -69,6 +73,8 @@ class Presentation(QFrame):
             signal.connect(self.refresh)
         document.opened.connect(self._start_over)
         link.playing_changed.connect(self._make_way_for_run)
+        transport.step.triggered.connect(self._make_way_for_step)
+        self.grid.driven.connect(self._make_way_for_update)
 
     def showEvent(self, _: QShowEvent) -> None:
         self._start_over()
@@ -131,6 +137,7 @@ class Presentation(QFrame):
     def _start_over(self) -> None:
         if self._document.switching and self.notes.asks and self._learn.practice.toggle.isChecked():
             self._learn.practice.toggle.trigger()  # the new slide's own question comes first
+        self._bring_back_plot()
         self.side = self._document.experiment.view.get("presenting", self.side)
         self.plot.choose(self._learn.plots[0].measure)
         self._show_notes(self.notes.asks)
@@ -143,7 +150,7 @@ class Presentation(QFrame):
         return self.side if self._notes_card.isVisible() else _SIDES[(_SIDES.index(self.side) + 1) % len(_SIDES)]
 
     def _next_side(self) -> None:
-        self.side = self._following_side
+        self.side, self._plot_gave_way = self._following_side, False
         self._show_notes(False)
 
     def _show_notes(self, shown: bool) -> None:
@@ -162,7 +169,21 @@ class Presentation(QFrame):
     def _make_way_for_run(self) -> None:
         """The question has been asked, and now the class watches the plot."""
         if self._link.playing and self.isVisible():
+            self._bring_back_plot()
             self._show_notes(False)
+
+    def _make_way_for_step(self) -> None:
+        """Before the first episode has stopped, the plot is empty."""
+        if (snapshot := self._link.snapshot) and not snapshot.curves.total.size:
+            self._make_way_for_update()
+
+    def _make_way_for_update(self) -> None:
+        if self.isVisible() and self.side == "plot":
+            self.side, self._plot_gave_way = "update", True
+
+    def _bring_back_plot(self) -> None:
+        if self._plot_gave_way:
+            self.side, self._plot_gave_way = "plot", False
 
     def _next_layer(self) -> None:
         layers = self._learn.world_card.layers
@@ -170,25 +191,29 @@ class Presentation(QFrame):
 
     def _add_keys(self) -> None:
         """The menu bar is hidden, and its shortcuts with it."""
-        transport, keys = self._transport, list[QAction]()
-        for name, does, key in (
-            ("next_slide", lambda: self.turned.emit(1), "PgDown"),
-            ("previous_slide", lambda: self.turned.emit(-1), "PgUp"),
-            ("leave_presentation", self.left.emit, "Esc"),
-            ("next_side", self._next_side, "U"),
-            ("toggle_notes", self._toggle_notes, "N"),
-            ("show_answer", self._show_answer, "A"),
-            ("next_layer", self._next_layer, "V"),
-            ("toggle_path", self._learn.world_card.toggles["path"].toggle, "P"),
-        ):
-            keys.append(action(self, name, name.replace("_", " ").capitalize(), does, key))
-        moves = transport.run, transport.step, transport.back, transport.episode, transport.reset
-        self.addActions([*keys, *moves, transport.faster, transport.slower, self._learn.learners.next])
-        self.addAction(self._learn.practice.toggle)
+        transport, path = self._transport, self._learn.world_card.toggles["path"]
+        keys = [
+            action(self, "next_slide", "Next Slide", lambda: self.turned.emit(1), "PgDown"),
+            action(self, "previous_slide", "Previous Slide", lambda: self.turned.emit(-1), "PgUp"),
+            action(self, "next_side", "Plot, Update or Only Worlds", self._next_side, "U"),
+            action(self, "toggle_notes", "Notes", self._toggle_notes, "N"),
+            action(self, "show_answer", "Show an Answer", self._show_answer, "A"),
+            action(self, "next_layer", "Q or V", self._next_layer, "V"),
+            action(self, "toggle_path", "Greedy Path", path.toggle, "P"),
+            *(self._learn.learners.next, transport.back, transport.reset, transport.faster, transport.slower),
+            self._learn.practice.toggle,
+            action(self, "leave_presentation", "Stop Presenting", self.left.emit, "Esc"),
+        ]
+        self.addActions([*keys, transport.run, transport.step, transport.episode])
+        self._menu.addActions(keys)
+
+    def _show_menu(self) -> None:
+        corner = self._more.mapToGlobal(self._more.rect().bottomRight())
+        self._menu.popup(corner - QPoint(self._menu.sizeHint().width(), 0))
 
     def _lay_out(self) -> None:
         self._notes_button.setStyleSheet("padding: 1px 10px")
-        top = row(self.title, self.facts, self._notes_button, spacing=2 * GAP)
+        top = row(self.title, self.facts, row(self._notes_button, self._more), spacing=2 * GAP)
         top.setStretch(0, 1)
         middle = row(self.grid, self.plot, self._step_card, self._notes_card, self.practice, spacing=GAP)
         for place, share in enumerate((61, 39, 39, 39, 100)):

@@ -28,6 +28,7 @@ class Transport(QWidget):
         super().__init__()
         self._document, self._link, self.show_run = document, link, show_run
         self._sweeping = False
+        self._lent = -1, -1  # the place of the slider before a file set it, and after
         self.stand_in: QAction | None = None  # what Run does in a mode that runs something else
         self.run = action(self, "run", "Run", self._toggle, "Space", "F5", tip="Run, or pause")
         self.step = action(self, "step", "Step", self._step, "S", "F7", tip="Make one step, and explain it")
@@ -74,10 +75,15 @@ class Transport(QWidget):
     def speed(self) -> float:
         return SPEEDS[self.slider.value()]
 
-    def show_speed(self, steps_per_second: float) -> None:
-        """The nearest that the slider has. 0 is no limit."""
-        gaps = [abs(math.log(speed / steps_per_second)) for speed in SPEEDS] if steps_per_second else []
-        self.slider.setValue(gaps.index(min(gaps)) if gaps else self.slider.maximum())
+    def lend_speed(self, steps_per_second: float | None) -> None:
+        """A file's own speed, where 0 is no limit. With None, that of before comes back, unless it has been changed."""
+        before, lent = self._lent
+        wanted = before = before if lent == self.slider.value() else self.slider.value()
+        if steps_per_second is not None:
+            gaps = [abs(math.log(speed / steps_per_second)) for speed in SPEEDS] if steps_per_second else []
+            wanted = gaps.index(min(gaps)) if gaps else self.slider.maximum()
+        self._lent = before, wanted
+        self.slider.setValue(wanted)
 
     def resizeEvent(self, _: QResizeEvent) -> None:
         """On a narrow screen, only Run keeps its text."""

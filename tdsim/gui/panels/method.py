@@ -25,7 +25,10 @@ if TYPE_CHECKING:
     from tdsim.lab.analysis.convergence import Verdict
 
 _OWN = "own"
-_FOLDED = ("Learn faster", "Initial values")  # these are folded unless in use, to fit a small screen
+_MORE = "More settings"
+_FOLDED = ("Learn faster", "Initial values", _MORE)  # these are folded unless in use, to fit a small screen
+_SELDOM_CHANGED = ("table", "exploring_starts", "max_steps", "seed", "redraw_means", "arms_mean")
+_GROUP_OF = {name: _MORE if name in _SELDOM_CHANGED else setting.group for name, setting in SETTINGS.items()}
 
 
 class MethodPanel(Card):
@@ -47,9 +50,9 @@ class MethodPanel(Card):
         self.identity = label(look="box", wrap=True)  # what a script was found to be
         self.identity.setObjectName("script_identity")
         self.verdict = label(look="box", wrap=True, rich=True)
-        for group, settings in groupby(SETTINGS.values(), lambda setting: setting.group):
+        for group, names in groupby(sorted(SETTINGS, key=_SELDOM_CHANGED.__contains__), _GROUP_OF.__getitem__):
             layout = column(spacing=5)
-            for name in (setting.name for setting in settings if not setting.under):
+            for name in (name for name in names if not SETTINGS[name].under):
                 layout.addWidget(self._fields[name])
                 if name == "method":
                     layout.addWidget(self.identity)
@@ -100,7 +103,7 @@ class MethodPanel(Card):
 
     def point_at(self, name: str) -> None:
         """Bring a setting into view, and give it the focus."""
-        for holding in (SETTINGS[name].under, SETTINGS[name].group):
+        for holding in (SETTINGS[name].under, _GROUP_OF[name]):
             if holding in self._folds:
                 self._folds[holding].toggle.setChecked(True)
         if (box := self.findChild(QWidget, name)) and box.isVisible():
@@ -142,13 +145,18 @@ class MethodPanel(Card):
             field.setVisible(name in shown)
             if name in shown:
                 field.show_value(settings[name])
-                setting = SETTINGS[name]
-                in_use = settings[name] != setting.default or setting.live or f"**{setting.label}**" in experiment.notes
-                in_use = in_use or (name, settings["method"]) == ("n", "tree-backup")  # with n = 1 it is Q-learning
-                if in_use and setting.group in _FOLDED:
-                    self._folds[setting.group].toggle.setChecked(True)
+                if _GROUP_OF[name] in _FOLDED and _is_in_use(name, settings, experiment.notes):
+                    self._folds[_GROUP_OF[name]].toggle.setChecked(True)
         for fold in self._folds.values():
             if isinstance(fold, ScheduleFold):
                 fold.show_settings({} if experiment.agent else settings)
         for group, widget in self._groups.items():
-            widget.setVisible(any(SETTINGS[name].group == group for name in shown))
+            widget.setVisible(any(_GROUP_OF[name] == group for name in shown))
+
+
+def _is_in_use(name: str, settings: Mapping[str, Any], notes: str) -> bool:
+    setting = SETTINGS[name]
+    if settings[name] != setting.default or f"**{setting.label}**" in notes:
+        return True
+    is_detail = setting.live and name not in _SELDOM_CHANGED  # it is shown only when what it belongs to is in use
+    return is_detail or (name, settings["method"]) == ("n", "tree-backup")  # with n = 1 that is Q-learning

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QRect, Qt
-from PySide6.QtGui import QAction, QFontInfo, QImage, QPainter
+from PySide6.QtGui import QAction, QFontInfo, QImage, QPainter, QTextDocumentFragment
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -199,18 +199,56 @@ def test_no_text_is_under_18_pixels_when_presenting(opened, monkeypatch):
     user.keys("Esc")
 
 
-@pytest.mark.parametrize(("method", "key"), [("actor-critic", "S"), ("reinforce", "E")])
+@pytest.mark.parametrize(("method", "key"), [("actor-critic", "S S S"), ("reinforce", "E")])
 def test_a_long_update_fits_a_projector(opened, method, key):
     user = opened("lesson-17", method=method)
     user.keys("F11")
     user.window.showNormal()
     user.window.resize(1280, 720)
     user.focus()
-    user.keys(f"U U {key} {key} {key}")
+    user.keys(f"U U {key}")
     panel = user.window.presenter.presentation.step
     assert panel.isVisible() and "H&nbsp;right" in panel.sums.text()
-    assert panel.findChild(QScrollArea).verticalScrollBar().maximum() == 0
+    user.qtbot.wait(200)  # the text shrinks a pixel at a time
+    user.wait(lambda: panel.findChild(QScrollArea).verticalScrollBar().maximum() == 0)
     user.keys("Esc")
+
+
+def test_a_first_step_shows_its_update_and_what_it_chose_from_until_the_run(opened):
+    user = opened("cliff", episodes=3)
+    user.keys("F11")
+    user.focus()
+    user.keys("Left Down")  # two bumps at the start, with α = 0.5 and γ = 1
+    shown = user.window.presenter.presentation
+    assert shown.step.isVisible() and not shown.plot.isVisible()
+    text = QTextDocumentFragment.fromHtml(shown.step.sums.text()).toPlainText()
+    assert " ".join(text.split()).startswith("Next Q ↑ 0 → 0 ↓ 0 ← −0.5 Target")
+    user.keys("Space")
+    assert shown.plot.isVisible() and not shown.step.isVisible()
+    user.click("More")
+    menu = QApplication.activePopupWidget()
+    QTest.mouseClick(menu, LEFT_BUTTON, pos=menu.actionGeometry(shown.findChild(QAction, "toggle_path")).center())
+    assert user.window.learn.world_card.display.path
+    user.window.presenter.stop()
+
+
+def test_a_slide_keeps_its_speed_to_itself(opened):
+    user = opened("cliff")
+    user.keys("F11 PgDown")
+    assert user.window.transport.speed == user.experiment.view["speed"] != 500
+    user.keys("PgUp Esc")
+    assert user.window.transport.speed == 500
+
+
+def test_the_first_settings_need_no_scrolling_on_a_laptop(opened):
+    user = opened("cliff")
+    user.window.resize(1280, 690)
+    user.focus()
+    pixels_of(panel := user.window.learn.method_panel)
+    assert panel.findChild(QScrollArea).verticalScrollBar().maximum() == 0
+    user.click("MORE SETTINGS")
+    user.type("seed", 7)
+    assert user.experiment.settings["seed"] == 7
 
 
 @pytest.mark.parametrize("source", ["lesson-5", "inventory"])

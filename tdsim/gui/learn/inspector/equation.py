@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from html import escape
 from typing import TYPE_CHECKING, NamedTuple
 
 from tdsim.engine.methods.importance import Weighting
@@ -14,11 +15,15 @@ from tdsim.gui.widgets import theme
 from tdsim.lab.run.record import Step, Update
 from tdsim.lab.settings.methods import Method
 from tdsim.lab.wording import counted, digits_for, number
+from tdsim.worlds.grid import Grid
+from tdsim.worlds.mdp import Floats
+from tdsim.worlds.world import World
 
 if TYPE_CHECKING:  # it needs SciPy
     from tdsim.lab.run.drivers.dynamic_programming import Successor
 
 _MOST_REWARDS, _MOST_TERMS, _MOST_PREFERENCES = 6, 8, 5
+_MOST_NEXT_VALUES = 9
 _EXPECTED = ("plan", "batch", "sweep")  # the kinds of update that set an entry to an expected value
 
 
@@ -160,6 +165,23 @@ def successor_sums(
         total = sum(probability * value for (_, _, value), probability in rest)
         lines.append((f"To&nbsp;{len(rest):,} others", f"together {number(total, digits)}"))
     return [*lines, ("Sum&nbsp;Σ", term(number(update.bootstrap, digits), "ahead"))]
+
+
+def next_values(update: Update, q: Floats, world: World) -> list[tuple[str, str]]:
+    """The line with the values that a one-step target chose from. `q` is the table just after the update."""
+    if update.bootstrap_state is None or update.action is None or update.other is not None:
+        return []
+    values = {action: value for action, value in enumerate(q[update.bootstrap_state].tolist()) if math.isfinite(value)}
+    if update.bootstrap_state == update.state:
+        values[update.action] = update.old
+    shown = []
+    for action, value in values.items():
+        name = (
+            world.move_set[action].arrow if isinstance(world, Grid) else f"{escape(str(world.actions[action])[:20])}:"
+        )
+        text = f"{name}&nbsp;{number(value)}"
+        shown.append(term(text, "ahead") if action in update.bootstrap_actions else text)
+    return [("Next&nbsp;Q", " &nbsp;".join(shown))] if len(shown) <= _MOST_NEXT_VALUES else []
 
 
 def preference_sums(update: Update, name_of: Callable[[int], str]) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from tdsim.gui.learn.inspector.choices import Choices
 from tdsim.gui.learn.inspector.equation import (
     NOTATIONS,
     equation,
+    next_values,
     preference_sums,
     successor_sums,
     sums,
@@ -112,23 +113,34 @@ class StepPanel(QWidget):
         if self._listed is not step and not self._brief:
             self._listed = step
             self._list(snapshot, step)
-        self._fit(anew=before is None or before.experiment is not snapshot.experiment)
+        if before is None or before.experiment.method is not snapshot.experiment.method:
+            self._unshrink()
 
     def showEvent(self, _: QShowEvent) -> None:
         self._recall_notation()  # another panel may have changed it
 
-    def resizeEvent(self, _: QResizeEvent) -> None:
-        self._fit(anew=True)
+    def keep_fitting(self) -> None:
+        """From now on, text that is too long is made smaller, as far as the smallest size for presenting."""
+        self._area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._area.verticalScrollBar().rangeChanged.connect(self._shrink, Qt.ConnectionType.QueuedConnection)
 
-    def _fit(self, anew: bool) -> None:
+    def resizeEvent(self, _: QResizeEvent) -> None:
+        self._unshrink()
+
+    def _shrink(self) -> None:
         """An audience cannot scroll, so the text shrinks. It does not grow again from one step to the next."""
-        if not (self._brief and theme.text_size().smallest and self.isVisible()):
-            return
-        if anew and self._shrunk:
+        overflows, smallest = self._area.verticalScrollBar().maximum() > 0, theme.text_size().smallest
+        can_shrink = self._shrunk < theme.pixels(14) - smallest
+        if overflows and can_shrink:
+            self._size_text(self._shrunk + 1)
+        policy = Qt.ScrollBarPolicy  # the bar takes room from the text, so it is the last resort
+        self._area.setVerticalScrollBarPolicy(
+            policy.ScrollBarAlwaysOn if overflows and not can_shrink else policy.ScrollBarAlwaysOff
+        )
+
+    def _unshrink(self) -> None:
+        if self._shrunk:
             self._size_text(0)
-        room = theme.pixels(14) - theme.text_size().smallest
-        while self._shrunk < room and self._contents.totalHeightForWidth(self.width()) > self.height():
-            self._size_text(min(self._shrunk + 2, room))
 
     def _lay_out(self) -> None:
         choose, move, update = map(_numbered, self._badges, ("Choose", "Move", "Update"))
@@ -143,8 +155,8 @@ class StepPanel(QWidget):
         else:
             self._acting = holder(column(*choosing, self.move_text, rule(), spacing=6))
             self.explanation = holder(column(self._acting, update, *working, *lists, spacing=6))
-        self._contents = column(self.notice, self._hint, self.explanation, None)
-        self.setLayout(column(scrolling(self._contents)))
+        self._area = scrolling(column(self.notice, self._hint, self.explanation, None))
+        self.setLayout(column(self._area))
 
     def _restyle(self) -> None:
         self._size_text(0)
@@ -213,6 +225,8 @@ class StepPanel(QWidget):
         else:
             self.equation.setText(equation(update, step, snapshot.experiment.method, notation))
             lines = list(sums(update, step, snapshot.mdp.discount, notation).items())
+        if self._brief and update.kind == "step" and len(step.updates) == 1:  # cells are too small for numbers
+            lines[:0] = next_values(update, snapshot.q, world)
         if update.kind == "sweep":
             lines[:0] = successor_sums(
                 update, cast("Sweep", step.updates).successors_of(update), partial(state_in_words, world)

@@ -46,7 +46,7 @@ def draw_cells(painter: QPainter, frame: Frame, scene: Scene) -> None:
 
 
 def free_cells(frame: Frame, scene: Scene) -> Flags:
-    """The cells in view that an agent can stand in. A closed door is not one."""
+    """The cells in view that an agent can stand in. A closed door is not one, nor is a key that is still there."""
     free = scene.standable[frame.window].copy()
     for cells, tile in item_tiles(scene.grid, scene.contents.held):
         if _is_closed(tile):
@@ -55,7 +55,7 @@ def free_cells(frame: Frame, scene: Scene) -> Flags:
 
 
 def _is_closed(tile: Tile) -> bool:
-    return isinstance(tile, ShownTile) and bool(tile.door) and not tile.is_open
+    return isinstance(tile, ShownTile) and not tile.is_open and bool(tile.door or (tile.key and not tile.start))
 
 
 def draw_colours(painter: QPainter, area: QRectF, colours: Indices) -> None:

@@ -79,7 +79,7 @@ def draw_rewards(painter: QPainter, frame: Frame, scene: Scene) -> None:
     painter.setPen(QColor(theme.current().reward))
     painter.setBrush(QColor(theme.current().card))
     first_visits = {visit[:2]: visit for visit in reversed(scene.marks.path[:_MOST_REWARDS])}
-    drawn: list[QRectF] = []
+    drawn, right_end = list[QRectF](), frame.left + scene.grid.shape[1] * frame.size
     for visit in reversed(first_visits.values()):
         down, right = scene.grid.move_set[visit.action].vector
         edge = anchor_of(frame, layout, visit.state) + QPointF(right, down) * frame.size / 2
@@ -87,6 +87,8 @@ def draw_rewards(painter: QPainter, frame: Frame, scene: Scene) -> None:
         box = QRectF(0, 0, painter.fontMetrics().horizontalAdvance(text) + 6, pixels + 3)
         for aside in (0, 0.36, -0.36, 0.13, -0.13):
             box.moveCenter(edge + QPointF(down, right) * aside * frame.size)
+            box.moveLeft(min(max(box.left(), frame.left), right_end - box.width()))  # the rulers would cut it off
+            box.moveTop(max(box.top(), frame.top))
             if not any(map(box.intersects, chain(drawn, _text_near(frame, scene, layout, box)))):
                 drawn.append(QRectF(box))
                 painter.drawRoundedRect(box, 5, 5)
