@@ -16,6 +16,7 @@ from tdsim.exact.evaluation import Equations
 from tdsim.worlds.mdp import Floats, Ints, Mdp
 
 _CLOSE = 1e-12  # what is left out changes the result by less than this share of the rewards and costs collected
+_GROUPS = 200  # states are left out a group at a time
 _STRETCH = 16  # after this many steps, the states to follow are chosen again
 
 
@@ -54,8 +55,10 @@ class ForwardEvaluation:
             collected += np.einsum("i,i", total, sizes[:followed])
             # The last states, whose weight hardly matters, are taken to get the usual reward from now on.
             rest = _discounted_count(discount, steps)
-            at_stake = np.cumsum(head[::-1]) * (deviation * rest)
-            followed -= int(at_stake.searchsorted(allowance * collected, side="right"))
+            groups = np.arange(0, followed, 1 + followed // _GROUPS)
+            at_stake = np.add.reduceat(head, groups)[::-1].cumsum() * (deviation * rest)
+            if dropped := int(at_stake.searchsorted(allowance * collected, side="right")):
+                followed = int(groups[-dropped])
             earned += self._usual * head[followed:].sum() * rest
             head[followed:] = 0
         return float(earned)
@@ -91,9 +94,10 @@ def _furthest_successors(onward: csr_array) -> Ints:
 
 
 def _first_rows(matrix: csr_array, count: int) -> csr_array:
-    """This is quicker than slicing."""
-    end = matrix.indptr[count]
-    return csr_array((matrix.data[:end], matrix.indices[:end], matrix.indptr[: count + 1]), (count, matrix.shape[1]))
+    """They share the matrix's arrays. Slicing would copy them, and so would giving them to the constructor."""
+    rows = csr_array((count, matrix.shape[1]))
+    rows.data, rows.indices, rows.indptr = matrix.data, matrix.indices, matrix.indptr[: count + 1]
+    return rows
 
 
 def _discounted_count(discount: float, steps: int) -> float:
