@@ -82,7 +82,14 @@ def changes_between(old: Experiment, new: Experiment) -> dict[str, Any]:
         changes["method"] = new.method.name
     if old.world.discount != new.world.discount:
         changes["discount"] = new.world.discount
-    while more := changed_settings(old.replace(**changes), new):  # a change can move the defaults of others
+
+    def so_far() -> Experiment:
+        """Until all are made, the changes may contradict what `old` has kept for other methods."""
+        if old.agent or new.agent:
+            return old.replace(**changes)
+        return old._replace_unchecked(dict(changes))[0]
+
+    while more := changed_settings(so_far(), new):  # a change can move the defaults of others
         changes |= more
     return changes
 

@@ -182,6 +182,12 @@ class Experiment:
         return dataclasses.replace(self, agent=agent.with_settings(own))._replace(changes)
 
     def _replace(self, changes: dict[str, Any]) -> "Experiment":
+        changed, asked = self._replace_unchecked(changes)
+        changed._refuse_unusable(asked)
+        return changed._with_saved_if_it_fits()
+
+    def _replace_unchecked(self, changes: dict[str, Any]) -> tuple["Experiment", Given]:
+        """Its settings may contradict each other. Also give the values that were asked for."""
         world = self.world
         if "discount" in changes:
             world = dataclasses.replace(world, discount=changes.pop("discount"))
@@ -200,9 +206,7 @@ class Experiment:
             else:
                 for table in (given, by_method.get(method, {})):
                     table.pop(name, None)
-        changed = dataclasses.replace(self, world=world, _given=given, _by_method=by_method)
-        changed._refuse_unusable(asked)
-        return changed._with_saved_if_it_fits()
+        return dataclasses.replace(self, world=world, _given=given, _by_method=by_method), asked
 
     def with_world(self, world: World) -> "Experiment":
         changed = dataclasses.replace(self, world=world, _source="")  # its problems are no longer the file's
