@@ -9,6 +9,7 @@ import random
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 import traceback
 from pathlib import Path
@@ -25,7 +26,10 @@ from tdsim.gui.app.window import MainWindow
 from tdsim.gui.widgets.failures import FailureReporter
 from tests.gui.user import User
 from tests.gui.wanderer import Wanderer
+from tests.lab.checking.styles import text_of
+from tests.lab.user_agent.files import STARTER
 
+SLOW_SECONDS = 15
 CLOSED_AFTER = """
 import sys
 from PySide6.QtCore import QTimer
@@ -64,19 +68,32 @@ def wander(minutes, seed, folder):
 
     # Before the window connects its signals to it.
     FailureReporter.report = lambda _, error: fail("".join(traceback.format_exception(error)))
+    (folder / "train.py").write_text(text_of("flat"), "utf-8")
+    (folder / "agent.py").write_text(STARTER, "utf-8")
     window = MainWindow(tdsim.load("cliff"), "cliff")
-    wanderer, memory, began, actions = Wanderer(User(None, window), seed, folder), [], time.time(), 0
+    wanderer, memory, began, actions = Wanderer(User(None, window), seed, folder, unhurried=True), [], time.time(), 0
+
+    def report_slow():
+        stack = "".join(traceback.format_stack(sys._current_frames()[threading.main_thread().ident]))
+        fail(f"One action has taken {SLOW_SECONDS} s:\n{stack}")
+
     sys.excepthook = lambda _kind, error, _trace: window.failures.report(error)
     qInstallMessageHandler(lambda _kind, _where, text: "plugin does not support" in text or fail(f"Qt: {text}"))
     window.show()
     for part in range(1, 11):
         sizes = []
         while not sizes or time.time() < began + 6 * minutes * part:
-            faulthandler.dump_traceback_later(50, exit=True)  # a hang
-            wanderer.wander(20)
+            for _ in range(20):
+                faulthandler.dump_traceback_later(4 * SLOW_SECONDS, exit=True)  # a hang
+                (watchdog := threading.Timer(SLOW_SECONDS, report_slow)).start()
+                try:
+                    wanderer.wander(1)
+                finally:
+                    watchdog.cancel()
             actions += 20
             sizes.append(psutil.Process().memory_info().rss / 1e6)
         memory.append(np.percentile(sizes, [0, 50, 100]).round().astype(int))
+        print(f"After {actions:,} actions, memory is from {memory[-1][0]} to {memory[-1][2]} MB.", flush=True)
     faulthandler.cancel_dump_traceback_later()
     window.shut_down()
     window.hide()

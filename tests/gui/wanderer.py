@@ -35,7 +35,7 @@ KEYS = "Space Space S S B E Shift+E Up Down Left Right Shift+Right Return Delete
 TOOLS = "brush brush thin_wall thin_wall patrol patrol erase fill select select"
 DRAWING = "Shift+Right Shift+Down Left Up Return Alt+Right Alt+Down H O Ctrl+C Ctrl+X Ctrl+V Ctrl+I Ctrl+D"
 NUMBERS = ["0", "0", "1", "1", "2", "3", "5", "9", "20", "0.5", "0.1", "0.99", "1e-9", "-3", "100", "1e140", "x"]
-SHUNNED = ("quit", "theme_", "text_size_", "present")  # one ends the walk, and the others take a second each
+SLOW = ("theme_", "text_size_", "present")  # these take a second each
 
 
 class History(NamedTuple):
@@ -54,10 +54,12 @@ def parts(timelines, *names):
 
 
 class Wanderer:
-    def __init__(self, user, seed, folder):
+    def __init__(self, user, seed, folder, unhurried=False):
+        """An `unhurried` one also presents, changes the theme and the text size, and opens the folder's code."""
+        self._unhurried = unhurried
         self.user, self.random, self.folder = user, random.Random(seed), folder
         self.done, self.longest = [], 0.0
-        self._patience = 0
+        self._patience = self._stays = 0
         self._timer = QTimer(user.window, interval=15)
         self._timer.timeout.connect(lambda: QTimer.singleShot(0, self._deal_with_dialog))
 
@@ -65,18 +67,26 @@ class Wanderer:
         self._timer.start()
         for _ in range(actions):
             began = time.perf_counter()
-            before = self._history()
-            (act,) = self.random.choices(
-                (self._use_a_control, self._press, self._command, self._keep_running, self._draw), (10, 4, 2, 1, 1)
-            )
+            before, was_loading = self._history(), self._is_loading_code
+            acts = {self._use_a_control: 10, self._press: 4}
+            self._stays = max(self._stays - 1, 0)
+            if not self._stays:
+                acts |= {self._command: 2, self._keep_running: 1, self._draw: 1}
+                acts[self._do_something_slow] = 0.1 * self._unhurried
+            (act,) = self.random.choices(list(acts), list(acts.values()))
             act()
             QTest.qWait(self.random.choice((0, 0, 5, 30)))
             while QApplication.activeModalWidget() or QApplication.activePopupWidget():
                 QTest.qWait(15)
             self._close_others()
-            self._check_the_rules(before)
+            if not was_loading:  # that makes an edit of its own, whenever it ends
+                self._check_the_rules(before)
             self.longest = max(self.longest, time.perf_counter() - began)
         self._timer.stop()
+
+    @property
+    def _is_loading_code(self):
+        return self.user.window.learn.agent_panel._loading.busy
 
     def _history(self):
         window = self.user.window
@@ -124,13 +134,25 @@ class Wanderer:
 
     def _command(self):
         named = [each for each in self.user.window.findChildren(QAction) if each.objectName() and each.isEnabled()]
-        weights = [
-            0 if each.objectName().startswith(SHUNNED) else 0.15 if "lesson" in each.objectName() else 1
-            for each in named
-        ]
-        (action,) = self.random.choices(named, weights)
+        (action,) = self.random.choices(named, [self._weight_of(each.objectName()) for each in named])
         self._note("command", action.objectName())
         action.trigger()
+
+    def _weight_of(self, command):
+        if command == "quit" or (command.startswith(SLOW) and not self._unhurried):
+            return 0
+        return 0.15 if "lesson" in command or command.startswith(("theme_", "text_size_")) else 1
+
+    def _do_something_slow(self):
+        """It presents, or opens some code, and stays with that for a while."""
+        window = self.user.window
+        if self.random.random() < 0.5:
+            self._note("code", path := self.random.choice(sorted(self.folder.glob("*.py"))))
+            window.file_commands.code_picked.emit(path)
+        else:
+            self._note("command", "present")
+            window.presenter.present.trigger()
+        self._stays = 15
 
     def _keep_running(self):
         if not self.user.window.link.playing and self.user.window.transport.run.isEnabled():
