@@ -43,6 +43,7 @@ class Background(Generic[Result]):
     def cancel(self) -> None:
         """Stop all work so far, and drop the results that have not been taken."""
         self._cancelled = self._started
+        self._results.clear()
 
     def take(self) -> Result | None:
         """The latest result, if there is a new one. An exception that ended the work is raised here."""
@@ -80,7 +81,8 @@ class Background(Generic[Result]):
                 results = iter(work())
                 with closing(results) if isinstance(results, Generator) else nullcontext():
                     for result in results:
-                        self._results.append((number, result))
+                        if number > self._cancelled:
+                            self._results.append((number, result))
                         check_cancelled()
         except Cancelled:
             pass

@@ -43,8 +43,11 @@ class PlayerClient:
         """Whether the statuses are those after all the commands that were sent."""
         return self.report.commands_done == self._sent and self.report.revision == self._revision
 
-    def update(self, may_play: bool = False) -> None:
-        """Tell the players what has changed in the workspace. If `may_play`, runs that survive that play on."""
+    def update(self, may_play: bool = False, alone: bool = False) -> None:
+        """Tell the players what has changed in the workspace. If `may_play`, runs that survive that play on.
+
+        `alone` says that no other workspace has been set aside.
+        """
         workspace = self._workspace
         options = (
             commands.SetBudget(workspace.timeline.latest.settings["episodes"]),
@@ -64,7 +67,8 @@ class PlayerClient:
             commands.Show(*learner, playing=self.playing and place == workspace.selected)
             for place, learner in enumerate(workspace.learners)
         )
-        self._post(commands.ShowAll(shows, self._revision, workspace.selected, workspace.pace_setter))
+        is_all = alone and not (surviving or workspace.undoable or workspace.redoable)
+        self._post(commands.ShowAll(shows, self._revision, workspace.selected, workspace.pace_setter, is_all))
 
     def send(self, command: Command) -> None:
         if isinstance(command, commands.Move | commands.Capture):

@@ -39,6 +39,7 @@ class ShowAll:
     revision: int
     selected: int = 0
     pace_setter: int | None = None  # the learner that the others must then catch up with
+    is_all: bool = False  # whether no other timeline can ever come back, so that the runs of others can be dropped
 
 
 @dataclass(frozen=True)

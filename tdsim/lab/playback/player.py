@@ -135,6 +135,12 @@ class Player:
         self.playing, self._home, self._outdated = False, None, True
         self._drop_job()
 
+    def forget_runs(self, spared: Timeline | None) -> None:
+        self.abandon()
+        self._cache.forget(spared.origin if spared else None)
+        if spared is None:
+            self._shown, self._snapshot, self._last_step, self._following = None, None, None, False
+
     def status(self) -> Status:
         current, job = self._cache.current, self._job
         moving = bool(job and job.moves)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
+from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.playback.series import Series
 from tdsim.lab.run.drivers.driver import Compiling
 from tdsim.lab.run.history import BoundedHistory
@@ -48,6 +49,12 @@ class RunCache:
         if self.current and _is_worth_keeping(self.current.run, 0):
             self._keep(self.current)
         self.current = None
+
+    def forget(self, spared: Experiment | None) -> None:
+        """Drop all but the runs that began with this experiment."""
+        self._kept = [each for each in self._kept if each.run.simulation.origin is spared]
+        if self.current and self.current.run.simulation.origin is not spared:
+            self.current = None
 
     def _new_run(self, timeline: Timeline) -> MeasuredRun:
         saved = timeline.saved

@@ -1,4 +1,6 @@
+import gc
 import threading
+import weakref
 
 import numpy as np
 from PySide6.QtGui import QAction
@@ -8,6 +10,7 @@ import tdsim
 from tdsim.engine.compiling import kernel
 from tdsim.engine.compiling.background import BackgroundCompiler
 from tdsim.gui.widgets.theme import LIGHT
+from tdsim.lab.playback import run_cache
 from tests.gui.user import near, pixels_of
 
 
@@ -109,3 +112,15 @@ def test_crowded_returns_make_an_even_band(opened):
     height, width, _ = pixels.shape
     band = pixels[height // 8 : height // 4, width // 3 : 2 * width // 3].reshape(-1, 3)
     assert len(np.unique(band, axis=0)) == 1 and band[0, 2] > band[0, 0] + 30
+
+
+def test_the_runs_of_a_closed_file_are_let_go(opened, monkeypatch):
+    monkeypatch.setattr(run_cache, "_WORTH_KEEPING", -1)
+    user = opened(episodes=5)
+    user.keys("Ctrl+T")
+    user.train()
+    runs = [weakref.ref(player.run) for player in user.window.link._worker._player.players]
+    user.window.document.open(tdsim.load("windy"), "windy")
+    user.settle()
+    gc.collect()
+    assert [run() for run in runs] == [None, None]
