@@ -255,7 +255,7 @@ class RunLink(QObject):
         self.reported.emit()
 
     def _update_worker(self, may_play: bool) -> None:
-        self._client.update(may_play, alone=not self._document.set_aside)
+        self._client.update(may_play, (slide.workspace for slide in self._document.set_aside.values()))
         old, self._origins = self._origins, [timeline.origin for timeline in self._document.timelines]
         renewed = [place for place, each in enumerate(self._origins) if place >= len(old) or old[place] is not each]
         for place in renewed:

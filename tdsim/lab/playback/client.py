@@ -1,6 +1,6 @@
 """Keeps the players in step with a workspace. Commands go one way and statuses the other, and nothing waits."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.playback import commands
@@ -43,10 +43,10 @@ class PlayerClient:
         """Whether the statuses are those after all the commands that were sent."""
         return self.report.commands_done == self._sent and self.report.revision == self._revision
 
-    def update(self, may_play: bool = False, alone: bool = False) -> None:
+    def update(self, may_play: bool = False, set_aside: Iterable[Workspace] | None = None) -> None:
         """Tell the players what has changed in the workspace. If `may_play`, runs that survive that play on.
 
-        `alone` says that no other workspace has been set aside.
+        If it is told which other workspaces have been set aside, the runs that none of them has are dropped.
         """
         workspace = self._workspace
         options = (
@@ -67,8 +67,10 @@ class PlayerClient:
             commands.Show(*learner, playing=self.playing and place == workspace.selected)
             for place, learner in enumerate(workspace.learners)
         )
-        is_all = alone and not (surviving or workspace.undoable or workspace.redoable)
-        self._post(commands.ShowAll(shows, self._revision, workspace.selected, workspace.pace_setter, is_all))
+        reachable = None
+        if set_aside is not None and not surviving:
+            reachable = frozenset(id(origin) for each in (workspace, *set_aside) for origin in each.origins)
+        self._post(commands.ShowAll(shows, self._revision, workspace.selected, workspace.pace_setter, reachable))
 
     def send(self, command: Command) -> None:
         if isinstance(command, commands.Move | commands.Capture):

@@ -39,7 +39,7 @@ class ShowAll:
     revision: int
     selected: int = 0
     pace_setter: int | None = None  # the learner that the others must then catch up with
-    is_all: bool = False  # whether no other timeline can ever come back, so that the runs of others can be dropped
+    reachable: frozenset[int] | None = None  # if given, the identities of all origins that can ever be shown again
 
 
 @dataclass(frozen=True)

@@ -122,11 +122,10 @@ class PlayerGroup:
         self._revision, self._round_began = command.revision, self._clock()
         self._pace_setter = None if command.pace_setter is None else players[command.pace_setter]
         self._leader.take_over_from(old_leader)
-        timelines = {player: show.timeline for player, show in zip(players, command.shows, strict=True)}
         for player in self._all:
-            if command.is_all:
-                player.forget_runs(timelines.get(player))
-            elif player not in players:
+            if command.reachable is not None:
+                player.forget_runs(command.reachable)
+            if player not in players:
                 player.abandon()
         for player, show in zip(players, command.shows, strict=True):
             player.receive(show)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -135,10 +135,11 @@ class Player:
         self.playing, self._home, self._outdated = False, None, True
         self._drop_job()
 
-    def forget_runs(self, spared: Timeline | None) -> None:
-        self.abandon()
-        self._cache.forget(spared.origin if spared else None)
-        if spared is None:
+    def forget_runs(self, spared: Collection[int]) -> None:
+        """`spared` are the identities of the origins whose runs may still be wanted."""
+        self._cache.forget(spared)
+        if self._shown and id(self._shown.timeline.origin) not in spared:
+            self.abandon()
             self._shown, self._snapshot, self._last_step, self._following = None, None, None, False
 
     def status(self) -> Status:

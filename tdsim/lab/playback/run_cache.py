@@ -1,10 +1,9 @@
 """The runs that a player has computed. They only save time: any of them can be made again from its timeline."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from tdsim.lab.experiment.experiment import Experiment
 from tdsim.lab.playback.series import Series
 from tdsim.lab.run.drivers.driver import Compiling
 from tdsim.lab.run.history import BoundedHistory
@@ -50,10 +49,10 @@ class RunCache:
             self._keep(self.current)
         self.current = None
 
-    def forget(self, spared: Experiment | None) -> None:
-        """Drop all but the runs that began with this experiment."""
-        self._kept = [each for each in self._kept if each.run.simulation.origin is spared]
-        if self.current and self.current.run.simulation.origin is not spared:
+    def forget(self, spared: Collection[int]) -> None:
+        """Drop all but the runs that began with the experiments that have these identities."""
+        self._kept = [each for each in self._kept if id(each.run.simulation.origin) in spared]
+        if self.current and id(self.current.run.simulation.origin) not in spared:
             self.current = None
 
     def _new_run(self, timeline: Timeline) -> MeasuredRun:

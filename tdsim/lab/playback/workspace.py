@@ -90,6 +90,12 @@ class Workspace:
         return self.learners[self.selected].timeline
 
     @property
+    def origins(self) -> list[Experiment]:
+        """Those of its runs, and of all that Undo and Redo could bring back."""
+        states = self.learners, *(entry.learners for entry in (*self.undoable, *self.redoable))
+        return [learner.timeline.origin for learners in states for learner in learners]
+
+    @property
     def playhead(self) -> Playhead:
         return self.learners[self.selected].playhead
 

@@ -124,3 +124,14 @@ def test_the_runs_of_a_closed_file_are_let_go(opened, monkeypatch):
     user.settle()
     gc.collect()
     assert [run() for run in runs] == [None, None]
+
+
+def test_the_run_of_a_slide_that_is_set_aside_is_kept(opened, monkeypatch):
+    monkeypatch.setattr(run_cache, "_WORTH_KEEPING", -1)
+    user = opened(episodes=5)
+    user.train()
+    players = user.window.link._worker._player
+    run = players.players[0].run
+    for keys in ("F11", "PgDown", "PgUp Esc"):
+        user.keys(keys)
+    assert players.players[0].run is run
