@@ -38,7 +38,7 @@ def edited(edits):
 
 @settings(max_examples=300)
 @given(EDITS, EDITS)
-@example([("trace_decay", 0.9), ("method", "tree-backup"), ("n", 3)], [("trace_decay", 0.9)])
+@example([("method", "sarsa"), ("n", 3), ("method", "q-learning"), ("trace_decay", 0.9)], [("method", "sarsa")])
 def test_the_differences_make_the_other_learner(first, second):
     old, new = edited(first), edited(second)
     assert applied(old, changes_between(old, new))[0].settings == new.settings
