@@ -17,18 +17,21 @@ from tdsim.files import disk
 from tdsim.files.experiment_file import SUFFIX, Contents, sheet_named_in
 from tdsim.files.sheets import Sheet, digest_of, read_rows, rows_as_csv
 from tdsim.files.transitions import MAX_INLINE_ROWS
+from tdsim.worlds.rows import Rows
 from tdsim.worlds.table import Table
 from tdsim.worlds.variables import as_list_state
 from tdsim.worlds.world import World
+
+SheetWriter = Callable[[Rows], str]  # it gives the text that stands for the CSV file of these rows
 
 _DIGITS = 8
 _OWN_NAME = re.compile(rf"(.*)-([0-9a-f]{{{_DIGITS},}})\.csv")
 
 
-def long_table(world: World) -> str:
+def long_table(world: World, as_text: SheetWriter = rows_as_csv) -> str:
     """The CSV of a table that is too long for its experiment file, or else nothing."""
     is_long = isinstance(world, Table) and not world.family and len(world.rows) > MAX_INLINE_ROWS
-    return rows_as_csv(world.rows) if isinstance(world, Table) and is_long else ""
+    return as_text(world.rows) if isinstance(world, Table) and is_long else ""
 
 
 def save(path: Path, world: World, read: Contents | None, render: Callable[[str], str]) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from tdsim.cancelling import Cancelled
 from tdsim.errors import TdsimError
 from tdsim.files import disk
+from tdsim.files.sheets import rows_as_csv
 from tdsim.gui.app.file_commands import FileCommands
 from tdsim.gui.document.document import Document
 from tdsim.gui.document.link import RunLink
@@ -31,6 +32,7 @@ from tdsim.lab.experiment.reading import from_texts
 from tdsim.lab.playback.workspace import LearnerState, Workspace
 from tdsim.lab.run.saved import saved_run
 from tdsim.lab.run.timeline import Timeline
+from tdsim.worlds.rows import Rows
 
 _DELAY_MS = 1000
 _STEM = "recovered"
@@ -95,13 +97,14 @@ class Autosave(QObject):
         """Whether to stop asking."""
         try:
             kept = json.loads(copy.read_bytes())
+            _read_sheets(kept, copy.parent)
             texts, name, path = kept["texts"], kept["name"], Path(kept["path"]) if kept["path"] else None
             timelines = _timelines_of(texts, kept.get("runs", []))
             stamp = (kept["stamp"][0], kept["stamp"][1]) if kept["stamp"] else None
-        except (OSError, ValueError, LookupError, TypeError) as error:
+        except (AttributeError, OSError, ValueError, LookupError, TypeError) as error:
             detail = f"{copy}: {str(error)[:300]}"
             if ask(self._window, "Some unsaved work cannot be read.", detail, _KEEP_OR_DISCARD) == _Button.Discard:
-                copy.unlink(missing_ok=True)
+                _discard(copy)
             return False
         when = time.strftime("%d %B at %H:%M", time.localtime(_written_at(copy))).lstrip("0")
         answer = ask(
@@ -115,9 +118,9 @@ class Autosave(QObject):
             with suppress(Cancelled):
                 wait_until(self._window, "Recovering…", lambda: self._writer.wait(0))
                 if not self._warned:  # the old copy goes only once this window has one of its own
-                    copy.unlink(missing_ok=True)
+                    _discard(copy)
         elif answer == _Button.Discard:
-            copy.unlink(missing_ok=True)
+            _discard(copy)
         return answer == _Button.Open
 
     def _keep_soon(self) -> None:
@@ -133,16 +136,29 @@ class Autosave(QObject):
     def _write(self, wanted: list[_Work], tries: int = 3) -> None:
         """These take the place of this window's earlier copies."""
         copies = [self._folder / f"{self._token}-{place}.json" for place in range(len(wanted))]
+        sheets: set[str] = set()
+
+        def keep_sheet(rows: Rows) -> str:
+            """A long table is written only once, to a file of its own. Its name takes the place of its text."""
+            sheets.add(name := f"{self._token}-{rows.digest.hex()[:24]}.csv")
+            if not (self._folder / name).exists():
+                disk.write_bytes(self._folder / name, rows_as_csv(rows).encode())
+            return name
+
         try:
             for copy, (about, experiment, learners) in zip(copies, wanted, strict=True):
                 self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
                 if not (self._lock.isLocked() or self._lock.tryLock(0)):
                     raise TdsimError(f"{self._folder} cannot be written to.")
-                runs = [saved_run.pack_timeline(timeline, playhead.step) for timeline, playhead in learners]
-                disk.write_text(copy, json.dumps(about | {"texts": experiment.as_texts(_STEM), "runs": runs}))
+                runs = [saved_run.pack_timeline(timeline, playhead.step, keep_sheet) for timeline, playhead in learners]
+                texts = experiment.as_texts(_STEM, keep_sheet)
+                disk.write_text(copy, json.dumps(about | {"texts": texts, "runs": runs, "sheets": sorted(sheets)}))
                 self._warned = False
             for outdated in set(self._folder.glob(f"{self._token}-*.json")).difference(copies):
                 outdated.unlink()
+            for outdated in self._folder.glob(f"{self._token}-*.csv"):
+                if outdated.name not in sheets:
+                    outdated.unlink()
         except (OSError, TdsimError) as error:
             if tries > 1:  # on Windows, a virus scanner or a backup may hold a file for a moment
                 time.sleep(0.05)
@@ -162,6 +178,26 @@ def _unsaved_work(document: Document) -> _Work | None:
     return _Work(about, document.experiment, learners if has_runs else [])
 
 
+def _read_sheets(kept: dict[str, Any], folder: Path) -> None:
+    """Put the text of each long table in place of its file's name."""
+    for texts in (kept["texts"], *(run["texts"] for run in kept.get("runs", []))):
+        for name, text in texts.items():
+            if text in kept.get("sheets", []):
+                texts[name] = (folder / text).read_bytes().decode()
+
+
+def _discard(copy: Path) -> None:
+    """The long tables of its window go with that window's last copy."""
+    copy.unlink(missing_ok=True)
+    if not any(copy.parent.glob(f"{(token := _token_of(copy))}-*.json")):
+        for sheet in copy.parent.glob(f"{token}-*.csv"):
+            sheet.unlink(missing_ok=True)
+
+
+def _token_of(copy: Path) -> str:
+    return copy.stem.partition("-")[0]
+
+
 def _timelines_of(texts: dict[str, str], runs: list[dict[str, Any]]) -> list[tuple[Timeline, int]]:
     """Those of a copy, each with the step that was on show."""
     experiment = from_texts(texts[f"{_STEM}.toml"], "", texts.__getitem__)
@@ -172,7 +208,7 @@ def _timelines_of(texts: dict[str, str], runs: list[dict[str, Any]]) -> list[tup
 
 
 def _lock_of(copy: Path) -> QLockFile:
-    lock = QLockFile(str(copy.with_name(f"{copy.stem.partition('-')[0]}.lock")))
+    lock = QLockFile(str(copy.with_name(f"{_token_of(copy)}.lock")))
     lock.setStaleLockTime(0)  # only the death of its process frees it, however old it is
     return lock
 

@@ -14,7 +14,7 @@ from tdsim.errors import TdsimError
 from tdsim.files import experiment_file, saving
 from tdsim.files.places import placed
 from tdsim.files.rendering import render
-from tdsim.files.sheets import Samples, Sheet
+from tdsim.files.sheets import Samples, Sheet, rows_as_csv
 from tdsim.lab.experiment.changes import Change, changes_from, in_change, in_likely_order
 from tdsim.lab.experiment.drawn_means import mdp_with_arms
 from tdsim.lab.experiment.plan import without_agents
@@ -289,9 +289,9 @@ class Experiment:
             raise TdsimError(f"{error} The file would not open again, so undo the edit or remove the change.") from None
         return saving.save(Path(path).expanduser(), saved.world, self._read, saved._rendered)
 
-    def as_texts(self, stem: str) -> dict[str, str]:
+    def as_texts(self, stem: str, sheet: saving.SheetWriter = rows_as_csv) -> dict[str, str]:
         """Its file, and any that belong beside it, by name."""
-        if table := saving.long_table(self.world):
+        if table := saving.long_table(self.world, sheet):
             return {f"{stem}.toml": self._rendered(f"{stem}.csv"), f"{stem}.csv": table}
         return {f"{stem}.toml": self._rendered("")}
 

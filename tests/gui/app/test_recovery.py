@@ -8,6 +8,8 @@ import sys
 import pytest
 
 import tdsim
+from tdsim.gui.app import autosave
+from tests.files.test_tables import chain
 from tests.gui.designing import design, rows
 
 # Runs `tdsim FILE`, answers any question about its numbers, draws a wall and waits to be killed.
@@ -128,6 +130,36 @@ def test_recovery_brings_the_run_back_with_its_interventions(opened, folder):
     assert (after.steps, after.furthest, after.interventions) == (before.steps, before.furthest, before.interventions)
     assert after.q.tobytes() == before.q.tobytes() and other.window.modes.choice == "Learn"
     assert other.window.document.has_unsaved_interventions and not (folder / "killed.json").exists()
+
+
+def test_a_long_table_is_written_once_and_recovered_whole(opened, folder, monkeypatch):
+    written, as_csv = [], autosave.rows_as_csv
+    monkeypatch.setattr(autosave, "rows_as_csv", lambda rows: written.append(rows) or as_csv(rows))
+    user, long = opened(), chain(20_001, reward=2.0)
+    user.window.document.open(long, None)
+    user.window.modes.choose("Learn")
+    user.settle()
+    user.keys("S")
+    user.type("alpha", 0.25)
+    for steps in (2, 3):
+        user.keys("S")
+        wanted = f'"step": {steps}'
+        user.wait(lambda: any(wanted in each.read_text() for each in folder.glob("*.json")))  # noqa: B023
+    assert len(written) == 1
+    (copy,), (sheet,) = folder.glob("*.json"), folder.glob("*.csv")
+    token = copy.stem.partition("-")[0]
+    for each in (copy, sheet):
+        each.with_name(each.name.replace(token, "killed")).write_text(each.read_text().replace(token, "killed"))
+
+    other = opened("maze")
+    other.answering("Recover")
+    other.window.autosave.offer()
+    other.settle()
+    assert other.experiment.world == long.world and other.snapshot.steps == 3
+    assert not list(folder.glob("killed*"))
+    for each in (user, other):
+        each.window.shut_down()
+    assert not list(folder.glob("*.csv"))
 
 
 def test_a_slide_that_was_left_keeps_its_copy(opened, folder):

@@ -11,6 +11,8 @@ from tdsim.engine.agent import EPISODES, STEPS
 from tdsim.engine.loop import FIGURES
 from tdsim.errors import TdsimError
 from tdsim.files import run_file
+from tdsim.files.saving import SheetWriter
+from tdsim.files.sheets import rows_as_csv
 from tdsim.lab.experiment.experiment import MOST_LEARNERS, Experiment
 from tdsim.lab.experiment.reading import from_texts
 from tdsim.lab.run.checkpoints import Checkpoint, MadeChange
@@ -82,12 +84,14 @@ def read(path: Path) -> Experiment:
     return replace(saved.now.experiment, saved=saved)
 
 
-def pack(origin: Experiment, interventions: Sequence[Intervention]) -> tuple[dict[str, str], list[dict[str, Any]]]:
+def pack(
+    origin: Experiment, interventions: Sequence[Intervention], sheet: SheetWriter = rows_as_csv
+) -> tuple[dict[str, str], list[dict[str, Any]]]:
     """Return the texts of the experiment's files by name, and the interventions as a list that JSON can hold."""
-    texts, listed = origin.as_texts("experiment"), []
+    texts, listed = origin.as_texts("experiment", sheet), []
     for place, each in enumerate(interventions):
         if isinstance(each, Edited):
-            texts |= Experiment(each.world).as_texts(f"world-{place}")
+            texts |= Experiment(each.world).as_texts(f"world-{place}", sheet)
         fields = {"steps": each.steps} if isinstance(each, Edited) else asdict(each)
         listed.append({"kind": type(each).__name__.lower(), **fields})
     return texts, listed
@@ -119,9 +123,9 @@ def _made_in(facts: Mapping[str, Any]) -> tuple[MadeChange, ...]:
     return tuple(MadeChange(place, steps, episodes) for place, steps, episodes in rows)
 
 
-def pack_timeline(timeline: Timeline, step: int) -> dict[str, Any]:
+def pack_timeline(timeline: Timeline, step: int, sheet: SheetWriter = rows_as_csv) -> dict[str, Any]:
     """Return the timeline as data that JSON can hold. Its run is made again when it is opened."""
-    texts, listed = pack(timeline.described_origin, timeline.interventions)
+    texts, listed = pack(timeline.described_origin, timeline.interventions, sheet)
     return {
         "texts": texts,
         "interventions": listed,
