@@ -189,7 +189,8 @@ class Document(QObject):
         self.edit_selected(lambda experiment: experiment.replace(**settings), title, continuous)
 
     def select(self, learner: int) -> None:
-        if learner != self.workspace.selected:
+        """A view that has not been redrawn yet may ask for a learner that has gone."""
+        if learner != self.workspace.selected and learner < len(self.workspace.learners):
             self.apply(lambda workspace: workspace.select(learner))
 
     def apply(self, act: Callable[[Workspace], object]) -> None:

@@ -208,7 +208,8 @@ class Workspace:
 
     def remove_learner(self, place: int) -> None:
         kept = [learner.timeline for at, learner in enumerate(self.learners) if at != place]
-        self._replace(kept, "Remove a learner", selected=max(self.selected - (place <= self.selected), 0))
+        if 0 < len(kept) < len(self.learners):
+            self._replace(kept, "Remove a learner", selected=max(self.selected - (place <= self.selected), 0))
 
     def set_learners(self, experiments: Sequence[Experiment], title: str) -> None:
         """They take the place of all that there are, from step 0 or along the path that was driven from there."""

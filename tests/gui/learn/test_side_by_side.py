@@ -232,6 +232,18 @@ def test_a_first_step_shows_its_update_and_what_it_chose_from_until_the_run(open
     user.window.presenter.stop()
 
 
+def test_the_pane_of_a_learner_that_has_gone_does_nothing(opened):
+    user = opened("cliff")
+    user.keys("Ctrl+T")
+    panes, document = user.window.learn.world_card.grid.panes, user.window.document
+    document.open(tdsim.load("windy"), "windy")
+    for pane in reversed(panes):
+        QTest.mouseClick(pane, LEFT_BUTTON)
+        pane.header.findChild(QAbstractButton).click()
+    user.settle()
+    assert (len(document.workspace.learners), document.workspace.selected, document.modified) == (1, 0, False)
+
+
 def test_a_slide_keeps_its_speed_to_itself(opened):
     user = opened("cliff")
     user.keys("F11 PgDown")
