@@ -1,3 +1,6 @@
+import os
+from contextlib import suppress
+
 import numpy as np
 import psutil
 import pytest
@@ -12,9 +15,11 @@ from tests.lab.user_agent.files import LINE, STARTER, starter_with
 
 
 def agent_processes():
-    return [
-        child for child in psutil.Process().children() if "tdsim.lab.run.drivers.user_code.serving" in child.cmdline()
-    ]
+    found = []
+    for child in psutil.Process().children():
+        with suppress(psutil.Error, OSError):  # it has just ended
+            found += [child] if "tdsim.lab.run.drivers.user_code.serving" in child.cmdline() else []
+    return found
 
 
 def load(user, path):
@@ -96,6 +101,8 @@ def test_failures_cost_neither_the_window_nor_the_run(opened, path):
     user.click("run")
     user.wait(lambda: user.window.link.agent_waited)
     user.window.shut_down()
+    if os.name == "nt":  # a process that has been killed is still listed for a moment
+        user.qtbot.waitUntil(lambda: not agent_processes(), timeout=2000)
     assert agent_processes() == []
 
 
