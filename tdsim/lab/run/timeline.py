@@ -25,6 +25,7 @@ from tdsim.lab.run.interventions import (
     checked,
     made_by,
 )
+from tdsim.lab.settings.resolving import resolve
 from tdsim.worlds.mdp import Floats
 from tdsim.worlds.world import World
 
@@ -69,7 +70,7 @@ class Timeline:
         if not (self._set_by_changes(step) or any(isinstance(change, Changed) for change in self.after_step(step))):
             return self.latest
         in_force = after_all(self.origin, made_by(self.interventions, step), self.made_until(step))
-        return self.latest.replace(**_settings_between(self.latest, in_force))
+        return _with_settings_like(self.latest, in_force)
 
     def made_until(self, step: int) -> tuple[MadeChange, ...]:
         return tuple(each for each in self.made if each.steps <= step)
@@ -102,7 +103,7 @@ class Timeline:
         if new == before:
             return self
         if before is not self.latest:
-            new = new.replace(**_settings_between(new, self.latest))
+            new = _with_settings_like(new, self.latest)
         return replace(self, latest=new)
 
     def intervened(self, change: Typed | Moved | Reseeded | Forced) -> "Timeline":
@@ -188,6 +189,13 @@ def _is_unfinished(world: World) -> bool:
 def _settings_between(old: Experiment, new: Experiment) -> dict[str, object]:
     """Return the settings that differ. The budget only says where to pause, so it is left out."""
     return {name: value for name, value in changed_settings(old, new).items() if name != "episodes"}
+
+
+def _with_settings_like(experiment: Experiment, other: Experiment) -> Experiment:
+    """Leave out those that do not suit its world, as when a bandit has been edited and is no longer one."""
+    settings = _settings_between(experiment, other)
+    unusable = resolve({**experiment.settings, **settings}, experiment.world).unusable
+    return experiment.replace(**{name: value for name, value in settings.items() if name not in unusable})
 
 
 def with_budget(experiment: Experiment, episodes: int) -> Experiment:

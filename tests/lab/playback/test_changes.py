@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+import tdsim
 from tdsim import Run, TdsimError, loads
 from tdsim.lab.playback.commands import Cancel, Play, RunTo, Seek, StepBack, StepForward
 from tdsim.lab.run.saved import saved_run
+from tdsim.worlds.table_editing import insert_rows
 from tests.lab.playback.rig import ROOM, Rig
 
 CHANGING = ROOM.with_changes([{"episode": 1, "epsilon": 0.5}, {"step": 20, "map": "S#.\n..G"}])
@@ -107,3 +109,12 @@ def test_a_change_that_an_edit_has_made_impossible_stops_the_run_where_it_is_due
     rig.undo()
     rig.send(RunTo(10))
     assert (rig.player.run.state, rig.client.status.problem) == (4, "")
+
+
+def test_an_earlier_step_of_a_bandit_is_shown_while_its_table_is_unfinished():
+    rig = at(5, tdsim.load("bandit"))
+    rig.workspace.edit(lambda experiment: experiment.replace(epsilon=0.7), "Change epsilon")
+    rig.workspace.edit(lambda experiment: experiment.with_world(insert_rows(experiment.world, 0)), "Insert a row")
+    timeline = rig.workspace.timeline
+    assert "redraw_means" not in timeline.latest.settings
+    assert [timeline.experiment_at(step).settings["epsilon"] for step in (2, 5)] == [0.1, 0.7]
