@@ -6,9 +6,7 @@ from html import escape
 from tdsim.engine.methods.importance import Weighting
 from tdsim.engine.methods.planning import Bonus
 from tdsim.engine.methods.tree_backup import Tree
-from tdsim.gui.learn.inspector.equation import (
-    term,
-)
+from tdsim.gui.learn.inspector.equation import term
 from tdsim.gui.views.grid.actor import stride_of
 from tdsim.gui.views.layouts import state_layout
 from tdsim.lab.playback.snapshot import Snapshot
